@@ -1,0 +1,65 @@
+#include "base/os.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * LP_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t lp_os_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t lp_os_calendar_time(void) {
+    return read_clock(CLOCK_REALTIME);
+}
+
+void lp_os_sleep(uint64_t nanoseconds) {
+    struct timespec left = {(time_t)(nanoseconds / LP_SECOND), (long)(nanoseconds % LP_SECOND)};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+int lp_os_write_all(int fd, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+size_t lp_os_read_all(int fd, void *bytes, size_t size) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = read(fd, (char *)bytes + done, size - done);
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+unsigned lp_os_terminal_width(FILE *stream) {
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+char *lp_os_own_path(void) {
+    char *path = realpath("/proc/self/exe", NULL);
+    return path ? path : realpath((const char *)getauxval(AT_EXECFN), NULL);
+}

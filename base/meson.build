@@ -1,0 +1,24 @@
+base_deps = [dependency('json-c'), dependency('libxxhash')]
+
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    files(
+      'buffer.c',
+      'cursor.c',
+      'error.c',
+      'json.c',
+      'map.c',
+      'memory.c',
+      'string_pool.c',
+      'text.c',
+      'units.c',
+      'vector.c',
+      os / 'os.c',
+    ),
+    include_directories: root,
+    dependencies: base_deps,
+  ),
+  include_directories: root,
+  dependencies: base_deps,
+)

@@ -1,0 +1,28 @@
+/* What code outside the profiled program needs from the operating system, beyond ISO C and pthreads.
+ * Context: any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Nanoseconds on a clock that never steps. */
+uint64_t lp_os_now(void);
+
+/* Nanoseconds since 1970. */
+uint64_t lp_os_calendar_time(void);
+
+void lp_os_sleep(uint64_t nanoseconds);
+
+/* Writes everything, through interruptions and short writes. Returns 0 or an errno value. */
+int lp_os_write_all(int fd, const void *bytes, size_t size);
+
+/* Reads until `size` bytes have come, the input ends or an error occurs, and returns how many came. */
+size_t lp_os_read_all(int fd, void *bytes, size_t size);
+
+/* The width of the terminal behind `stream`, or 0 if it is not a terminal. */
+unsigned lp_os_terminal_width(FILE *stream);
+
+/* The path of the running executable, or NULL. The caller frees it. */
+char *lp_os_own_path(void);

@@ -1,0 +1,148 @@
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+/* Returns the size of the character at `text`, or 0 if the bytes there are not UTF-8. */
+static size_t decode(const char *text, uint32_t *ret) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *ret = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+
+    size_t size = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t code = bytes[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    *ret = code;
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[size] || code > 0x10ffff || is_surrogate ? 0 : size;
+}
+
+static const char *next_character(const char *text) {
+    uint32_t code;
+    size_t size = decode(text, &code);
+    return text + LP_MAX(size, 1);
+}
+
+static bool steers_terminal(uint32_t code) {
+    bool is_control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
+    bool sets_direction = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return is_control || sets_direction;
+}
+
+char *lp_text_printable(const char *text) {
+    struct lp_buffer out = {0};
+    while (*text) {
+        uint32_t code;
+        size_t size = decode(text, &code);
+        if (size && !steers_terminal(code)) {
+            lp_buffer_put(&out, text, size);
+            text += size;
+        } else {
+            char escape[5];
+            snprintf(escape, sizeof escape, "\\x%02x", (uint8_t)*text++);
+            lp_buffer_put_text(&out, escape);
+        }
+    }
+    return lp_buffer_take_text(&out);
+}
+
+char *lp_text_valid_utf8(const char *text) {
+    struct lp_buffer out = {0};
+    for (; *text; text = next_character(text)) {
+        uint32_t code;
+        size_t size = decode(text, &code);
+        if (size)
+            lp_buffer_put(&out, text, size);
+        else
+            lp_buffer_put_text(&out, "\xef\xbf\xbd");
+    }
+    return lp_buffer_take_text(&out);
+}
+
+size_t lp_text_length(const char *text) {
+    size_t length = 0;
+    for (; *text; text = next_character(text))
+        length++;
+    return length;
+}
+
+static const char *skip_characters(const char *text, size_t count) {
+    for (; count > 0; count--)
+        text = next_character(text);
+    return text;
+}
+
+char *lp_text_shorten(const char *text, size_t length) {
+    size_t full = lp_text_length(text);
+    if (full <= length || length == 0)
+        return lp_strdup(text);
+    size_t tail = (length - 1) / 2;
+    const char *head_end = skip_characters(text, length - 1 - tail);
+    return lp_format("%.*s…%s", (int)(head_end - text), text, skip_characters(text, full - tail));
+}
+
+bool lp_glob_matches(const char *glob, const char *text) {
+    const char *after_star = NULL, *retry = NULL;
+    while (*text) {
+        const char *plain = glob[0] == '\\' && glob[1] ? glob + 1 : glob;
+        if (*glob == '*') {
+            after_star = ++glob;
+            retry = text;
+        } else if (*glob == '?') {
+            glob++;
+            text = next_character(text);
+        } else if (*plain == *text) {
+            glob = plain + 1;
+            text++;
+        } else if (after_star) {
+            glob = after_star;
+            text = retry = next_character(retry);
+        } else {
+            return false;
+        }
+    }
+    return glob[strspn(glob, "*")] == '\0';
+}
+
+const char *lp_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+size_t lp_text_distance(const char *a, const char *b) {
+    enum {
+        LONGEST = 40
+    };
+    size_t rows = strlen(a), columns = strlen(b);
+    if (rows > LONGEST || columns > LONGEST)
+        return LP_MAX(rows, columns);
+
+    size_t cost[LONGEST + 1][LONGEST + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t k = 0; k <= columns; k++) {
+            if (i == 0 || k == 0) {
+                cost[i][k] = i + k;
+                continue;
+            }
+            size_t best = LP_MIN(cost[i - 1][k], cost[i][k - 1]) + 1;
+            best = LP_MIN(best, cost[i - 1][k - 1] + (a[i - 1] != b[k - 1]));
+            if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
+                best = LP_MIN(best, cost[i - 2][k - 2] + 1);
+            cost[i][k] = best;
+        }
+    }
+    return cost[rows][columns];
+}

@@ -1,0 +1,28 @@
+/* Names, paths and arguments are arbitrary bytes. These functions make them safe to show.
+ * Ownership: the caller frees every returned string. Context: any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* For a terminal or a line-based file: control characters, direction overrides and bytes that are not UTF-8 become
+ * \xNN escapes. */
+char *lp_text_printable(const char *text);
+
+/* For JSON: each byte that is not UTF-8 becomes U+FFFD. */
+char *lp_text_valid_utf8(const char *text);
+
+/* The number of characters in valid UTF-8. */
+size_t lp_text_length(const char *text);
+
+/* Valid UTF-8 cut to `length` characters, with an ellipsis in place of its middle. */
+char *lp_text_shorten(const char *text, size_t length);
+
+/* `*` matches any run and `?` any one character; a backslash makes the next character plain. */
+bool lp_glob_matches(const char *glob, const char *text);
+
+/* What follows the last slash. Borrowed from `path`. */
+const char *lp_path_name(const char *path);
+
+/* How many insertions, deletions, replacements and swaps turn one word into the other. */
+size_t lp_text_distance(const char *a, const char *b);

@@ -1,0 +1,182 @@
+#include "cli/arguments.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static const struct lp_option HELP = {"help", 'h', NULL, "Show this help", NULL};
+
+struct known_option {
+    const struct lp_option *option;
+    void *settings;
+};
+
+struct parser {
+    const struct lp_syntax *syntax;
+    LP_VECTOR(struct known_option) known;
+    char **next;
+    bool wants_help;
+};
+
+const char *lp_nearest_choice(const char *word, const char *const *choices, size_t count) {
+    const char *nearest = NULL;
+    size_t least = strlen(word) < 5 ? 2 : 3;
+    for (size_t i = 0; i < count; i++) {
+        bool is_prefix = strlen(word) > 2 && strncmp(word, choices[i], strlen(word)) == 0;
+        size_t distance = is_prefix ? 1 : lp_text_distance(word, choices[i]);
+        if (distance < least) {
+            least = distance;
+            nearest = choices[i];
+        }
+    }
+    return nearest;
+}
+
+struct lp_error *lp_choose(const char *word, const char *const *choices, size_t count, size_t *ret) {
+    for (*ret = 0; *ret < count; ++*ret)
+        if (strcmp(word, choices[*ret]) == 0)
+            return NULL;
+    *ret = 0;
+
+    struct lp_buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            lp_buffer_put_text(&list, i + 1 < count ? ", " : " or ");
+        lp_buffer_put_text(&list, choices[i]);
+    }
+    const char *nearest = lp_nearest_choice(word, choices, count);
+    struct lp_error *error = nearest ? lp_errorf("expected %s; did you mean '%s'?", (char *)list.bytes, nearest)
+                                     : lp_errorf("expected %s", (char *)list.bytes);
+    lp_buffer_deinit(&list);
+    return error;
+}
+
+static void print_option(const struct lp_option *option) {
+    char letter[] = {'-', option->letter, ',', '\0'};
+    char *spelling =
+        lp_format("%-3s --%s %s", option->letter ? letter : "", option->name, option->value ? option->value : "");
+    printf("  %-29s %s\n", spelling, option->help);
+    free(spelling);
+}
+
+static void print_help(const struct parser *parser) {
+    const struct lp_syntax *syntax = parser->syntax;
+    printf("Usage: limpet %s [OPTION...] %s\n\n%s\n\nOptions:\n", syntax->command, syntax->operands, syntax->purpose);
+    LP_VECTOR_EACH (known, &parser->known)
+        print_option(known->option);
+    puts("\nExamples:");
+    for (const char *line = syntax->examples; *line;) {
+        size_t length = strcspn(line, "\n");
+        printf("  %.*s\n", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+}
+
+static struct lp_error *unknown_option(const struct parser *parser, const char *dashes, const char *name) {
+    LP_VECTOR(const char *) names = {0};
+    LP_VECTOR_EACH (known, &parser->known)
+        LP_VECTOR_PUSH(&names, known->option->name);
+    const char *nearest = lp_nearest_choice(name, names.items, names.count);
+    LP_VECTOR_DEINIT(&names);
+    if (nearest)
+        return lp_errorf("unknown option %s%s; did you mean --%s?", dashes, name, nearest);
+    return lp_errorf("unknown option %s%s; 'limpet %s --help' lists the options", dashes, name,
+                     parser->syntax->command);
+}
+
+/* `value` is what was joined to the option's name, or NULL. */
+static struct lp_error *apply(struct parser *parser, const struct known_option *known, const char *value) {
+    const struct lp_option *option = known->option;
+    if (!option->value && value)
+        return lp_errorf("--%s takes no value", option->name);
+    if (option->value && !value) {
+        if (!*parser->next)
+            return lp_errorf("--%s needs a value, as in --%s %s", option->name, option->name, option->value);
+        value = *parser->next++;
+    }
+    if (option == &HELP) {
+        parser->wants_help = true;
+        return NULL;
+    }
+
+    struct lp_error *cause = option->take(known->settings, value);
+    if (!cause)
+        return NULL;
+    struct lp_error *error = lp_errorf("--%s '%s': %s", option->name, value ? value : "", cause->message);
+    lp_error_destroy(cause);
+    return error;
+}
+
+static struct lp_error *parse_long(struct parser *parser, const char *word) {
+    size_t length = strcspn(word, "=");
+    LP_VECTOR_EACH (known, &parser->known)
+        if (strlen(known->option->name) == length && strncmp(known->option->name, word, length) == 0)
+            return apply(parser, known, word[length] ? word + length + 1 : NULL);
+    char *name = lp_memdup(word, length);
+    struct lp_error *error = unknown_option(parser, "--", name);
+    free(name);
+    return error;
+}
+
+static const struct known_option *find_letter(const struct parser *parser, char letter) {
+    LP_VECTOR_EACH (known, &parser->known)
+        if (known->option->letter == letter)
+            return known;
+    return NULL;
+}
+
+static struct lp_error *parse_letters(struct parser *parser, const char *letters) {
+    for (const char *at = letters; *at; at++) {
+        const struct known_option *known = find_letter(parser, *at);
+        if (!known)
+            return unknown_option(parser, "-", letters);
+        if (known->option->value)
+            return apply(parser, known, at[1] ? at + 1 : NULL);
+        struct lp_error *error = apply(parser, known, NULL);
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+static struct lp_error *parse(struct parser *parser, struct lp_arguments *arguments) {
+    struct lp_error *error = NULL;
+    bool options_ended = false;
+    while (*parser->next && !error && !parser->wants_help) {
+        char *word = *parser->next++;
+        if (options_ended || word[0] != '-' || word[1] == '\0') {
+            LP_VECTOR_PUSH(&arguments->operands, word);
+            options_ended |= parser->syntax->ends_at_operand;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else {
+            error = word[1] == '-' ? parse_long(parser, word + 2) : parse_letters(parser, word + 1);
+        }
+    }
+    return error;
+}
+
+struct lp_error *lp_arguments_init(struct lp_arguments *arguments, const struct lp_syntax *syntax,
+                                   const struct lp_option_group *groups, char **argv) {
+    struct parser parser = {.syntax = syntax, .next = argv};
+    for (const struct lp_option_group *group = groups; group->options; group++)
+        for (const struct lp_option *option = group->options; option->name; option++)
+            LP_VECTOR_PUSH(&parser.known, {option, group->settings});
+    LP_VECTOR_PUSH(&parser.known, {&HELP, NULL});
+
+    *arguments = (struct lp_arguments){0};
+    struct lp_error *error = parse(&parser, arguments);
+    LP_VECTOR_PUSH(&arguments->operands, NULL);
+    arguments->operands.count--;
+    arguments->helped = parser.wants_help;
+    if (parser.wants_help)
+        print_help(&parser);
+    LP_VECTOR_DEINIT(&parser.known);
+    return error;
+}
+
+void lp_arguments_deinit(struct lp_arguments *arguments) {
+    LP_VECTOR_DEINIT(&arguments->operands);
+}

@@ -1,0 +1,49 @@
+/* Command lines in the GNU manner, from one table that also gives `--help`.
+ * Ownership: values and operands are borrowed from argv. Context: the main thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct lp_option {
+    const char *name;  /* without dashes; NULL ends a table */
+    char letter;       /* or 0 */
+    const char *value; /* what the help calls its value; NULL if it takes none */
+    const char *help;
+    /* Stores the option in `settings`. An error says what the value should have been. */
+    struct lp_error *(*take)(void *settings, const char *value);
+};
+
+/* Options that several commands share come as a group of their own. */
+struct lp_option_group {
+    const struct lp_option *options; /* NULL ends a list of groups */
+    void *settings;
+};
+
+struct lp_syntax {
+    const char *command;  /* "report" */
+    const char *operands; /* "CAPTURE" */
+    const char *purpose;
+    const char *examples; /* one a line */
+    bool ends_at_operand; /* the first operand starts another program's command line */
+};
+
+struct lp_arguments {
+    LP_VECTOR(char *) operands; /* with a NULL behind the last one */
+    bool helped;                /* --help was given and answered: there is nothing more to do */
+};
+
+/* Parses the NULL-terminated `argv`, which starts after the command's name. */
+struct lp_error *lp_arguments_init(struct lp_arguments *arguments, const struct lp_syntax *syntax,
+                                   const struct lp_option_group *groups, char **argv);
+void lp_arguments_deinit(struct lp_arguments *arguments);
+
+/* Finds `word` among `count` choices. The error lists them, and suggests the nearest. */
+struct lp_error *lp_choose(const char *word, const char *const *choices, size_t count, size_t *ret);
+
+/* The choice that `word` is probably a slip for, or NULL. */
+const char *lp_nearest_choice(const char *word, const char *const *choices, size_t count);

@@ -1,0 +1,19 @@
+/* The commands of `limpet`, a file each. A command gets the NULL-terminated words after its name, and returns the exit
+ * status. Context: the main thread. */
+#pragma once
+
+#include "base/error.h"
+
+enum lp_exit_status {
+    LP_EXIT_OK = 0,
+    LP_EXIT_FAILURE = 1,
+    LP_EXIT_WRONG_CALL = 2,
+};
+
+int lp_command_symbolize(char **argv);
+
+/* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */
+int lp_exit_with(int status, struct lp_error *error);
+
+/* Prints "limpet: warning: " and one line on stderr. */
+LP_PRINTF(1, 2) void lp_warn(const char *format, ...);

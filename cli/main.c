@@ -1,0 +1,103 @@
+/* Picks the command. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(char **argv);
+    const char *purpose; /* NULL for one that only limpet itself calls */
+} COMMANDS[] = {
+    {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
+};
+
+static void print_line(const char *prefix, const char *message) {
+    char *printable = lp_text_printable(message);
+    fprintf(stderr, "limpet: %s%s\n", prefix, printable);
+    free(printable);
+}
+
+int lp_exit_with(int status, struct lp_error *error) {
+    if (!error)
+        return LP_EXIT_OK;
+    print_line("", error->message);
+    lp_error_destroy(error);
+    return status;
+}
+
+void lp_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = lp_vformat(format, arguments);
+    va_end(arguments);
+    print_line("warning: ", message);
+    free(message);
+}
+
+static void print_help(FILE *out) {
+    fputs("Usage: limpet COMMAND [ARG...]\n\n"
+          "Profiles the heap and CPU of a program as it is: no rebuild, no frame pointers.\n\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
+        if (COMMANDS[i].purpose)
+            fprintf(out, "  %-11s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
+    fputs("\nOptions:\n"
+          "  -h, --help     Show this help; 'limpet COMMAND --help' shows a command's\n"
+          "      --version  Show the version\n\n"
+          "Examples:\n"
+          "  limpet run -o app.limpet -- ./app --verbose\n"
+          "  limpet report --view peak app.limpet\n",
+          out);
+}
+
+static struct lp_error *unknown_command(const char *word) {
+    const char *names[LP_COUNT(COMMANDS) + 2] = {"--help", "--version"};
+    size_t count = 2;
+    for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
+        if (COMMANDS[i].purpose)
+            names[count++] = COMMANDS[i].name;
+    const char *nearest = lp_nearest_choice(word, names, count);
+    if (nearest)
+        return lp_errorf("unknown command '%s'; did you mean '%s'?", word, nearest);
+    if (word[0] == '-')
+        return lp_errorf("expected a command before '%s'; 'limpet --help' lists the commands", word);
+    return lp_errorf("unknown command '%s'; to profile a program, use 'limpet run -- %s'", word, word);
+}
+
+static int run_command(const char *name, char **argv) {
+    for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return COMMANDS[i].run(argv);
+    return lp_exit_with(LP_EXIT_WRONG_CALL, unknown_command(name));
+}
+
+static int dispatch(char **argv) {
+    if (!argv[0]) {
+        print_help(stderr);
+        return LP_EXIT_WRONG_CALL;
+    }
+    if (strcmp(argv[0], "help") == 0 && argv[1])
+        return run_command(argv[1], (char *[]){"--help", NULL});
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 || strcmp(argv[0], "help") == 0) {
+        print_help(stdout);
+        return LP_EXIT_OK;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("limpet " LP_VERSION);
+        return LP_EXIT_OK;
+    }
+    return run_command(argv[0], argv + 1);
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argv + (argc > 0));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return lp_exit_with(LP_EXIT_FAILURE, lp_errorf("cannot write the output: %s", strerror(errno)));
+    return status;
+}

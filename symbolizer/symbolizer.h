@@ -1,0 +1,49 @@
+/* From an address in a binary to its functions, files and lines, inlined ones included. An address here is a file
+ * address: one as the binary's own headers give it, before the loader adds its bias.
+ * Context: each object belongs to one thread at a time; different objects may be used at once. Not signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct lp_symbol_options {
+    LP_VECTOR(const char *) debug_dirs; /* searched before the system's */
+    bool no_inline;                     /* give only the function that the code was inlined into */
+    bool debuginfod;                    /* may ask the servers in DEBUGINFOD_URLS */
+};
+
+struct lp_symbol {
+    const char *function; /* demangled, never NULL; "libfoo.so+0x1a20" where the binary has no name for it */
+    const char *file;     /* or NULL */
+    uint32_t line;        /* or 0 */
+};
+
+/* Innermost first: each symbol but the last was inlined into the next, whose line is that of the call. */
+struct lp_symbols {
+    const struct lp_symbol *items;
+    size_t count; /* at least 1 */
+};
+
+/* An executable or shared library, with whatever debug files belong to it. */
+struct lp_binary;
+
+/* Reads only the headers, so it is quick; debug files are sought at the first look-up.
+ * Ownership: duplicates `fd`, which stays the caller's. `path` names the binary, and says where its debug files may
+ * be. Borrows `options` until the binary is destroyed. */
+struct lp_error *lp_binary_create(int fd, const char *path, const struct lp_symbol_options *options,
+                                  struct lp_binary **ret);
+
+/* Accepts NULL. */
+void lp_binary_destroy(struct lp_binary *binary);
+
+/* Never fails: damaged or missing debug data gives fewer facts. Pass a return address minus one.
+ * Ownership: the result is valid until the next call on this binary. */
+struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address);
+
+/* What spoilt this binary's symbols so far, as a line for the user, or NULL. A binary that is merely stripped has no
+ * trouble. Borrowed until the binary is destroyed. */
+const char *lp_binary_trouble(const struct lp_binary *binary);
