@@ -1,6 +1,7 @@
 cli_sources = files(
   'arguments.c',
   'main.c',
+  'symbol_options.c',
   'symbolize.c',
 )
 

@@ -1,0 +1,21 @@
+/* What the symbolizer knows about the processor that limpet is built for. Context: any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cursor.h"
+
+/* Registers go by their DWARF numbers. */
+struct lp_cpu {
+    uint16_t elf_machine;
+    unsigned register_count; /* of those that unwinding follows */
+    unsigned stack_pointer, program_counter;
+    uint64_t kept_registers; /* a bit for each that a frame leaves alone unless its table says otherwise */
+    unsigned plt_entry_size; /* where the section's header does not say */
+};
+
+extern const struct lp_cpu lp_cpu;
+
+/* Finds the GOT slot through which the PLT entry at `address` jumps. False if `code` is no such entry. */
+bool lp_cpu_plt_slot(struct lp_cursor code, uint64_t address, uint64_t *ret);

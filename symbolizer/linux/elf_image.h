@@ -1,0 +1,46 @@
+/* An open ELF file. It is read and never mapped: a mapping would raise SIGBUS once the file is truncated, and would
+ * change under us when the file is overwritten.
+ * Ownership: what libelf returns is valid until the image is destroyed. Context: one thread at a time. */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "symbolizer/elf_file.h"
+#include "symbolizer/ranges.h"
+
+struct lp_elf {
+    Elf *handle;
+    int fd;
+    char *path;
+    GElf_Ehdr header;
+    struct stat status; /* when it was opened */
+    struct lp_build_id build_id;
+    bool is_damaged; /* something that its headers promise could not be read */
+};
+
+/* NULL unless `fd` is a regular ELF file. Duplicates `fd`, which stays the caller's. */
+struct lp_elf *lp_elf_create(int fd, const char *path);
+struct lp_elf *lp_elf_open(const char *path);
+
+/* Like lp_elf_create(), for a file made of these bytes. */
+struct lp_elf *lp_elf_from_bytes(const void *bytes, size_t size, const char *path);
+
+/* Accepts NULL. */
+void lp_elf_destroy(struct lp_elf *elf);
+
+/* Whether the file still holds what it held when it was opened. Ask after reading, and before trusting what was read.
+ */
+bool lp_elf_is_unchanged(const struct lp_elf *elf);
+
+/* The first section of this name that has contents in the file, or NULL. */
+Elf_Scn *lp_elf_find_section(const struct lp_elf *elf, const char *name, GElf_Shdr *ret);
+
+/* From the first byte of machine code to the last. A debug file knows this too. */
+struct lp_range lp_elf_code_range(const struct lp_elf *elf);
+
+struct lp_build_id lp_build_id_from(const void *bytes, size_t size);
+bool lp_build_id_equals(const struct lp_build_id *a, const struct lp_build_id *b);
+
+/* A descriptor of a nameless file with these contents, which the caller closes; or -1. */
+int lp_open_bytes(const void *bytes, size_t size);

@@ -1,0 +1,118 @@
+#include "symbolizer/linux/symbol_table.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "symbolizer/demangle.h"
+
+/* In `aliases`, for a name that several functions have. */
+static const uint64_t AMBIGUOUS = UINT64_MAX;
+
+/* Assembly often leaves a function without a type. */
+static bool is_function(const GElf_Sym *symbol, const struct lp_range *code) {
+    int type = GELF_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && symbol->st_size > 0 &&
+           symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS && lp_range_holds(code, symbol->st_value);
+}
+
+bool lp_symbol_table_add(struct lp_symbol_table *table, struct lp_elf *elf, const char *section_name) {
+    GElf_Shdr header, names_header;
+    Elf_Scn *section = lp_elf_find_section(elf, section_name, &header);
+    if (!section)
+        return false;
+    Elf_Data *entries = elf_getdata(section, NULL);
+    if (!entries || !gelf_getshdr(elf_getscn(elf->handle, header.sh_link), &names_header) ||
+        names_header.sh_type != SHT_STRTAB) {
+        elf->is_damaged = true;
+        return false;
+    }
+    struct lp_section names = lp_section_read_at(elf, &names_header);
+    LP_VECTOR_PUSH(&table->names, names);
+
+    struct lp_range code = lp_elf_code_range(elf);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(entries, i, &symbol); i++)
+        if (is_function(&symbol, &code) && symbol.st_name < names.size && names.bytes[symbol.st_name])
+            LP_VECTOR_PUSH(&table->symbols, {(const char *)names.bytes + symbol.st_name, symbol.st_value,
+                                             symbol.st_size, GELF_ST_BIND(symbol.st_info)});
+    return names.size > 0;
+}
+
+static bool is_reserved(const char *name) {
+    return name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
+}
+
+/* name@VERSION is kept for old programs, and name@@VERSION is the one in use. */
+static bool is_outdated(const char *name) {
+    const char *version = strchr(name, '@');
+    return version && version[1] != '@';
+}
+
+/* Least for the alias that a person is likeliest to know. Each term outweighs all that follow it. */
+static uint64_t obscurity(const struct lp_elf_symbol *symbol) {
+    uint64_t score = is_reserved(symbol->name);
+    score = score << 1 | (symbol->binding == STB_LOCAL);
+    score = score << 1 | is_outdated(symbol->name);
+    score = score << 16 | (uint16_t)strspn(symbol->name, "_");
+    score = score << 1 | (symbol->binding == STB_WEAK);
+    return score << 32 | (uint32_t)lp_symbol_stem_length(symbol->name);
+}
+
+/* Where symbols overlap, the last in this order wins: the innermost, and of aliases the best known. */
+static int compare_symbols(const void *left, const void *right) {
+    const struct lp_elf_symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return LP_COMPARE(a->address, b->address);
+    if (a->size != b->size)
+        return LP_COMPARE(b->size, a->size);
+    uint64_t of_a = obscurity(a), of_b = obscurity(b);
+    return of_a != of_b ? LP_COMPARE(of_b, of_a) : strcmp(b->name, a->name);
+}
+
+static uint64_t hash_stem(const char *name) {
+    return XXH3_64bits(name, lp_symbol_stem_length(name));
+}
+
+static bool is_clone(const char *name) {
+    return name[lp_symbol_stem_length(name)] == '.';
+}
+
+static void note_alias(struct lp_symbol_table *table, const char *name, size_t best) {
+    if (!is_reserved(name) || is_clone(name))
+        return;
+    uint64_t key = hash_stem(name), known = lp_map_get(&table->aliases, key);
+    lp_map_put(&table->aliases, key, known && known != best + 1 ? AMBIGUOUS : best + 1);
+}
+
+void lp_symbol_table_seal(struct lp_symbol_table *table) {
+    LP_VECTOR_SORT(&table->symbols, compare_symbols);
+    const struct lp_elf_symbol *symbols = table->symbols.items;
+    for (size_t first = 0, last = 0; last < table->symbols.count; last++) {
+        const struct lp_elf_symbol *best = &symbols[last];
+        if (last + 1 < table->symbols.count && best[1].address == best->address && best[1].size == best->size)
+            continue;
+        lp_ranges_add(&table->ranges, best->address, best->address + best->size, (uint32_t)last);
+        for (; first <= last; first++)
+            note_alias(table, symbols[first].name, last);
+    }
+    lp_ranges_seal(&table->ranges, LP_HIGHEST_WINS);
+}
+
+const char *lp_symbol_table_find(const struct lp_symbol_table *table, uint64_t address) {
+    const struct lp_range *range = lp_ranges_find(&table->ranges, address);
+    return range ? lp_symbol_table_public_name(table, table->symbols.items[range->value].name) : NULL;
+}
+
+const char *lp_symbol_table_public_name(const struct lp_symbol_table *table, const char *name) {
+    uint64_t alias = is_reserved(name) ? lp_map_get(&table->aliases, hash_stem(name)) : 0;
+    return alias && alias != AMBIGUOUS ? table->symbols.items[alias - 1].name : name;
+}
+
+void lp_symbol_table_deinit(struct lp_symbol_table *table) {
+    LP_VECTOR_EACH (names, &table->names)
+        lp_section_deinit(names);
+    LP_VECTOR_DEINIT(&table->names);
+    LP_VECTOR_DEINIT(&table->symbols);
+    lp_ranges_deinit(&table->ranges);
+    lp_map_deinit(&table->aliases);
+}

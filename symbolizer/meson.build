@@ -1,0 +1,29 @@
+symbolizer_deps = [
+  base,
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  dependency('dl'),
+  dependency('libdeflate'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('threads'),
+]
+
+symbolizer_sources = files(
+  'demangle.c',
+  'ranges.c',
+  'trouble.c',
+  cpu / 'cpu.c',
+)
+subdir(os)
+
+symbolizer = declare_dependency(
+  link_with: static_library(
+    'symbolizer',
+    symbolizer_sources,
+    dependencies: symbolizer_deps,
+    implicit_include_directories: false,
+  ),
+  dependencies: symbolizer_deps,
+)

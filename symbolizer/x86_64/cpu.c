@@ -1,0 +1,45 @@
+#include "symbolizer/cpu.h"
+
+#include <string.h>
+
+enum {
+    RBX = 3,
+    RBP = 6,
+    RSP = 7,
+    R12 = 12,
+    R13 = 13,
+    R14 = 14,
+    R15 = 15,
+    RIP = 16,
+    ELF_MACHINE_X86_64 = 62
+};
+
+const struct lp_cpu lp_cpu = {
+    .elf_machine = ELF_MACHINE_X86_64,
+    .register_count = RIP + 1,
+    .stack_pointer = RSP,
+    .program_counter = RIP,
+    .kept_registers = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .plt_entry_size = 16,
+};
+
+static bool take_opcode(struct lp_cursor *code, const char *opcode) {
+    size_t size = strlen(opcode);
+    if (lp_cursor_left(code) < size || memcmp(code->at, opcode, size) != 0)
+        return false;
+    code->at += size;
+    return true;
+}
+
+bool lp_cpu_plt_slot(struct lp_cursor code, uint64_t address, uint64_t *ret) {
+    const uint8_t *start = code.at;
+    take_opcode(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    if (take_opcode(&code, "\x41\xbb"))     /* mov $index, %r11d, from mold */
+        lp_take_fixed(&code, 4);
+    take_opcode(&code, "\xf2");          /* bnd */
+    if (!take_opcode(&code, "\xff\x25")) /* jmp *offset(%rip) */
+        return false;
+    int32_t offset = (int32_t)lp_take_fixed(&code, 4);
+    *ret = address + (uint64_t)(code.at - start + offset);
+    return !code.failed;
+}
