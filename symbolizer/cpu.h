@@ -12,7 +12,7 @@ struct lp_cpu {
     unsigned register_count; /* of those that unwinding follows */
     unsigned stack_pointer, program_counter;
     uint64_t kept_registers; /* a bit for each that a frame leaves alone unless its table says otherwise */
-    unsigned plt_entry_size; /* where the section's header does not say */
+    unsigned least_plt_entry, greatest_plt_entry; /* in bytes */
 };
 
 extern const struct lp_cpu lp_cpu;

@@ -1,56 +1,169 @@
+/* Joins the sources of names, best first: DWARF, symbol tables, the PLT, and the bare start of the function. */
 #include "symbolizer/symbolizer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbolizer/demangle.h"
-#include "symbolizer/linux/symbol_table.h"
+#include "symbolizer/linux/debug_info.h"
+#include "symbolizer/linux/function_bounds.h"
+#include "symbolizer/linux/plt.h"
 
 struct lp_binary {
     struct lp_elf *elf;
+    struct lp_debug_search search;
+    struct lp_trouble trouble;
+
     bool is_loaded;
+    struct lp_debug_info *debug_info; /* or NULL */
     struct lp_symbol_table symbols;
-    char *name;
-    struct lp_symbol answer;
+    struct lp_function_bounds bounds;
+    struct lp_plt plt;
+
+    struct lp_symbol_list answer;
+    char *made_name; /* which the answer may point to */
 };
+
+static struct lp_error *check_kind(const struct lp_elf *elf, const char *path) {
+    if (!elf)
+        return lp_errorf("%s is not an ELF file; name an executable, a shared library or a debug file", path);
+    if (elf->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return lp_errorf("%s is for a big-endian processor, which limpet cannot read; try addr2line", path);
+    if (elf->header.e_type == ET_REL)
+        return lp_errorf("%s is an object file, whose code has no addresses yet; name what it is linked into", path);
+    if (elf->header.e_type == ET_CORE)
+        return lp_errorf("%s is a core dump; name the executable or shared library instead", path);
+    return NULL;
+}
 
 struct lp_error *lp_binary_create(int fd, const char *path, const struct lp_symbol_options *options,
                                   struct lp_binary **ret) {
-    (void)options;
     *ret = NULL;
     struct lp_elf *elf = lp_elf_create(fd, path);
-    if (!elf)
-        return lp_errorf("%s is not an ELF file; name an executable, a shared library or a debug file", path);
-    *ret = LP_NEW(struct lp_binary);
-    (*ret)->elf = elf;
+    struct lp_error *error = check_kind(elf, path);
+    if (error) {
+        lp_elf_destroy(elf);
+        return error;
+    }
+    struct lp_binary *binary = *ret = LP_NEW(struct lp_binary);
+    binary->elf = elf;
+    binary->search = (struct lp_debug_search){.binary = elf, .options = options, .trouble = &binary->trouble};
     return NULL;
+}
+
+static void unload(struct lp_binary *binary) {
+    lp_debug_info_destroy(binary->debug_info);
+    binary->debug_info = NULL;
+    lp_symbol_table_deinit(&binary->symbols);
+    lp_function_bounds_deinit(&binary->bounds);
+    free(binary->trouble.message);
+    binary->trouble.message = NULL;
 }
 
 void lp_binary_destroy(struct lp_binary *binary) {
     if (!binary)
         return;
-    lp_symbol_table_deinit(&binary->symbols);
+    unload(binary);
+    lp_plt_deinit(&binary->plt);
     lp_elf_destroy(binary->elf);
-    free(binary->name);
+    LP_VECTOR_DEINIT(&binary->answer.list);
+    free(binary->made_name);
     free(binary);
 }
 
-struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
-    if (!binary->is_loaded) {
-        if (!lp_symbol_table_add(&binary->symbols, binary->elf, ".symtab"))
-            lp_symbol_table_add(&binary->symbols, binary->elf, ".dynsym");
-        lp_symbol_table_seal(&binary->symbols);
-        binary->is_loaded = true;
+/* Either file may be NULL. */
+static void load_symbols(struct lp_symbol_table *symbols, struct lp_elf *own, struct lp_elf *separate) {
+    bool has_all = (separate && lp_symbol_table_add(symbols, separate, ".symtab")) ||
+                   (own && lp_symbol_table_add(symbols, own, ".symtab"));
+    struct lp_elf *embedded = own && !has_all ? lp_section_open_embedded(own) : NULL;
+    if (embedded)
+        lp_symbol_table_add(symbols, embedded, ".symtab");
+    lp_elf_destroy(embedded);
+    /* Even beside a .symtab, which `strip --keep-symbol` may have thinned. */
+    if (own)
+        lp_symbol_table_add(symbols, own, ".dynsym");
+    lp_symbol_table_seal(symbols);
+}
+
+/* Judges a file, which may be NULL, after it was read. If it has changed, all that was loaded is dropped. */
+static bool confirm(struct lp_binary *binary, const struct lp_elf *file) {
+    if (file && !lp_elf_is_unchanged(file)) {
+        unload(binary);
+        lp_trouble_note(&binary->trouble, "%s changed while in use, so its names are lost; keep it as it is next time",
+                        file->path);
+        return false;
     }
+    if (file && file->is_damaged)
+        lp_trouble_note(&binary->trouble, "%s is damaged, so some names are missing; replace it", file->path);
+    return true;
+}
+
+/* `own` is NULL if the binary's contents are not to be trusted. Returns whether they were. */
+static bool load_from(struct lp_binary *binary, struct lp_elf *own) {
+    bool has_dwarf = own && lp_section_exists(own, ".debug_info");
+    struct lp_elf *separate = has_dwarf ? NULL : lp_find_debug_file(&binary->search, own != NULL);
+    if (has_dwarf || separate)
+        binary->debug_info = lp_debug_info_create(has_dwarf ? own : separate, &binary->search, &binary->symbols);
+    load_symbols(&binary->symbols, own, separate);
+    if (own)
+        lp_function_bounds_init(&binary->bounds, own);
+    confirm(binary, separate);
+    lp_elf_destroy(separate);
+    return confirm(binary, own);
+}
+
+/* Copies all that look-ups need, so that from here on the files may change freely. If the binary has changed already,
+ * the build id that it had still leads to the right debug file. */
+static void load(struct lp_binary *binary) {
+    if (!confirm(binary, binary->elf) || !load_from(binary, binary->elf))
+        load_from(binary, NULL);
+    binary->is_loaded = true;
+}
+
+static const char *keep_name(struct lp_binary *binary, char *name) {
+    free(binary->made_name);
+    return binary->made_name = name;
+}
+
+static const char *name_without_dwarf(struct lp_binary *binary, uint64_t address) {
     const char *symbol = lp_symbol_table_find(&binary->symbols, address);
-    free(binary->name);
-    binary->name =
-        symbol ? lp_readable_name(symbol) : lp_format("%s+0x%" PRIx64, lp_path_name(binary->elf->path), address);
-    binary->answer.function = binary->name;
-    return (struct lp_symbols){&binary->answer, 1};
+    if (symbol)
+        return keep_name(binary, lp_readable_name(symbol));
+    const char *stub = lp_plt_find(&binary->plt, binary->elf, &binary->symbols, address);
+    if (stub)
+        return stub;
+    uint64_t start = lp_function_bounds_start(&binary->bounds, address);
+    return keep_name(binary, lp_format("%s+0x%" PRIx64, lp_path_name(binary->elf->path), start));
+}
+
+/* With -g1, DWARF leaves out the namespaces and classes around a function, but its symbol still has them. */
+static const char *qualify(struct lp_binary *binary, const char *name, uint64_t address) {
+    const char *symbol = strstr(name, "::") ? NULL : lp_symbol_table_find(&binary->symbols, address);
+    const char *full = symbol ? keep_name(binary, lp_demangle(symbol)) : NULL;
+    size_t length = strlen(name);
+    if (!full || strlen(full) < length + 2)
+        return name;
+    const char *last = full + strlen(full) - length;
+    return strncmp(last - 2, "::", 2) == 0 && strcmp(last, name) == 0 ? full : name;
+}
+
+struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
+    if (!binary->is_loaded)
+        load(binary);
+    struct lp_symbol_list *answer = &binary->answer;
+    answer->list.count = 0;
+    struct lp_symbol outer = {0};
+    if (binary->debug_info)
+        outer = lp_debug_info_find(binary->debug_info, address, answer);
+    outer.function = outer.function ? qualify(binary, outer.function, address) : name_without_dwarf(binary, address);
+    if (binary->search.options->no_inline)
+        answer->list.count = 0;
+    LP_VECTOR_PUSH(&answer->list, outer);
+    return (struct lp_symbols){answer->list.items, answer->list.count};
 }
 
 const char *lp_binary_trouble(const struct lp_binary *binary) {
-    return binary->elf->is_damaged ? "a binary is damaged" : NULL;
+    return binary->trouble.message;
 }

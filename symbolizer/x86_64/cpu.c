@@ -20,7 +20,8 @@ const struct lp_cpu lp_cpu = {
     .stack_pointer = RSP,
     .program_counter = RIP,
     .kept_registers = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
-    .plt_entry_size = 16,
+    .least_plt_entry = 8,
+    .greatest_plt_entry = 16,
 };
 
 static bool take_opcode(struct lp_cursor *code, const char *opcode) {

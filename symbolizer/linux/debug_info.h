@@ -1,0 +1,24 @@
+/* What a binary's DWARF says about an address. Each unit is indexed when an address first falls in it.
+ * Context: one thread at a time. */
+#pragma once
+
+#include "symbolizer/linux/debug_search.h"
+#include "symbolizer/linux/symbol_table.h"
+
+struct lp_symbol_list {
+    LP_VECTOR(struct lp_symbol) list;
+};
+
+struct lp_debug_info;
+
+/* NULL if `file` has no usable DWARF.
+ * Ownership: reads `file` only during the call; borrows `search` and `symbols` until it is destroyed. */
+struct lp_debug_info *lp_debug_info_create(struct lp_elf *file, const struct lp_debug_search *search,
+                                           const struct lp_symbol_table *symbols);
+
+/* Accepts NULL. */
+void lp_debug_info_destroy(struct lp_debug_info *info);
+
+/* Appends the inlined functions at `address`, innermost first, to `inlined`, and returns the function that holds them.
+ * Any part of the result may be unknown, even its name. The strings are borrowed until `info` is destroyed. */
+struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address, struct lp_symbol_list *inlined);
