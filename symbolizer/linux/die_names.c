@@ -16,6 +16,15 @@ enum {
 
 static const char *name_of(struct lp_die_names *names, Dwarf_Die *die, unsigned depth);
 
+/* libdw 0.188 follows DWARF 5's references to a supplement into the wrong file, but gets GNU's form of them right. */
+static bool mend_link(Dwarf_Attribute *link) {
+    if (link->form != DW_FORM_ref_sup4 && link->form != DW_FORM_ref_sup8)
+        return true;
+    uint8_t size = link->form == DW_FORM_ref_sup4 ? 4 : 8, offset_size;
+    link->form = DW_FORM_GNU_ref_alt;
+    return dwarf_cu_info(link->cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size) == 0 && offset_size == size;
+}
+
 /* Steps from a copy or a definition to what it stands for. */
 static bool follow_link(Dwarf_Die *die) {
     Dwarf_Attribute link;
@@ -23,7 +32,7 @@ static bool follow_link(Dwarf_Die *die) {
     if (!dwarf_attr(die, DW_AT_abstract_origin, &link) && !dwarf_attr(die, DW_AT_specification, &link) &&
         !dwarf_attr(die, DW_AT_signature, &link))
         return false;
-    if (!dwarf_formref_die(&link, &target))
+    if (!mend_link(&link) || !dwarf_formref_die(&link, &target))
         return false;
     *die = target;
     return true;

@@ -67,15 +67,21 @@ static struct lp_dwarf_headers *make_headers(uint16_t machine, bool is_split) {
     return headers;
 }
 
+/* libelf leaves a buffer that its user put in place to the user to free. */
+static void point_at(Elf_Data *data, const struct lp_section *section) {
+    data->d_buf = section->bytes;
+    data->d_size = section->size;
+}
+
 bool lp_dwarf_file_init(struct lp_dwarf_file *file, const struct lp_dwarf_sections *sections, uint16_t machine,
                         bool is_split) {
     file->headers = make_headers(machine, is_split);
     file->elf = lp_allocated(elf_memory((char *)file->headers, sizeof *file->headers));
     for (size_t part = 0; part < LP_DWARF_PARTS; part++) {
-        /* libelf lets its user replace a section's buffer, and leaves the new one to the user to free. */
-        Elf_Data *data = lp_allocated(elf_getdata(elf_getscn(file->elf, FIRST_PART + part), NULL));
-        data->d_buf = sections->parts[part].bytes;
-        data->d_size = sections->parts[part].size;
+        /* Which of the two views libdw takes depends on its version. */
+        Elf_Scn *section = elf_getscn(file->elf, FIRST_PART + part);
+        point_at(lp_allocated(elf_getdata(section, NULL)), &sections->parts[part]);
+        point_at(lp_allocated(elf_rawdata(section, NULL)), &sections->parts[part]);
     }
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     return file->dwarf;

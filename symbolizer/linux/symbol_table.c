@@ -5,14 +5,40 @@
 
 #include "symbolizer/demangle.h"
 
-/* In `aliases`, for a name that several functions have. */
-static const uint64_t AMBIGUOUS = UINT64_MAX;
+enum {
+    HIDDEN_VERSION = 0x8000
+};
+
+/* In `aliases`, for a name that several functions have, or that is unlike its alias. */
+static const uint64_t NO_ALIAS = UINT64_MAX;
 
 /* Assembly often leaves a function without a type. */
 static bool is_function(const GElf_Sym *symbol, const struct lp_range *code) {
     int type = GELF_ST_TYPE(symbol->st_info);
     return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && symbol->st_size > 0 &&
            symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS && lp_range_holds(code, symbol->st_value);
+}
+
+/* A version that is kept only for old programs: name@VERSION in .symtab, where the current one has @@, and a hidden
+ * one in .dynsym. `versions` is NULL for .symtab. */
+static bool is_outdated(const char *name, Elf_Data *versions, int index) {
+    GElf_Versym version;
+    if (gelf_getversym(versions, index, &version))
+        return version & HIDDEN_VERSION;
+    const char *mark = strchr(name, '@');
+    return mark && mark[1] != '@';
+}
+
+static void add_functions(struct lp_symbol_table *table, const struct lp_elf *elf, Elf_Data *entries,
+                          Elf_Data *versions, const struct lp_section *names) {
+    struct lp_range code = lp_elf_code_range(elf);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(entries, i, &symbol); i++) {
+        const char *name = symbol.st_name < names->size ? (const char *)names->bytes + symbol.st_name : "";
+        if (is_function(&symbol, &code) && *name)
+            LP_VECTOR_PUSH(&table->symbols, {name, symbol.st_value, symbol.st_size, GELF_ST_BIND(symbol.st_info),
+                                             is_outdated(name, versions, i)});
+    }
 }
 
 bool lp_symbol_table_add(struct lp_symbol_table *table, struct lp_elf *elf, const char *section_name) {
@@ -28,13 +54,8 @@ bool lp_symbol_table_add(struct lp_symbol_table *table, struct lp_elf *elf, cons
     }
     struct lp_section names = lp_section_read_at(elf, &names_header);
     LP_VECTOR_PUSH(&table->names, names);
-
-    struct lp_range code = lp_elf_code_range(elf);
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(entries, i, &symbol); i++)
-        if (is_function(&symbol, &code) && symbol.st_name < names.size && names.bytes[symbol.st_name])
-            LP_VECTOR_PUSH(&table->symbols, {(const char *)names.bytes + symbol.st_name, symbol.st_value,
-                                             symbol.st_size, GELF_ST_BIND(symbol.st_info)});
+    Elf_Scn *versions = header.sh_type == SHT_DYNSYM ? lp_elf_find_section(elf, ".gnu.version", &header) : NULL;
+    add_functions(table, elf, entries, elf_getdata(versions, NULL), &names);
     return names.size > 0;
 }
 
@@ -42,17 +63,11 @@ static bool is_reserved(const char *name) {
     return name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
 }
 
-/* name@VERSION is kept for old programs, and name@@VERSION is the one in use. */
-static bool is_outdated(const char *name) {
-    const char *version = strchr(name, '@');
-    return version && version[1] != '@';
-}
-
 /* Least for the alias that a person is likeliest to know. Each term outweighs all that follow it. */
 static uint64_t obscurity(const struct lp_elf_symbol *symbol) {
     uint64_t score = is_reserved(symbol->name);
     score = score << 1 | (symbol->binding == STB_LOCAL);
-    score = score << 1 | is_outdated(symbol->name);
+    score = score << 1 | symbol->is_outdated;
     score = score << 16 | (uint16_t)strspn(symbol->name, "_");
     score = score << 1 | (symbol->binding == STB_WEAK);
     return score << 32 | (uint32_t)lp_symbol_stem_length(symbol->name);
@@ -77,11 +92,18 @@ static bool is_clone(const char *name) {
     return name[lp_symbol_stem_length(name)] == '.';
 }
 
+/* A linker that folds identical code makes aliases of functions that have nothing to do with each other. */
+static bool is_spelt_within(const char *alias, const char *name) {
+    alias += strspn(alias, "_");
+    return memmem(name, strlen(name), alias, lp_symbol_stem_length(alias));
+}
+
 static void note_alias(struct lp_symbol_table *table, const char *name, size_t best) {
     if (!is_reserved(name) || is_clone(name))
         return;
     uint64_t key = hash_stem(name), known = lp_map_get(&table->aliases, key);
-    lp_map_put(&table->aliases, key, known && known != best + 1 ? AMBIGUOUS : best + 1);
+    bool is_clear = (!known || known == best + 1) && is_spelt_within(table->symbols.items[best].name, name);
+    lp_map_put(&table->aliases, key, is_clear ? best + 1 : NO_ALIAS);
 }
 
 void lp_symbol_table_seal(struct lp_symbol_table *table) {
@@ -105,7 +127,7 @@ const char *lp_symbol_table_find(const struct lp_symbol_table *table, uint64_t a
 
 const char *lp_symbol_table_public_name(const struct lp_symbol_table *table, const char *name) {
     uint64_t alias = is_reserved(name) ? lp_map_get(&table->aliases, hash_stem(name)) : 0;
-    return alias && alias != AMBIGUOUS ? table->symbols.items[alias - 1].name : name;
+    return alias && alias != NO_ALIAS ? table->symbols.items[alias - 1].name : name;
 }
 
 void lp_symbol_table_deinit(struct lp_symbol_table *table) {

@@ -9,6 +9,7 @@ struct lp_elf_symbol {
     const char *name; /* as the linker knows it */
     uint64_t address, size;
     uint8_t binding;
+    bool is_outdated;
 };
 
 struct lp_symbol_table {
