@@ -1,0 +1,59 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbolizer/demangle.h"
+#include "testing.h"
+
+static void check(const char *symbol, const char *expected) {
+    char *name = lp_readable_name(symbol);
+    assert_string_equal(name, expected);
+    free(name);
+}
+
+TEST(drops_versions_and_clone_suffixes) {
+    check("memcpy@@GLIBC_2.14", "memcpy");
+    check("parse.constprop.0.isra.12.cold", "parse");
+    check("parse.part.0.lto_priv.1", "parse");
+    check("parse.llvm.1234567890", "parse");
+    check("_ZN4shop5serveEi.cold.1", "shop::serve");
+}
+
+TEST(keeps_what_only_looks_like_a_suffix) {
+    check("runtime.init.0", "runtime.init.0");
+    check("mime.part", "mime.part");
+    check(".cold", ".cold");
+    check("_Zebra", "_Zebra");
+    check("_Reset", "_Reset");
+    check("", "");
+}
+
+TEST(cpp_has_no_parameters_or_return_type) {
+    check("_ZNKSt6vectorIiSaIiEE4sizeEv", "std::vector<int, std::allocator<int> >::size");
+    check("_ZSt3maxIiERKT_S2_S2_", "std::max<int>");
+    check("_Znwm", "operator new");
+}
+
+TEST(rust_has_no_hash) {
+    check("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE.llvm.42", "core::ptr::drop_in_place<u8>");
+    check("_RNvNtCs1234_5words5tally5count", "words::tally::count");
+}
+
+TEST(long_names_are_demangled) {
+    char word[3001] = {0};
+    memset(word, 'x', sizeof word - 1);
+    char *symbol = lp_format("_Z3000%sv", word);
+    check(symbol, word);
+    free(symbol);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(drops_versions_and_clone_suffixes),
+        cmocka_unit_test(keeps_what_only_looks_like_a_suffix),
+        cmocka_unit_test(cpp_has_no_parameters_or_return_type),
+        cmocka_unit_test(rust_has_no_hash),
+        cmocka_unit_test(long_names_are_demangled),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
