@@ -117,7 +117,8 @@ struct lp_range lp_elf_code_range(const struct lp_elf *elf) {
 
 struct lp_build_id lp_build_id_from(const void *bytes, size_t size) {
     struct lp_build_id id = {.size = (uint8_t)LP_MIN(size, LP_BUILD_ID_MAX)};
-    memcpy(id.bytes, bytes, id.size);
+    if (size > 0)
+        memcpy(id.bytes, bytes, id.size);
     return id;
 }
 

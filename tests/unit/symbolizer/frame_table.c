@@ -153,8 +153,9 @@ static size_t try_addresses(int fd, struct lp_range code) {
 
 TEST(damage_costs_only_frames) {
     struct lp_elf *self = lp_elf_open("/proc/self/exe");
-    size_t size;
-    const char *bytes = elf_rawfile(self->handle, &size);
+    size_t size = (size_t)self->status.st_size;
+    char *bytes = test_malloc(size);
+    assert_int_equal(pread(self->fd, bytes, size, 0), size);
     int fd = lp_open_bytes(bytes, size);
     GElf_Shdr parts[2];
     assert_true(lp_elf_find_section(self, ".eh_frame", &parts[0]) &&
@@ -172,6 +173,7 @@ TEST(damage_costs_only_frames) {
     }
     assert_true(stepped > 0);
     close(fd);
+    test_free(bytes);
     lp_elf_destroy(self);
 }
 
