@@ -2,7 +2,7 @@
  * Ownership: a value added to an object or array belongs to it. Context: one thread at a time. */
 #pragma once
 
-#include <json.h>
+#include <json-c/json.h>
 #include <stdint.h>
 #include <stdio.h>
 

@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *lp_allocated(void *block) {
-    if (block)
-        return block;
+void lp_out_of_memory(void) {
     fputs("limpet: out of memory\n", stderr);
     _Exit(1);
+}
+
+void *lp_allocated(void *block) {
+    if (!block)
+        lp_out_of_memory();
+    return block;
 }
 
 void *lp_allocate(size_t count, size_t item_size) {

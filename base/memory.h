@@ -25,5 +25,7 @@ LP_NEVER_NULL char *lp_memdup(const void *bytes, size_t size);
 LP_NEVER_NULL LP_PRINTF(1, 2) char *lp_format(const char *format, ...);
 LP_NEVER_NULL LP_PRINTF(1, 0) char *lp_vformat(const char *format, va_list arguments);
 
+_Noreturn void lp_out_of_memory(void);
+
 /* Passes on what another library allocated, or exits if that failed. */
 LP_NEVER_NULL void *lp_allocated(void *block);

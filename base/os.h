@@ -24,5 +24,10 @@ size_t lp_os_read_all(int fd, void *bytes, size_t size);
 /* The width of the terminal behind `stream`, or 0 if it is not a terminal. */
 unsigned lp_os_terminal_width(FILE *stream);
 
+bool lp_os_is_same_file(const char *path, const char *other_path);
+
+/* Such as "SEGV"; NULL for a signal without a name. */
+const char *lp_os_signal_name(unsigned signal);
+
 /* The path of the running executable, or NULL. The caller frees it. */
 char *lp_os_own_path(void);

@@ -20,6 +20,12 @@ uint32_t lp_strings_intern(struct lp_strings *strings, const char *text) {
     return (uint32_t)strings->texts.count;
 }
 
+void lp_strings_append(struct lp_strings *strings, const char *text) {
+    size_t count = strings->texts.count;
+    if (lp_strings_intern(strings, text) <= count)
+        LP_VECTOR_PUSH(&strings->texts, lp_strdup(text));
+}
+
 void lp_strings_deinit(struct lp_strings *strings) {
     LP_VECTOR_EACH (text, &strings->texts)
         free(*text);

@@ -72,6 +72,17 @@ char *lp_text_valid_utf8(const char *text) {
     return lp_buffer_take_text(&out);
 }
 
+char *lp_text_shell_word(const char *text) {
+    if (*text && !strpbrk(text, " \t\n\"'\\$`!&|;<>()[]{}*?#~"))
+        return lp_strdup(text);
+    struct lp_buffer out = {0};
+    lp_buffer_put_text(&out, "'");
+    for (; *text; text++)
+        lp_buffer_put_text(&out, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    lp_buffer_put_text(&out, "'");
+    return lp_buffer_take_text(&out);
+}
+
 size_t lp_text_length(const char *text) {
     size_t length = 0;
     for (; *text; text = next_character(text))

@@ -12,6 +12,9 @@ char *lp_text_printable(const char *text);
 /* For JSON: each byte that is not UTF-8 becomes U+FFFD. */
 char *lp_text_valid_utf8(const char *text);
 
+/* Quoted, if a shell would not take it as one word otherwise. */
+char *lp_text_shell_word(const char *text);
+
 /* The number of characters in valid UTF-8. */
 size_t lp_text_length(const char *text);
 

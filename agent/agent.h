@@ -1,0 +1,48 @@
+/* The state of the agent as a whole. Context: signal-safe unless a function says otherwise. */
+#pragma once
+
+#include "agent/guest.h"
+#include "agent/os.h"
+#include "cycle_counter.h"
+#include "wire/arena.h"
+#include "wire/settings.h"
+
+enum lp_phase {
+    LP_PHASE_NEW,
+    LP_PHASE_STARTING,
+    LP_PHASE_RECORDING,
+    LP_PHASE_PASSIVE, /* for good: every hook passes its call on */
+};
+
+enum lp_clock {
+    LP_CLOCK_CYCLES, /* while there is one thread */
+    LP_CLOCK_ORDERED_CYCLES,
+    LP_CLOCK_SYSTEM,
+};
+
+struct lp_agent {
+    _Atomic uint8_t phase, clock;
+    _Atomic uint32_t code_epoch; /* goes up when code is unloaded: what was learnt about addresses is then void */
+    struct lp_arena *arena;
+    struct lp_settings settings;
+    struct lp_image_identity image;
+};
+
+extern LP_INTERNAL struct lp_agent lp_agent;
+
+static LP_ALWAYS_INLINE uint64_t lp_now(void) {
+    uint8_t clock = LP_LOAD_RELAXED(&lp_agent.clock);
+    if (clock == LP_CLOCK_CYCLES)
+        return lp_cycles();
+    return LP_LIKELY(clock == LP_CLOCK_ORDERED_CYCLES) ? lp_cycles_ordered() : lp_os_now();
+}
+
+/* Whether anyone still listens. Turns the agent passive once the collector has finished or died. */
+bool lp_agent_is_recording(void);
+
+/* Asks the collector to look at the rings now. */
+void lp_agent_ring_doorbell(void);
+
+/* Starts the agent if it has not started, and starts it anew if this process is a fork that it has not seen. Hooks run
+ * before constructors do, so any of them may be the first to call this. */
+void lp_agent_catch_up(void);

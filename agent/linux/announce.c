@@ -1,0 +1,199 @@
+#include "agent/linux/announce.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+
+#include "agent/agent.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "agent/unwind/rule_cache.h"
+
+enum {
+    MODULES_MAX = 4096
+};
+enum {
+    VACANT,
+    BEING_FILLED
+};
+
+static struct known_module {
+    _Atomic uint64_t fingerprint; /* or one of the two values above */
+    const struct link_map *object;
+    uintptr_t start;
+} known[MODULES_MAX];
+static _Atomic size_t known_count;
+static _Atomic bool has_overflowed;
+
+static struct lp_range own_code;
+static char program_path[LP_PATH_ROOM + 1]; /* kept, since a child may have neither /proc nor the same directory */
+
+static uint64_t mix(uint64_t hash, uint64_t value) {
+    return (hash ^ value ^ hash >> 32) * 0x9e3779b97f4a7c15U;
+}
+
+/* A library loaded after another was unloaded often gets the same addresses, and even the same link map. */
+static uint64_t fingerprint_of(const struct lp_module *module) {
+    uint64_t hash = mix(mix(mix(1, (uintptr_t)module->object), module->range.start), module->range.end);
+    struct lp_range id = lp_module_build_id(module);
+    if (id.end - id.start >= sizeof(uintptr_t))
+        return mix(hash, lp_word_at(id.start)) | 2;
+    for (const char *at = module->object->l_name; *at; at++)
+        hash = mix(hash, (uint8_t)*at);
+    return hash | 2;
+}
+
+static bool is_known(uint64_t fingerprint) {
+    for (size_t i = 0, count = known_count; i < count; i++)
+        if (known[i].fingerprint == fingerprint)
+            return true;
+    return false;
+}
+
+static void remember(const struct lp_module *module, uint64_t fingerprint) {
+    for (size_t i = 0; i < MODULES_MAX; i++) {
+        uint64_t vacant = VACANT;
+        if (known[i].fingerprint != VACANT ||
+            !atomic_compare_exchange_strong(&known[i].fingerprint, &vacant, BEING_FILLED))
+            continue;
+        known[i].object = module->object;
+        known[i].start = module->range.start;
+        known[i].fingerprint = fingerprint;
+        for (size_t count = known_count; count <= i && !atomic_compare_exchange_weak(&known_count, &count, i + 1);)
+            continue;
+        return;
+    }
+    has_overflowed = true;
+}
+
+static void forget_addresses(void) {
+    lp_rules_forget();
+    lp_agent.code_epoch++;
+}
+
+static bool retire(struct known_module *module, uint64_t fingerprint, struct lp_ring *ring) {
+    uintptr_t start = module->start;
+    if (!atomic_compare_exchange_strong(&module->fingerprint, &fingerprint, VACANT))
+        return false;
+    struct lp_unload_record *unload = ring ? lp_ring_begin(ring, LP_RECORD_UNLOAD, sizeof *unload, 0) : NULL;
+    if (unload) {
+        unload->start = start;
+        lp_ring_end(ring, &unload->record);
+    }
+    return true;
+}
+
+static bool is_still_loaded(const struct known_module *module) {
+    struct dl_find_object found;
+    return _dl_find_object((void *)module->start, &found) == 0 && found.dlfo_link_map == module->object;
+}
+
+/* Retires what is no longer loaded, and what `newcomer` has replaced if that is not NULL. */
+static bool retire_stale(const struct lp_module *newcomer, uint64_t its_fingerprint, struct lp_ring *ring) {
+    bool any = false;
+    for (size_t i = 0, count = known_count; i < count; i++) {
+        uint64_t fingerprint = known[i].fingerprint;
+        if (fingerprint <= BEING_FILLED || fingerprint == its_fingerprint)
+            continue;
+        if ((newcomer && known[i].object == newcomer->object) || !is_still_loaded(&known[i]))
+            any |= retire(&known[i], fingerprint, ring);
+    }
+    return any;
+}
+
+void lp_modules_retire_unloaded(struct lp_ring *ring) {
+    if (retire_stale(NULL, VACANT, ring) || has_overflowed)
+        forget_addresses();
+}
+
+static uint32_t flags_of(const struct lp_module *module) {
+    if (module->object->l_ld == _DYNAMIC)
+        return LP_MODULE_AGENT;
+    /* Only the vDSO's name is not a path. */
+    const char *name = module->object->l_name;
+    return strncmp(name, "linux-", 6) == 0 && !strchr(name, '/') ? LP_MODULE_VDSO : 0;
+}
+
+static bool send(const struct lp_module *module, struct lp_ring *ring) {
+    struct lp_module_record *record =
+        lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + LP_PATH_ROOM, flags_of(module));
+    if (!record)
+        return false;
+    record->start = module->range.start;
+    record->end = module->range.end;
+    record->bias = module->object->l_addr;
+
+    struct lp_range id = lp_module_build_id(module);
+    record->build_id_size = lp_least(id.end - id.start, sizeof record->build_id);
+    if (id.start)
+        memcpy(record->build_id, (const void *)id.start, record->build_id_size);
+
+    const char *path = module->object == lp_first_object() ? program_path : module->object->l_name;
+    record->record.size = (uint32_t)(sizeof *record + lp_copy_full_path(record->path, path));
+    lp_ring_end(ring, &record->record);
+    return true;
+}
+
+static bool send_and_remember(const struct lp_module *module, uint64_t fingerprint, struct lp_ring *ring) {
+    /* In this order: another thread that finds the module known will use it at a later time than the record's. */
+    if (!send(module, ring))
+        return false;
+    remember(module, fingerprint);
+    return true;
+}
+
+bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring) {
+    uint64_t fingerprint = fingerprint_of(module);
+    if (is_known(fingerprint))
+        return true;
+    if (retire_stale(module, fingerprint, ring))
+        forget_addresses();
+    if (!send_and_remember(module, fingerprint, ring))
+        return false;
+    lp_agent_ring_doorbell(); /* so that the file is opened before the program can delete it */
+    return true;
+}
+
+static void find_program_path(void) {
+    /* A program started as an argument of the loader has no interpreter, and /proc names the loader. */
+    bool has_interpreter = getauxval(AT_BASE) != 0;
+    if (!has_interpreter || LP_CALL(readlinkat, AT_FDCWD, "/proc/self/exe", program_path, LP_PATH_ROOM) <= 0)
+        lp_copy_full_path(program_path, (const char *)getauxval(AT_EXECFN));
+}
+
+void lp_modules_announce_all(struct lp_ring *ring) {
+    find_program_path();
+    struct lp_module module;
+    for (const struct link_map *object = lp_first_object(); object; object = object->l_next) {
+        if (!lp_module_at((uintptr_t)object->l_ld, &module))
+            continue;
+        send_and_remember(&module, fingerprint_of(&module), ring);
+        if (flags_of(&module) == LP_MODULE_AGENT)
+            own_code = module.range;
+    }
+}
+
+void lp_modules_announce_again(struct lp_ring *ring) {
+    lp_modules_retire_unloaded(NULL);
+    struct lp_module module;
+    for (size_t i = 0; i < known_count; i++)
+        if (known[i].fingerprint > BEING_FILLED && lp_module_at(known[i].start, &module))
+            send(&module, ring);
+    if (has_overflowed)
+        forget_addresses();
+}
+
+bool lp_module_tables(uintptr_t pc, struct lp_ring *ring, struct lp_unwind_tables *ret) {
+    struct lp_module module;
+    if (!lp_module_at(pc, &module) || !lp_module_announce(&module, ring))
+        return false;
+    struct lp_range index = lp_module_segment(&module, PT_GNU_EH_FRAME);
+    bool is_readable = index.end <= lp_module_segment_at(&module, index.start, PF_R).end;
+    ret->index = is_readable ? index : (struct lp_range){0};
+    ret->entries = lp_module_segment_at(&module, lp_eh_frame_start(ret->index), PF_R);
+    return true;
+}
+
+bool lp_is_agent_code(uintptr_t pc) {
+    return lp_range_has(own_code, pc);
+}

@@ -1,0 +1,18 @@
+/* The Linux side of agent/modules.h: the list of modules that the collector has been told of.
+ * Context: signal-safe and lock-free, unless a function says otherwise. */
+#pragma once
+
+#include "agent/linux/module.h"
+#include "agent/modules.h"
+
+/* Announces every loaded module. pre: this is the only thread. */
+void lp_modules_announce_all(struct lp_ring *ring);
+
+/* Tells a forked child's rings of the modules that its parent knew. pre: this is the only thread. */
+void lp_modules_announce_again(struct lp_ring *ring);
+
+/* Does nothing if the module is known. False if the ring had no room. */
+bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring);
+
+/* Forgets the modules that have been unloaded, and all that was learnt about their addresses. `ring` may be NULL. */
+void lp_modules_retire_unloaded(struct lp_ring *ring);

@@ -1,0 +1,185 @@
+#include "agent/linux/area.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "agent/linux/calls.h"
+#include "agent/linux/link.h"
+#include "agent/linux/next.h"
+#include "agent/linux/process.h"
+#include "agent/linux/signals.h"
+#include "system_call.h"
+
+enum claim {
+    FREE,
+    CLAIMED,
+    BOUND
+};
+
+static _Atomic(struct lp_area *) areas[LP_SLOTS_MAX];
+static _Atomic size_t area_count;
+
+/* From the bottom: a guard page, the signal stack, and the area. */
+static struct lp_area *map_area(void) {
+    size_t size = LP_PAGE_SIZE + LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
+    uint8_t *guard = lp_mapped(LP_CALL(mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0));
+    if (!guard)
+        return NULL;
+    LP_CALL(munlock, guard, size); /* after mlockall(), all of it would be filled in */
+    struct lp_area *area = (struct lp_area *)(guard + LP_PAGE_SIZE + LP_SIGNAL_STACK_SIZE);
+    if (LP_CALL(mprotect, guard + LP_PAGE_SIZE, size - LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0 ||
+        LP_CALL(madvise, area, sizeof *area, MADV_WIPEONFORK) < 0) {
+        LP_CALL(munmap, guard, size);
+        return NULL;
+    }
+    LP_CALL(madvise, area, sizeof *area, MADV_NOHUGEPAGE);
+    return area;
+}
+
+static struct lp_area *add_area(void) {
+    struct lp_area *area = area_count < LP_SLOTS_MAX ? map_area() : NULL;
+    if (!area)
+        return NULL;
+    area->claim = CLAIMED;
+    size_t index = area_count++;
+    if (index < LP_SLOTS_MAX)
+        areas[index] = area;
+    return area;
+}
+
+static bool try_claim(struct lp_area *area) {
+    uint32_t claim = area->claim;
+    if (claim == CLAIMED || (claim == BOUND && !lp_lock_owner_died(&area->life)) ||
+        !atomic_compare_exchange_strong(&area->claim, &claim, CLAIMED))
+        return false;
+    if (claim == FREE || lp_lock_owner_died(&area->life))
+        return true;
+    area->claim = BOUND; /* another thread moved in between the look and the claim */
+    return false;
+}
+
+static struct lp_area *reuse_area(void) {
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
+        if (areas[i] && try_claim(areas[i]))
+            return areas[i];
+    return NULL;
+}
+
+static bool give_slot(struct lp_area *area) {
+    struct lp_slot *slot = area->slot = lp_link_claim_slot();
+    if (!slot)
+        return false;
+    uint8_t *memory = (uint8_t *)slot;
+    lp_ring_init(&area->thread.events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
+    lp_ring_init(&area->thread.samples, &slot->samples, memory + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS, LP_FULL_DROP);
+    return true;
+}
+
+struct lp_area *lp_area_claim(void) {
+    if (area_count > 0 && lp_agent.clock == LP_CLOCK_CYCLES)
+        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    struct lp_area *area = reuse_area();
+    if (!area)
+        area = add_area();
+    if (area && (area->slot || give_slot(area))) {
+        lp_sampler_stop(&area->sampler);
+        return area;
+    }
+    if (area)
+        lp_area_release(area);
+    return NULL;
+}
+
+void lp_area_release(struct lp_area *area) {
+    area->claim = FREE;
+}
+
+static void hold_for_life(pthread_mutex_t *life) {
+    pthread_mutexattr_t attributes;
+    lp_libc.pthread_mutexattr_init(&attributes);
+    lp_libc.pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    if (lp_libc.pthread_mutex_init(life, &attributes) == 0)
+        lp_libc.pthread_mutex_lock(life);
+}
+
+static void introduce_thread(struct lp_ring *ring) {
+    enum {
+        NAME_SIZE = 16
+    };
+    long tid = LP_CALL(gettid);
+    struct lp_record *record =
+        lp_ring_begin(ring, LP_RECORD_THREAD, sizeof *record + NAME_SIZE, tid > 0 ? (uint32_t)tid : 0);
+    if (!record)
+        return;
+    /* Read after the record's time: a rename that this misses is then recorded later. */
+    LP_CALL(prctl, PR_GET_NAME, memset(record + 1, 0, NAME_SIZE));
+    lp_ring_end(ring, record);
+}
+
+static void begin_recording(struct lp_area *area) {
+    lp_set_activity(LP_ACTIVITY_AGENT);
+    if (area->home_end != lp_self.home.end)
+        lp_stack_cache_clear(&area->thread.hook_stacks.cache);
+    area->home_end = lp_self.home.end;
+    area->thread.records_heap = lp_agent.settings.records_heap;
+    lp_self.thread = &area->thread;
+    introduce_thread(&area->thread.events);
+    if (lp_agent.settings.sample_period) {
+        lp_signals_prepare_thread(lp_area_signal_stack(area));
+        if (!lp_sampler_start(&area->sampler))
+            lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
+    }
+    lp_set_activity(LP_ACTIVITY_PROGRAM);
+}
+
+void lp_area_bind(struct lp_area *area) {
+    hold_for_life(&area->life);
+    area->claim = BOUND;
+    begin_recording(area);
+}
+
+extern void *__libc_stack_end;
+
+/* Nothing else is mapped as far down as the stack may grow. */
+static struct lp_range main_stack(void) {
+    struct rlimit limit = {.rlim_cur = 1 << 20};
+    LP_CALL(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    uintptr_t end = (uintptr_t)__libc_stack_end;
+    return (struct lp_range){end - lp_least(limit.rlim_cur, 128 << 20), end};
+}
+
+void lp_thread_adopt(void) {
+    if (lp_memory_is_borrowed())
+        return;
+    lp_set_activity(LP_ACTIVITY_UNRECORDED);
+    struct lp_range stack = main_stack();
+    if (lp_range_has(stack, (uintptr_t)&stack))
+        lp_self.home = stack;
+    struct lp_area *area = lp_area_claim();
+    if (area)
+        lp_area_bind(area);
+    else
+        lp_agent.arena->missed_threads++;
+}
+
+void lp_areas_stop_sampling(void) {
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
+        if (areas[i])
+            lp_sampler_stop(&areas[i]->sampler);
+}
+
+bool lp_area_rebind_after_fork(void) {
+    struct lp_area *area = lp_own_area();
+    if (!area) {
+        lp_self.activity = LP_ACTIVITY_UNKNOWN;
+        lp_thread_adopt();
+        return lp_self.thread != NULL;
+    }
+    /* The area stays this thread's for good. After a raw fork its mutex is still on libc's list of those held, and
+     * must not be put there again. */
+    area->claim = CLAIMED;
+    if (!give_slot(area))
+        return false;
+    begin_recording(area);
+    return true;
+}

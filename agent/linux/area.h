@@ -1,0 +1,51 @@
+/* An area is the private memory and the slot that the agent gives a thread. It is never unmapped: a thread allocates
+ * and frees until its last instruction, so its area goes to a later thread only once the kernel has marked it dead.
+ * Context: signal-safe and lock-free. */
+#pragma once
+
+#include <pthread.h>
+
+#include "agent/linux/sampler.h"
+#include "agent/thread.h"
+
+enum {
+    LP_SIGNAL_STACK_SIZE = 256 * 1024
+};
+
+struct lp_area {
+    _Atomic uint32_t claim;
+    pthread_mutex_t life; /* robust, and held by the thread */
+    struct lp_slot *slot;
+    uintptr_t home_end; /* of the stack that the stack cache describes */
+    struct lp_sampler sampler;
+
+    /* From the creator to the new thread. */
+    struct lp_thread_start {
+        void *routine, *argument;
+        size_t stack_size;
+        uint64_t blocked_with;
+    } start;
+
+    struct lp_thread thread;
+};
+
+/* An area with a slot, or NULL. The caller binds it to a thread or releases it. */
+struct lp_area *lp_area_claim(void);
+void lp_area_release(struct lp_area *area);
+
+/* Makes the area the calling thread's, and starts recording. lp_self.home must be set. */
+void lp_area_bind(struct lp_area *area);
+
+/* The calling thread's area, or NULL. */
+static inline struct lp_area *lp_own_area(void) {
+    return lp_self.thread ? (struct lp_area *)((char *)lp_self.thread - offsetof(struct lp_area, thread)) : NULL;
+}
+
+static inline void *lp_area_signal_stack(const struct lp_area *area) {
+    return (char *)area - LP_SIGNAL_STACK_SIZE;
+}
+
+void lp_areas_stop_sampling(void);
+
+/* In a forked child: binds the one thread to the area that it had, with a new slot. False if there is none. */
+bool lp_area_rebind_after_fork(void);

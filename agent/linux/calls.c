@@ -1,0 +1,66 @@
+#include "agent/linux/calls.h"
+
+#include <sys/mman.h>
+
+#include "agent/linux/next.h"
+#include "agent/linux/sandbox.h"
+#include "agent/os.h"
+#include "system_call.h"
+
+long lp_call(long number, const long arguments[6]) {
+    return lp_sandbox_allows(number, arguments) ? lp_enter_kernel(number, arguments) : -EPERM;
+}
+
+void *lp_map(size_t size) {
+    return lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+static uint64_t nanoseconds_of(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t lp_thread_cpu_time(void) {
+    struct timespec time = {0};
+    LP_CALL(clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    return nanoseconds_of(time);
+}
+
+size_t lp_copy_full_path(char out[LP_PATH_ROOM], const char *path) {
+    long with_nul = path[0] == '/' ? 0 : LP_CALL(getcwd, out, LP_PATH_ROOM / 2);
+    size_t prefix = with_nul > 0 ? (size_t)with_nul : 0;
+    if (prefix)
+        out[prefix - 1] = '/';
+    size_t length = strnlen(path, LP_PATH_ROOM / 2);
+    memcpy(out + prefix, path, length);
+    return prefix + length;
+}
+
+uint64_t lp_os_now(void) {
+    struct timespec time = {0};
+    lp_libc.clock_gettime(CLOCK_MONOTONIC, &time);
+    return nanoseconds_of(time);
+}
+
+void lp_os_wait(_Atomic uint32_t *word, uint32_t seen) {
+    /* Where futex is forbidden, the collector's next visit is worth a short sleep, or failing that a spin. */
+    if (LP_CALL(futex, word, FUTEX_WAIT, seen, (&(struct timespec){.tv_nsec = 100000000})) == -EPERM)
+        LP_CALL(clock_nanosleep, CLOCK_REALTIME, 0, (&(struct timespec){.tv_nsec = 1000000}));
+}
+
+void lp_os_wake(_Atomic uint32_t *word) {
+    LP_CALL(futex, word, FUTEX_WAKE, 1);
+}
+
+/* futex reads the word before anything else, and nearly every sandbox allows it. */
+bool lp_os_can_read(uintptr_t address) {
+    enum {
+        UNLIKELY_VALUE = 0x5d1c93a7
+    };
+    long result =
+        LP_CALL(futex, address & -sizeof(uint32_t), FUTEX_WAIT_PRIVATE, UNLIKELY_VALUE, &(struct timespec){0});
+    return result == -EAGAIN || result == -ETIMEDOUT;
+}
+
+bool lp_os_collector_died(const struct lp_arena *arena) {
+    return lp_lock_owner_died((const pthread_mutex_t *)arena->collector_lock);
+}

@@ -1,0 +1,107 @@
+/* prctl() and syscall(), by which a program confines itself or names a thread. */
+#include <linux/seccomp.h>
+#include <stdarg.h>
+
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/next.h"
+#include "agent/linux/process.h"
+#include "agent/linux/sandbox.h"
+
+static bool is_readable(const void *start, size_t size) {
+    return start && size && lp_os_can_read((uintptr_t)start) && lp_os_can_read((uintptr_t)start + size - 1);
+}
+
+/* The filter that the call would install, or NULL. Libraries probe for seccomp with pointers that are not valid. */
+static const struct sock_fprog *filter_of(long number, const long arguments[6]) {
+    bool installs =
+        (number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_FILTER) ||
+        (number == SYS_seccomp && (int)arguments[0] == SECCOMP_SET_MODE_FILTER);
+    const struct sock_fprog *filter = (const struct sock_fprog *)arguments[2];
+    if (!installs || !is_readable(filter, sizeof *filter))
+        return NULL;
+    return filter->len <= BPF_MAXINSNS && is_readable(filter->filter, filter->len * sizeof *filter->filter) ? filter
+                                                                                                            : NULL;
+}
+
+/* Strict seccomp turns the cycle counter off too. */
+static bool disables_clock(long number, const long arguments[6]) {
+    int operation = (int)arguments[0];
+    if (number == SYS_seccomp)
+        return operation == SECCOMP_SET_MODE_STRICT && (int)arguments[1] == 0 && arguments[2] == 0;
+    return number == SYS_prctl && ((operation == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_STRICT) ||
+                                   (operation == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV));
+}
+
+static void stop_sampling(enum lp_notice why) {
+    lp_visit_put(LP_RECORD_NOTICE, why, NULL, 0);
+    lp_agent.settings.sample_period = 0;
+    lp_areas_stop_sampling();
+}
+
+static void stop_recording(void) {
+    static struct sock_filter forbid_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_THREAD);
+    lp_record_usage(LP_USAGE_SO_FAR);
+    stop_sampling(LP_NOTICE_NO_CLOCK);
+    lp_agent.phase = LP_PHASE_PASSIVE;
+    if (lp_self.thread)
+        lp_self.thread->records_heap = false;
+    lp_sandbox_add(&(struct sock_fprog){1, &forbid_all});
+}
+
+static long pass_on(bool by_prctl, long number, const long arguments[6]) {
+    const long *a = arguments;
+    return by_prctl ? lp_next.prctl((int)a[0], a[1], a[2], a[3], a[4])
+                    : lp_next.syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+/* The filter is noted first, because a sample may be taken at any moment after it is installed. */
+static long install_filter(bool by_prctl, long number, const long arguments[6], const struct sock_fprog *filter) {
+    if (lp_agent.settings.sample_period && !lp_filter_allows(filter, SYS_rt_sigreturn, (const long[6]){0}))
+        stop_sampling(LP_NOTICE_NO_SIGNALS);
+    lp_record_usage(LP_USAGE_SO_FAR);
+    size_t handle = lp_sandbox_add(filter);
+    long result = pass_on(by_prctl, number, arguments);
+    if (result < 0)
+        lp_sandbox_withdraw(handle);
+    return result;
+}
+
+static long control(bool by_prctl, long number, const long arguments[6]) {
+    lp_agent_catch_up();
+    const struct sock_fprog *filter = filter_of(number, arguments);
+    if (filter && !lp_memory_is_borrowed())
+        return install_filter(by_prctl, number, arguments, filter);
+    if (disables_clock(number, arguments) && !lp_memory_is_borrowed())
+        stop_recording();
+
+    long result = pass_on(by_prctl, number, arguments);
+    if (result == 0 && number == SYS_prctl && (int)arguments[0] == PR_SET_NAME && !lp_memory_is_borrowed()) {
+        const char *name = (const char *)arguments[1];
+        long tid = LP_CALL(gettid);
+        if (tid > 0)
+            lp_visit_put(LP_RECORD_THREAD_NAME, (uint32_t)tid, name, strnlen(name, 15));
+    }
+    return result;
+}
+
+LP_EXPORT int prctl(int operation, ...) {
+    va_list list;
+    va_start(list, operation);
+    long arguments[6] = {operation};
+    for (size_t i = 1; i < 5; i++)
+        arguments[i] = va_arg(list, long);
+    va_end(list);
+    return (int)control(true, SYS_prctl, arguments);
+}
+
+LP_EXPORT long syscall(long number, ...) {
+    va_list list;
+    va_start(list, number);
+    long a = va_arg(list, long), b = va_arg(list, long), c = va_arg(list, long);
+    long d = va_arg(list, long), e = va_arg(list, long), f = va_arg(list, long);
+    va_end(list);
+    if (number == SYS_prctl || number == SYS_seccomp)
+        return control(false, number, (const long[]){a, b, c, d, e, f});
+    return LP_NEXT(syscall)(number, a, b, c, d, e, f);
+}

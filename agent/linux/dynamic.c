@@ -1,0 +1,137 @@
+#include "agent/linux/dynamic.h"
+
+#include <sys/auxv.h>
+
+#include "system_call.h"
+
+const struct link_map *lp_first_object(void) {
+    return _r_debug.r_map;
+}
+
+const struct link_map *lp_own_object(void) {
+    const struct link_map *object = lp_first_object();
+    while (object && object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) {
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader adds the bias to these addresses itself, except where the section is read-only. */
+static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag) {
+    uintptr_t address = dynamic_value(object, tag);
+    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+}
+
+/* strcmp may be the program's own, and not ready to run. */
+static bool same_name(const char *a, const char *b) {
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
+struct search {
+    const char *name, *names;
+    const Elf64_Sym *symbols;
+    const Elf64_Half *versions;
+};
+
+static bool is_definition(const struct search *search, uint32_t index) {
+    enum {
+        OLD_VERSION = 0x8000
+    };
+    const Elf64_Sym *symbol = &search->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && !(search->versions && search->versions[index] & OLD_VERSION) &&
+           same_name(search->names + symbol->st_name, search->name);
+}
+
+static uint32_t search_gnu_table(const struct search *search, const uint32_t *table) {
+    uint32_t hash = 5381;
+    for (const char *at = search->name; *at; at++)
+        hash = hash * 33 + (uint8_t)*at;
+    uint32_t bucket_count = table[0], first_symbol = table[1], filter_words = table[2];
+    const uint32_t *buckets = table + 4 + (size_t)filter_words * 2, *hashes = buckets + bucket_count;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t entry = hashes[index - first_symbol];
+        if ((entry | 1) == (hash | 1) && is_definition(search, index))
+            return index;
+        if (entry & 1)
+            break;
+    }
+    return 0;
+}
+
+static uint32_t search_old_table(const struct search *search, const uint32_t *table) {
+    uint32_t hash = 0;
+    for (const char *at = search->name; *at; at++) {
+        hash = (hash << 4) + (uint8_t)*at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    uint32_t bucket_count = table[0];
+    const uint32_t *buckets = table + 2, *chain = buckets + bucket_count;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    while (index && !is_definition(search, index))
+        index = chain[index];
+    return index;
+}
+
+static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name) {
+    struct search search = {
+        .name = name,
+        .names = dynamic_table(object, DT_STRTAB),
+        .symbols = dynamic_table(object, DT_SYMTAB),
+        .versions = dynamic_table(object, DT_VERSYM),
+    };
+    if (!search.names || !search.symbols)
+        return NULL;
+    const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
+    uint32_t index = 0;
+    if (table)
+        index = search_gnu_table(&search, table);
+    else if ((table = dynamic_table(object, DT_HASH)))
+        index = search_old_table(&search, table);
+    return index ? &search.symbols[index] : NULL;
+}
+
+void *lp_object_function(const struct link_map *object, const char *name) {
+    const Elf64_Sym *symbol = object ? find_symbol(object, name) : NULL;
+    if (!symbol)
+        return NULL;
+    uintptr_t address = object->l_addr + symbol->st_value;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return (void *)address;
+}
+
+const struct link_map *lp_object_defining(const struct link_map *from, const char *name) {
+    while (from && !find_symbol(from, name))
+        from = from->l_next;
+    return from;
+}
+
+void lp_object_each_import(const struct link_map *object, void (*visit)(const struct lp_import *, void *context),
+                           void *context) {
+    static const Elf64_Sxword tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const char *names = dynamic_table(object, DT_STRTAB);
+    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
+    for (size_t i = 0; i < LP_COUNT(tags) && names && symbols; i++) {
+        const Elf64_Rela *relocations = dynamic_table(object, tags[i][0]);
+        size_t count = relocations ? dynamic_value(object, tags[i][1]) / sizeof *relocations : 0;
+        for (size_t k = 0; k < count; k++) {
+            uint64_t type = ELF64_R_TYPE(relocations[k].r_info);
+            if (type != LP_RELOCATION_CALL && type != LP_RELOCATION_GOT && type != LP_RELOCATION_POINTER)
+                continue;
+            struct lp_import import = {
+                .name = names + symbols[ELF64_R_SYM(relocations[k].r_info)].st_name,
+                .slot = (uintptr_t *)(object->l_addr + relocations[k].r_offset),
+                .may_be_unbound = type == LP_RELOCATION_CALL,
+            };
+            visit(&import, context);
+        }
+    }
+}

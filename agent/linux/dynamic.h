@@ -1,0 +1,29 @@
+/* Reads the dynamic sections of loaded objects. It stands in for dlsym(), which takes the loader's lock, allocates
+ * when it fails, and changes what dlerror() says.
+ * Context: signal-safe, but the object must not be unloaded meanwhile. */
+#pragma once
+
+#include <link.h>
+
+#include "agent/guest.h"
+
+/* The executable. The other objects follow it in the order in which the loader searches them. */
+const struct link_map *lp_first_object(void);
+
+const struct link_map *lp_own_object(void);
+
+/* The address of the default version of a function that `object` defines, or NULL. */
+void *lp_object_function(const struct link_map *object, const char *name);
+
+/* The first object from `from` on that defines the function, or NULL. */
+const struct link_map *lp_object_defining(const struct link_map *from, const char *name);
+
+/* A word in which the loader puts the address of a function. */
+struct lp_import {
+    const char *name;
+    uintptr_t *slot;
+    bool may_be_unbound; /* the loader may fill it in only at the first call */
+};
+
+void lp_object_each_import(const struct link_map *object, void (*visit)(const struct lp_import *, void *context),
+                           void *context);

@@ -1,0 +1,187 @@
+/* Carries the agent into the programs that this one starts, and tells the collector whom to expect. All of this may
+ * run in a vfork child. */
+#include <alloca.h>
+#include <fcntl.h>
+#include <stdarg.h>
+
+#include "agent/linux/calls.h"
+#include "agent/linux/environment.h"
+#include "agent/linux/next.h"
+#include "agent/linux/process.h"
+#include "agent/linux/signals.h"
+
+enum way {
+    EXECVE,
+    EXECV,
+    EXECVP,
+    EXECVPE,
+    FEXECVE,
+    EXECVEAT,
+    SPAWN,
+    SPAWNP
+};
+
+struct request {
+    enum way way;
+    const char *path;
+    char *const *arguments;
+    char *const *environment;
+    int fd, flags;
+    pid_t *pid;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+/* Keeps to the function that the program called where it can, since another library may have wrapped it. */
+static int call_next(const struct request *request, char *const *environment) {
+    const char *path = request->path;
+    char *const *arguments = request->arguments;
+    bool is_unchanged = environment == request->environment;
+    switch (request->way) {
+    case EXECV:
+    case EXECVE:
+        return request->way == EXECV && is_unchanged ? lp_next.execv(path, arguments)
+                                                     : lp_next.execve(path, arguments, environment);
+    case EXECVP:
+    case EXECVPE:
+        return request->way == EXECVP && is_unchanged ? lp_next.execvp(path, arguments)
+                                                      : lp_next.execvpe(path, arguments, environment);
+    case FEXECVE:
+        return lp_next.fexecve(request->fd, arguments, environment);
+    case EXECVEAT:
+        return lp_next.execveat(request->fd, path, arguments, environment, request->flags);
+    default:
+        return (request->way == SPAWN ? lp_next.posix_spawn : lp_next.posix_spawnp)(
+            request->pid, path, request->actions, request->attributes, arguments, environment);
+    }
+}
+
+static int call_with_agent(const struct request *request) {
+    /* The stack is preferred: what a vfork child maps stays behind in its parent. */
+    enum {
+        STACK_ROOM_MAX = 8 * 1024
+    };
+    size_t size = lp_environment_room(request->environment);
+    if (size == 0)
+        return call_next(request, request->environment);
+    void *room = size <= STACK_ROOM_MAX ? alloca(size) : lp_map(size);
+    int result = call_next(request, room ? lp_environment_add_agent(request->environment, room) : request->environment);
+    if (room && size > STACK_ROOM_MAX)
+        LP_CALL(munmap, room, size);
+    return result;
+}
+
+static size_t copy_program_path(char out[LP_PATH_ROOM], const struct request *request) {
+    const char *path = request->path;
+    bool is_searched = request->way == EXECVP || request->way == EXECVPE || request->way == SPAWNP;
+    if (!path || !lp_os_can_read((uintptr_t)path))
+        return 0;
+    if ((!is_searched || strchr(path, '/')) && (request->way != EXECVEAT || request->fd == AT_FDCWD))
+        return lp_copy_full_path(out, path);
+    size_t length = strnlen(path, LP_PATH_ROOM);
+    memcpy(out, path, length);
+    return length;
+}
+
+/* `ticks` is a time before the new image can have started. */
+static void expect_image(const struct request *request, uint32_t pid, uint64_t ticks) {
+    struct lp_ring *ring = lp_visit_begin();
+    if (!ring)
+        return;
+    struct lp_record *record = lp_ring_begin(ring, LP_RECORD_EXEC, sizeof *record + LP_PATH_ROOM, pid);
+    if (record) {
+        record->stamp = lp_stamp(ticks, LP_RECORD_EXEC);
+        record->size = (uint32_t)(sizeof *record + copy_program_path((char *)(record + 1), request));
+        lp_ring_end(ring, record);
+    }
+    lp_visit_end();
+}
+
+static int replace_image(const struct request *request) {
+    lp_agent_catch_up();
+    bool is_child = lp_memory_is_borrowed(), follows = lp_follows_into(is_child);
+    uint32_t pid = is_child ? (uint32_t)LP_CALL(getpid) : 0;
+    if (!is_child)
+        lp_record_usage(LP_USAGE_FINAL);
+    if (follows)
+        expect_image(request, pid, lp_now());
+
+    lp_signals_before_exec();
+    int result = follows ? call_with_agent(request) : call_next(request, request->environment);
+    lp_signals_after_failed_exec();
+    if (follows)
+        lp_visit_put(LP_RECORD_EXEC_FAILED, pid, NULL, 0);
+    return result;
+}
+
+static int spawn(const struct request *request, pid_t *ret) {
+    lp_agent_catch_up();
+    bool follows = lp_follows_into(true);
+    uint64_t ticks = follows ? lp_now() : 0;
+    int error = follows ? call_with_agent(request) : call_next(request, request->environment);
+    if (!error && follows)
+        expect_image(request, (uint32_t)*request->pid, ticks);
+    if (!error && ret)
+        *ret = *request->pid;
+    return error;
+}
+
+LP_EXPORT int execve(const char *path, char *const arguments[], char *const environment[]) {
+    return replace_image(&(struct request){EXECVE, path, arguments, environment});
+}
+
+LP_EXPORT int execv(const char *path, char *const arguments[]) {
+    return replace_image(&(struct request){EXECV, path, arguments, environ});
+}
+
+LP_EXPORT int execvp(const char *name, char *const arguments[]) {
+    return replace_image(&(struct request){EXECVP, name, arguments, environ});
+}
+
+LP_EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[]) {
+    return replace_image(&(struct request){EXECVPE, name, arguments, environment});
+}
+
+LP_EXPORT int fexecve(int fd, char *const arguments[], char *const environment[]) {
+    return replace_image(&(struct request){FEXECVE, NULL, arguments, environment, fd});
+}
+
+LP_EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags) {
+    return replace_image(&(struct request){EXECVEAT, path, arguments, environment, fd, flags});
+}
+
+static int replace_by_list(enum way way, const char *path, const char *first, va_list *list) {
+    size_t count = 0;
+    va_list counting;
+    va_copy(counting, *list);
+    for (const char *argument = first; argument; argument = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+
+    char **arguments = alloca((count + 1) * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(*list, char *);
+    return replace_image(&(struct request){way, path, arguments, way == EXECVE ? va_arg(*list, char **) : environ});
+}
+
+#define DEFINE_LIST_HOOK(name, way)                                                                                    \
+    LP_EXPORT int name(const char *path, const char *first, ...) {                                                     \
+        va_list list;                                                                                                  \
+        va_start(list, first);                                                                                         \
+        int result = replace_by_list(way, path, first, &list);                                                         \
+        va_end(list);                                                                                                  \
+        return result;                                                                                                 \
+    }
+DEFINE_LIST_HOOK(execl, EXECV)
+DEFINE_LIST_HOOK(execlp, EXECVP)
+DEFINE_LIST_HOOK(execle, EXECVE)
+
+#define DEFINE_SPAWN_HOOK(name, way)                                                                                   \
+    LP_EXPORT int name(pid_t *ret, const char *path, const posix_spawn_file_actions_t *actions,                        \
+                       const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) {      \
+        pid_t pid = 0;                                                                                                 \
+        return spawn(&(struct request){way, path, arguments, environment, 0, 0, &pid, actions, attributes}, ret);      \
+    }
+DEFINE_SPAWN_HOOK(posix_spawn, SPAWN)
+DEFINE_SPAWN_HOOK(posix_spawnp, SPAWNP)

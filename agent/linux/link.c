@@ -1,0 +1,160 @@
+#include "agent/linux/link.h"
+
+#include <sys/mman.h>
+
+#include "agent/linux/calls.h"
+
+static struct lp_address collector;
+
+static long call_through_signals(long number, long socket, const void *argument, long third) {
+    long result;
+    do
+        result = LP_CALL_PADDED(number, socket, argument, third, 0, 0, 0, 0);
+    while (result == -EINTR);
+    return result;
+}
+
+/* A collector that is slow or stopped is waited for. A stranger who took over its name must not hang the program. */
+static void limit_patience(long socket) {
+    struct ucred peer = {.uid = (uid_t)-1};
+    LP_CALL(getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    struct timeval patience = {.tv_sec = 5};
+    if (peer.uid != 0 && peer.uid != LP_CALL(geteuid))
+        LP_CALL(setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+}
+
+static long connect_to_collector(void) {
+    long socket = LP_CALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    for (int abstract = 1; socket >= 0 && abstract >= 0; abstract--) {
+        struct sockaddr_un name;
+        socklen_t size = lp_socket_address(&collector, abstract, &name);
+        if (call_through_signals(SYS_connect, socket, &name, size) == 0)
+            return socket;
+    }
+    if (socket >= 0)
+        LP_CALL(close, socket);
+    return -1;
+}
+
+/* Returns the arena's descriptor, or -1. */
+static int exchange_greetings(long socket, struct lp_welcome *welcome) {
+    struct lp_hello hello = {.version = LP_WIRE_VERSION};
+    memcpy(hello.knock, collector.knock, sizeof hello.knock);
+    if (LP_CALL(sendto, socket, &hello, sizeof hello, MSG_NOSIGNAL) != sizeof hello)
+        return -1;
+
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(int))];
+    } control = {0};
+    struct iovec part = {welcome, sizeof *welcome};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = CMSG_LEN(4)};
+    long size = call_through_signals(SYS_recvmsg, socket, &message, MSG_CMSG_CLOEXEC);
+    if (size < 0 || control.header.cmsg_type != SCM_RIGHTS || control.header.cmsg_len != CMSG_LEN(sizeof(int)))
+        return -1;
+    int arena;
+    memcpy(&arena, CMSG_DATA(&control.header), sizeof arena);
+    if (size == sizeof *welcome && memcmp(welcome->answer, collector.answer, sizeof welcome->answer) == 0)
+        return arena;
+    LP_CALL(close, arena);
+    return -1;
+}
+
+static int shake_hands(struct lp_welcome *welcome) {
+    long socket = connect_to_collector();
+    if (socket < 0)
+        return -1;
+    limit_patience(socket);
+    int arena = exchange_greetings(socket, welcome);
+    LP_CALL(close, socket);
+    return arena;
+}
+
+uint32_t lp_link_open(const struct lp_address *address) {
+    collector = *address;
+    struct lp_welcome welcome = {0};
+    int fd = shake_hands(&welcome);
+    if (fd < 0)
+        return 0;
+    lp_agent.arena = lp_mapped(LP_CALL(mmap, NULL, LP_ARENA_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+    LP_CALL(close, fd);
+    if (!lp_agent.arena)
+        return 0;
+    LP_CALL(madvise, lp_agent.arena, LP_ARENA_HEADER_SIZE, MADV_DONTDUMP);
+    lp_agent.settings = welcome.settings;
+    return welcome.pid;
+}
+
+uint32_t lp_link_ask_pid(void) {
+    struct lp_welcome welcome = {0};
+    int fd = shake_hands(&welcome);
+    if (fd < 0)
+        return 0;
+    LP_CALL(close, fd);
+    return welcome.pid;
+}
+
+/* mremap with an old size of zero maps the same file again, from the same offset and at any length. Unmapping the
+ * front of that leaves a mapping of a later offset. */
+static uint8_t *map_ahead(uint8_t *anchor, size_t distance) {
+    uint8_t *whole = lp_mapped(LP_CALL(mremap, anchor, 0, distance + LP_SLOT_SIZE, MREMAP_MAYMOVE));
+    if (whole)
+        LP_CALL(munmap, whole, distance);
+    return whole ? whole + distance : NULL;
+}
+
+/* Where address space is short, it gets there in hops. */
+static uint8_t *map_slot(uint32_t index) {
+    uint8_t *header = (uint8_t *)lp_agent.arena, *anchor = header;
+    LP_CALL(munlock, header, LP_ARENA_HEADER_SIZE); /* after mlockall(), each new mapping would be filled in */
+    size_t left = lp_slot_offset(index);
+    for (size_t hop = left; left > 0 && hop > 0; hop = lp_least(hop, left)) {
+        uint8_t *next = map_ahead(anchor, hop);
+        if (!next) {
+            hop = hop / 2 / LP_SLOT_HEADER_SIZE * LP_SLOT_HEADER_SIZE;
+            continue;
+        }
+        if (anchor != header)
+            LP_CALL(munmap, anchor, LP_SLOT_SIZE);
+        anchor = next;
+        left -= hop;
+    }
+    if (left > 0 && anchor != header)
+        LP_CALL(munmap, anchor, LP_SLOT_SIZE);
+    return left > 0 ? NULL : anchor;
+}
+
+static uint64_t bit_of(uint32_t index) {
+    return (uint64_t)1 << index % 64;
+}
+
+static bool claim_index(uint32_t *ret) {
+    _Atomic uint64_t *claimed = lp_agent.arena->claimed;
+    for (uint32_t word = 0; word * 64 < lp_agent.settings.slot_count; word++) {
+        for (uint64_t taken = claimed[word]; ~taken;) {
+            *ret = word * 64 + (uint32_t)__builtin_ctzll(~taken);
+            if (*ret >= lp_agent.settings.slot_count)
+                return false;
+            if (atomic_compare_exchange_weak(&claimed[word], &taken, taken | bit_of(*ret)))
+                return true;
+        }
+    }
+    return false;
+}
+
+struct lp_slot *lp_link_claim_slot(void) {
+    struct lp_arena *arena = lp_agent.arena;
+    uint32_t index;
+    if (!claim_index(&index))
+        return NULL;
+    struct lp_slot *slot = (struct lp_slot *)map_slot(index);
+    if (!slot) {
+        arena->claimed[index / 64] &= ~bit_of(index);
+        return NULL;
+    }
+    LP_CALL(madvise, slot, LP_SLOT_SIZE, MADV_DONTFORK);
+    slot->image = lp_agent.image;
+    arena->announced[index / 64] |= bit_of(index);
+    arena->announcements++;
+    return slot;
+}

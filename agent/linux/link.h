@@ -1,0 +1,17 @@
+/* The connection to the collector: the handshake, and slots in the arena.
+ * Context: signal-safe. No descriptor stays open. */
+#pragma once
+
+#include "agent/agent.h"
+#include "wire/linux/handshake.h"
+
+/* Maps the arena's header, and fills in lp_agent's arena and settings. Returns this process's pid as the collector
+ * sees it, or 0 on failure. */
+uint32_t lp_link_open(const struct lp_address *address);
+
+/* The same pid, for a forked child in a pid namespace; or 0. */
+uint32_t lp_link_ask_pid(void);
+
+/* Claims, maps and announces a slot for lp_agent's image; or NULL. It needs no descriptor, so it works after chroot
+ * and under tight limits. A fork does not inherit the mapping. */
+struct lp_slot *lp_link_claim_slot(void);

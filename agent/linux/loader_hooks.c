@@ -1,0 +1,29 @@
+/* Libraries that come and go. dlopen() is not wrapped, because it searches on behalf of its caller. */
+#include "agent/linux/announce.h"
+#include "agent/linux/next.h"
+#include "agent/linux/operators.h"
+#include "agent/thread.h"
+
+/* A leftover of gprof: each module's _init calls this, if it exists, before the module's constructors. */
+void __gmon_start__(void);
+
+LP_EXPORT void __gmon_start__(void) {
+    struct lp_ring *ring = lp_visit_begin();
+    if (!ring)
+        return;
+    struct lp_module module;
+    if (lp_module_at((uintptr_t)__builtin_return_address(0), &module)) {
+        lp_module_announce(&module, ring);
+        lp_operators_redirect(&module);
+    }
+    lp_visit_end();
+}
+
+LP_EXPORT int dlclose(void *handle) {
+    int result = LP_NEXT(dlclose)(handle);
+    struct lp_ring *ring = lp_visit_begin();
+    lp_modules_retire_unloaded(ring);
+    if (ring)
+        lp_visit_end();
+    return result;
+}

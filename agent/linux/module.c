@@ -1,0 +1,89 @@
+#include "agent/linux/module.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+#include "agent/linux/dynamic.h"
+
+static struct lp_range memory_of(const struct lp_module *module, const Elf64_Phdr *header) {
+    uintptr_t start = module->object->l_addr + header->p_vaddr;
+    return (struct lp_range){start, start + header->p_memsz};
+}
+
+static bool find_headers(const struct dl_find_object *found, struct lp_module *module) {
+    if (module->object == lp_first_object()) {
+        module->headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
+        module->header_count = getauxval(AT_PHNUM);
+        return true;
+    }
+    /* Objects that the kernel mapped may have gaps, and are then reported a segment at a time. */
+    bool is_loader = module->object->l_addr == _r_debug.r_ldbase;
+    const Elf64_Ehdr *file = is_loader ? (const void *)_r_debug.r_ldbase : found->dlfo_map_start;
+    size_t mapped = (uintptr_t)found->dlfo_map_end - (uintptr_t)file;
+    if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 || file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > mapped)
+        return false;
+    module->headers = (const Elf64_Phdr *)((uintptr_t)file + file->e_phoff);
+    module->header_count = file->e_phnum;
+    return true;
+}
+
+bool lp_module_at(uintptr_t address, struct lp_module *ret) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *ret = (struct lp_module){.object = found.dlfo_link_map};
+    if (!find_headers(&found, ret))
+        return false;
+    for (size_t i = 0; i < ret->header_count; i++) {
+        if (ret->headers[i].p_type != PT_LOAD)
+            continue;
+        struct lp_range segment = memory_of(ret, &ret->headers[i]);
+        ret->range = (struct lp_range){ret->range.end ? ret->range.start : segment.start, segment.end};
+    }
+    return lp_range_has(ret->range, address);
+}
+
+struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type) {
+    for (size_t i = 0; i < module->header_count; i++)
+        if (module->headers[i].p_type == type)
+            return memory_of(module, &module->headers[i]);
+    return (struct lp_range){0};
+}
+
+struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t address, uint32_t flags) {
+    for (size_t i = 0; i < module->header_count; i++) {
+        const Elf64_Phdr *header = &module->headers[i];
+        if (header->p_type == PT_LOAD && (header->p_flags & flags) == flags &&
+            lp_range_has(memory_of(module, header), address))
+            return memory_of(module, header);
+    }
+    return (struct lp_range){0};
+}
+
+static struct lp_range find_build_id(struct lp_reader notes, uint64_t alignment) {
+    static const char owner[] = "GNU";
+    while (notes.at < notes.end) {
+        uint64_t name_size = lp_read_fixed(&notes, 4), size = lp_read_fixed(&notes, 4), type = lp_read_fixed(&notes, 4);
+        struct lp_reader name = lp_read_part(&notes, name_size);
+        lp_read_part(&notes, -notes.at % alignment);
+        struct lp_reader id = lp_read_part(&notes, size);
+        if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == sizeof owner &&
+            memcmp((const void *)name.at, owner, sizeof owner) == 0)
+            return (struct lp_range){id.at, id.end};
+        lp_read_part(&notes, -notes.at % alignment);
+    }
+    return (struct lp_range){0};
+}
+
+struct lp_range lp_module_build_id(const struct lp_module *module) {
+    struct lp_range id = {0};
+    for (size_t i = 0; i < module->header_count && !id.start; i++) {
+        const Elf64_Phdr *header = &module->headers[i];
+        if (header->p_type != PT_NOTE)
+            continue;
+        uintptr_t start = memory_of(module, header).start;
+        struct lp_reader segment = lp_reader_at(lp_module_segment_at(module, start, PF_R), start);
+        id = find_build_id(lp_read_part(&segment, header->p_memsz), header->p_align == 8 ? 8 : 4);
+    }
+    return id;
+}

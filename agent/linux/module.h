@@ -1,0 +1,25 @@
+/* What a loaded object's program headers say. Context: signal-safe and lock-free. */
+#pragma once
+
+#include <link.h>
+
+#include "agent/unwind/eh_frame.h"
+
+struct lp_module {
+    const struct link_map *object;
+    const Elf64_Phdr *headers;
+    size_t header_count;
+    struct lp_range range;
+};
+
+/* False if no loaded object holds `address`. */
+bool lp_module_at(uintptr_t address, struct lp_module *ret);
+
+/* The memory of the first segment of this type; empty if there is none. */
+struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type);
+
+/* The loaded segment that holds `address` and has all these permissions; empty if there is none. */
+struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t address, uint32_t flags);
+
+/* Empty if there is none. */
+struct lp_range lp_module_build_id(const struct lp_module *module);

@@ -1,0 +1,19 @@
+#include "agent/linux/next.h"
+
+#include "agent/linux/dynamic.h"
+
+struct lp_next lp_next;
+struct lp_libc lp_libc;
+
+void lp_next_resolve(void) {
+    if (lp_next.is_resolved)
+        return;
+    const struct link_map *after = lp_own_object()->l_next;
+    const struct link_map *libc = lp_object_defining(lp_first_object(), "gnu_get_libc_version");
+
+#define RESOLVE_NEXT(name) lp_next.name = lp_object_function(lp_object_defining(after, #name), #name);
+#define RESOLVE_IN_LIBC(name) lp_libc.name = lp_object_function(libc, #name);
+    LP_HOOKED_FUNCTIONS(RESOLVE_NEXT)
+    LP_LIBC_FUNCTIONS(RESOLVE_IN_LIBC)
+    lp_next.is_resolved = true;
+}

@@ -1,0 +1,50 @@
+/* The functions that the hooks stand in front of: for each, the definition that the program would have reached without
+ * the agent. Context: signal-safe. */
+#pragma once
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/guest.h"
+
+// clang-format off
+#define LP_HOOKED_FUNCTIONS(X)                                                                                         \
+    X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)    \
+    X(pvalloc)                                                                                                         \
+    X(pthread_create) X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlclose) X(_exit)                     \
+    X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
+    X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
+    X(sigwaitinfo) X(sigtimedwait)
+
+/* What the agent needs from libc itself, past any library that fakes time or watches locks. */
+#define LP_LIBC_FUNCTIONS(X)                                                                                           \
+    X(clock_gettime) X(sigaction) X(pthread_mutexattr_init) X(pthread_mutexattr_setrobust) X(pthread_mutex_init)       \
+    X(pthread_mutex_lock)
+// clang-format on
+
+#define LP_FUNCTION_POINTER(name) __typeof__(name) *(name);
+
+struct lp_next {
+    _Atomic bool is_resolved;
+    LP_HOOKED_FUNCTIONS(LP_FUNCTION_POINTER)
+};
+
+struct lp_libc {
+    LP_LIBC_FUNCTIONS(LP_FUNCTION_POINTER)
+};
+
+extern LP_INTERNAL struct lp_next lp_next;
+extern LP_INTERNAL struct lp_libc lp_libc;
+
+/* Fills in both tables. lp_agent_catch_up() sees to this, so a hook that has called that can use them. */
+void lp_next_resolve(void);
+
+/* For hooks that may pass their call on without catching up. */
+#define LP_NEXT(name) (LP_LIKELY(lp_next.is_resolved) ? lp_next.name : (lp_next_resolve(), lp_next.name))

@@ -1,0 +1,115 @@
+#include "agent/linux/operators.h"
+
+#include <sys/mman.h>
+
+#include "agent/heap.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "system_call.h"
+
+// clang-format off
+#define NEW_OPERATORS(X)                                                                                               \
+    X(nwm) X(nwmRKSt9nothrow_t) X(nwmSt11align_val_t) X(nwmSt11align_val_tRKSt9nothrow_t)                              \
+    X(nam) X(namRKSt9nothrow_t) X(namSt11align_val_t) X(namSt11align_val_tRKSt9nothrow_t)
+#define DELETE_OPERATORS(X)                                                                                            \
+    X(dlPv) X(dlPvm) X(dlPvRKSt9nothrow_t) X(dlPvSt11align_val_t) X(dlPvmSt11align_val_t)                              \
+    X(dlPvSt11align_val_tRKSt9nothrow_t)                                                                               \
+    X(daPv) X(daPvm) X(daPvRKSt9nothrow_t) X(daPvSt11align_val_t) X(daPvmSt11align_val_t)                              \
+    X(daPvSt11align_val_tRKSt9nothrow_t)
+// clang-format on
+
+/* Every variant takes at most two more arguments, in registers, which are passed on unread. */
+typedef void *new_operator(size_t size, uintptr_t, uintptr_t);
+typedef void delete_operator(void *block, uintptr_t, uintptr_t);
+
+/* The real operator may throw, so the thread's activity is not changed around it. */
+static LP_ALWAYS_INLINE void *call_new(new_operator *real, size_t size, uintptr_t second, uintptr_t third) {
+    if (lp_self.thread)
+        lp_self.thread->last_allocation = 0;
+    void *block = real(size, second, third);
+    if (!block || !lp_heap_enter())
+        return block;
+    bool is_counted = lp_self.thread->last_allocation == (uintptr_t)block;
+    lp_heap_leave_with(is_counted ? NULL : block, size);
+    return block;
+}
+
+static void call_delete(delete_operator *real, void *block, uintptr_t second, uintptr_t third) {
+    bool entered = block && lp_heap_enter();
+    if (entered)
+        lp_heap_record_free(block, LP_RECORD_FREE);
+    real(block, second, third);
+    if (entered)
+        lp_heap_leave();
+}
+
+#define DEFINE_NEW(name)                                                                                               \
+    static void *real_##name;                                                                                          \
+    static void *hook_##name(size_t size, uintptr_t second, uintptr_t third) {                                         \
+        return call_new(real_##name, size, second, third);                                                             \
+    }
+#define DEFINE_DELETE(name)                                                                                            \
+    static void *real_##name;                                                                                          \
+    static void hook_##name(void *block, uintptr_t second, uintptr_t third) {                                          \
+        call_delete(real_##name, block, second, third);                                                                \
+    }
+NEW_OPERATORS(DEFINE_NEW)
+DELETE_OPERATORS(DEFINE_DELETE)
+
+#define DESCRIBE(name) {"_Z" #name, &real_##name, hook_##name},
+static const struct hooked_operator {
+    const char *name;
+    void **real; /* stays NULL unless the program uses the allocator's */
+    void *hook;
+} OPERATORS[] = {NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE)};
+
+static const struct link_map *allocator; /* NULL unless it has operators */
+
+static void store_import(const struct lp_module *module, uintptr_t *slot, void *hook) {
+    struct lp_range sealed = lp_module_segment(module, PT_GNU_RELRO);
+    uintptr_t page = (uintptr_t)slot & -(uintptr_t)LP_PAGE_SIZE;
+    bool is_sealed = page + LP_PAGE_SIZE > sealed.start && page + LP_PAGE_SIZE <= sealed.end;
+    if (!lp_module_segment_at(module, (uintptr_t)slot, PF_W).end)
+        return;
+    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0)
+        return;
+    __atomic_store_n(slot, (uintptr_t)hook, __ATOMIC_RELAXED);
+    if (is_sealed)
+        LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ);
+}
+
+/* An unbound slot leads back into its module's PLT. */
+static bool is_unbound(const struct lp_module *module, const struct lp_import *import) {
+    return import->may_be_unbound && lp_range_has(module->range, *import->slot) &&
+           *import->slot != (uintptr_t)lp_object_function(module->object, import->name);
+}
+
+static void redirect_import(const struct lp_import *import, void *context) {
+    const struct lp_module *module = context;
+    if (strncmp(import->name, "_Zn", 3) != 0 && strncmp(import->name, "_Zd", 3) != 0)
+        return;
+    for (const struct hooked_operator *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++)
+        if (*each->real && strcmp(import->name, each->name) == 0 &&
+            (*import->slot == (uintptr_t)*each->real || is_unbound(module, import)))
+            store_import(module, import->slot, each->hook);
+}
+
+void lp_operators_redirect(const struct lp_module *module) {
+    if (allocator && module->object != allocator)
+        lp_object_each_import(module->object, redirect_import, (void *)module);
+}
+
+void lp_operators_start(void) {
+    const struct link_map *candidate = lp_object_defining(lp_own_object()->l_next, "malloc");
+    for (const struct hooked_operator *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++) {
+        void *real = lp_object_function(candidate, each->name);
+        if (real && lp_object_defining(lp_first_object(), each->name) == candidate) {
+            *each->real = real;
+            allocator = candidate;
+        }
+    }
+    struct lp_module module;
+    for (const struct link_map *object = lp_first_object(); object && allocator; object = object->l_next)
+        if (lp_module_at((uintptr_t)object->l_ld, &module))
+            lp_operators_redirect(&module);
+}

@@ -1,0 +1,160 @@
+#include "agent/linux/process.h"
+
+#include <sys/mman.h>
+
+#include "agent/linux/announce.h"
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/environment.h"
+#include "agent/linux/link.h"
+#include "agent/linux/next.h"
+#include "agent/linux/operators.h"
+#include "agent/linux/signals.h"
+#include "system_call.h"
+
+/* In a page that any kind of fork leaves zeroed. */
+static _Atomic bool *has_not_forked;
+static bool is_first_process;
+
+bool lp_memory_is_borrowed(void) {
+    long pid = LP_CALL(getpid);
+    return pid > 0 && lp_agent.image.inner_pid && pid != lp_agent.image.inner_pid;
+}
+
+bool lp_follows_into(bool new_process) {
+    return lp_agent_is_recording() && (lp_agent.settings.follows_children || (is_first_process && !new_process));
+}
+
+static uint32_t id_or_zero(long result) {
+    return result > 0 ? (uint32_t)result : 0;
+}
+
+static void name_image(uint32_t forked_from) {
+    lp_agent.clock = lp_agent.settings.uses_cycle_counter ? LP_CLOCK_CYCLES : LP_CLOCK_SYSTEM;
+    lp_agent.image.id = ++lp_agent.arena->images;
+    lp_agent.image.forked_from = forked_from;
+    lp_agent.image.inner_parent_pid = id_or_zero(LP_CALL(getppid));
+    lp_agent.image.start_ticks = lp_now();
+}
+
+/* Setting up is limpet's cost, not the program's. */
+static void finish_start(uint64_t cpu_time_before) {
+    struct lp_area *area = lp_own_area();
+    struct lp_ring *ring = &area->thread.events;
+    struct lp_sample_record *sample = lp_ring_begin(ring, LP_RECORD_SAMPLE, sizeof *sample, LP_SAMPLE_IN_AGENT);
+    if (sample && cpu_time_before && area->sampler.cpu_time > cpu_time_before) {
+        *sample = (struct lp_sample_record){sample->record, .weight = area->sampler.cpu_time - cpu_time_before};
+        lp_ring_end(ring, &sample->record);
+    }
+    lp_visit_end();
+    lp_agent_ring_doorbell();
+}
+
+static void give_up(void) {
+    lp_agent.arena->missed_processes++;
+    lp_agent.phase = LP_PHASE_PASSIVE;
+}
+
+static void record_command(struct lp_ring *ring) {
+    struct lp_record *record = lp_ring_begin(ring, LP_RECORD_COMMAND, LP_RECORD_SIZE_MAX, 0);
+    if (!record)
+        return;
+    size_t size = sizeof *record;
+    for (char *const *argument = lp_initial_arguments(); *argument && size < LP_RECORD_SIZE_MAX; argument++) {
+        size_t length = lp_least(strlen(*argument) + 1, LP_RECORD_SIZE_MAX - size);
+        memcpy((char *)record + size, *argument, length);
+        size += length;
+    }
+    record->size = (uint32_t)size;
+    lp_ring_end(ring, record);
+}
+
+static bool watch_for_forks(void) {
+    _Atomic bool *page = lp_map(LP_PAGE_SIZE);
+    if (!page || LP_CALL(madvise, page, LP_PAGE_SIZE, MADV_WIPEONFORK) < 0)
+        return false;
+    *page = true;
+    has_not_forked = page;
+    return true;
+}
+
+static bool join_recording(void) {
+    struct lp_address address;
+    if (!lp_environment_find_collector(&address) || !(lp_agent.image.pid = lp_link_open(&address)))
+        return false;
+    if (!lp_agent.settings.follows_children)
+        lp_environment_hide_agent();
+    lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
+    is_first_process = true;
+    name_image(0);
+    return true;
+}
+
+static void start(void) {
+    uint64_t cpu_time = lp_thread_cpu_time();
+    if (!join_recording()) {
+        lp_agent.phase = LP_PHASE_PASSIVE;
+        return;
+    }
+    bool has_own_allocator = lp_object_defining(lp_first_object(), "malloc") != lp_own_object();
+    bool misses_heap = lp_agent.settings.records_heap && has_own_allocator;
+    lp_agent.settings.records_heap &= !has_own_allocator;
+    if (lp_agent.settings.sample_period)
+        lp_signals_borrow();
+
+    lp_agent.phase = LP_PHASE_RECORDING;
+    struct lp_ring *ring = watch_for_forks() ? lp_visit_begin() : NULL;
+    if (!ring) {
+        give_up();
+        return;
+    }
+    record_command(ring);
+    lp_modules_announce_all(ring);
+    if (misses_heap)
+        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_OWN_ALLOCATOR, NULL, 0);
+    if (lp_agent.settings.records_heap)
+        lp_operators_start();
+    finish_start(cpu_time);
+}
+
+static void start_in_child(void) {
+    struct lp_image_identity parent = lp_agent.image;
+    lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
+    is_first_process = false;
+    if (!lp_follows_into(true)) {
+        lp_agent.phase = LP_PHASE_PASSIVE;
+        return;
+    }
+    uint64_t cpu_time = lp_thread_cpu_time();
+    name_image(parent.id);
+    /* A process whose parent is in another pid namespace sees 0 for it. */
+    bool shares_pids = parent.pid == parent.inner_pid && LP_CALL(getppid) != 0;
+    lp_agent.image.pid = shares_pids ? lp_agent.image.inner_pid : lp_link_ask_pid();
+
+    if (!lp_area_rebind_after_fork()) {
+        give_up();
+        return;
+    }
+    lp_set_activity(LP_ACTIVITY_AGENT);
+    lp_modules_announce_again(&lp_self.thread->events);
+    finish_start(cpu_time);
+}
+
+void lp_agent_catch_up(void) {
+    uint8_t phase = lp_agent.phase;
+    if (LP_UNLIKELY(phase == LP_PHASE_NEW)) {
+        lp_next_resolve();
+        /* The loader may allocate before libc is ready. */
+        if (environ && atomic_compare_exchange_strong(&lp_agent.phase, &phase, LP_PHASE_STARTING))
+            start();
+    } else if (has_not_forked && LP_UNLIKELY(!*has_not_forked) && !atomic_exchange(has_not_forked, true)) {
+        start_in_child();
+    }
+}
+
+__attribute__((constructor)) static void start_at_the_latest(void) {
+    lp_agent_catch_up();
+    if (lp_agent.phase == LP_PHASE_RECORDING)
+        pthread_atfork(NULL, NULL, lp_agent_catch_up);
+}

@@ -1,0 +1,152 @@
+#include "agent/linux/sampler.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/modules.h"
+#include "system_call.h"
+
+/* Its address marks the signals of the agent's POSIX timers. */
+static char timer_mark;
+
+/* Keeps to the period exactly, and never fires in the kernel, so it interrupts no system call. */
+static bool start_perf_event(struct lp_sampler *sampler) {
+    struct perf_event_attr event = {
+        .size = sizeof event,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = lp_agent.settings.sample_period,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    long fd = LP_CALL(perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return false;
+    sampler->perf_fd = (int)fd;
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)LP_CALL(gettid)};
+    if (LP_CALL(fcntl, fd, F_SETOWN_EX, &owner) == 0 && LP_CALL(fcntl, fd, F_SETSIG, LP_SAMPLE_SIGNAL) == 0 &&
+        LP_CALL(fcntl, fd, F_SETFL, O_ASYNC) == 0)
+        sampler->perf_page = lp_mapped(LP_CALL(mmap, NULL, LP_PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0));
+    LP_CALL(close, fd);
+    return sampler->perf_page != NULL;
+}
+
+/* Fires only on the kernel's tick, so a sample may stand for several periods. */
+static bool start_posix_timer(struct lp_sampler *sampler) {
+    struct sigevent event = {
+        .sigev_value.sival_ptr = &timer_mark,
+        .sigev_signo = LP_SAMPLE_SIGNAL,
+        .sigev_notify = SIGEV_THREAD_ID,
+        ._sigev_un._tid = (pid_t)LP_CALL(gettid),
+    };
+    int id = 0;
+    if (LP_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) < 0)
+        return false;
+    sampler->posix_timer = id + 1;
+    uint64_t period = lp_agent.settings.sample_period;
+    struct timespec interval = {(time_t)(period / 1000000000), (long)(period % 1000000000)};
+    return LP_CALL(timer_settime, id, 0, (&(struct itimerspec){interval, interval})) == 0;
+}
+
+static uint64_t thread_system_time(void) {
+    struct rusage usage = {0};
+    LP_CALL(getrusage, RUSAGE_THREAD, &usage);
+    return lp_nanoseconds(usage.ru_stime);
+}
+
+bool lp_sampler_start(struct lp_sampler *sampler) {
+    sampler->kernel_time = thread_system_time();
+    sampler->cpu_time = lp_thread_cpu_time();
+    sampler->unexplained = sampler->handler_ticks = 0;
+    uint8_t choice = lp_agent.settings.timer;
+    return lp_agent.settings.sample_period && ((choice != LP_TIMER_POSIX && start_perf_event(sampler)) ||
+                                               (choice != LP_TIMER_PERF && start_posix_timer(sampler)));
+}
+
+void lp_sampler_stop(struct lp_sampler *sampler) {
+    void *page = atomic_exchange(&sampler->perf_page, NULL);
+    if (page)
+        LP_CALL(munmap, page, LP_PAGE_SIZE);
+    int timer = atomic_exchange(&sampler->posix_timer, 0);
+    if (timer)
+        LP_CALL(timer_delete, timer - 1);
+}
+
+bool lp_is_sample_signal(const siginfo_t *info) {
+    if (info->si_signo != LP_SAMPLE_SIGNAL)
+        return false;
+    if (info->si_code == SI_TIMER)
+        return info->si_value.sival_ptr == &timer_mark;
+    return info->si_code == POLL_IN && lp_self.thread && info->si_fd == lp_own_area()->sampler.perf_fd;
+}
+
+/* Periods pass without a signal while the thread is in the kernel, but also while the signal is blocked. So they are
+ * called the kernel's only as far as its own count of system time bears that out. */
+static uint64_t explain_by_kernel(struct lp_sampler *sampler, uint64_t missed) {
+    sampler->unexplained += missed;
+    uint64_t system = thread_system_time();
+    uint64_t kernel = lp_least(sampler->unexplained, system - lp_least(system, sampler->kernel_time));
+    sampler->unexplained -= kernel;
+    sampler->kernel_time += kernel;
+    return kernel;
+}
+
+struct weights {
+    uint64_t sample, kernel;
+};
+
+static struct weights weigh(struct lp_sampler *sampler, const siginfo_t *info) {
+    uint64_t period = lp_agent.settings.sample_period;
+    bool is_posix = info->si_code == SI_TIMER;
+    uint64_t now = lp_thread_cpu_time();
+    if (!now || !sampler->cpu_time)
+        return (struct weights){period * (1 + (is_posix ? (uint64_t)info->si_overrun : 0)), 0};
+
+    uint64_t elapsed = now - sampler->cpu_time, periods = (elapsed + period / 2) / period;
+    sampler->cpu_time = now;
+    if (is_posix || periods < 2)
+        return (struct weights){elapsed, 0};
+    return (struct weights){elapsed / periods, explain_by_kernel(sampler, elapsed - elapsed / periods)};
+}
+
+static uint32_t flags_for(const siginfo_t *info, const ucontext_t *context, uintptr_t pc) {
+    uint32_t flags = lp_self.activity == LP_ACTIVITY_AGENT || lp_is_agent_code(pc) ? LP_SAMPLE_IN_AGENT : 0;
+    if (info->si_code == SI_TIMER)
+        flags |= LP_SAMPLE_POSIX_TIMER | (lp_context_left_system_call(context) ? LP_SAMPLE_IN_SYSTEM_CALL : 0);
+    return flags;
+}
+
+static bool record_sample(struct lp_area *area, const siginfo_t *info, const ucontext_t *context) {
+    struct lp_ring *ring = &area->thread.samples;
+    struct weights weights = weigh(&area->sampler, info);
+    struct lp_registers registers;
+    lp_registers_of_context(context, &registers);
+    uint32_t flags = flags_for(info, context, registers.pc);
+    if (!(flags & LP_SAMPLE_IN_AGENT) && !lp_stack_of_interruption(&area->thread.sample_walker, ring, &registers))
+        return false;
+
+    struct lp_sample_record *sample = lp_ring_begin(ring, LP_RECORD_SAMPLE, sizeof *sample, flags);
+    if (!sample)
+        return false;
+    *sample = (struct lp_sample_record){sample->record, weights.sample, weights.kernel, area->sampler.handler_ticks};
+    lp_ring_end(ring, &sample->record);
+    return true;
+}
+
+void lp_take_sample(const siginfo_t *info, const ucontext_t *context) {
+    struct lp_area *area = lp_own_area();
+    if (!area || !area->slot)
+        return;
+    if (!lp_agent_is_recording()) {
+        lp_sampler_stop(&area->sampler);
+        return;
+    }
+    uint64_t start = lp_now();
+    if (!record_sample(area, info, context))
+        lp_ring_count_loss(&area->thread.samples);
+    area->sampler.handler_ticks = lp_now() - start;
+}

@@ -1,0 +1,187 @@
+#include "agent/linux/signals.h"
+
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/next.h"
+#include "agent/linux/process.h"
+
+LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
+bool lp_signal_is_borrowed;
+
+/* A handler may be reading one while another thread writes the next. */
+static struct sigaction program_actions[4];
+static _Atomic unsigned action_in_force, actions_written;
+
+/* What the kernel's signal frame and the handler need. */
+static size_t stack_size_needed;
+
+uint64_t lp_believed_mask(uint64_t true_mask) {
+    uint64_t with = lp_thread_signals.blocked_with;
+    return with && ((true_mask | LP_SAMPLE_SIGNAL_BIT) & with) == with ? true_mask | LP_SAMPLE_SIGNAL_BIT : true_mask;
+}
+
+uint64_t lp_change_true_mask(int how, uint64_t mask) {
+    uint64_t old = 0;
+    LP_CALL(rt_sigprocmask, how, &mask, &old, sizeof mask);
+    return old;
+}
+
+static void stop_own_sampler(void) {
+    if (lp_self.thread)
+        lp_sampler_stop(&lp_own_area()->sampler);
+}
+
+static void restart_own_sampler(void) {
+    stop_own_sampler();
+    if (lp_self.thread && lp_agent_is_recording())
+        lp_sampler_start(&lp_own_area()->sampler);
+}
+
+void lp_signals_raise_again(const siginfo_t *info) {
+    /* The kernel lets a thread keep the sender's details only if it names itself, but still signals the process. */
+    long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
+    if (info->si_code == SI_TKILL)
+        LP_CALL(rt_tgsigqueueinfo, pid, tid, LP_SAMPLE_SIGNAL, info);
+    else
+        LP_CALL(rt_sigqueueinfo, tid, LP_SAMPLE_SIGNAL, info);
+}
+
+static void hold(const siginfo_t *info, ucontext_t *context) {
+    lp_thread_signals.holds = true;
+    stop_own_sampler();
+    if (lp_self.thread && lp_own_area()->slot)
+        lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
+    *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
+    lp_signals_raise_again(info);
+}
+
+static bool is_handler(const struct sigaction *action) {
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+static void run_program_action(siginfo_t *info, ucontext_t *context) {
+    struct sigaction action = program_actions[action_in_force];
+    if (!is_handler(&action))
+        return;
+    if ((unsigned)action.sa_flags & SA_RESETHAND)
+        lp_signals_swap_action(&(struct sigaction){.sa_flags = action.sa_flags & ~SA_SIGINFO}, NULL);
+    uint64_t own_bit = action.sa_flags & SA_NODEFER ? 0 : LP_SAMPLE_SIGNAL_BIT;
+    uint64_t interrupted = *lp_mask_of(&context->uc_sigmask) & ~LP_SAMPLE_SIGNAL_BIT;
+    lp_change_true_mask(SIG_SETMASK, interrupted | *lp_mask_of(&action.sa_mask) | own_bit);
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(LP_SAMPLE_SIGNAL, info, context);
+    else
+        action.sa_handler(LP_SAMPLE_SIGNAL);
+}
+
+static LP_OUT_OF_LINE void pass_on(siginfo_t *info, ucontext_t *context) {
+    uint64_t mask = *lp_mask_of(&context->uc_sigmask);
+    struct lp_thread_signals *signals = &lp_thread_signals;
+    if (!signals->holds && lp_believed_mask(mask) & LP_SAMPLE_SIGNAL_BIT) {
+        hold(info, context);
+        return;
+    }
+    /* A held signal arrives only when the program unblocks it: for good, or for the length of a sigsuspend(). */
+    if (signals->holds && !(mask & LP_SAMPLE_SIGNAL_BIT)) {
+        signals->holds = false;
+        signals->blocked_with = 0;
+        restart_own_sampler();
+    }
+    run_program_action(info, context);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)number;
+    if (lp_is_sample_signal(info))
+        lp_take_sample(info, context);
+    else
+        pass_on(info, context);
+}
+
+/* Samples never interrupt a system call, so whether one restarts is left to the program. */
+static void install_handler(const struct sigaction *program_action, struct sigaction *old) {
+    int restart = is_handler(program_action) ? program_action->sa_flags & SA_RESTART : SA_RESTART;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+    *lp_mask_of(&action.sa_mask) = UINT64_MAX;
+    lp_libc.sigaction(LP_SAMPLE_SIGNAL, &action, old);
+}
+
+void lp_signals_borrow(void) {
+    stack_size_needed = (size_t)sysconf(_SC_MINSIGSTKSZ) + 2048;
+    install_handler(&program_actions[0], &program_actions[0]);
+    lp_signal_is_borrowed = true;
+}
+
+void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old) {
+    struct sigaction previous = program_actions[action_in_force];
+    if (action && lp_memory_is_borrowed()) {
+        lp_libc.sigaction(LP_SAMPLE_SIGNAL, action, NULL);
+    } else if (action) {
+        unsigned next = ++actions_written % LP_COUNT(program_actions);
+        program_actions[next] = *action;
+        action_in_force = next;
+        install_handler(action, NULL);
+    }
+    if (old)
+        *old = previous;
+}
+
+void lp_signals_choose_stack(const stack_t *program_stack) {
+    bool is_disabled = program_stack->ss_flags & SS_DISABLE;
+    if (!is_disabled && program_stack->ss_size >= stack_size_needed)
+        return;
+    lp_thread_signals.program_stack = is_disabled ? (stack_t){0} : *program_stack;
+    LP_CALL(sigaltstack, (&(stack_t){.ss_sp = lp_thread_signals.agent_stack, .ss_size = LP_SIGNAL_STACK_SIZE}), NULL);
+}
+
+/* Turns a true block of the signal into a believed one. */
+static void unblock_truly(void) {
+    uint64_t mask = lp_true_mask();
+    lp_thread_signals.holds = false;
+    if (mask & LP_SAMPLE_SIGNAL_BIT) {
+        lp_thread_signals.blocked_with = mask;
+        lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
+    }
+}
+
+void lp_signals_prepare_thread(void *stack) {
+    lp_thread_signals.agent_stack = stack;
+    stack_t installed = {0};
+    if (LP_CALL(sigaltstack, NULL, &installed) == 0 && installed.ss_sp != stack)
+        lp_signals_choose_stack(&installed);
+    unblock_truly();
+}
+
+void lp_signals_end_hold(void) {
+    uint64_t pending = LP_SAMPLE_SIGNAL_BIT;
+    if (!lp_thread_signals.holds || LP_CALL(rt_sigpending, &pending, sizeof pending) < 0 ||
+        pending & LP_SAMPLE_SIGNAL_BIT || lp_memory_is_borrowed())
+        return;
+    lp_thread_signals.blocked_with = 0;
+    restart_own_sampler();
+    unblock_truly();
+}
+
+void lp_signals_before_exec(void) {
+    if (!lp_signal_is_borrowed)
+        return;
+    struct sigaction installed;
+    if (program_actions[action_in_force].sa_handler == SIG_IGN &&
+        lp_libc.sigaction(LP_SAMPLE_SIGNAL, NULL, &installed) == 0 && installed.sa_sigaction == on_signal)
+        lp_libc.sigaction(LP_SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    if (!(lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT))
+        return;
+    if (!lp_memory_is_borrowed())
+        stop_own_sampler(); /* or the new image would inherit a pending signal */
+    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+}
+
+void lp_signals_after_failed_exec(void) {
+    if (!lp_signal_is_borrowed || lp_memory_is_borrowed())
+        return;
+    install_handler(&program_actions[action_in_force], NULL);
+    if (!lp_thread_signals.holds && lp_true_mask() & LP_SAMPLE_SIGNAL_BIT) {
+        restart_own_sampler();
+        unblock_truly();
+    }
+}

@@ -1,0 +1,65 @@
+/* The agent borrows one signal and each thread's alternate stack. The program still sees, and gets, what it would have
+ * without the agent: its own action for that signal, its own masks, and its own alternate stack.
+ *
+ * A thread that blocks the signal only believes that it has. If the program then sends the signal itself, the thread
+ * "holds" it: the signal is raised again and truly blocked, and sampling pauses until the program has taken it.
+ *
+ * Context: signal-safe. */
+#pragma once
+
+#include "agent/linux/sampler.h"
+#include "agent/thread.h"
+
+/* Masks are the kernel's: signal n is bit n - 1. */
+#define LP_SAMPLE_SIGNAL_BIT ((uint64_t)1 << (LP_SAMPLE_SIGNAL - 1))
+
+struct lp_thread_signals {
+    /* The whole mask, as the program believes it, when it last blocked the sample signal; or 0. siglongjmp() and the
+     * like restore masks behind the hooks' back, so the belief holds only while the rest of this is still blocked. */
+    uint64_t blocked_with;
+    bool holds;
+    void *agent_stack;
+    stack_t program_stack; /* what the program believes while the agent's is installed; a zeroed one is disabled */
+};
+
+extern LP_INTERNAL LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
+
+/* Whether the agent has borrowed the signal in this process. */
+extern LP_INTERNAL bool lp_signal_is_borrowed;
+
+static inline uint64_t *lp_mask_of(const sigset_t *set) {
+    return (uint64_t *)set;
+}
+
+/* The true mask, with the sample signal added if the program believes that it is blocked. */
+uint64_t lp_believed_mask(uint64_t true_mask);
+
+/* Changes the true mask, and returns what it was. */
+uint64_t lp_change_true_mask(int how, uint64_t mask);
+
+static inline uint64_t lp_true_mask(void) {
+    return lp_change_true_mask(SIG_BLOCK, 0);
+}
+
+/* Installs the handler. pre: this is the only thread. */
+void lp_signals_borrow(void);
+
+/* Lets the calling thread take samples, on `stack` unless the program has an alternate stack. */
+void lp_signals_prepare_thread(void *stack);
+
+/* sigaction() for the borrowed signal. Either pointer may be NULL. */
+void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old);
+
+/* Installs the agent's alternate stack unless `program_stack`, which is the one installed now, has room for a sample.
+ */
+void lp_signals_choose_stack(const stack_t *program_stack);
+
+/* Makes a sample signal that the program sent pending again. */
+void lp_signals_raise_again(const siginfo_t *info);
+
+/* Resumes sampling if the calling thread held a signal that the program has now taken. */
+void lp_signals_end_hold(void);
+
+/* Makes what the program believes true, for the image that it is about to start; and undoes that if exec fails. */
+void lp_signals_before_exec(void);
+void lp_signals_after_failed_exec(void);

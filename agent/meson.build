@@ -1,0 +1,61 @@
+# Portable, and free of hooks, so that the unit tests can link it too.
+unwinder_sources = files(
+  'unwind/cfi.c',
+  'unwind/eh_frame.c',
+  cpu / 'rule.c',
+)
+
+agent_sources = unwinder_sources + files(
+  'agent.c',
+  'heap.c',
+  'ring.c',
+  'thread.c',
+  'unwind/rule_cache.c',
+  'unwind/stack_cache.c',
+  'unwind/stacks.c',
+  'unwind/walk.c',
+  cpu / 'machine.c',
+  os / 'announce.c',
+  os / 'area.c',
+  os / 'bare.c',
+  os / 'calls.c',
+  os / 'control_hooks.c',
+  os / 'dynamic.c',
+  os / 'environment.c',
+  os / 'exec_hooks.c',
+  os / 'exit_hooks.c',
+  os / 'heap_hooks.c',
+  os / 'link.c',
+  os / 'loader_hooks.c',
+  os / 'module.c',
+  os / 'next.c',
+  os / 'operators.c',
+  os / 'process.c',
+  os / 'sampler.c',
+  os / 'sandbox.c',
+  os / 'shell_hooks.c',
+  os / 'signal_hooks.c',
+  os / 'signals.c',
+  os / 'thread_hooks.c',
+)
+
+agent_headers = declare_dependency(include_directories: include_directories(cpu), dependencies: wire)
+
+agent_c_args = [
+  '-DLP_AGENT_TO_PROGRAM="@0@"'.format(libdir_to_bindir / 'limpet'),
+  # Samples and the program's exceptions unwind through the hooks.
+  '-fasynchronous-unwind-tables',
+  # Programs pass NULL where libc's headers say that they must not, and get an error.
+  '-fno-delete-null-pointer-checks',
+  '-fno-strict-aliasing',
+  '-fno-plt',
+  '-U_FORTIFY_SOURCE',
+]
+
+agent_exports = files(os / 'exports.map')
+
+# Lazy binding would call the loader from a signal handler.
+agent_link_args = [
+  '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions',
+  '-Wl,--version-script=' + meson.current_source_dir() / os / 'exports.map',
+]

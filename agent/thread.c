@@ -1,0 +1,23 @@
+#include "agent/thread.h"
+
+LP_THREAD_LOCAL struct lp_self lp_self;
+
+struct lp_ring *lp_visit_begin(void) {
+    lp_agent_catch_up();
+    if (LP_LOAD_RELAXED(&lp_agent.phase) != LP_PHASE_RECORDING)
+        return NULL;
+    if (lp_self.activity == LP_ACTIVITY_UNKNOWN)
+        lp_thread_adopt();
+    if (lp_self.activity != LP_ACTIVITY_PROGRAM)
+        return NULL;
+    lp_set_activity(LP_ACTIVITY_AGENT);
+    return &lp_self.thread->events;
+}
+
+void lp_visit_put(enum lp_record_kind kind, uint32_t detail, const void *bytes, size_t size) {
+    struct lp_ring *ring = lp_visit_begin();
+    if (!ring)
+        return;
+    lp_ring_put(ring, kind, detail, bytes, size);
+    lp_visit_end();
+}

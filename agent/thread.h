@@ -1,0 +1,55 @@
+/* What the agent keeps for each thread, and how a hook gets at it. Context: signal-safe. */
+#pragma once
+
+#include "agent/ring.h"
+#include "agent/unwind/stacks.h"
+
+/* Lives in memory that a fork leaves zeroed, so a child never writes into its parent's rings. */
+struct lp_thread {
+    bool records_heap;
+    struct lp_ring events;
+    uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
+    struct lp_ring samples;
+    struct lp_hook_stacks hook_stacks;
+    struct lp_walker sample_walker;
+};
+
+enum lp_activity {
+    LP_ACTIVITY_UNKNOWN, /* the agent has not met this thread */
+    LP_ACTIVITY_PROGRAM,
+    LP_ACTIVITY_ALLOCATOR, /* inside the real allocator, whose calls to itself are not the program's */
+    LP_ACTIVITY_AGENT,
+    LP_ACTIVITY_UNRECORDED, /* the thread got no slot */
+};
+
+/* Thread-local storage is taken from every thread's stack, so it is kept small. */
+struct lp_self {
+    struct lp_thread *thread;
+    uint8_t activity;
+    struct lp_range home; /* the thread's own stack, or empty if that is unknown */
+};
+
+#define LP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+extern LP_INTERNAL LP_THREAD_LOCAL struct lp_self lp_self;
+
+/* Signal handlers on this thread read it, so the compiler must not move work across the change. */
+static LP_ALWAYS_INLINE void lp_set_activity(enum lp_activity activity) {
+    atomic_signal_fence(memory_order_seq_cst);
+    lp_self.activity = (uint8_t)activity;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Gives the calling thread its rings, or marks it as unrecorded. */
+void lp_thread_adopt(void);
+
+/* The calling thread's event ring, for writing until lp_visit_end(). NULL if nothing can be recorded now: then there
+ * is no visit to end. */
+struct lp_ring *lp_visit_begin(void);
+
+static LP_ALWAYS_INLINE void lp_visit_end(void) {
+    lp_set_activity(LP_ACTIVITY_PROGRAM);
+}
+
+/* A whole visit, for one lp_ring_put(). */
+void lp_visit_put(enum lp_record_kind kind, uint32_t detail, const void *bytes, size_t size);

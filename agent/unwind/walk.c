@@ -1,0 +1,246 @@
+#include "agent/unwind/walk.h"
+
+#include "agent/agent.h"
+#include "agent/unwind/rule_cache.h"
+#include "machine.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    FRAME_SIZE_MAX = 64 << 20,
+    GUESSED_FRAME_SIZE_MAX = 1 << 20,
+};
+
+enum outcome {
+    GOES_ON,
+    ENDED,
+    STUCK,
+    TOO_DEEP,
+    NEEDS_COLLECTOR
+};
+
+struct walk {
+    const struct lp_walk_start *start;
+    uintptr_t pc, sp, fp;
+    uintptr_t unchecked_fp_slot; /* where `fp` came from, until a rule depends on it; or 0 */
+    bool pc_is_exact, is_at_home;
+    struct lp_range readable;
+    struct lp_checks *checks;
+
+    const struct lp_frame *earlier, *earlier_end; /* the frames of the previous walk that are not yet passed */
+    struct lp_frames *frames;
+
+    /* What stood when a frame pointer was first taken on trust. */
+    size_t sure_frames, sure_checks;
+};
+
+static void enter_stack(struct walk *walk, uintptr_t sp) {
+    walk->sp = sp;
+    walk->is_at_home = lp_range_has(walk->start->home, sp);
+    walk->readable = (struct lp_range){0};
+    if (walk->is_at_home)
+        walk->readable = (struct lp_range){sp - LP_RED_ZONE, walk->start->home.end};
+}
+
+/* Nothing tells where a coroutine's or a signal handler's stack ends, so each of its pages is asked about. */
+static LP_OUT_OF_LINE bool find_readable(struct walk *walk, uintptr_t address) {
+    if (walk->is_at_home || address - (walk->sp - LP_RED_ZONE) > FRAME_SIZE_MAX || !lp_os_can_read(address))
+        return false;
+    uintptr_t page = address & -(uintptr_t)LP_SMALL_PAGE;
+    walk->readable = (struct lp_range){page, page + LP_SMALL_PAGE};
+    return true;
+}
+
+static LP_ALWAYS_INLINE bool load(struct walk *walk, uintptr_t address, uintptr_t *ret) {
+    if (address % WORD || (!lp_range_has(walk->readable, address) && !find_readable(walk, address)))
+        return false;
+    *ret = lp_word_at(address);
+    return true;
+}
+
+static LP_ALWAYS_INLINE void depend_on(struct walk *walk, uintptr_t address, uintptr_t value) {
+    struct lp_checks *checks = walk->checks;
+    if (!checks)
+        return;
+    uintptr_t offset = address - walk->start->frame_record;
+    if (offset > UINT32_MAX || checks->count == LP_COUNT(checks->items))
+        checks->are_complete = false;
+    else
+        checks->items[checks->count++] = (struct lp_check){value, (uint32_t)offset};
+}
+
+/* Most code keeps other things in the frame pointer, so it becomes a check only where a rule uses it. */
+static LP_ALWAYS_INLINE uintptr_t use_fp(struct walk *walk) {
+    if (walk->unchecked_fp_slot)
+        depend_on(walk, walk->unchecked_fp_slot, walk->fp);
+    walk->unchecked_fp_slot = 0;
+    return walk->fp;
+}
+
+/* `fp_slot` is where the caller's frame pointer is saved, or 0. */
+static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, uintptr_t fp_slot) {
+    uintptr_t return_address;
+    if (cfa <= walk->sp || (fp_slot && !load(walk, fp_slot, &walk->fp)) || !load(walk, cfa - WORD, &return_address))
+        return STUCK;
+    if (fp_slot)
+        walk->unchecked_fp_slot = fp_slot;
+    depend_on(walk, cfa - WORD, return_address);
+    walk->sp = cfa;
+    walk->pc = return_address - 1;
+    walk->pc_is_exact = false;
+    if (return_address == 0)
+        return walk->sure_frames ? STUCK : ENDED;
+    return return_address < LP_SMALL_PAGE ? STUCK : GOES_ON;
+}
+
+static LP_ALWAYS_INLINE enum outcome step_by_offset(struct walk *walk, uintptr_t base, lp_rule rule) {
+    uintptr_t cfa = base + lp_rule_offset(rule), fp_offset = lp_rule_fp_offset(rule);
+    return step_to(walk, cfa, fp_offset ? cfa - fp_offset : 0);
+}
+
+static enum outcome step_realigned(struct walk *walk, lp_rule rule) {
+    uintptr_t fp = use_fp(walk), slot = fp - lp_rule_offset(rule), cfa;
+    if (!load(walk, slot, &cfa))
+        return STUCK;
+    depend_on(walk, slot, cfa);
+    return step_to(walk, cfa, fp);
+}
+
+static enum outcome step_over_signal(struct walk *walk) {
+    if (walk->checks)
+        walk->checks->are_complete = false; /* the interrupted code may be on another stack */
+    uintptr_t sp;
+    if (!load(walk, walk->sp + LP_CONTEXT_FP, &walk->fp) || !load(walk, walk->sp + LP_CONTEXT_SP, &sp) ||
+        !load(walk, walk->sp + LP_CONTEXT_PC, &walk->pc) || walk->pc < LP_SMALL_PAGE)
+        return STUCK;
+    walk->pc_is_exact = true;
+    enter_stack(walk, sp);
+    return GOES_ON;
+}
+
+/* Code without tables often keeps a frame pointer. What that leads to is believed only if the walk then ends well. */
+static enum outcome step_by_guess(struct walk *walk, lp_rule rule) {
+    /* The loader's entry point has no tables, and nothing but the arguments lies above its frame. */
+    if (walk->is_at_home && walk->start->home.end - walk->sp <= 4 * WORD)
+        return ENDED;
+    if (!walk->sure_frames) {
+        walk->sure_frames = walk->frames->count;
+        walk->sure_checks = walk->checks ? walk->checks->count : 0;
+    }
+    if (walk->frames->count == 1 && walk->pc_is_exact && rule == LP_RULE_NO_ENTRY && lp_code_has_no_frame(walk->pc))
+        return step_to(walk, walk->sp + WORD, 0);
+    uintptr_t fp = use_fp(walk);
+    return fp - walk->sp < GUESSED_FRAME_SIZE_MAX ? step_to(walk, fp + LP_FRAME_SIZE, fp) : STUCK;
+}
+
+static LP_ALWAYS_INLINE enum outcome step(struct walk *walk, lp_rule rule) {
+    if (LP_LIKELY(lp_rule_kind(rule) == LP_RULE_FROM_SP))
+        return step_by_offset(walk, walk->sp, rule);
+    switch (lp_rule_kind(rule)) {
+    case LP_RULE_FROM_FP:
+        return step_by_offset(walk, use_fp(walk), rule);
+    case LP_RULE_REALIGNED:
+        return step_realigned(walk, rule);
+    case LP_RULE_SIGNAL:
+        return step_over_signal(walk);
+    case LP_RULE_OUTERMOST:
+        return ENDED;
+    case LP_RULE_COMPLEX:
+        return walk->sure_frames ? STUCK : NEEDS_COLLECTOR;
+    default:
+        return step_by_guess(walk, rule);
+    }
+}
+
+/* Once the walk has rejoined the previous one, its rules come in order from there, without a look-up. */
+static LP_ALWAYS_INLINE lp_rule find_rule(struct walk *walk) {
+    while (walk->earlier < walk->earlier_end && walk->earlier->sp < walk->sp)
+        walk->earlier++;
+    if (walk->earlier < walk->earlier_end && walk->earlier->pc == walk->pc && walk->earlier->rule != LP_RULE_NO_MODULE)
+        return walk->earlier->rule;
+    return lp_rule_for(walk->pc, walk->start->ring);
+}
+
+static enum outcome walk_frames(struct walk *walk) {
+    struct lp_frames *frames = walk->frames;
+    enum outcome outcome = GOES_ON;
+    for (frames->count = 0; outcome == GOES_ON;) {
+        if (frames->count == LP_STACK_DEPTH_MAX)
+            return TOO_DEEP;
+        lp_rule rule = find_rule(walk);
+        frames->items[frames->count++] = (struct lp_frame){walk->pc, walk->sp, rule};
+        outcome = step(walk, rule);
+    }
+    return outcome;
+}
+
+static enum outcome drop_guesses(struct walk *walk) {
+    walk->frames->count = walk->sure_frames;
+    if (walk->checks && !walk->is_at_home)
+        walk->checks->count = walk->sure_checks; /* they may have strayed into memory that can be unmapped */
+
+    /* The file may have tables that are not loaded, in .debug_frame. */
+    bool is_in_module = walk->frames->items[walk->sure_frames - 1].rule == LP_RULE_NO_ENTRY;
+    return is_in_module && walk->is_at_home ? NEEDS_COLLECTOR : STUCK;
+}
+
+/* A coroutine that was entered with no return address has its walk end on the first word of whatever lies above its
+ * stack. That must not be read again unasked. */
+static bool last_check_may_be_foreign(const struct walk *walk) {
+    const struct lp_checks *checks = walk->checks;
+    uintptr_t address = walk->start->frame_record + checks->items[checks->count - 1].offset;
+    return !walk->is_at_home && address % LP_SMALL_PAGE < LP_FRAME_SIZE;
+}
+
+static void begin_checks(struct walk *walk) {
+    walk->checks->count = 0;
+    walk->checks->are_complete = true;
+    walk->unchecked_fp_slot = walk->start->frame_record;
+    depend_on(walk, walk->start->frame_record + LP_FRAME_RETURN_ADDRESS, walk->pc + 1);
+}
+
+bool lp_walk(struct lp_walker *walker, const struct lp_walk_start *start) {
+    uint32_t epoch = lp_agent.code_epoch;
+    if (walker->code_epoch != epoch)
+        lp_walker_forget(walker);
+    walker->code_epoch = epoch;
+
+    const struct lp_frames *earlier = lp_walker_latest(walker);
+    struct walk walk = {
+        .start = start,
+        .pc = start->pc,
+        .fp = start->fp,
+        .pc_is_exact = !start->frame_record,
+        .checks = start->checks,
+        .earlier = earlier->items,
+        .earlier_end = earlier->items + earlier->count,
+        .frames = &walker->walks[!walker->latest],
+    };
+    enter_stack(&walk, start->sp);
+    if (walk.checks)
+        begin_checks(&walk);
+
+    enum outcome outcome = walk_frames(&walk);
+    if (outcome == STUCK && walk.sure_frames)
+        outcome = drop_guesses(&walk);
+    if (outcome == NEEDS_COLLECTOR)
+        return false;
+    if (outcome != ENDED)
+        walk.frames->items[walk.frames->count++] = (struct lp_frame){LP_PC_TRUNCATED, UINTPTR_MAX, LP_RULE_NO_MODULE};
+    if (walk.checks && last_check_may_be_foreign(&walk))
+        walk.checks->are_complete = false;
+    walker->latest = !walker->latest;
+    return true;
+}
+
+size_t lp_walker_shared(const struct lp_walker *walker) {
+    const struct lp_frames *latest = lp_walker_latest(walker), *earlier = &walker->walks[!walker->latest];
+    size_t shared = 0, most = lp_least(latest->count, earlier->count);
+    while (shared < most &&
+           latest->items[latest->count - 1 - shared].pc == earlier->items[earlier->count - 1 - shared].pc)
+        shared++;
+    return shared;
+}
+
+void lp_walker_forget(struct lp_walker *walker) {
+    walker->walks[walker->latest].count = 0;
+}

@@ -1,0 +1,28 @@
+/* Linux on x86-64. Context: signal-safe. */
+#pragma once
+
+#include <elf.h>
+#include <linux/audit.h>
+
+enum {
+    LP_AUDIT_ARCH = AUDIT_ARCH_X86_64,
+    LP_PAGE_SIZE = 4096
+};
+
+/* The relocations that store a function's address. */
+enum {
+    LP_RELOCATION_CALL = R_X86_64_JUMP_SLOT,
+    LP_RELOCATION_GOT = R_X86_64_GLOB_DAT,
+    LP_RELOCATION_POINTER = R_X86_64_64,
+};
+
+static inline long lp_enter_kernel(long number, const long arguments[6]) {
+    register long r10 __asm__("r10") = arguments[3];
+    register long r8 __asm__("r8") = arguments[4];
+    register long r9 __asm__("r9") = arguments[5];
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}

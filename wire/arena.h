@@ -1,0 +1,75 @@
+/* The memory that a collector shares with a whole process tree: a header, then one slot for each live thread. It is
+ * sparse, so only what is written takes space.
+ *
+ * A slot has two rings, one for what the thread does and one for its samples, so that the signal handler never
+ * meets a half-written record. A ring is a chain of chunks. Its writer always goes on in the lowest free one, and so
+ * touches only as much memory as the collector is behind. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum {
+    LP_SLOTS_MAX = 16384,
+    LP_CHUNK_SIZE = 32 * 1024,
+    LP_EVENT_CHUNKS = 64,
+    LP_SAMPLE_CHUNKS = 14,
+
+    /* Multiples of every page size. */
+    LP_ARENA_HEADER_SIZE = 64 * 1024,
+    LP_SLOT_HEADER_SIZE = 64 * 1024,
+
+    LP_EVENT_RING_OFFSET = LP_SLOT_HEADER_SIZE,
+    LP_SAMPLE_RING_OFFSET = LP_EVENT_RING_OFFSET + LP_EVENT_CHUNKS * LP_CHUNK_SIZE,
+    LP_SLOT_SIZE = LP_SAMPLE_RING_OFFSET + LP_SAMPLE_CHUNKS * LP_CHUNK_SIZE,
+};
+
+static inline uint64_t lp_slot_offset(uint32_t index) {
+    return LP_ARENA_HEADER_SIZE + (uint64_t)index * LP_SLOT_SIZE;
+}
+
+/* The two ends have a cache line each. */
+struct lp_ring_state {
+    _Alignas(64) _Atomic uint32_t head;     /* the offset in the ring at which the next record will start */
+    _Atomic uint32_t left;                  /* how many chunks the writer has left, ever */
+    _Atomic uint32_t writer_waits;          /* for `released` to change */
+    _Atomic uint64_t lost;                  /* events or samples that were not written */
+    _Alignas(64) _Atomic uint32_t released; /* how many chunks the collector has finished with, ever */
+};
+
+/* An image is one program in one process: fork and exec each start a new one. */
+struct lp_image_identity {
+    uint32_t id;          /* from 1, in order of starting */
+    uint32_t forked_from; /* the image that this is a copy of, or 0 after exec */
+    uint32_t pid;         /* as the collector sees it, or 0 if unknown */
+    uint32_t inner_pid;   /* as the process sees it, which differs in a pid namespace */
+    uint32_t inner_parent_pid;
+    uint64_t start_ticks;
+};
+
+struct lp_slot {
+    struct lp_ring_state events, samples;
+    struct lp_image_identity image;
+};
+
+struct lp_arena {
+    /* A lock that the collector holds for life, so that the system marks its death. */
+    _Alignas(64) uint8_t collector_lock[64];
+    _Atomic uint32_t closed; /* the recording is over */
+
+    /* Agents add to `doorbell` when they need the collector soon, and wake it if it sleeps. */
+    _Alignas(64) _Atomic uint32_t doorbell;
+    _Atomic uint32_t collector_sleeps;
+
+    _Atomic uint32_t images;        /* the last id handed out */
+    _Atomic uint32_t announcements; /* goes up after a bit is set in `announced` */
+    _Atomic uint32_t missed_threads, missed_processes;
+
+    /* A bit for each slot. An agent claims one, fills in its image and announces it. The collector takes the
+     * announcement, and gives up the claim once the image has ended and the slot is blank again. */
+    _Atomic uint64_t claimed[LP_SLOTS_MAX / 64];
+    _Atomic uint64_t announced[LP_SLOTS_MAX / 64];
+};
+
+_Static_assert(sizeof(struct lp_arena) <= LP_ARENA_HEADER_SIZE, "the header runs into the first slot");
+_Static_assert(LP_SLOT_SIZE % LP_SLOT_HEADER_SIZE == 0, "slots must start on a page");

@@ -1,0 +1,150 @@
+/* The records that an agent writes into its rings. Each starts with a stamp and fills whole 8-byte words. The
+ * profiled program can scribble on them, so the collector trusts no field. */
+#pragma once
+
+#include <stdint.h>
+
+enum lp_record_kind {
+    /* struct lp_free_record */
+    LP_RECORD_FREE = 1,
+    LP_RECORD_RESIZING, /* realloc may release this block; LP_RECORD_RESIZED follows if it did */
+
+    /* struct lp_allocation_record */
+    LP_RECORD_ALLOCATION,
+    LP_RECORD_RESIZED, /* the address is 0 if the block was only released */
+
+    /* The rest start with a struct lp_record. */
+    LP_RECORD_NEXT_CHUNK, /* `detail` is the chunk in which the ring goes on */
+    LP_RECORD_STACK,
+    LP_RECORD_SNAPSHOT,
+    LP_RECORD_SAMPLE,
+    LP_RECORD_MODULE,
+    LP_RECORD_UNLOAD,
+    LP_RECORD_THREAD,      /* a thread takes over the slot; `detail` is its id, and its name follows */
+    LP_RECORD_THREAD_NAME, /* `detail` is any thread's id, and its new name follows */
+    LP_RECORD_COMMAND,     /* the arguments follow, each with its NUL */
+    LP_RECORD_USAGE,
+    LP_RECORD_EXIT,        /* `detail` is the exit status */
+    LP_RECORD_EXEC,        /* `detail` is a pid, or 0 for this process; the path that it is about to run follows */
+    LP_RECORD_EXEC_FAILED, /* `detail` as in the LP_RECORD_EXEC that this takes back */
+    LP_RECORD_NOTICE,      /* `detail` is an enum lp_notice */
+};
+
+/* Something that the agent will not record in this image. */
+enum lp_notice {
+    LP_NOTICE_OWN_ALLOCATOR, /* the executable defines malloc */
+    LP_NOTICE_NO_TIMER,
+    LP_NOTICE_SIGNAL_HELD, /* a thread is not sampled while the program's own SIGURG is pending */
+    LP_NOTICE_NO_SIGNALS,  /* a seccomp filter forbids signal handlers */
+    LP_NOTICE_NO_CLOCK,    /* the program has turned the cycle counter off */
+    LP_NOTICE_COUNT,
+};
+
+/* A stamp is the clock's low 56 bits above the kind. */
+static inline uint64_t lp_stamp(uint64_t ticks, enum lp_record_kind kind) {
+    return ticks << 8 | kind;
+}
+
+struct lp_free_record {
+    uint64_t stamp;
+    uint64_t address;
+};
+
+struct lp_allocation_record {
+    uint64_t stamp;
+    uint64_t address;
+    uint64_t size_and_stack; /* the size, above a 16-bit stack id */
+};
+
+struct lp_record {
+    uint64_t stamp;
+    uint32_t size; /* of the whole record, before it is padded */
+    uint32_t detail;
+};
+
+static inline uint64_t lp_record_padded(uint64_t size) {
+    return (size + 7) & ~(uint64_t)7;
+}
+
+enum {
+    LP_STACK_DEPTH_MAX = 2048,
+    LP_STACK_ID_MAX = 0xffff,
+    LP_STACK_ID_LATEST = 0, /* whichever stack the ring defined last */
+    LP_PC_TRUNCATED = 1,    /* stands for the outer frames of a stack that was not walked to its end */
+};
+
+/* Gives the id in `detail` a meaning, for this ring, until it is given another. */
+struct lp_stack_record {
+    struct lp_record record;
+    uint64_t kept;  /* this many outer frames are those of the ring's previous stack record */
+    uint64_t pcs[]; /* the other frames, outermost first: each a return address minus one, or an interrupted pc */
+};
+
+enum {
+    LP_SNAPSHOT_REGISTERS = 33,
+    LP_SNAPSHOT_BYTES_MAX = 30 * 1024
+};
+
+struct lp_registers {
+    uint64_t values[LP_SNAPSHOT_REGISTERS]; /* by DWARF number */
+    uint64_t known;                         /* a bit for each value */
+    uint64_t pc;
+};
+
+/* A stack for the collector to unwind. It defines LP_STACK_ID_LATEST. */
+struct lp_snapshot_record {
+    struct lp_record record;
+    struct lp_registers registers;
+    uint64_t top;     /* of the thread's own stack, or 0 if that is unknown */
+    uint64_t address; /* where the bytes were */
+    uint8_t bytes[];
+};
+
+enum lp_sample_flag {
+    LP_SAMPLE_IN_AGENT = 1,       /* limpet's own time; there is no stack */
+    LP_SAMPLE_IN_SYSTEM_CALL = 2, /* the timer expired in the kernel, on behalf of the innermost frame */
+    LP_SAMPLE_POSIX_TIMER = 4,
+};
+
+/* `detail` holds the flags. The stack is LP_STACK_ID_LATEST. */
+struct lp_sample_record {
+    struct lp_record record;
+    uint64_t weight;        /* nanoseconds of CPU time that the sample stands for */
+    uint64_t kernel;        /* further nanoseconds of system time, which no sample saw */
+    uint64_t handler_ticks; /* what taking the previous sample cost */
+};
+
+enum lp_module_flag {
+    LP_MODULE_AGENT = 1,
+    LP_MODULE_VDSO = 2,
+};
+
+enum {
+    LP_MODULE_BUILD_ID_MAX = 32
+};
+
+/* `detail` holds the flags. */
+struct lp_module_record {
+    struct lp_record record;
+    uint64_t start, end, bias;
+    uint64_t build_id_size;
+    uint8_t build_id[LP_MODULE_BUILD_ID_MAX];
+    char path[]; /* without a NUL */
+};
+
+struct lp_unload_record {
+    struct lp_record record;
+    uint64_t start;
+};
+
+enum lp_usage_kind {
+    LP_USAGE_SO_FAR,
+    LP_USAGE_FINAL
+};
+
+/* What the process has used, as the kernel counts it: times run on through exec. `detail` is the kind. */
+struct lp_usage_record {
+    struct lp_record record;
+    uint64_t user_time, system_time; /* nanoseconds */
+    uint64_t peak_rss;               /* bytes, or 0 if unknown */
+};

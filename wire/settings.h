@@ -1,0 +1,19 @@
+/* What the collector tells each agent to record. */
+#pragma once
+
+#include <stdint.h>
+
+enum lp_timer_choice {
+    LP_TIMER_AUTO,
+    LP_TIMER_PERF,
+    LP_TIMER_POSIX
+};
+
+struct lp_settings {
+    uint64_t sample_period; /* nanoseconds of a thread's CPU time; 0 for no sampling */
+    uint32_t slot_count;
+    uint8_t timer; /* enum lp_timer_choice */
+    uint8_t records_heap;
+    uint8_t follows_children;
+    uint8_t uses_cycle_counter; /* ticks are the processor's; otherwise they are the monotonic clock's nanoseconds */
+};
