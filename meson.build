@@ -32,11 +32,34 @@ add_project_arguments(
   language: 'c',
 )
 
+# The program and the agent find each other by these, so an installed tree can be moved.
+bindir = get_option('prefix') / get_option('bindir')
+libdir = get_option('prefix') / get_option('libdir')
+relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
+bindir_to_libdir = run_command(relative_path, bindir, libdir, check: true).stdout().strip()
+libdir_to_bindir = run_command(relative_path, libdir, bindir, check: true).stdout().strip()
+
 subdir('base')
+subdir('wire')
+subdir('agent')
 subdir('symbolizer')
+subdir('profiler')
+subdir('injector')
 subdir('cli')
 
 # Both are made here so that they lie side by side in the build folder.
 limpet = executable('limpet', cli_sources, dependencies: cli_deps, install: true)
+agent = shared_library(
+  'limpet',
+  agent_sources,
+  c_args: agent_c_args,
+  link_args: agent_link_args,
+  link_depends: agent_exports,
+  dependencies: agent_headers,
+  gnu_symbol_visibility: 'hidden',
+  # A sanitizer's runtime cannot be brought into another program. Hooks rely on inlining and tail calls.
+  override_options: ['b_sanitize=none', 'optimization=2'],
+  install: true,
+)
 
 subdir('tests')

@@ -10,7 +10,11 @@ enum lp_exit_status {
     LP_EXIT_WRONG_CALL = 2,
 };
 
+int lp_command_run(char **argv);
+int lp_command_report(char **argv);
+int lp_command_export(char **argv);
 int lp_command_symbolize(char **argv);
+int lp_command_collect(char **argv);
 
 /* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */
 int lp_exit_with(int status, struct lp_error *error);

@@ -13,6 +13,10 @@ static const struct command {
     int (*run)(char **argv);
     const char *purpose; /* NULL for one that only limpet itself calls */
 } COMMANDS[] = {
+    {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
+    {"report", lp_command_report, "Show where memory and time went"},
+    {"export", lp_command_export, "Write a capture's stacks for other tools"},
+    {"collect", lp_command_collect, NULL},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
 };
 

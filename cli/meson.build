@@ -1,8 +1,16 @@
 cli_sources = files(
   'arguments.c',
+  'export.c',
+  'loaded_capture.c',
   'main.c',
+  'recorder.c',
+  'recording_options.c',
+  'report.c',
   'symbol_options.c',
   'symbolize.c',
+  os / 'collect.c',
+  os / 'detach.c',
+  os / 'run.c',
 )
 
-cli_deps = [base, symbolizer]
+cli_deps = [base, injector, profiler, symbolizer]

@@ -1,0 +1,149 @@
+/* `limpet run`. Three processes take part: the program; the collector; and this one, which stands in for the program
+ * and waits for the other two. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "cli/commands.h"
+#include "cli/recorder.h"
+#include "injector/agent_path.h"
+#include "injector/launch.h"
+#include "injector/program.h"
+
+enum {
+    EXIT_OWN_FAILURE = 125
+};
+
+static const struct lp_syntax SYNTAX = {
+    .command = "run",
+    .operands = "[--] PROGRAM [ARG...]",
+    .purpose = "Records the heap and CPU of a program and its descendants, and prints a summary\n"
+               "on stderr. Ends as the program did.",
+    .examples = "limpet run -- ./app --verbose\n"
+                "limpet run -o build.limpet --cpu off -- make -j8\n"
+                "limpet run --heap off --cpu 10000 -- python3 script.py",
+    .ends_at_operand = true,
+};
+
+struct run {
+    struct lp_recording_options options;
+    char **command;
+    struct lp_station *station;
+    struct lp_launch launch;
+    struct lp_capture_output output;
+    int failure_status;
+};
+
+static struct lp_error *prepare_program(struct run *run) {
+    char *agent_path = NULL;
+    struct lp_error *error = lp_agent_path(&agent_path);
+    if (error)
+        return error;
+    bool rejects_agent = lp_program_obstacle(run->command[0]).rejects_agent;
+    struct lp_launch_plan plan = {run->command, rejects_agent ? NULL : agent_path, lp_station_address(run->station)};
+    error = lp_launch_prepare(&run->launch, &plan);
+    free(agent_path);
+    return error;
+}
+
+/* The capture's name needs the pid, and an old capture is kept unless the program does start. */
+static struct lp_error *start_program(struct run *run) {
+    char *path = lp_output_path(&run->options, run->command[0], run->launch.pid);
+    struct lp_error *error = lp_capture_output_open(&run->output, path);
+    free(path);
+    if (error) {
+        lp_launch_cancel(&run->launch);
+        return error;
+    }
+    if ((error = lp_launch_start(&run->launch, &run->failure_status))) {
+        lp_capture_output_abandon(&run->output);
+        lp_capture_output_close(&run->output);
+    }
+    return error;
+}
+
+static _Noreturn void be_collector(struct run *run, int from_launcher) {
+    pid_t launcher = getppid();
+    lp_recorder_detach();
+    lp_capture_output_begin(&run->output);
+    lp_station_watch_launched(run->station, run->launch.pid, from_launcher);
+    struct lp_recorder recorder = {&run->options,   run->station,    &run->output,
+                                   run->command[0], run->launch.pid, !run->options.is_quiet};
+    struct lp_error *error = lp_recorder_begin(&recorder);
+    if (!error)
+        lp_recorder_run(&recorder);
+    lp_station_destroy(run->station);
+    if (!error && getppid() == launcher)
+        lp_recorder_tell(&recorder);
+    lp_recorder_deinit(&recorder);
+    lp_capture_output_close(&run->output);
+    exit(lp_exit_with(LP_EXIT_FAILURE, error));
+}
+
+/* Returns the collector's pid, or -1; and the pipe by which it hears of the program's end. */
+static pid_t start_collector(struct run *run, int *to_collector) {
+    int ends[2] = {-1, -1};
+    pid_t collector = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (collector == 0) {
+        close(ends[1]);
+        be_collector(run, ends[0]);
+    }
+    if (collector < 0)
+        lp_warn("cannot start the collector, so nothing is recorded: %s", strerror(errno));
+    if (ends[0] >= 0)
+        close(ends[0]);
+    *to_collector = ends[1];
+    return collector;
+}
+
+static void await_collector(const struct run *run, pid_t collector) {
+    int status = 0;
+    while (collector > 0 && waitpid(collector, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(status))
+        lp_warn("the collector was killed (%s), so %s ends early", strsignal(WTERMSIG(status)), run->output.path);
+}
+
+static int see_through(struct run *run) {
+    lp_launch_release_descriptors();
+    int to_collector;
+    pid_t collector = start_collector(run, &to_collector);
+    lp_station_leave(run->station);
+    close(run->output.fd); /* and with it this process's share in the lock */
+    run->output.fd = -1;
+
+    lp_launch_attend(&run->launch);
+    lp_os_write_all(to_collector, &run->launch.wait_status, sizeof run->launch.wait_status);
+    lp_launch_release_signals();
+    await_collector(run, collector);
+    lp_capture_output_close(&run->output);
+    return lp_launch_end_alike(&run->launch);
+}
+
+static int record(struct run *run) {
+    lp_launch_reserve_standard_streams();
+    struct lp_error *error = lp_station_create(run->options.settings, &run->station);
+    if (error)
+        return lp_exit_with(EXIT_OWN_FAILURE, error);
+    if ((error = prepare_program(run)) || (error = start_program(run))) {
+        lp_station_destroy(run->station);
+        return lp_exit_with(run->failure_status, error);
+    }
+    return see_through(run);
+}
+
+int lp_command_run(char **argv) {
+    struct run run = {.failure_status = EXIT_OWN_FAILURE};
+    struct lp_arguments arguments;
+    struct lp_error *error = lp_recording_options_init(&run.options, &arguments, &SYNTAX, argv);
+    if (!error && !arguments.helped && arguments.operands.count == 0)
+        error = lp_errorf("no program to run; name one, as in 'limpet run -- ./app'");
+    run.command = arguments.operands.items;
+    int status = error || arguments.helped ? lp_exit_with(EXIT_OWN_FAILURE, error) : record(&run);
+    lp_arguments_deinit(&arguments);
+    lp_recording_options_deinit(&run.options);
+    return status;
+}

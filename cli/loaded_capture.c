@@ -1,0 +1,78 @@
+#include "cli/loaded_capture.h"
+
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cli/symbol_options.h"
+#include "profiler/capture/file.h"
+#include "profiler/capture/reader.h"
+#include "profiler/symbols/resolver.h"
+
+static struct lp_error *take_process(void *settings, const char *value) {
+    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->included, value);
+    return NULL;
+}
+
+static struct lp_error *take_excluded(void *settings, const char *value) {
+    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->excluded, value);
+    return NULL;
+}
+
+static struct lp_error *take_pid(void *settings, const char *value) {
+    uint64_t pid;
+    if (!lp_parse_count(value, &pid) || pid > UINT32_MAX)
+        return lp_errorf("expected a process id");
+    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->pids, (uint32_t)pid);
+    return NULL;
+}
+
+static const struct lp_option SELECTION_OPTIONS[] = {
+    {"process", 0, "GLOB", "Only programs of this name; may be repeated", take_process},
+    {"exclude-process", 0, "GLOB", "No programs of this name; may be repeated", take_excluded},
+    {"pid", 0, "PID", "Only this process; may be repeated", take_pid},
+    {0},
+};
+
+struct lp_error *lp_loaded_capture_init(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
+                                        struct lp_option_group own_options, char **argv) {
+    *capture = (struct lp_loaded_capture){0};
+    lp_catalog_init(&capture->catalog);
+    lp_profile_init(&capture->profile, &capture->catalog, &capture->selection);
+    const struct lp_option_group groups[] = {
+        own_options, {SELECTION_OPTIONS, &capture->selection}, {lp_symbol_option_table, &capture->symbols}, {0}};
+    struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
+    size_t count = capture->arguments.operands.count;
+    if (error || capture->arguments.helped || count == 1)
+        return error;
+    if (count == 0)
+        return lp_errorf("no capture to read; name one, as in 'limpet %s app.limpet'", syntax->command);
+    return lp_errorf("'%s' reads one capture, and %zu were named; choose one", syntax->command, count);
+}
+
+void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {
+    lp_profile_deinit(&capture->profile);
+    lp_catalog_deinit(&capture->catalog);
+    LP_VECTOR_DEINIT(&capture->symbols.debug_dirs);
+    lp_selection_deinit(&capture->selection);
+    lp_arguments_deinit(&capture->arguments);
+}
+
+struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture) {
+    const char *path = capture->arguments.operands.items[0];
+    int fd;
+    struct lp_error *error = lp_capture_file_open(path, &fd);
+    if (error)
+        return error;
+    struct lp_outlet outlet = {0};
+    lp_outlet_add_sink(&outlet, &capture->profile.sink);
+    error = lp_capture_read(fd, path, &capture->catalog, &outlet);
+    close(fd);
+    if (error)
+        return error;
+    if (!lp_selection_is_all(&capture->selection) && lp_profile_population(&capture->profile).processes == 0)
+        return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
+    lp_resolve_missing(&capture->catalog, &capture->symbols);
+    if (capture->symbols.no_inline)
+        lp_catalog_drop_inlined(&capture->catalog);
+    return NULL;
+}

@@ -1,0 +1,87 @@
+#include "cli/recorder.h"
+
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "injector/program.h"
+#include "profiler/report/report.h"
+
+static struct lp_obstacle find_obstacle(const char *program) {
+    struct lp_program_obstacle obstacle = lp_program_obstacle(program);
+    return (struct lp_obstacle){obstacle.code, obstacle.reason};
+}
+
+static void show_progress(void *context, size_t done, size_t total) {
+    struct lp_recorder *recorder = context;
+    if (!recorder->finishing_since)
+        recorder->finishing_since = lp_os_now();
+    if (lp_os_now() - recorder->finishing_since < LP_SECOND || recorder->options->is_quiet ||
+        !lp_os_terminal_width(stderr))
+        return;
+    fprintf(stderr, "\rlimpet: finding names for %s of %s addresses", lp_show_count(done).text,
+            lp_show_count(total).text);
+    fflush(stderr);
+    recorder->shows_progress = true;
+}
+
+struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
+    const struct lp_recording_options *options = recorder->options;
+    lp_catalog_init(&recorder->catalog);
+    lp_profile_init(&recorder->profile, &recorder->catalog, &recorder->everything);
+    struct lp_collector_plan plan = {
+        .root_pid = recorder->pid,
+        .root_program = recorder->program,
+        .capture_fd = recorder->output->fd,
+        .max_size = options->max_size,
+        .waits_for_children = options->waits_for_children,
+        .symbols = &options->symbols,
+        .find_obstacle = find_obstacle,
+        .extra_sink = recorder->summarizes ? &recorder->profile.sink : NULL,
+        .progress = {show_progress, recorder},
+    };
+    recorder->collector = lp_collector_create(recorder->station, &recorder->catalog, &plan);
+    return lp_station_open(recorder->station);
+}
+
+void lp_recorder_run(struct lp_recorder *recorder) {
+    recorder->size = lp_collector_run(recorder->collector);
+    if (recorder->shows_progress)
+        fputs("\r\033[K", stderr);
+}
+
+static void print_summary(const struct lp_recorder *recorder) {
+    struct lp_report report;
+    lp_report_init(&report, &recorder->profile, stderr, LP_SUMMARY_TOP);
+    fputc('\n', stderr);
+    lp_report_summary(&report);
+    if (recorder->size > 0 && recorder->catalog.processes.count > 1) {
+        char *path = lp_text_shell_word(recorder->output->path);
+        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|cpu|processes %s", path);
+        fputc('\n', stderr);
+        free(path);
+    }
+    lp_report_deinit(&report);
+}
+
+void lp_recorder_tell(const struct lp_recorder *recorder) {
+    struct lp_page page = lp_page_for(stderr);
+    if (recorder->summarizes) {
+        print_summary(recorder);
+    } else {
+        LP_VECTOR_EACH (warning, &recorder->catalog.warnings) {
+            if (warning->process == 0 && strcmp(warning->code, "symbols") != 0) {
+                fputs("limpet: ", stderr);
+                lp_report_warning(&page, warning);
+            }
+        }
+    }
+    fflush(stderr);
+}
+
+void lp_recorder_deinit(struct lp_recorder *recorder) {
+    lp_collector_destroy(recorder->collector);
+    lp_profile_deinit(&recorder->profile);
+    lp_catalog_deinit(&recorder->catalog);
+}

@@ -1,0 +1,38 @@
+/* The collector's process, for `run` and for a bare LD_PRELOAD. Context: its main thread. */
+#pragma once
+
+#include "cli/recording_options.h"
+#include "profiler/analysis/profile.h"
+#include "profiler/capture/file.h"
+#include "profiler/collect/collector.h"
+
+struct lp_recorder {
+    /* Borrowed, and filled in by the caller. */
+    const struct lp_recording_options *options;
+    struct lp_station *station;
+    const struct lp_capture_output *output;
+    const char *program;
+    uint32_t pid;
+    bool summarizes;
+
+    struct lp_catalog catalog;
+    struct lp_selection everything;
+    struct lp_profile profile;
+    struct lp_collector *collector;
+    uint64_t size, finishing_since;
+    bool shows_progress;
+};
+
+/* Begins the capture, and opens the station. Needs lp_recorder_deinit() even if it fails. */
+struct lp_error *lp_recorder_begin(struct lp_recorder *recorder);
+
+/* Returns when the capture is finished. */
+void lp_recorder_run(struct lp_recorder *recorder);
+
+/* The summary on stderr or, without one, only the warnings that the capture is not what was asked for. */
+void lp_recorder_tell(const struct lp_recorder *recorder);
+
+void lp_recorder_deinit(struct lp_recorder *recorder);
+
+/* Takes the calling process out of reach of the program's terminal and process group, and lifts its limits. */
+void lp_recorder_detach(void);

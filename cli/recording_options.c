@@ -1,0 +1,118 @@
+#include "cli/recording_options.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/symbol_options.h"
+#include "profiler/capture/writer.h"
+
+/* Beyond this, delivering the signals would take most of the time. */
+enum {
+    RATE_DEFAULT = 1000,
+    RATE_MAX = 20000
+};
+
+static struct lp_error *take_output(void *settings, const char *value) {
+    ((struct lp_recording_options *)settings)->output = value;
+    return *value ? NULL : lp_errorf("expected a file's name");
+}
+
+static struct lp_error *take_quiet(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->is_quiet = true;
+    return NULL;
+}
+
+static struct lp_error *take_heap(void *settings, const char *value) {
+    static const char *const choices[] = {"all", "off"};
+    size_t choice;
+    struct lp_error *error = lp_choose(value, choices, LP_COUNT(choices), &choice);
+    ((struct lp_recording_options *)settings)->settings.records_heap = choice == 0;
+    return error;
+}
+
+static struct lp_error *take_cpu(void *settings, const char *value) {
+    uint64_t rate = 0;
+    if (strcmp(value, "off") != 0 && (!lp_parse_count(value, &rate) || rate == 0 || rate > RATE_MAX))
+        return lp_errorf("expected off, or from 1 to %d samples a second", RATE_MAX);
+    ((struct lp_recording_options *)settings)->settings.sample_period = rate ? LP_SECOND / rate : 0;
+    return NULL;
+}
+
+static struct lp_error *take_timer(void *settings, const char *value) {
+    static const char *const choices[] = {
+        [LP_TIMER_AUTO] = "auto", [LP_TIMER_PERF] = "perf", [LP_TIMER_POSIX] = "posix"};
+    size_t choice;
+    struct lp_error *error = lp_choose(value, choices, LP_COUNT(choices), &choice);
+    ((struct lp_recording_options *)settings)->settings.timer = (uint8_t)choice;
+    return error;
+}
+
+static struct lp_error *take_max_size(void *settings, const char *value) {
+    uint64_t *size = &((struct lp_recording_options *)settings)->max_size;
+    if (!lp_parse_size(value, size) || *size < LP_CAPTURE_SIZE_LIMIT_MIN)
+        return lp_errorf("expected a size of at least %dk, such as 512k or 1.5GB", LP_CAPTURE_SIZE_LIMIT_MIN / 1024);
+    return NULL;
+}
+
+static struct lp_error *take_no_children(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->settings.follows_children = false;
+    return NULL;
+}
+
+static struct lp_error *take_wait_children(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->waits_for_children = true;
+    return NULL;
+}
+
+static const struct lp_option OPTIONS[] = {
+    {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
+    {"quiet", 'q', NULL, "Print no summary", take_quiet},
+    {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
+    {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
+    {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
+    {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
+    {"no-children", 0, NULL, "Record no child process", take_no_children},
+    {"wait-children", 0, NULL, "Wait for children that outlive the program", take_wait_children},
+    {0},
+};
+
+struct lp_error *lp_recording_options_init(struct lp_recording_options *options, struct lp_arguments *arguments,
+                                           const struct lp_syntax *syntax, char **argv) {
+    *options = (struct lp_recording_options){
+        .output = "%n.%p.limpet",
+        .settings = {.sample_period = LP_SECOND / RATE_DEFAULT, .records_heap = true, .follows_children = true},
+    };
+    const struct lp_option_group groups[] = {{OPTIONS, options}, {lp_symbol_option_table, &options->symbols}, {0}};
+    struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
+    if (!error && options->waits_for_children && !options->settings.follows_children)
+        return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
+    return error;
+}
+
+void lp_recording_options_deinit(struct lp_recording_options *options) {
+    LP_VECTOR_DEINIT(&options->symbols.debug_dirs);
+}
+
+char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid) {
+    /* Leaves room for the rest within the limit on a file's name. */
+    enum {
+        NAME_SIZE_MAX = 200
+    };
+    struct lp_buffer path = {0};
+    for (const char *at = options->output; *at; at++) {
+        bool is_field = at[0] == '%' && at[1] && strchr("np%", at[1]);
+        at += is_field;
+        char *part = is_field && *at == 'n'   ? lp_format("%.*s", NAME_SIZE_MAX, lp_path_name(program))
+                     : is_field && *at == 'p' ? lp_format("%u", pid)
+                                              : lp_memdup(at, 1);
+        lp_buffer_put_text(&path, part);
+        free(part);
+    }
+    return lp_buffer_take_text(&path);
+}

@@ -1,0 +1,22 @@
+/* The options of the commands that record. Ownership: strings are borrowed from the command line. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "symbolizer/symbolizer.h"
+#include "wire/settings.h"
+
+struct lp_recording_options {
+    const char *output; /* a pattern */
+    bool is_quiet, waits_for_children;
+    uint64_t max_size;
+    struct lp_settings settings;
+    struct lp_symbol_options symbols;
+};
+
+/* Both need their deinit even if this fails. */
+struct lp_error *lp_recording_options_init(struct lp_recording_options *options, struct lp_arguments *arguments,
+                                           const struct lp_syntax *syntax, char **argv);
+void lp_recording_options_deinit(struct lp_recording_options *options);
+
+/* The capture's path. The caller frees it. */
+char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid);

@@ -1,0 +1,81 @@
+/* `limpet report`. */
+#include "profiler/report/report.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/loaded_capture.h"
+
+static const struct lp_syntax SYNTAX = {
+    .command = "report",
+    .operands = "CAPTURE",
+    .purpose = "Shows where memory and time went. The views are summary, heap, peak, cpu and\n"
+               "processes.",
+    .examples = "limpet report app.limpet\n"
+                "limpet report --view peak --top 20 app.limpet\n"
+                "limpet report --json --process 'cc1*' build.limpet",
+};
+
+static const struct view {
+    const char *name;
+    void (*print)(struct lp_report *report);
+    size_t top;
+} VIEWS[] = {
+    {"summary", lp_report_summary, LP_SUMMARY_TOP}, {"heap", lp_report_heap, LP_VIEW_TOP},
+    {"peak", lp_report_peak, LP_VIEW_TOP},          {"cpu", lp_report_cpu, LP_VIEW_TOP},
+    {"processes", lp_report_processes, SIZE_MAX},
+};
+
+static const struct view JSON = {"json", lp_report_json, LP_VIEW_TOP};
+
+struct choices {
+    size_t view;
+    uint64_t top; /* 0 for the view's own */
+    bool json;
+};
+
+static struct lp_error *take_view(void *settings, const char *value) {
+    const char *names[LP_COUNT(VIEWS)];
+    for (size_t i = 0; i < LP_COUNT(VIEWS); i++)
+        names[i] = VIEWS[i].name;
+    return lp_choose(value, names, LP_COUNT(names), &((struct choices *)settings)->view);
+}
+
+static struct lp_error *take_top(void *settings, const char *value) {
+    uint64_t *top = &((struct choices *)settings)->top;
+    return lp_parse_count(value, top) && *top > 0 ? NULL : lp_errorf("expected a number of rows, from 1");
+}
+
+static struct lp_error *take_json(void *settings, const char *value) {
+    (void)value;
+    ((struct choices *)settings)->json = true;
+    return NULL;
+}
+
+static const struct lp_option OPTIONS[] = {
+    {"view", 0, "VIEW", "What to show (summary)", take_view},
+    {"top", 0, "N", "Rows in each list", take_top},
+    {"json", 0, NULL, "Print every view's figures as JSON", take_json},
+    {0},
+};
+
+static struct lp_error *print_report(struct lp_loaded_capture *capture, const struct choices *choices) {
+    struct lp_error *error = lp_loaded_capture_read(capture);
+    if (error)
+        return error;
+    const struct view *view = choices->json ? &JSON : &VIEWS[choices->view];
+    struct lp_report report;
+    lp_report_init(&report, &capture->profile, stdout, choices->top ? choices->top : view->top);
+    view->print(&report);
+    lp_report_deinit(&report);
+    return NULL;
+}
+
+int lp_command_report(char **argv) {
+    struct choices choices = {0};
+    struct lp_loaded_capture capture;
+    struct lp_error *error =
+        lp_loaded_capture_init(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
+    int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
+                                                   : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));
+    lp_loaded_capture_deinit(&capture);
+    return status;
+}

@@ -1,0 +1,131 @@
+#include "injector/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/linux/proc.h"
+#include "base/memory.h"
+#include "symbolizer/elf_file.h"
+
+static bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+char *lp_program_find(const char *name) {
+    if (strchr(name, '/'))
+        return is_file(name) ? lp_strdup(name) : NULL;
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        int length = (int)strcspn(at, ":");
+        char *path = lp_format("%.*s%s%s", length, at, length ? "/" : "", name);
+        if (is_file(path) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        at += length;
+        if (!*at)
+            return NULL;
+    }
+}
+
+/* What a script's first line names, or NULL. The caller frees it. */
+static char *interpreter_of(const char *path) {
+    char line[256];
+    lp_proc_read(path, line, sizeof line);
+    if (strncmp(line, "#!", 2) != 0)
+        return NULL;
+    const char *start = line + 2 + strspn(line + 2, " \t");
+    return lp_memdup(start, strcspn(start, " \t\n"));
+}
+
+static struct lp_error *missing_interpreter(const char *path) {
+    char *interpreter = interpreter_of(path);
+    struct lp_error *error;
+    if (!interpreter)
+        error = lp_errorf(
+            "cannot run %s: the dynamic loader that it names is missing; it may be built for another system", path);
+    else if (strchr(interpreter, '\r'))
+        error = lp_errorf("cannot run %s: its #! line ends in a carriage return; save it with Unix line endings", path);
+    else
+        error = lp_errorf("cannot run %s: its interpreter %s is missing; install it, or mend the #! line", path,
+                          interpreter);
+    free(interpreter);
+    return error;
+}
+
+static struct lp_error *not_found(const char *name) {
+    char *path = lp_program_find(name);
+    struct lp_error *error;
+    if (path)
+        error = missing_interpreter(path);
+    else if (strchr(name, '/'))
+        error = lp_errorf("cannot run %s: there is no such file; check the path", name);
+    else if (is_file(name))
+        error = lp_errorf("cannot run %s: it is not on the PATH; for the file in this folder, write ./%s", name, name);
+    else
+        error = lp_errorf("cannot run %s: it is not on the PATH; install it, or give its path", name);
+    free(path);
+    return error;
+}
+
+struct lp_error *lp_program_failure(const char *name, int exec_error, int *exit_status) {
+    *exit_status = exec_error == ENOENT ? LP_EXIT_NOT_FOUND : LP_EXIT_CANNOT_RUN;
+    struct stat status;
+    if (exec_error == ENOENT)
+        return not_found(name);
+    if (strchr(name, '/') && stat(name, &status) == 0 && S_ISDIR(status.st_mode))
+        return lp_errorf("cannot run %s: it is a folder; name the program in it", name);
+    if (exec_error == EACCES)
+        return lp_errorf("cannot run %s: it is not executable; use chmod +x, or run it through its interpreter", name);
+    return lp_errorf("cannot run %s: %s", name, strerror(exec_error));
+}
+
+static bool gains_privileges(const char *path) {
+    struct stat status;
+    struct statvfs volume;
+    if (stat(path, &status) != 0 || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 ||
+        (statvfs(path, &volume) == 0 && volume.f_flag & ST_NOSUID))
+        return false;
+    return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+           (status.st_mode & S_ISGID && status.st_mode & S_IXGRP && status.st_gid != getgid()) ||
+           (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+static struct lp_program_obstacle obstacle_in_binary(const char *path) {
+    struct lp_elf_facts facts;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_elf = fd >= 0 && lp_elf_read_facts(fd, &facts);
+    if (fd >= 0)
+        close(fd);
+    if (is_elf && !facts.is_64_bit)
+        return (struct lp_program_obstacle){"32-bit-program", "is a 32-bit program", facts.has_interpreter};
+    if (is_elf && !facts.is_native)
+        return (struct lp_program_obstacle){"foreign-program", "is built for another processor", true};
+    if (is_elf && !facts.has_interpreter && !facts.has_soname)
+        return (struct lp_program_obstacle){"static-program", "is statically linked"};
+    if (gains_privileges(path))
+        return (struct lp_program_obstacle){"setuid-program", "gains privileges (setuid, setgid or capabilities)"};
+    return (struct lp_program_obstacle){0};
+}
+
+struct lp_program_obstacle lp_program_obstacle(const char *name) {
+    enum {
+        INTERPRETERS_MAX = 4
+    };
+    char *path = lp_program_find(name), *interpreter;
+    for (int depth = 0; path && depth < INTERPRETERS_MAX && (interpreter = interpreter_of(path)); depth++) {
+        free(path);
+        path = strchr(interpreter, '/') ? lp_program_find(interpreter) : NULL;
+        free(interpreter);
+    }
+    struct lp_program_obstacle obstacle = path ? obstacle_in_binary(path) : (struct lp_program_obstacle){0};
+    free(path);
+    return obstacle;
+}

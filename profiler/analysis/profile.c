@@ -1,0 +1,211 @@
+#include "profiler/analysis/profile.h"
+
+#include "base/memory.h"
+
+/* What one stack has allocated in one process. */
+struct tally {
+    uint64_t allocations, bytes, temporary, live_count, live_bytes;
+    uint64_t bytes_at_peak, peak_number; /* good only if that is the number of the latest peak */
+    uint32_t stack;
+};
+
+struct lp_heap_tally {
+    LP_VECTOR(struct tally) tallies;
+    struct lp_map place_of_stack; /* in `tallies`, plus one */
+    uint64_t live_bytes, peak_bytes, peak_time, peak_number;
+};
+
+static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
+    uint64_t place = lp_map_get(&profile->place_of_stack, stack);
+    if (!place) {
+        LP_VECTOR_PUSH(&profile->stacks, {.stack = stack});
+        lp_map_put(&profile->place_of_stack, stack, place = profile->stacks.count);
+    }
+    return &profile->stacks.items[place - 1].costs;
+}
+
+static uint32_t find_tally(struct lp_heap_tally *heap, uint32_t stack) {
+    uint64_t place = lp_map_get(&heap->place_of_stack, stack);
+    if (!place) {
+        LP_VECTOR_PUSH(&heap->tallies, {.stack = stack});
+        lp_map_put(&heap->place_of_stack, stack, place = heap->tallies.count);
+    }
+    return (uint32_t)place - 1;
+}
+
+/* A stack that has not changed since the peak still holds what it held then, so the peak is noted only when one is
+ * about to change. Copying all of them at each new peak would take quadratic time in a growing heap. */
+static inline uint64_t bytes_at_peak(const struct lp_heap_tally *heap, const struct tally *tally) {
+    return tally->peak_number == heap->peak_number ? tally->bytes_at_peak : tally->live_bytes;
+}
+
+static inline struct tally *tally_to_change(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
+                                            uint32_t stack) {
+    struct lp_tally_hint *hint = &profile->hints.items[stack];
+    if (LP_UNLIKELY(hint->process != process))
+        *hint = (struct lp_tally_hint){process, find_tally(heap, stack)};
+    struct tally *tally = &heap->tallies.items[hint->place];
+    tally->bytes_at_peak = bytes_at_peak(heap, tally);
+    tally->peak_number = heap->peak_number;
+    return tally;
+}
+
+static inline void count_allocation(struct lp_profile *profile, struct lp_heap_tally *heap, struct tally *tally,
+                                    const struct lp_event *event) {
+    tally->allocations++;
+    tally->bytes += event->amount;
+    tally->live_count++;
+    tally->live_bytes += event->amount;
+    heap->live_bytes += event->amount;
+    if (heap->live_bytes > heap->peak_bytes) {
+        heap->peak_bytes = heap->live_bytes;
+        heap->peak_time = event->time;
+        heap->peak_number++;
+    }
+    profile->sizes[event->amount <= 1 ? 0 : 64 - __builtin_clzll(event->amount - 1)]++;
+    struct lp_thread_profile *thread = &profile->threads.items[event->thread];
+    thread->allocations++;
+    thread->last_allocation = event->address;
+}
+
+static inline void count_free(struct lp_profile *profile, struct lp_heap_tally *heap, struct tally *tally,
+                              const struct lp_event *event) {
+    tally->live_count--;
+    tally->live_bytes -= event->amount;
+    heap->live_bytes -= event->amount;
+    struct lp_thread_profile *thread = &profile->threads.items[event->thread];
+    bool is_temporary = thread->last_allocation == event->address;
+    tally->temporary += is_temporary;
+    thread->last_allocation = is_temporary ? 0 : thread->last_allocation;
+}
+
+static void add(struct lp_profile *profile, uint32_t process, struct lp_costs *of_stack, enum lp_metric metric,
+                uint64_t amount) {
+    of_stack->of[metric] += amount;
+    profile->processes.items[process].costs.of[metric] += amount;
+    profile->total.of[metric] += amount;
+}
+
+static void count_cpu_time(struct lp_profile *profile, uint32_t process, const struct lp_event *event) {
+    if (event->stack == LP_MARKER_LIMPET) {
+        profile->limpet_time += event->amount;
+        return;
+    }
+    struct lp_costs *costs = costs_of(profile, event->stack);
+    add(profile, process, costs, LP_METRIC_CPU, event->amount);
+    add(profile, process, costs, LP_METRIC_SAMPLES, event->kind == LP_EVENT_SAMPLE);
+    profile->threads.items[event->thread].cpu += event->amount;
+    if (profile->catalog->stacks.items[event->stack].frame == LP_MARKER_KERNEL)
+        profile->kernel_time += event->amount;
+}
+
+/* A process is chosen at its first event, by when its command is known. NULL if it is not selected. */
+static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
+    const struct lp_catalog *catalog = profile->catalog;
+    LP_VECTOR_EXTEND(&profile->processes, catalog->processes.count);
+    LP_VECTOR_EXTEND(&profile->threads, catalog->threads.count);
+    LP_VECTOR_EXTEND(&profile->hints, catalog->stacks.count);
+    struct lp_process_profile *process = &profile->processes.items[id];
+    if (!process->heap) {
+        process->heap = LP_NEW(struct lp_heap_tally);
+        process->is_selected = lp_selection_has(profile->selection, catalog, id);
+    }
+    return process->is_selected ? process->heap : NULL;
+}
+
+static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count) {
+    struct lp_profile *profile = (struct lp_profile *)sink;
+    struct lp_heap_tally *heap = meet(profile, process);
+    for (const struct lp_event *event = events; heap && event < events + count; event++) {
+        if (event->kind == LP_EVENT_ALLOCATION)
+            count_allocation(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
+        else if (event->kind == LP_EVENT_FREE)
+            count_free(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
+        else
+            count_cpu_time(profile, process, event);
+    }
+}
+
+static void take_peak(struct lp_profile *profile, uint32_t process, const struct lp_heap_tally *heap) {
+    LP_VECTOR_EACH (entry, &profile->stacks)
+        entry->costs.of[LP_METRIC_PEAK_BYTES] = 0;
+    LP_VECTOR_EACH (tally, &heap->tallies)
+        costs_of(profile, tally->stack)->of[LP_METRIC_PEAK_BYTES] = bytes_at_peak(heap, tally);
+    profile->total.of[LP_METRIC_PEAK_BYTES] = heap->peak_bytes;
+    profile->peak_process = process;
+}
+
+static void drop_heap(struct lp_process_profile *process) {
+    if (!process->heap)
+        return;
+    LP_VECTOR_DEINIT(&process->heap->tallies);
+    lp_map_deinit(&process->heap->place_of_stack);
+    free(process->heap);
+    process->heap = NULL;
+}
+
+static void fold_in(struct lp_profile *profile, uint32_t id, const struct lp_heap_tally *heap) {
+    LP_VECTOR_EACH (tally, &heap->tallies) {
+        struct lp_costs *costs = costs_of(profile, tally->stack);
+        add(profile, id, costs, LP_METRIC_ALLOCATIONS, tally->allocations);
+        add(profile, id, costs, LP_METRIC_ALLOCATED_BYTES, tally->bytes);
+        add(profile, id, costs, LP_METRIC_TEMPORARY, tally->temporary);
+        add(profile, id, costs, LP_METRIC_UNFREED_ALLOCATIONS, tally->live_count);
+        add(profile, id, costs, LP_METRIC_UNFREED_BYTES, tally->live_bytes);
+    }
+    profile->processes.items[id].costs.of[LP_METRIC_PEAK_BYTES] = heap->peak_bytes;
+    profile->processes.items[id].peak_time = heap->peak_time;
+    if (heap->peak_bytes > profile->total.of[LP_METRIC_PEAK_BYTES])
+        take_peak(profile, id, heap);
+}
+
+static void end_process(struct lp_sink *sink, uint32_t process) {
+    struct lp_profile *profile = (struct lp_profile *)sink;
+    const struct lp_heap_tally *heap = meet(profile, process);
+    if (heap)
+        fold_in(profile, process, heap);
+    drop_heap(&profile->processes.items[process]);
+}
+
+void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalog,
+                     const struct lp_selection *selection) {
+    *profile = (struct lp_profile){.sink = {take, end_process}, .catalog = catalog, .selection = selection};
+}
+
+void lp_profile_deinit(struct lp_profile *profile) {
+    LP_VECTOR_EACH (process, &profile->processes)
+        drop_heap(process);
+    LP_VECTOR_DEINIT(&profile->processes);
+    LP_VECTOR_DEINIT(&profile->threads);
+    LP_VECTOR_DEINIT(&profile->stacks);
+    LP_VECTOR_DEINIT(&profile->hints);
+    lp_map_deinit(&profile->place_of_stack);
+}
+
+bool lp_profile_has_heap(const struct lp_profile *profile) {
+    for (size_t id = 1; id < profile->processes.count; id++)
+        if (profile->processes.items[id].is_selected && profile->catalog->processes.items[id].has_heap)
+            return true;
+    return false;
+}
+
+struct lp_population lp_profile_population(const struct lp_profile *profile) {
+    const struct lp_catalog *catalog = profile->catalog;
+    struct lp_population population = {0};
+    struct lp_map pids = {0}, tids = {0};
+    for (size_t id = 1; id < profile->processes.count; id++) {
+        if (profile->processes.items[id].is_selected) {
+            population.processes++;
+            lp_map_put(&pids, catalog->processes.items[id].pid, true);
+        }
+    }
+    /* A thread that goes through exec has an entry in each image. */
+    LP_VECTOR_EACH (thread, &catalog->threads)
+        if (thread->tid && profile->processes.items[thread->process].is_selected)
+            lp_map_put(&tids, lp_pair(catalog->processes.items[thread->process].pid, thread->tid), true);
+    population.pids = pids.count;
+    population.threads = tids.count;
+    lp_map_deinit(&pids);
+    lp_map_deinit(&tids);
+    return population;
+}

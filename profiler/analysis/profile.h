@@ -1,0 +1,88 @@
+/* The sink that adds events up: by stack, by process and by thread. Its figures are whole once the source has ended
+ * every process. Ownership: borrows the catalog and the selection. Context: the source's thread. */
+#pragma once
+
+#include "profiler/analysis/selection.h"
+#include "profiler/event/event.h"
+
+enum lp_metric {
+    LP_METRIC_ALLOCATIONS,
+    LP_METRIC_ALLOCATED_BYTES,
+    LP_METRIC_TEMPORARY,  /* allocations that their thread freed before it made another */
+    LP_METRIC_PEAK_BYTES, /* live when the heap was largest, in the process whose heap was largest */
+    LP_METRIC_UNFREED_ALLOCATIONS,
+    LP_METRIC_UNFREED_BYTES,
+    LP_METRIC_CPU, /* nanoseconds, without limpet's own */
+    LP_METRIC_SAMPLES,
+    LP_METRIC_COUNT,
+};
+
+struct lp_costs {
+    uint64_t of[LP_METRIC_COUNT];
+};
+
+/* Bucket n counts the sizes above 2^(n-1) and up to 2^n; the first counts 0 too. */
+enum {
+    LP_SIZE_BUCKETS = 65
+};
+
+static inline uint64_t lp_size_bucket_limit(size_t bucket) {
+    return bucket < 64 ? (uint64_t)1 << bucket : UINT64_MAX;
+}
+
+struct lp_process_profile {
+    bool is_selected;
+    struct lp_costs costs; /* with the process's own peak */
+    uint64_t peak_time;
+    struct lp_heap_tally *heap; /* while the process lives */
+};
+
+struct lp_thread_profile {
+    uint64_t allocations, cpu;
+    uint64_t last_allocation;
+};
+
+struct lp_stack_costs {
+    uint32_t stack;
+    struct lp_costs costs;
+};
+
+/* Where a stack was last tallied, which saves a look-up while one process's events go on. */
+struct lp_tally_hint {
+    uint32_t process, place;
+};
+
+struct lp_profile {
+    struct lp_sink sink;
+    const struct lp_catalog *catalog;
+    const struct lp_selection *selection;
+
+    struct lp_costs total;
+    uint64_t kernel_time, limpet_time;
+    uint64_t sizes[LP_SIZE_BUCKETS];
+    uint32_t peak_process; /* or 0 */
+    LP_VECTOR(struct lp_process_profile) processes;
+    LP_VECTOR(struct lp_thread_profile) threads;
+
+    /* Only the stacks that cost anything. */
+    LP_VECTOR(struct lp_stack_costs) stacks;
+    struct lp_map place_of_stack;          /* in `stacks`, plus one */
+    LP_VECTOR(struct lp_tally_hint) hints; /* by stack */
+};
+
+void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalog,
+                     const struct lp_selection *selection);
+void lp_profile_deinit(struct lp_profile *profile);
+
+/* Whether the heap of any selected process was recorded. */
+bool lp_profile_has_heap(const struct lp_profile *profile);
+
+static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {
+    return profile->catalog->recording.sample_period > 0 && profile->processes.count > 1;
+}
+
+struct lp_population {
+    size_t processes, pids, threads;
+};
+
+struct lp_population lp_profile_population(const struct lp_profile *profile);

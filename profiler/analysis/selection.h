@@ -1,0 +1,18 @@
+/* Which processes a command looks at. A zeroed one selects all. Ownership: borrows the globs. */
+#pragma once
+
+#include "profiler/event/catalog.h"
+
+struct lp_selection {
+    /* A glob matches a program's file name, or its path as it was started. */
+    LP_VECTOR(const char *) included, excluded;
+    LP_VECTOR(uint32_t) pids;
+};
+
+bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process);
+
+static inline bool lp_selection_is_all(const struct lp_selection *selection) {
+    return selection->included.count + selection->excluded.count + selection->pids.count == 0;
+}
+
+void lp_selection_deinit(struct lp_selection *selection);

@@ -1,0 +1,300 @@
+#include "profiler/capture/catalog_codec.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+enum entry_kind {
+    RECORDING = 1,
+    STRING,
+    MODULE,
+    FRAME,
+    STACK,
+    LOCATIONS,
+    PROCESS,
+    THREAD,
+    WARNING,
+    ENTRY_KIND_COUNT
+};
+enum process_flag {
+    RSS_IS_FINAL = 1,
+    HAS_HEAP = 2
+};
+enum {
+    ENOUGH_FOR_A_BLOCK = 1 << 20
+};
+
+/* In the order in which they are stored. */
+static const size_t RECORDING_FIELDS[] = {
+    offsetof(struct lp_recording, started_at),         offsetof(struct lp_recording, root_pid),
+    offsetof(struct lp_recording, records_heap),       offsetof(struct lp_recording, sample_period),
+    offsetof(struct lp_recording, timers_used),        offsetof(struct lp_recording, lost_events),
+    offsetof(struct lp_recording, lost_samples),       offsetof(struct lp_recording, duration),
+    offsetof(struct lp_recording, collector_cpu_time), offsetof(struct lp_recording, state),
+};
+
+struct lp_catalog_progress lp_catalog_progress_at_start(void) {
+    return (struct lp_catalog_progress){
+        .strings = LP_MARKER_COUNT, .modules = 1, .frames = LP_MARKER_COUNT, .stacks = LP_MARKER_COUNT};
+}
+
+static void put_numbers(struct lp_buffer *out, const uint64_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        lp_buffer_put_varint(out, numbers[i]);
+}
+
+#define PUT_NUMBERS(out, ...) put_numbers(out, (const uint64_t[]){__VA_ARGS__}, LP_COUNT(((uint64_t[]){__VA_ARGS__})))
+
+static void put_text(struct lp_buffer *out, const char *text) {
+    lp_buffer_put_sized(out, text, strlen(text));
+}
+
+static void encode_recording(const struct lp_recording *recording, struct lp_buffer *out) {
+    for (size_t i = 0; i < LP_COUNT(RECORDING_FIELDS); i++)
+        lp_buffer_put_varint(out, *(const uint64_t *)((const char *)recording + RECORDING_FIELDS[i]));
+}
+
+static void encode_string(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    /* A limit far above any name that is meant for people keeps the block within its own. */
+    enum {
+        STRING_SIZE_MAX = 1 << 20
+    };
+    const char *text = lp_catalog_text(catalog, (uint32_t)index);
+    lp_buffer_put_sized(out, text, strnlen(text, STRING_SIZE_MAX));
+}
+
+static void encode_module(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_module *module = &catalog->modules.items[index];
+    PUT_NUMBERS(out, module->kind, module->path);
+    lp_buffer_put_sized(out, module->build_id.bytes, module->build_id.size);
+}
+
+static void encode_frame(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    PUT_NUMBERS(out, catalog->frames.items[index].module, catalog->frames.items[index].address);
+}
+
+static void encode_stack(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    PUT_NUMBERS(out, index - 1 - catalog->stacks.items[index].caller, catalog->stacks.items[index].frame);
+}
+
+static void encode_locations(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    uint32_t id = catalog->resolved_frames.items[index];
+    const struct lp_frame *frame = &catalog->frames.items[id];
+    PUT_NUMBERS(out, id, frame->location_count);
+    for (uint32_t i = 0; i < frame->location_count; i++) {
+        const struct lp_location *location = &catalog->locations.items[frame->first_location + i];
+        PUT_NUMBERS(out, location->function, location->file, location->line);
+    }
+}
+
+static void encode_process(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    uint32_t id = catalog->changed_processes.items[index];
+    const struct lp_process *process = &catalog->processes.items[id];
+    uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0);
+    PUT_NUMBERS(out, id, process->parent, process->pid, process->start_time, process->end_time, process->ending,
+                process->code, process->peak_rss, flags, process->command.count);
+    LP_VECTOR_EACH (argument, &process->command)
+        lp_buffer_put_varint(out, *argument);
+}
+
+static void encode_thread(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    uint32_t id = catalog->changed_threads.items[index];
+    const struct lp_thread *thread = &catalog->threads.items[id];
+    PUT_NUMBERS(out, id, thread->process, thread->tid, thread->name);
+}
+
+static void put_warning(uint32_t process, const char *code, const char *message, struct lp_buffer *out) {
+    lp_buffer_put_varint(out, process);
+    put_text(out, code);
+    put_text(out, message);
+}
+
+static void encode_warning(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_warning *warning = &catalog->warnings.items[index];
+    put_warning(warning->process, warning->code, warning->message, out);
+}
+
+static void put_entry(struct lp_buffer *out, enum entry_kind kind, struct lp_buffer *fields) {
+    lp_buffer_put_varint(out, kind);
+    lp_buffer_put_sized(out, fields->bytes, fields->size);
+    fields->size = 0;
+}
+
+bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progress *progress, struct lp_buffer *out) {
+    /* Each table refers only to those before it. */
+    const struct table {
+        enum entry_kind kind;
+        size_t *done, count;
+        void (*encode)(const struct lp_catalog *, size_t, struct lp_buffer *);
+    } tables[] = {
+        {STRING, &progress->strings, lp_strings_count(&catalog->strings), encode_string},
+        {MODULE, &progress->modules, catalog->modules.count, encode_module},
+        {FRAME, &progress->frames, catalog->frames.count, encode_frame},
+        {STACK, &progress->stacks, catalog->stacks.count, encode_stack},
+        {LOCATIONS, &progress->resolved_frames, catalog->resolved_frames.count, encode_locations},
+        {PROCESS, &progress->changed_processes, catalog->changed_processes.count, encode_process},
+        {THREAD, &progress->changed_threads, catalog->changed_threads.count, encode_thread},
+        {WARNING, &progress->warnings, catalog->warnings.count, encode_warning},
+    };
+    size_t start = out->size;
+    struct lp_buffer fields = {0};
+    for (const struct table *table = tables; table < tables + LP_COUNT(tables); table++) {
+        while (*table->done < table->count && out->size - start < ENOUGH_FOR_A_BLOCK) {
+            table->encode(catalog, (*table->done)++, &fields);
+            put_entry(out, table->kind, &fields);
+        }
+    }
+    /* Last of all, since it may say that the capture is complete. */
+    if (out->size - start < ENOUGH_FOR_A_BLOCK &&
+        memcmp(&progress->recording, &catalog->recording, sizeof catalog->recording) != 0) {
+        progress->recording = catalog->recording;
+        encode_recording(&catalog->recording, &fields);
+        put_entry(out, RECORDING, &fields);
+    }
+    lp_buffer_deinit(&fields);
+    return out->size > start;
+}
+
+void lp_catalog_encode_last_word(const struct lp_recording *recording, const char *code, const char *message,
+                                 struct lp_buffer *out) {
+    struct lp_buffer fields = {0};
+    put_warning(0, code, message, &fields);
+    put_entry(out, WARNING, &fields);
+    encode_recording(recording, &fields);
+    put_entry(out, RECORDING, &fields);
+    lp_buffer_deinit(&fields);
+}
+
+struct decoder {
+    struct lp_catalog *catalog;
+    struct lp_cursor in;
+};
+
+static uint32_t take_index(struct decoder *decoder, size_t count) {
+    return (uint32_t)lp_take_below(&decoder->in, count);
+}
+
+static uint32_t take_number(struct decoder *decoder) {
+    return take_index(decoder, (size_t)UINT32_MAX + 1);
+}
+
+static uint32_t take_string(struct decoder *decoder) {
+    return take_index(decoder, lp_strings_count(&decoder->catalog->strings));
+}
+
+/* An entry that exists, or the next new one; never "none". */
+static uint32_t take_id(struct decoder *decoder, size_t count) {
+    uint32_t id = take_index(decoder, count + 1);
+    if (id == 0)
+        lp_cursor_fail(&decoder->in);
+    return id;
+}
+
+static char *take_text(struct decoder *decoder) {
+    struct lp_cursor text = lp_take_sized(&decoder->in);
+    return lp_memdup(text.at, lp_cursor_left(&text));
+}
+
+static void decode_recording(struct decoder *decoder) {
+    struct lp_recording recording;
+    for (size_t i = 0; i < LP_COUNT(RECORDING_FIELDS); i++)
+        *(uint64_t *)((char *)&recording + RECORDING_FIELDS[i]) = lp_take_varint(&decoder->in);
+    if (!decoder->in.failed)
+        decoder->catalog->recording = recording;
+}
+
+static void decode_string(struct decoder *decoder) {
+    char *text = take_text(decoder);
+    lp_strings_append(&decoder->catalog->strings, text);
+    free(text);
+}
+
+static void decode_module(struct decoder *decoder) {
+    struct lp_module module = {.kind = take_index(decoder, LP_MODULE_KIND_COUNT)};
+    module.path = take_string(decoder);
+    struct lp_cursor id = lp_take_sized(&decoder->in);
+    module.build_id.size = (uint8_t)LP_MIN(lp_cursor_left(&id), sizeof module.build_id.bytes);
+    memcpy(module.build_id.bytes, id.at, module.build_id.size);
+    LP_VECTOR_PUSH(&decoder->catalog->modules, module);
+}
+
+static void decode_frame(struct decoder *decoder) {
+    struct lp_frame frame = {.module = take_index(decoder, decoder->catalog->modules.count)};
+    frame.address = lp_take_varint(&decoder->in);
+    LP_VECTOR_PUSH(&decoder->catalog->frames, frame);
+}
+
+static void decode_stack(struct decoder *decoder) {
+    struct lp_catalog *catalog = decoder->catalog;
+    struct lp_stack stack = {.caller =
+                                 (uint32_t)catalog->stacks.count - 1 - take_index(decoder, catalog->stacks.count)};
+    stack.frame = take_index(decoder, catalog->frames.count);
+    LP_VECTOR_PUSH(&catalog->stacks, stack);
+}
+
+static void decode_locations(struct decoder *decoder) {
+    uint32_t frame = take_index(decoder, decoder->catalog->frames.count);
+    if (decoder->catalog->frames.items[frame].location_count > 0)
+        lp_cursor_fail(&decoder->in);
+    for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--) {
+        struct lp_location location = {.function = take_string(decoder)};
+        location.file = take_string(decoder);
+        location.line = take_number(decoder);
+        lp_catalog_add_location(decoder->catalog, frame, location);
+    }
+}
+
+static void decode_process(struct decoder *decoder) {
+    uint32_t id = take_id(decoder, decoder->catalog->processes.count);
+    if (decoder->in.failed)
+        return;
+    struct lp_process *process = lp_catalog_edit_process(decoder->catalog, id);
+    process->parent = take_index(decoder, id);
+    process->pid = take_number(decoder);
+    process->start_time = lp_take_varint(&decoder->in);
+    process->end_time = lp_take_varint(&decoder->in);
+    process->ending = take_index(decoder, LP_ENDING_COUNT);
+    process->code = take_number(decoder);
+    process->peak_rss = lp_take_varint(&decoder->in);
+    uint64_t flags = lp_take_varint(&decoder->in);
+    process->peak_rss_is_final = flags & RSS_IS_FINAL;
+    process->has_heap = flags & HAS_HEAP;
+    process->command.count = 0;
+    for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--)
+        LP_VECTOR_PUSH(&process->command, take_string(decoder));
+}
+
+static void decode_thread(struct decoder *decoder) {
+    uint32_t id = take_id(decoder, decoder->catalog->threads.count);
+    struct lp_thread thread = {.process = take_index(decoder, decoder->catalog->processes.count)};
+    thread.tid = take_number(decoder);
+    thread.name = take_string(decoder);
+    if (!decoder->in.failed)
+        *lp_catalog_edit_thread(decoder->catalog, id) = thread;
+}
+
+static void decode_warning(struct decoder *decoder) {
+    uint32_t process = take_index(decoder, decoder->catalog->processes.count);
+    char *code = take_text(decoder), *message = take_text(decoder);
+    if (!decoder->in.failed)
+        lp_catalog_warn(decoder->catalog, process, code, "%s", message);
+    free(code);
+    free(message);
+}
+
+bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
+    static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
+        [RECORDING] = decode_recording, [STRING] = decode_string, [MODULE] = decode_module,
+        [FRAME] = decode_frame,         [STACK] = decode_stack,   [LOCATIONS] = decode_locations,
+        [PROCESS] = decode_process,     [THREAD] = decode_thread, [WARNING] = decode_warning,
+    };
+    while (lp_cursor_left(&in) > 0) {
+        uint64_t kind = lp_take_varint(&in);
+        struct decoder decoder = {catalog, lp_take_sized(&in)};
+        if (!in.failed && kind < ENTRY_KIND_COUNT && decoders[kind])
+            decoders[kind](&decoder);
+        if (decoder.in.failed)
+            return false;
+    }
+    return !in.failed;
+}

@@ -1,0 +1,177 @@
+#include "profiler/capture/event_decoder.h"
+
+#include "base/memory.h"
+#include "profiler/capture/event_columns.h"
+#include "profiler/event/live_blocks.h"
+
+struct process {
+    struct lp_live_blocks blocks;
+    uint64_t time;
+    bool has_ended;
+};
+
+struct lp_event_decoder {
+    const struct lp_catalog *catalog;
+    struct lp_outlet *outlet;
+    LP_VECTOR(struct process) processes;
+    uint64_t latest_time;
+};
+
+/* The state within one block. */
+struct reading {
+    struct lp_event_decoder *decoder;
+    struct lp_cursor columns[LP_COLUMN_COUNT];
+    struct lp_address_model model;
+    struct process *process; /* NULL until a thread is named */
+    uint64_t time;
+    uint32_t thread;
+};
+
+struct lp_event_decoder *lp_event_decoder_create(const struct lp_catalog *catalog, struct lp_outlet *outlet) {
+    struct lp_event_decoder *decoder = LP_NEW(struct lp_event_decoder);
+    *decoder = (struct lp_event_decoder){.catalog = catalog, .outlet = outlet};
+    return decoder;
+}
+
+static void end_process(struct lp_event_decoder *decoder, uint32_t id) {
+    struct process *process = &decoder->processes.items[id];
+    if (!process->has_ended)
+        lp_outlet_end_process(decoder->outlet, id);
+    lp_live_blocks_deinit(&process->blocks);
+    process->has_ended = true;
+}
+
+void lp_event_decoder_destroy(struct lp_event_decoder *decoder) {
+    LP_VECTOR_EXTEND(&decoder->processes, decoder->catalog->processes.count);
+    for (uint32_t id = 1; id < decoder->processes.count; id++)
+        end_process(decoder, id);
+    LP_VECTOR_DEINIT(&decoder->processes);
+    free(decoder);
+}
+
+uint64_t lp_event_decoder_latest_time(const struct lp_event_decoder *decoder) {
+    return decoder->latest_time;
+}
+
+static inline uint64_t take(struct reading *reading, enum lp_column column) {
+    return lp_take_varint(&reading->columns[column]);
+}
+
+static inline bool read_allocation(struct reading *reading, bool reuses, struct lp_event *event) {
+    uint64_t stack = take(reading, LP_COLUMN_STACKS);
+    event->kind = LP_EVENT_ALLOCATION;
+    event->stack = (uint32_t)stack;
+    event->amount = take(reading, LP_COLUMN_SIZES);
+    struct lp_size_class *class = lp_size_class_of(&reading->model, event->amount);
+    event->address = reuses ? lp_last_freed_in(class)
+                            : class->last_allocated + lp_unfold_distance(take(reading, LP_COLUMN_ALLOCATED));
+    lp_model_allocation(&reading->model, class, event->address);
+    return stack < reading->decoder->catalog->stacks.count &&
+           lp_live_blocks_add(&reading->process->blocks, event->address,
+                              (struct lp_block){event->amount, event->stack});
+}
+
+static inline bool read_free(struct reading *reading, bool is_latest, struct lp_event *event) {
+    event->address = is_latest ? reading->model.last_allocated
+                               : reading->model.last_freed + lp_unfold_distance(take(reading, LP_COLUMN_FREED));
+    struct lp_block block;
+    if (!lp_live_blocks_remove(&reading->process->blocks, event->address, &block))
+        return false;
+    event->kind = LP_EVENT_FREE;
+    event->amount = block.size;
+    event->stack = block.stack;
+    lp_model_free(&reading->model, event->address, block.size);
+    return true;
+}
+
+static bool read_cpu_time(struct reading *reading, bool is_sample, struct lp_event *event) {
+    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    event->kind = is_sample ? LP_EVENT_SAMPLE : LP_EVENT_CPU_TIME;
+    event->stack = (uint32_t)lp_take_below(in, reading->decoder->catalog->stacks.count);
+    event->amount = lp_take_varint(in);
+    return !in->failed;
+}
+
+static inline bool read_event(struct reading *reading, uint8_t operation) {
+    uint64_t time = reading->time + take(reading, LP_COLUMN_TIMES);
+    if (!reading->process || time < reading->time)
+        return false;
+    struct lp_event event = {.time = reading->time = time, .thread = reading->thread};
+    bool is_sound;
+    if (operation <= LP_OP_ALLOCATION_REUSING)
+        is_sound = read_allocation(reading, operation == LP_OP_ALLOCATION_REUSING, &event);
+    else if (operation <= LP_OP_FREE_OF_LATEST)
+        is_sound = read_free(reading, operation == LP_OP_FREE_OF_LATEST, &event);
+    else
+        is_sound = read_cpu_time(reading, operation == LP_OP_SAMPLE, &event);
+    if (is_sound)
+        lp_outlet_put(reading->decoder->outlet, event);
+    return is_sound;
+}
+
+static void leave_process(struct reading *reading) {
+    if (!reading->process)
+        return;
+    reading->process->time = reading->time;
+    reading->decoder->latest_time = LP_MAX(reading->decoder->latest_time, reading->time);
+    reading->process = NULL;
+}
+
+static bool read_thread(struct reading *reading) {
+    struct lp_event_decoder *decoder = reading->decoder;
+    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    leave_process(reading);
+    reading->thread = (uint32_t)lp_take_below(in, decoder->catalog->threads.count);
+    reading->time += lp_unzigzag(lp_take_varint(in));
+
+    uint32_t id = decoder->catalog->threads.items[reading->thread].process;
+    struct process *process = &decoder->processes.items[id];
+    if (id == 0 || process->has_ended || reading->time < process->time)
+        return false;
+    reading->process = process;
+    lp_outlet_switch(decoder->outlet, id);
+    return true;
+}
+
+static bool read_end_of_process(struct reading *reading) {
+    struct lp_event_decoder *decoder = reading->decoder;
+    uint32_t id = (uint32_t)lp_take_below(&reading->columns[LP_COLUMN_OTHER], decoder->processes.count);
+    if (id == 0)
+        return false;
+    if (reading->process == &decoder->processes.items[id])
+        leave_process(reading);
+    end_process(decoder, id);
+    return true;
+}
+
+/* Columns beyond those that this version knows are skipped. */
+static bool find_columns(struct lp_cursor content, struct lp_cursor columns[LP_COLUMN_COUNT]) {
+    uint64_t count = lp_take_varint(&content), sizes[LP_COLUMN_COUNT] = {0};
+    for (uint64_t i = 0; i < count && !content.failed; i++) {
+        uint64_t size = lp_take_varint(&content);
+        if (i < LP_COLUMN_COUNT)
+            sizes[i] = size;
+    }
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        columns[i] = lp_take_bytes(&content, sizes[i]);
+    return !content.failed;
+}
+
+bool lp_decode_events(struct lp_event_decoder *decoder, struct lp_cursor content) {
+    LP_VECTOR_EXTEND(&decoder->processes, decoder->catalog->processes.count);
+    struct reading reading = {.decoder = decoder};
+    bool is_sound = find_columns(content, reading.columns);
+    struct lp_cursor operations = reading.columns[LP_COLUMN_OPERATIONS];
+    for (const uint8_t *at = operations.at; at < operations.end && is_sound; at++) {
+        if (LP_LIKELY(*at <= LP_OP_CPU_TIME))
+            is_sound = read_event(&reading, *at);
+        else
+            is_sound =
+                *at == LP_OP_THREAD ? read_thread(&reading) : *at == LP_OP_END_PROCESS && read_end_of_process(&reading);
+    }
+    leave_process(&reading);
+    lp_outlet_flush(decoder->outlet);
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        is_sound &= !reading.columns[i].failed;
+    return is_sound;
+}

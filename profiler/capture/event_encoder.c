@@ -1,0 +1,99 @@
+#include "profiler/capture/event_encoder.h"
+
+#include <string.h>
+
+/* Where the next byte of each column goes. */
+struct pens {
+    uint8_t *at[LP_COLUMN_COUNT];
+};
+
+static inline void put(struct pens *pens, enum lp_column column, uint64_t value) {
+    pens->at[column] = lp_write_varint(pens->at[column], value);
+}
+
+static inline void put_operation(struct pens *pens, enum lp_operation operation) {
+    *pens->at[LP_COLUMN_OPERATIONS]++ = (uint8_t)operation;
+}
+
+static inline void put_allocation(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
+    struct lp_size_class *class = lp_size_class_of(model, event->amount);
+    bool reuses = event->address == lp_last_freed_in(class);
+    put_operation(pens, reuses ? LP_OP_ALLOCATION_REUSING : LP_OP_ALLOCATION);
+    put(pens, LP_COLUMN_STACKS, event->stack);
+    put(pens, LP_COLUMN_SIZES, event->amount);
+    if (!reuses)
+        put(pens, LP_COLUMN_ALLOCATED, lp_fold_distance(event->address - class->last_allocated));
+    lp_model_allocation(model, class, event->address);
+}
+
+static inline void put_free(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
+    bool is_latest = event->address == model->last_allocated;
+    put_operation(pens, is_latest ? LP_OP_FREE_OF_LATEST : LP_OP_FREE);
+    if (!is_latest)
+        put(pens, LP_COLUMN_FREED, lp_fold_distance(event->address - model->last_freed));
+    lp_model_free(model, event->address, event->amount);
+}
+
+static inline void put_cpu_time(struct pens *pens, const struct lp_event *event) {
+    put_operation(pens, event->kind == LP_EVENT_SAMPLE ? LP_OP_SAMPLE : LP_OP_CPU_TIME);
+    put(pens, LP_COLUMN_OTHER, event->stack);
+    put(pens, LP_COLUMN_OTHER, event->amount);
+}
+
+void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *events, size_t count) {
+    enum {
+        MOST_PER_COLUMN = 4 * LP_VARINT_MAX
+    };
+    struct pens pens;
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        pens.at[i] = lp_buffer_reserve(&encoder->columns[i], count * MOST_PER_COLUMN);
+
+    uint64_t time = encoder->time;
+    uint32_t thread = encoder->thread;
+    for (const struct lp_event *event = events; event < events + count; event++) {
+        /* Time can go back only from one process to another, and so only with the thread. */
+        if (LP_UNLIKELY(event->thread != thread)) {
+            put_operation(&pens, LP_OP_THREAD);
+            put(&pens, LP_COLUMN_OTHER, thread = event->thread);
+            put(&pens, LP_COLUMN_OTHER, lp_zigzag(event->time - time));
+            time = event->time;
+        }
+        put(&pens, LP_COLUMN_TIMES, event->time - time);
+        time = event->time;
+        if (event->kind == LP_EVENT_ALLOCATION)
+            put_allocation(&pens, &encoder->model, event);
+        else if (event->kind == LP_EVENT_FREE)
+            put_free(&pens, &encoder->model, event);
+        else
+            put_cpu_time(&pens, event);
+    }
+    encoder->time = time;
+    encoder->thread = thread;
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        encoder->columns[i].size = (size_t)(pens.at[i] - encoder->columns[i].bytes);
+}
+
+void lp_encode_end_of_process(struct lp_event_encoder *encoder, uint32_t process) {
+    lp_buffer_put_varint(&encoder->columns[LP_COLUMN_OPERATIONS], LP_OP_END_PROCESS);
+    lp_buffer_put_varint(&encoder->columns[LP_COLUMN_OTHER], process);
+}
+
+void lp_event_encoder_finish_block(struct lp_event_encoder *encoder, ZSTD_CCtx *compressor, struct lp_buffer *out) {
+    uint8_t sizes[(LP_COLUMN_COUNT + 1) * LP_VARINT_MAX], *end = lp_write_varint(sizes, LP_COLUMN_COUNT);
+    struct lp_cursor parts[LP_COLUMN_COUNT + 1];
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++) {
+        end = lp_write_varint(end, encoder->columns[i].size);
+        parts[i + 1] = lp_cursor_over(encoder->columns[i].bytes, encoder->columns[i].size);
+        encoder->columns[i].size = 0;
+    }
+    parts[0] = lp_cursor_over(sizes, (size_t)(end - sizes));
+    lp_put_block(out, compressor, LP_BLOCK_EVENTS, parts, LP_COUNT(parts));
+
+    encoder->time = encoder->thread = 0;
+    memset(&encoder->model, 0, sizeof encoder->model);
+}
+
+void lp_event_encoder_deinit(struct lp_event_encoder *encoder) {
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        lp_buffer_deinit(&encoder->columns[i]);
+}

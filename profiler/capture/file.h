@@ -1,0 +1,36 @@
+/* The capture as a file: who may write it, and when it is ready to be read. Context: any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct lp_capture_output {
+    int fd;
+    char *path;
+    bool is_new;
+};
+
+/* Opens the file and locks it against other writers, but leaves what it holds alone, since the program may yet fail
+ * to start. On success the caller calls lp_capture_output_close(). */
+struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path);
+
+/* Empties the file and makes it private. */
+void lp_capture_output_begin(struct lp_capture_output *output);
+
+/* Removes the file if this output made it. */
+void lp_capture_output_abandon(const struct lp_capture_output *output);
+
+/* The lock lasts until every process that has the descriptor has closed it. */
+void lp_capture_output_close(struct lp_capture_output *output);
+
+/* Cuts the file to `size`, and goes on writing from there. Does nothing to a pipe. */
+void lp_capture_file_cut(int fd, uint64_t size);
+
+/* The caller closes the descriptor. */
+struct lp_error *lp_capture_file_open(const char *path, int *ret);
+
+/* Waits while a collector is finishing the file of a program that has ended. False if the program is still being
+ * recorded. */
+bool lp_capture_file_await(int fd, uint64_t root_pid);

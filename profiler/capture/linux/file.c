@@ -1,0 +1,94 @@
+#include "profiler/capture/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/os.h"
+#include "base/units.h"
+
+static bool is_regular(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_locked(int fd, int operation) {
+    return is_regular(fd) && flock(fd, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/* A collector that is still finishing the last run's file, or a reader that is looking at the lock, soon lets go. */
+static bool lock_for_writing(int fd) {
+    for (int tries = 0; tries < 100; tries++) {
+        if (!is_locked(fd, LOCK_EX))
+            return true;
+        lp_os_sleep((uint64_t)10 * LP_MILLISECOND);
+    }
+    return false;
+}
+
+struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path) {
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+    int fd = open(path, flags | O_EXCL, 0600);
+    bool is_new = fd >= 0;
+    if (fd < 0 && errno == EEXIST)
+        fd = open(path, flags, 0600);
+    if (fd < 0)
+        return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
+    if (!lock_for_writing(fd)) {
+        close(fd);
+        return lp_errorf("another limpet is writing %s; choose another file with -o", path);
+    }
+    *output = (struct lp_capture_output){fd, lp_strdup(path), is_new};
+    return NULL;
+}
+
+void lp_capture_output_begin(struct lp_capture_output *output) {
+    if (is_regular(output->fd))
+        fchmod(output->fd, 0600);
+    if (!output->is_new)
+        lp_capture_file_cut(output->fd, 0);
+}
+
+void lp_capture_output_abandon(const struct lp_capture_output *output) {
+    if (output->is_new)
+        unlink(output->path);
+}
+
+void lp_capture_output_close(struct lp_capture_output *output) {
+    if (output->fd >= 0)
+        close(output->fd);
+    free(output->path);
+    *output = (struct lp_capture_output){.fd = -1};
+}
+
+void lp_capture_file_cut(int fd, uint64_t size) {
+    if (ftruncate(fd, (off_t)size) == 0)
+        lseek(fd, (off_t)size, SEEK_SET);
+}
+
+struct lp_error *lp_capture_file_open(const char *path, int *ret) {
+    *ret = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (*ret < 0)
+        return lp_errorf("cannot read %s: %s; name a capture that 'limpet run' has written", path, strerror(errno));
+    struct stat status;
+    if (fstat(*ret, &status) != 0 || !S_ISDIR(status.st_mode))
+        return NULL;
+    close(*ret);
+    return lp_errorf("%s is a folder; name a capture that 'limpet run' has written", path);
+}
+
+bool lp_capture_file_await(int fd, uint64_t root_pid) {
+    while (is_locked(fd, LOCK_SH)) {
+        if (root_pid == 0 || root_pid > INT32_MAX || kill((pid_t)root_pid, 0) == 0 || errno != ESRCH)
+            return false;
+        lp_os_sleep((uint64_t)5 * LP_MILLISECOND);
+    }
+    flock(fd, LOCK_UN);
+    return true;
+}

@@ -1,0 +1,80 @@
+#include "profiler/capture/reader.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "profiler/capture/block.h"
+#include "profiler/capture/catalog_codec.h"
+#include "profiler/capture/event_decoder.h"
+#include "profiler/capture/file.h"
+
+struct replay {
+    struct lp_block_reader blocks;
+    struct lp_catalog *catalog;
+    struct lp_event_decoder *decoder;
+    bool has_begun, is_being_written;
+};
+
+static enum lp_block_result read_block(struct replay *replay) {
+    uint32_t kind;
+    struct lp_cursor content;
+    enum lp_block_result result = lp_block_read(&replay->blocks, &kind, &content);
+    if (result != LP_BLOCK_READ)
+        return result;
+    if ((kind == LP_BLOCK_CATALOG && !lp_catalog_decode(replay->catalog, content)) ||
+        (kind == LP_BLOCK_EVENTS && !lp_decode_events(replay->decoder, content)))
+        return LP_BLOCK_DAMAGED;
+
+    if (!replay->has_begun)
+        replay->is_being_written = !lp_capture_file_await(replay->blocks.fd, replay->catalog->recording.root_pid);
+    replay->has_begun = true;
+    return LP_BLOCK_READ;
+}
+
+static char *describe_fault(enum lp_block_result result, uint64_t offset) {
+    switch (result) {
+    case LP_BLOCK_DAMAGED:
+        return lp_format("has a damaged block at offset %" PRIu64, offset);
+    case LP_BLOCK_TOO_LARGE:
+        return lp_format("has a block at offset %" PRIu64 " that claims more than the limit of %d MiB", offset,
+                         LP_BLOCK_SIZE_MAX >> 20);
+    default:
+        return lp_format("is cut short at offset %" PRIu64, offset);
+    }
+}
+
+static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result result, const char *name) {
+    struct lp_catalog *catalog = replay->catalog;
+    if (result == LP_BLOCK_END && catalog->recording.state != LP_RECORDING_UNFINISHED)
+        return NULL;
+    catalog->recording.state = LP_RECORDING_UNFINISHED;
+    catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_event_decoder_latest_time(replay->decoder));
+
+    struct lp_error *error = NULL;
+    char *fault = describe_fault(result, replay->blocks.offset);
+    bool is_cut = result == LP_BLOCK_END || result == LP_BLOCK_CUT;
+    if (!replay->has_begun)
+        error = lp_errorf("%s %s, before anything that was recorded; record it again", name, fault);
+    else if (is_cut && replay->is_being_written)
+        lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
+    else
+        lp_catalog_warn(catalog, 0, is_cut ? "cut-short" : "damaged", "the capture %s; only what comes before is shown",
+                        fault);
+    free(fault);
+    return error;
+}
+
+struct lp_error *lp_capture_read(int fd, const char *name, struct lp_catalog *catalog, struct lp_outlet *outlet) {
+    struct replay replay = {.catalog = catalog};
+    struct lp_error *error = lp_block_reader_init(&replay.blocks, fd, name);
+    if (!error) {
+        replay.decoder = lp_event_decoder_create(catalog, outlet);
+        enum lp_block_result result;
+        while ((result = read_block(&replay)) == LP_BLOCK_READ)
+            continue;
+        error = judge_ending(&replay, result, name);
+        lp_event_decoder_destroy(replay.decoder);
+    }
+    lp_block_reader_deinit(&replay.blocks);
+    return error;
+}

@@ -1,0 +1,35 @@
+/* Turns the agents' ticks into nanoseconds since the recording began. Context: one thread at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct lp_clock {
+    bool uses_cycle_counter;
+    uint64_t first_ticks, first_time; /* as the two clocks read at the start */
+    uint64_t anchor_ticks, anchor_time;
+    uint64_t scale; /* nanoseconds in 2^32 ticks, from the anchor on */
+};
+
+void lp_clock_init(struct lp_clock *clock, bool uses_cycle_counter);
+
+/* Ticks since the start. Later reads of memory come after it. */
+uint64_t lp_clock_now(const struct lp_clock *clock);
+
+/* Measures the counter's rate anew when that is due, and keeps the times continuous. Call it before converting. */
+void lp_clock_adjust(struct lp_clock *clock);
+
+/* Ticks since the start, from a record's stamp. */
+static inline uint64_t lp_clock_ticks_of(const struct lp_clock *clock, uint64_t stamp) {
+    return (stamp - (clock->first_ticks << 8)) >> 8;
+}
+
+static inline uint64_t lp_clock_duration(const struct lp_clock *clock, uint64_t ticks) {
+    return (uint64_t)((unsigned __int128)ticks * clock->scale >> 32);
+}
+
+static inline uint64_t lp_clock_time(const struct lp_clock *clock, uint64_t ticks) {
+    int64_t time = (int64_t)clock->anchor_time +
+                   (int64_t)((__int128)(int64_t)(ticks - clock->anchor_ticks) * (int64_t)clock->scale >> 32);
+    return time > 0 ? (uint64_t)time : 0;
+}

@@ -1,0 +1,163 @@
+#include "profiler/collect/collector.h"
+
+#include "base/memory.h"
+#include "base/os.h"
+#include "base/units.h"
+#include "profiler/capture/writer.h"
+#include "profiler/collect/tree.h"
+
+enum {
+    /* A busy ring is visited often enough to stay in the cache. One that fills up while the collector is idle rings
+     * the doorbell. */
+    BUSY_RECORDS = 500,
+    BUSY_SLEEP = LP_MILLISECOND,
+    IDLE_SLEEP = 20 * LP_MILLISECOND,
+
+    MEASURE_INTERVAL = 100 * LP_MILLISECOND,
+    FLUSH_INTERVAL = 500 * LP_MILLISECOND,
+
+    /* How long a process that is being started may take to announce itself. */
+    NEWCOMER_GRACE = 250 * LP_MILLISECOND,
+};
+
+struct lp_collector {
+    struct lp_collector_plan plan;
+    struct lp_station *station;
+    struct lp_catalog *catalog;
+    struct lp_resolver *resolver;
+    struct lp_writer *writer;
+    struct lp_collection collection;
+    struct lp_tree tree;
+    bool root_has_ended;
+    uint64_t measured_at, flushed_at, last_busy_at;
+};
+
+struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
+                                         const struct lp_collector_plan *plan) {
+    const struct lp_settings *settings = lp_station_settings(station);
+    struct lp_collector *collector = LP_NEW(struct lp_collector);
+    struct lp_collection *collection = &collector->collection;
+    collector->plan = *plan;
+    collector->station = station;
+    collector->catalog = collection->catalog = catalog;
+    collector->tree = (struct lp_tree){.station = station, .collection = collection};
+    lp_clock_init(&collection->clock, settings->uses_cycle_counter);
+    catalog->recording =
+        (struct lp_recording){lp_os_calendar_time(), plan->root_pid, settings->records_heap, settings->sample_period};
+
+    collector->resolver = lp_resolver_create(catalog, plan->symbols);
+    lp_code_index_init(&collection->code, catalog, collector->resolver);
+    lp_expected_add(&collection->expected, plan->root_pid, 0, 0, plan->root_program);
+    collector->writer = lp_writer_create(plan->capture_fd, catalog, plan->max_size);
+    lp_outlet_add_sink(&collection->outlet, lp_writer_sink(collector->writer));
+    if (plan->extra_sink)
+        lp_outlet_add_sink(&collection->outlet, plan->extra_sink);
+    return collector;
+}
+
+void lp_collector_destroy(struct lp_collector *collector) {
+    lp_writer_destroy(collector->writer);
+    lp_code_index_deinit(&collector->collection.code);
+    lp_resolver_destroy(collector->resolver);
+    free(collector);
+}
+
+static uint64_t elapsed(const struct lp_collector *collector) {
+    const struct lp_clock *clock = &collector->collection.clock;
+    return lp_clock_time(clock, lp_clock_now(clock));
+}
+
+static bool is_due(uint64_t *done_at, uint64_t now, uint64_t interval) {
+    if (now < *done_at + interval)
+        return false;
+    *done_at = now;
+    return true;
+}
+
+/* Returns how many records it read. */
+static uint64_t make_round(struct lp_collector *collector) {
+    struct lp_clock *clock = &collector->collection.clock;
+    lp_clock_adjust(clock);
+    /* The clock first: whatever led to a record older than this was published before, and is seen below. */
+    uint64_t watermark = lp_clock_now(clock);
+    lp_tree_adopt(&collector->tree);
+    uint64_t records = lp_tree_drain(&collector->tree, watermark);
+
+    for (struct lp_process_end end; lp_station_next_end(collector->station, &end);) {
+        lp_tree_end_process(&collector->tree, end);
+        collector->root_has_ended |= end.pid == collector->plan.root_pid;
+    }
+    lp_resolver_exchange(collector->resolver);
+
+    uint64_t now = collector->catalog->recording.duration = elapsed(collector);
+    if (collector->tree.images.count > 0)
+        collector->last_busy_at = now;
+    if (is_due(&collector->measured_at, now, MEASURE_INTERVAL))
+        lp_tree_measure(&collector->tree);
+    if (is_due(&collector->flushed_at, now, FLUSH_INTERVAL))
+        lp_writer_flush(collector->writer);
+    return records;
+}
+
+static bool is_over(const struct lp_collector *collector) {
+    if (lp_writer_has_stopped(collector->writer))
+        return true;
+    return collector->root_has_ended &&
+           (!collector->plan.waits_for_children || elapsed(collector) > collector->last_busy_at + NEWCOMER_GRACE);
+}
+
+static void warn_of_survivors(struct lp_catalog *catalog) {
+    uint32_t first = 0, count = 0;
+    for (uint32_t id = 1; id < catalog->processes.count; id++)
+        if (catalog->processes.items[id].ending == LP_ENDING_STILL_RUNNING && count++ == 0)
+            first = id;
+    if (count == 1)
+        lp_catalog_warn(catalog, first, "still-running",
+                        "%s outlived the program, and was recorded only until then; --wait-children waits for it",
+                        lp_process_name(catalog, first));
+    else if (count > 1)
+        lp_catalog_warn(
+            catalog, first, "still-running",
+            "%s and %u more outlived the program, and were recorded only until then; --wait-children waits for them",
+            lp_process_name(catalog, first), count - 1);
+}
+
+static void warn_of_gaps(struct lp_collector *collector) {
+    struct lp_catalog *catalog = collector->catalog;
+    const struct lp_arena *arena = lp_station_arena(collector->station);
+    lp_expected_finish(&collector->collection.expected, catalog, collector->plan.find_obstacle);
+    if (collector->root_has_ended)
+        warn_of_survivors(catalog);
+    if (arena->missed_threads || arena->missed_processes)
+        lp_catalog_warn(
+            catalog, 0, "no-room",
+            "%u threads and %u processes were not recorded: they had no memory to spare, or more than %u threads ran at once",
+            arena->missed_threads, arena->missed_processes, lp_station_settings(collector->station)->slot_count);
+}
+
+static void finish(struct lp_collector *collector) {
+    struct lp_recording *recording = &collector->catalog->recording;
+    lp_station_close(collector->station);
+    lp_tree_finish(&collector->tree);
+    warn_of_gaps(collector);
+    lp_writer_flush(collector->writer); /* the events are safe even if the wait for symbols is cut short */
+
+    lp_resolver_finish(collector->resolver, collector->plan.progress);
+    recording->collector_cpu_time = lp_own_cpu_time();
+    if (!lp_writer_has_stopped(collector->writer))
+        recording->state = LP_RECORDING_COMPLETE;
+    lp_writer_flush(collector->writer);
+}
+
+uint64_t lp_collector_run(struct lp_collector *collector) {
+    const struct lp_arena *arena = lp_station_arena(collector->station);
+    for (;;) {
+        uint32_t doorbell = arena->doorbell;
+        uint64_t records = make_round(collector);
+        if (is_over(collector))
+            break;
+        lp_station_sleep(collector->station, doorbell, records >= BUSY_RECORDS ? BUSY_SLEEP : IDLE_SLEEP);
+    }
+    finish(collector);
+    return lp_writer_size(collector->writer);
+}

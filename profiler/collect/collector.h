@@ -1,0 +1,32 @@
+/* The live source: reads the agents' rings until the program has ended, and writes the capture.
+ * Context: one thread, in a process whose signals and terminal are not the program's. */
+#pragma once
+
+#include "profiler/collect/expected.h"
+#include "profiler/collect/station.h"
+#include "profiler/event/event.h"
+#include "profiler/symbols/resolver.h"
+
+struct lp_collector_plan {
+    uint32_t root_pid; /* the station must be watching it */
+    const char *root_program;
+    int capture_fd;
+    uint64_t max_size; /* or 0 */
+    bool waits_for_children;
+    const struct lp_symbol_options *symbols;
+    lp_obstacle_finder *find_obstacle;
+    struct lp_sink *extra_sink; /* or NULL */
+    struct lp_progress progress;
+};
+
+struct lp_collector;
+
+/* Writes the start of the capture. Call it before the station is opened.
+ * Ownership: borrows the station, the fresh catalog and all that the plan points to. */
+struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
+                                         const struct lp_collector_plan *plan);
+
+/* Returns the size of the capture once it is finished. The catalog's frames are then all resolved. */
+uint64_t lp_collector_run(struct lp_collector *collector);
+
+void lp_collector_destroy(struct lp_collector *collector);

@@ -1,0 +1,65 @@
+#include "profiler/collect/expected.h"
+
+#include "base/memory.h"
+
+struct lp_expected_program {
+    uint32_t parent;
+    char *path;
+};
+
+static void destroy(struct lp_expected_program *program) {
+    if (program)
+        free(program->path);
+    free(program);
+}
+
+static struct lp_expected_program *take(struct lp_expected *expected, uint32_t pid) {
+    struct lp_expected_program *program = lp_map_get_pointer(&expected->program_of_pid, pid);
+    lp_map_remove(&expected->program_of_pid, pid);
+    return program;
+}
+
+void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t parent, const char *path) {
+    /* The child's rings may be read before its parent's. */
+    if (lp_map_get(&expected->arrival_of_pid, pid) > ticks)
+        return;
+    struct lp_expected_program *earlier = take(expected, pid), *program = LP_NEW(struct lp_expected_program);
+    if (earlier)
+        LP_VECTOR_PUSH(&expected->missed, earlier);
+    *program = (struct lp_expected_program){parent, lp_strdup(path)};
+    lp_map_put_pointer(&expected->program_of_pid, pid, program);
+}
+
+void lp_expected_cancel(struct lp_expected *expected, uint32_t pid) {
+    destroy(take(expected, pid));
+}
+
+uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks) {
+    lp_map_put(&expected->arrival_of_pid, pid, LP_MAX(ticks, 1));
+    struct lp_expected_program *program = take(expected, pid);
+    uint32_t parent = program ? program->parent : 0;
+    destroy(program);
+    return parent;
+}
+
+static void warn(struct lp_catalog *catalog, const struct lp_expected_program *program, lp_obstacle_finder *find) {
+    const char *name = *program->path ? program->path : "a program that was started by descriptor";
+    struct lp_obstacle obstacle = find(program->path);
+    if (obstacle.code)
+        lp_catalog_warn(catalog, program->parent, obstacle.code, "%s %s and was not recorded", name, obstacle.reason);
+    else
+        lp_catalog_warn(catalog, program->parent, "unrecorded-program",
+                        "%s was not recorded: it had not loaded the agent by the time the recording ended", name);
+}
+
+void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle) {
+    LP_MAP_EACH (entry, &expected->program_of_pid)
+        LP_VECTOR_PUSH(&expected->missed, lp_map_get_pointer(&expected->program_of_pid, entry->key));
+    LP_VECTOR_EACH (program, &expected->missed) {
+        warn(catalog, *program, find_obstacle);
+        destroy(*program);
+    }
+    LP_VECTOR_DEINIT(&expected->missed);
+    lp_map_deinit(&expected->program_of_pid);
+    lp_map_deinit(&expected->arrival_of_pid);
+}

@@ -1,0 +1,30 @@
+/* Programs that were started and whose agent has not been heard from. Any that are left at the end went unrecorded.
+ * Pids here are those that the processes themselves see. Ownership: a zeroed one is empty.
+ * Context: the collector's thread. */
+#pragma once
+
+#include "profiler/event/catalog.h"
+
+struct lp_expected {
+    struct lp_map program_of_pid;
+    struct lp_map arrival_of_pid; /* when the latest image began there */
+    LP_VECTOR(struct lp_expected_program *) missed;
+};
+
+/* Why a program cannot be recorded. Both are static text; the reason follows the program's name. */
+struct lp_obstacle {
+    const char *code, *reason;
+};
+
+/* Gives a NULL code if nothing is known to be in the way. */
+typedef struct lp_obstacle lp_obstacle_finder(const char *program);
+
+/* `ticks` is a time before the new image can have begun. */
+void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t parent, const char *path);
+void lp_expected_cancel(struct lp_expected *expected, uint32_t pid);
+
+/* An image has begun after exec. Returns the process that announced it, or 0. */
+uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks);
+
+/* Warns of the programs that never came, and leaves `expected` empty. */
+void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle);

@@ -1,0 +1,204 @@
+#include "profiler/collect/image.h"
+
+#include "base/memory.h"
+
+struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
+                                 uint32_t parent) {
+    struct lp_catalog *catalog = collection->catalog;
+    const struct lp_clock *clock = &collection->clock;
+    uint64_t ticks = LP_MIN(identity->start_ticks - clock->first_ticks, lp_clock_now(clock));
+    struct lp_image *image = LP_NEW(struct lp_image);
+    image->collection = collection;
+    image->identity = *identity;
+    image->process = (uint32_t)catalog->processes.count;
+    image->space.index = &collection->code;
+    image->time = lp_clock_time(clock, ticks);
+
+    struct lp_process *process = lp_catalog_edit_process(catalog, image->process);
+    *process = (struct lp_process){.parent = parent, .pid = identity->pid, .start_time = image->time};
+    process->has_heap = catalog->recording.records_heap;
+    if (identity->forked_from && parent) {
+        const struct lp_process *original = &catalog->processes.items[parent];
+        process->has_heap = original->has_heap;
+        LP_VECTOR_EACH (argument, &original->command)
+            LP_VECTOR_PUSH(&process->command, *argument);
+    }
+    return image;
+}
+
+static void deinit_stream(struct lp_stream *stream) {
+    LP_VECTOR_DEINIT(&stream->stacks);
+    LP_VECTOR_DEINIT(&stream->path);
+}
+
+void lp_image_destroy(struct lp_image *image) {
+    LP_VECTOR_EACH (lane, &image->lanes) {
+        deinit_stream(&(*lane)->events);
+        deinit_stream(&(*lane)->samples);
+        free(*lane);
+    }
+    LP_VECTOR_DEINIT(&image->lanes);
+    LP_VECTOR_DEINIT(&image->merge_heap);
+    lp_live_blocks_deinit(&image->blocks);
+    lp_address_space_deinit(&image->space);
+    lp_map_deinit(&image->thread_of_tid);
+    lp_map_deinit(&image->early_name_of_tid);
+    free(image);
+}
+
+void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *slot) {
+    struct lp_catalog *catalog = image->collection->catalog;
+    struct lp_lane *lane = LP_NEW(struct lp_lane);
+    lane->slot = index;
+    lane->thread = (uint32_t)catalog->threads.count;
+    lp_catalog_edit_thread(catalog, lane->thread)->process = image->process;
+    lane->events.lane = lane->samples.lane = lane;
+    lp_ring_reader_init(&lane->events.ring, &slot->events, (uint8_t *)slot + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS);
+    lp_ring_reader_init(&lane->samples.ring, &slot->samples, (uint8_t *)slot + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS);
+    LP_VECTOR_PUSH(&image->lanes, lane);
+}
+
+/* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
+static inline void release(struct lp_image *image, const struct lp_lane *lane, uint64_t address) {
+    struct lp_block block;
+    if (LP_LIKELY(lp_live_blocks_remove(&image->blocks, address, &block)))
+        lp_image_emit(image, lane, LP_EVENT_FREE, address, block);
+}
+
+/* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */
+static void replace_block(struct lp_image *image, const struct lp_lane *lane, uint64_t address, struct lp_block block) {
+    LP_VECTOR_EACH (other, &image->lanes) {
+        if ((*other)->resizing == address) {
+            (*other)->resizing = 0;
+            lane = *other;
+        }
+    }
+    release(image, lane, address);
+    lp_live_blocks_add(&image->blocks, address, block);
+}
+
+static inline bool read_free(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
+    if (LP_UNLIKELY(!lp_ring_holds(&stream->ring, sizeof(struct lp_free_record))))
+        return false;
+    uint64_t address = lp_ring_word(&stream->ring, 1);
+    lp_ring_skip(&stream->ring, sizeof(struct lp_free_record));
+    if (kind == LP_RECORD_FREE)
+        release(image, stream->lane, address);
+    else
+        stream->lane->resizing = address;
+    return true;
+}
+
+static inline bool read_allocation(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
+    if (LP_UNLIKELY(!lp_ring_holds(&stream->ring, sizeof(struct lp_allocation_record))))
+        return false;
+    uint64_t address = lp_ring_word(&stream->ring, 1), size_and_stack = lp_ring_word(&stream->ring, 2);
+    lp_ring_skip(&stream->ring, sizeof(struct lp_allocation_record));
+    uint16_t id = (uint16_t)size_and_stack;
+    if (LP_UNLIKELY(id >= stream->stacks.count))
+        return false;
+
+    struct lp_lane *lane = stream->lane;
+    if (LP_UNLIKELY(kind == LP_RECORD_RESIZED)) {
+        release(image, lane, lane->resizing);
+        lane->resizing = 0;
+        if (!address)
+            return true;
+    }
+    struct lp_block block = {size_and_stack >> 16, stream->stacks.items[id]};
+    if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks, address, block)))
+        replace_block(image, lane, address, block);
+    lp_image_emit(image, lane, LP_EVENT_ALLOCATION, address, block);
+    return true;
+}
+
+static inline void read_record(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
+    bool is_sound;
+    if (kind == LP_RECORD_ALLOCATION || kind == LP_RECORD_RESIZED) {
+        is_sound = read_allocation(image, stream, kind);
+    } else if (kind == LP_RECORD_FREE || kind == LP_RECORD_RESIZING) {
+        is_sound = read_free(image, stream, kind);
+    } else {
+        const struct lp_record *record = lp_ring_take(&stream->ring, image->collection->record);
+        is_sound = !record || lp_image_apply(image, stream, record);
+    }
+    if (LP_UNLIKELY(!is_sound))
+        lp_ring_fault(&stream->ring);
+}
+
+/* Reads the stream's records up to `limit`. Returns the ticks of the one after them, or UINT64_MAX.
+ * No true record is later than `horizon`; one that claims to be would block its ring for ever. */
+static uint64_t read_run(struct lp_image *image, struct lp_stream *stream, uint64_t limit, uint64_t horizon) {
+    const struct lp_clock clock = image->collection->clock;
+    for (uint64_t stamp; (stamp = lp_ring_peek(&stream->ring)); image->records++) {
+        uint64_t ticks = lp_clock_ticks_of(&clock, stamp);
+        if (LP_LIKELY(ticks <= limit))
+            image->time = LP_MAX(image->time, lp_clock_time(&clock, ticks));
+        else if (ticks <= horizon)
+            return ticks;
+        read_record(image, stream, (uint8_t)stamp);
+    }
+    return UINT64_MAX;
+}
+
+static void sift_down(struct lp_waiting_stream *heap, size_t count, size_t at) {
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && heap[child + 1].ticks < heap[child].ticks;
+        if (heap[at].ticks <= heap[child].ticks)
+            return;
+        struct lp_waiting_stream parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+static void merge(struct lp_image *image, uint64_t watermark, uint64_t horizon) {
+    struct lp_waiting_stream *heap = image->merge_heap.items;
+    size_t count = image->merge_heap.count;
+    while (count > 0 && heap[0].ticks <= watermark) {
+        uint64_t limit = watermark;
+        for (size_t child = 1; child <= 2 && child < count; child++)
+            limit = LP_MIN(limit, heap[child].ticks);
+        heap[0].ticks = read_run(image, heap[0].stream, limit, horizon);
+        sift_down(heap, count, 0);
+    }
+}
+
+static void look_at(struct lp_image *image, struct lp_stream *stream) {
+    lp_ring_look(&stream->ring);
+    /* Each enters the merge at time zero, where its first run finds its true place. */
+    if (stream->ring.at != stream->ring.head)
+        LP_VECTOR_PUSH(&image->merge_heap, {0, stream});
+}
+
+static void count_losses(struct lp_image *image, struct lp_stream *stream, uint64_t *total) {
+    struct lp_catalog *catalog = image->collection->catalog;
+    uint64_t lost = stream->ring.state->lost;
+    if (lost > stream->losses_counted && lost - stream->losses_counted <= UINT32_MAX) {
+        *total += lost - stream->losses_counted;
+        stream->losses_counted = lost;
+    }
+    if (stream->ring.faults > stream->faults_counted) {
+        /* How much each fault cost is unknown, but it was at least one record. */
+        *total += stream->ring.faults - stream->faults_counted;
+        stream->faults_counted = stream->ring.faults;
+        lp_catalog_warn(catalog, image->process, "overwritten",
+                        "%s wrote over limpet's buffers, so its figures are not to be trusted",
+                        lp_process_name(catalog, image->process));
+    }
+}
+
+void lp_image_drain(struct lp_image *image, uint64_t watermark) {
+    struct lp_collection *collection = image->collection;
+    image->merge_heap.count = 0;
+    LP_VECTOR_EACH (lane, &image->lanes) {
+        look_at(image, &(*lane)->events);
+        look_at(image, &(*lane)->samples);
+    }
+    lp_outlet_switch(&collection->outlet, image->process);
+    merge(image, watermark, lp_clock_now(&collection->clock));
+    LP_VECTOR_EACH (lane, &image->lanes) {
+        count_losses(image, &(*lane)->events, &collection->catalog->recording.lost_events);
+        count_losses(image, &(*lane)->samples, &collection->catalog->recording.lost_samples);
+    }
+}

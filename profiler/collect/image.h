@@ -1,0 +1,86 @@
+/* One image's side of the recording: merges its rings in order of time, and turns their records into events. It owns
+ * the repair rules, so that every sink sees matched frees. Context: the collector's thread. */
+#pragma once
+
+#include "profiler/collect/address_space.h"
+#include "profiler/collect/clock.h"
+#include "profiler/collect/expected.h"
+#include "profiler/collect/ring_reader.h"
+#include "profiler/event/event.h"
+#include "profiler/event/live_blocks.h"
+
+/* What all the images of a recording share. */
+struct lp_collection {
+    struct lp_catalog *catalog;
+    struct lp_outlet outlet;
+    struct lp_clock clock;
+    struct lp_code_index code;
+    struct lp_expected expected;
+    uint64_t record[LP_CHUNK_SIZE / sizeof(uint64_t)]; /* the one being read */
+};
+
+struct lp_lane;
+
+struct lp_stream {
+    struct lp_ring_reader ring;
+    struct lp_lane *lane;
+    uint64_t losses_counted, faults_counted;
+    LP_VECTOR(uint32_t) stacks; /* by the agent's id */
+    LP_VECTOR(uint32_t) path;   /* the stack of each frame of the last stack record, outermost first */
+};
+
+/* A slot, and the thread that has it now. */
+struct lp_lane {
+    uint32_t slot;
+    uint32_t thread;
+    struct lp_stream events, samples;
+    uint64_t resizing; /* the block that a realloc in progress may release, or 0 */
+    uint64_t handler_time;
+};
+
+/* CPU time that has been reported for the process, in nanoseconds. It runs on through exec. */
+struct lp_cpu_account {
+    uint64_t total, kernel;
+};
+
+struct lp_waiting_stream {
+    uint64_t ticks; /* of its next record */
+    struct lp_stream *stream;
+};
+
+struct lp_image {
+    struct lp_collection *collection;
+    struct lp_image_identity identity;
+    uint32_t process;
+    LP_VECTOR(struct lp_lane *) lanes;
+    LP_VECTOR(struct lp_waiting_stream) merge_heap;
+    struct lp_live_blocks blocks;
+    struct lp_address_space space;
+    struct lp_map thread_of_tid, early_name_of_tid;
+    struct lp_cpu_account account;
+    uint64_t time;    /* of the latest event */
+    uint64_t records; /* read so far */
+    uint64_t records_when_measured;
+    bool is_about_to_exec;
+};
+
+/* Adds a process to the catalog. `parent` is one of its processes, or 0. */
+struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
+                                 uint32_t parent);
+void lp_image_destroy(struct lp_image *image);
+
+/* Borrows the slot's memory. */
+void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *slot);
+
+/* Emits the records that are older than `watermark`, which was read from the clock before this call. It never waits
+ * for a thread: a record that comes late gets the time of the latest event. */
+void lp_image_drain(struct lp_image *image, uint64_t watermark);
+
+/* For image.c, from image_records.c: acts on a record other than a heap event. False if it makes no sense. */
+bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record);
+
+static inline void lp_image_emit(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind,
+                                 uint64_t address, struct lp_block what) {
+    lp_outlet_put(&image->collection->outlet,
+                  (struct lp_event){image->time, address, what.size, what.stack, lane->thread, (uint8_t)kind});
+}

@@ -1,0 +1,242 @@
+/* The records other than heap events. Each has been copied out of shared memory, and has a NUL behind it. */
+#include <string.h>
+
+#include "profiler/collect/image.h"
+
+struct reading {
+    struct lp_image *image;
+    struct lp_stream *stream;
+    struct lp_catalog *catalog;
+    const struct lp_record *record;
+};
+
+static const char *text_of(const struct reading *reading) {
+    return (const char *)(reading->record + 1);
+}
+
+static struct lp_process *edit_process(const struct reading *reading) {
+    return lp_catalog_edit_process(reading->catalog, reading->image->process);
+}
+
+static void define_stack(struct lp_stream *stream, uint32_t id, uint32_t stack) {
+    LP_VECTOR_EXTEND(&stream->stacks, (size_t)id + 1);
+    stream->stacks.items[id] = stream->stacks.items[LP_STACK_ID_LATEST] = stack;
+}
+
+static bool read_stack(const struct reading *reading) {
+    const struct lp_stack_record *record = (const void *)reading->record;
+    struct lp_stream *stream = reading->stream;
+    size_t count = (record->record.size - sizeof *record) / sizeof *record->pcs;
+    if (record->record.detail > LP_STACK_ID_MAX || record->kept > stream->path.count ||
+        record->kept + count > LP_STACK_DEPTH_MAX + 1)
+        return false;
+
+    stream->path.count = record->kept;
+    uint32_t stack = record->kept ? stream->path.items[record->kept - 1] : 0;
+    for (size_t i = 0; i < count; i++) {
+        stack = lp_address_space_call(&reading->image->space, stack, record->pcs[i]);
+        LP_VECTOR_PUSH(&stream->path, stack);
+    }
+    define_stack(stream, record->record.detail, stack);
+    return true;
+}
+
+static bool read_snapshot(const struct reading *reading) {
+    const struct lp_snapshot_record *record = (const void *)reading->record;
+    uint32_t stack = lp_address_space_unwind(&reading->image->space, record, record->record.size - sizeof *record);
+    define_stack(reading->stream, LP_STACK_ID_LATEST, stack);
+    return true;
+}
+
+static void spend(const struct reading *reading, enum lp_event_kind kind, uint32_t stack, uint64_t time) {
+    if (time == 0 && kind != LP_EVENT_SAMPLE)
+        return;
+    struct lp_image *image = reading->image;
+    image->account.total += time;
+    if (reading->catalog->stacks.items[stack].frame == LP_MARKER_KERNEL)
+        image->account.kernel += time;
+    lp_image_emit(image, reading->stream->lane, kind, 0, (struct lp_block){time, stack});
+}
+
+/* Moves the cost of taking samples from their weights to limpet's own time, a period at a time. */
+static uint64_t without_handler_time(const struct reading *reading, const struct lp_sample_record *record) {
+    struct lp_lane *lane = reading->stream->lane;
+    /* The handler is timed by the wall clock, and may have been preempted. */
+    uint64_t cost =
+        LP_MIN(lp_clock_duration(&reading->image->collection->clock, record->handler_ticks), record->weight / 4);
+    lane->handler_time += cost;
+    if (lane->handler_time >= reading->catalog->recording.sample_period) {
+        spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, lane->handler_time);
+        lane->handler_time = 0;
+    }
+    return record->weight - cost;
+}
+
+static bool read_sample(const struct reading *reading) {
+    const struct lp_sample_record *record = (const void *)reading->record;
+    uint32_t flags = record->record.detail;
+    if (reading->stream == &reading->stream->lane->samples)
+        reading->catalog->recording.timers_used |=
+            flags & LP_SAMPLE_POSIX_TIMER ? LP_TIMER_USED_POSIX : LP_TIMER_USED_PERF;
+    spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, record->kernel);
+    if (flags & LP_SAMPLE_IN_AGENT) {
+        spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, record->weight);
+        return true;
+    }
+    if (reading->stream->stacks.count == 0)
+        return false;
+    uint32_t stack = reading->stream->stacks.items[LP_STACK_ID_LATEST];
+    if (flags & LP_SAMPLE_IN_SYSTEM_CALL)
+        stack = lp_code_index_stack(&reading->image->collection->code, stack, LP_MARKER_KERNEL);
+    spend(reading, LP_EVENT_SAMPLE, stack, without_handler_time(reading, record));
+    return true;
+}
+
+/* What the kernel has counted and no sample stands for: starting up, and each thread's last part of a period. */
+static void settle_account(const struct reading *reading, const struct lp_usage_record *record) {
+    LP_VECTOR_EACH (lane, &reading->image->lanes) {
+        spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, (*lane)->handler_time);
+        (*lane)->handler_time = 0;
+    }
+    struct lp_cpu_account account = reading->image->account;
+    uint64_t used = record->user_time + record->system_time;
+    uint64_t rest = used - LP_MIN(used, account.total);
+    uint64_t kernel = LP_MIN(rest, record->system_time - LP_MIN(record->system_time, account.kernel));
+    spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, kernel);
+    spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_UNSAMPLED, rest - kernel);
+}
+
+static bool read_usage(const struct reading *reading) {
+    const struct lp_usage_record *record = (const void *)reading->record;
+    if (reading->catalog->recording.sample_period)
+        settle_account(reading, record);
+    struct lp_process *process = edit_process(reading);
+    process->peak_rss = LP_MAX(process->peak_rss, record->peak_rss);
+    process->peak_rss_is_final = record->peak_rss && record->record.detail == LP_USAGE_FINAL;
+    return true;
+}
+
+static bool read_module(const struct reading *reading) {
+    const struct lp_module_record *record = (const void *)reading->record;
+    struct lp_image *image = reading->image;
+    struct lp_build_id build_id = {(uint8_t)record->build_id_size};
+    if (record->build_id_size > sizeof build_id.bytes || record->start >= record->end)
+        return false;
+    memcpy(build_id.bytes, record->build_id, build_id.size);
+    enum lp_module_kind kind = record->record.detail & LP_MODULE_VDSO ? LP_MODULE_KERNEL_PAGE : LP_MODULE_FILE;
+    uint32_t module =
+        lp_code_index_module(&image->collection->code, kind, record->path, &build_id, image->identity.pid);
+    bool is_agent = record->record.detail & LP_MODULE_AGENT;
+    lp_address_space_load(&image->space,
+                          (struct lp_mapping){record->start, record->end, record->bias, module, is_agent});
+    return true;
+}
+
+static bool read_unload(const struct reading *reading) {
+    lp_address_space_unload(&reading->image->space, ((const struct lp_unload_record *)reading->record)->start);
+    return true;
+}
+
+static bool read_thread(const struct reading *reading) {
+    struct lp_image *image = reading->image;
+    struct lp_lane *lane = reading->stream->lane;
+    uint32_t tid = reading->record->detail, previous_tid = reading->catalog->threads.items[lane->thread].tid;
+    if (previous_tid) {
+        lp_map_remove(&image->thread_of_tid, previous_tid);
+        lane->thread = (uint32_t)reading->catalog->threads.count;
+    }
+    uint32_t name = (uint32_t)lp_map_remove(&image->early_name_of_tid, tid);
+    if (!name)
+        name = lp_strings_intern(&reading->catalog->strings, text_of(reading));
+    *lp_catalog_edit_thread(reading->catalog, lane->thread) = (struct lp_thread){image->process, tid, name};
+    lp_map_put(&image->thread_of_tid, tid, lane->thread);
+    return true;
+}
+
+static bool read_thread_name(const struct reading *reading) {
+    uint32_t tid = reading->record->detail, name = lp_strings_intern(&reading->catalog->strings, text_of(reading));
+    uint32_t thread = (uint32_t)lp_map_get(&reading->image->thread_of_tid, tid);
+    if (thread)
+        lp_catalog_edit_thread(reading->catalog, thread)->name = name;
+    else if (name) /* its creator was quicker than it */
+        lp_map_put(&reading->image->early_name_of_tid, tid, name);
+    return true;
+}
+
+static bool read_command(const struct reading *reading) {
+    struct lp_process *process = edit_process(reading);
+    process->command.count = 0;
+    const char *end = (const char *)reading->record + reading->record->size;
+    for (const char *argument = text_of(reading); argument < end; argument += strlen(argument) + 1)
+        LP_VECTOR_PUSH(&process->command, lp_strings_intern(&reading->catalog->strings, argument));
+    return true;
+}
+
+static bool read_exit(const struct reading *reading) {
+    struct lp_process *process = edit_process(reading);
+    process->ending = LP_ENDING_EXIT;
+    process->code = (uint8_t)reading->record->detail;
+    return true;
+}
+
+static bool read_exec(const struct reading *reading) {
+    struct lp_image *image = reading->image;
+    const struct lp_record *record = reading->record;
+    uint32_t pid = record->detail ? record->detail : image->identity.inner_pid;
+    bool has_failed = (uint8_t)record->stamp == LP_RECORD_EXEC_FAILED;
+    if (!record->detail)
+        image->is_about_to_exec = !has_failed;
+    if (has_failed)
+        lp_expected_cancel(&image->collection->expected, pid);
+    else
+        lp_expected_add(&image->collection->expected, pid, lp_clock_ticks_of(&image->collection->clock, record->stamp),
+                        image->process, text_of(reading));
+    return true;
+}
+
+static bool read_notice(const struct reading *reading) {
+    static const struct {
+        const char *code, *text;
+    } notices[LP_NOTICE_COUNT] = {
+        [LP_NOTICE_OWN_ALLOCATOR] = {"own-allocator", "has malloc linked into it, so its heap was not recorded; link "
+                                                      "the allocator as a shared library"},
+        [LP_NOTICE_NO_TIMER] = {"no-timer", "has threads that got no timer and were not sampled; try another --timer"},
+        [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left a SIGURG of its own pending, and was not sampled meanwhile"},
+        [LP_NOTICE_NO_SIGNALS] = {"sandbox",
+                                  "forbade itself signal handlers by seccomp, and was not sampled after that"},
+        [LP_NOTICE_NO_CLOCK] = {"sandbox",
+                                "turned its clock off, as strict seccomp does, and was not recorded after that"},
+    };
+    uint32_t notice = reading->record->detail, process = reading->image->process;
+    if (notice >= LP_NOTICE_COUNT)
+        return false;
+    if (notice == LP_NOTICE_OWN_ALLOCATOR)
+        edit_process(reading)->has_heap = false;
+    lp_catalog_warn(reading->catalog, process, notices[notice].code, "%s %s",
+                    lp_process_name(reading->catalog, process), notices[notice].text);
+    return true;
+}
+
+bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record) {
+    static const struct {
+        bool (*read)(const struct reading *);
+        size_t least_size;
+    } kinds[] = {
+        [LP_RECORD_STACK] = {read_stack, sizeof(struct lp_stack_record)},
+        [LP_RECORD_SNAPSHOT] = {read_snapshot, sizeof(struct lp_snapshot_record)},
+        [LP_RECORD_SAMPLE] = {read_sample, sizeof(struct lp_sample_record)},
+        [LP_RECORD_MODULE] = {read_module, sizeof(struct lp_module_record)},
+        [LP_RECORD_UNLOAD] = {read_unload, sizeof(struct lp_unload_record)},
+        [LP_RECORD_THREAD] = {read_thread},
+        [LP_RECORD_THREAD_NAME] = {read_thread_name},
+        [LP_RECORD_COMMAND] = {read_command},
+        [LP_RECORD_USAGE] = {read_usage, sizeof(struct lp_usage_record)},
+        [LP_RECORD_EXIT] = {read_exit},
+        [LP_RECORD_EXEC] = {read_exec},
+        [LP_RECORD_EXEC_FAILED] = {read_exec},
+        [LP_RECORD_NOTICE] = {read_notice},
+    };
+    uint8_t kind = (uint8_t)record->stamp;
+    return kind < LP_COUNT(kinds) && kinds[kind].read && record->size >= kinds[kind].least_size &&
+           kinds[kind].read(&(struct reading){image, stream, image->collection->catalog, record});
+}

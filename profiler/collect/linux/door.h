@@ -1,0 +1,26 @@
+/* Answers agents' hellos (wire/linux/handshake.h). Context: one thread at a time. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "wire/linux/handshake.h"
+
+struct lp_door {
+    union {
+        struct lp_address address;
+        char address_text[sizeof(struct lp_address) + 1];
+    };
+    int listeners[2];         /* by path and abstract; either may be -1 */
+    int poll_fd;              /* readable when lp_door_answer() has work */
+    LP_VECTOR(int) strangers; /* callers of other users who have yet to knock, oldest first */
+};
+
+/* Needs lp_door_deinit() even if it fails. */
+struct lp_error *lp_door_init(struct lp_door *door);
+void lp_door_deinit(struct lp_door *door);
+
+/* Removes the socket's path. */
+void lp_door_unlink(const struct lp_door *door);
+
+/* Does not block. */
+void lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd);

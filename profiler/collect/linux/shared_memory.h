@@ -1,0 +1,22 @@
+/* The arena (wire/arena.h), from its owner's side. Context: the collector's thread, unless a function says otherwise.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "wire/arena.h"
+
+struct lp_shared_memory {
+    int fd;
+    uint32_t slot_count;
+    struct lp_arena *arena;
+};
+
+/* Makes as many slots as the limits on address space and file size allow. Needs no deinit if it fails. */
+struct lp_error *lp_shared_memory_init(struct lp_shared_memory *memory);
+void lp_shared_memory_deinit(struct lp_shared_memory *memory);
+
+/* Takes the lock by which agents notice the calling thread's death. */
+void lp_shared_memory_hold(struct lp_shared_memory *memory);
+
+/* Context: any thread. */
+void lp_shared_memory_ring_doorbell(struct lp_shared_memory *memory);

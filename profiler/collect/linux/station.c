@@ -1,0 +1,126 @@
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/linux/proc.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "cycle_counter.h"
+#include "profiler/collect/linux/station_parts.h"
+
+static bool kernel_trusts_cycle_counter(void) {
+    char source[32];
+    lp_proc_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
+    return strcmp(source, LP_CYCLE_COUNTER_CLOCKSOURCE "\n") == 0;
+}
+
+struct lp_error *lp_station_create(struct lp_settings settings, struct lp_station **ret) {
+    struct lp_station *station = LP_NEW(struct lp_station);
+    struct lp_error *error = lp_shared_memory_init(&station->memory);
+    if (error) {
+        free(station);
+        return error;
+    }
+    station->settings = settings;
+    station->settings.slot_count = station->memory.slot_count;
+    station->settings.uses_cycle_counter = kernel_trusts_cycle_counter();
+    station->stop_fd = station->warm_perf_fd = -1;
+
+    error = lp_door_init(&station->door);
+    if (!lp_watch_init(&station->watch) && !error)
+        error = lp_errorf("cannot watch processes: %s", strerror(errno));
+    if (error)
+        lp_station_destroy(station);
+    else
+        *ret = station;
+    return error;
+}
+
+void lp_station_leave(struct lp_station *station) {
+    lp_door_deinit(&station->door);
+    lp_watch_deinit(&station->watch);
+    lp_shared_memory_deinit(&station->memory);
+    free(station);
+}
+
+void lp_station_destroy(struct lp_station *station) {
+    lp_station_close(station);
+    if (station->is_open) {
+        eventfd_write(station->stop_fd, 1);
+        pthread_join(station->thread, NULL);
+    }
+    if (station->stop_fd >= 0)
+        close(station->stop_fd);
+    if (station->warm_perf_fd >= 0)
+        close(station->warm_perf_fd);
+    lp_door_unlink(&station->door);
+    lp_station_leave(station);
+}
+
+const char *lp_station_address(const struct lp_station *station) {
+    return station->door.address_text;
+}
+
+const struct lp_settings *lp_station_settings(const struct lp_station *station) {
+    return &station->settings;
+}
+
+/* The kernel takes milliseconds to set itself up for the first per-task event, and undoes that after the last. While
+ * the collector holds one, no thread of the program has to wait for it again. */
+static int hold_perf_event(void) {
+    struct perf_event_attr event = {
+        .size = sizeof event,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .disabled = true,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    return (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void *attend(void *argument) {
+    enum {
+        DOOR,
+        WATCH,
+        STOP,
+        LOOK_AROUND_MS = 50
+    };
+    struct lp_station *station = argument;
+    if (station->settings.sample_period && station->settings.timer != LP_TIMER_POSIX)
+        station->warm_perf_fd = hold_perf_event();
+
+    struct pollfd polled[] = {[DOOR] = {station->door.poll_fd, POLLIN},
+                              [WATCH] = {station->watch.poll_fd, POLLIN},
+                              [STOP] = {station->stop_fd, POLLIN}};
+    while (!polled[STOP].revents) {
+        int ready = poll(polled, LP_COUNT(polled), LOOK_AROUND_MS);
+        if (ready > 0 && polled[DOOR].revents)
+            lp_door_answer(&station->door, &station->settings, station->memory.fd);
+        if ((ready == 0 || polled[WATCH].revents) && lp_watch_check(&station->watch))
+            lp_shared_memory_ring_doorbell(&station->memory);
+    }
+    return NULL;
+}
+
+struct lp_error *lp_station_open(struct lp_station *station) {
+    lp_shared_memory_hold(&station->memory);
+    station->stop_fd = eventfd(0, EFD_CLOEXEC);
+    int error = station->stop_fd < 0 ? errno : pthread_create(&station->thread, NULL, attend, station);
+    station->is_open = error == 0;
+    return error ? lp_errorf("cannot start the collector's thread: %s", strerror(error)) : NULL;
+}
+
+void lp_station_close(struct lp_station *station) {
+    station->memory.arena->closed = true;
+}
+
+uint64_t lp_own_cpu_time(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * LP_SECOND + (uint64_t)time.tv_nsec;
+}

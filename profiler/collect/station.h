@@ -1,0 +1,71 @@
+/* The collector's place in the operating system: the shared memory, the sockets at which agents call, and the watch on
+ * their processes. Context: the collector's thread; the station answers agents on a thread of its own. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "wire/arena.h"
+#include "wire/settings.h"
+
+struct lp_station;
+
+/* Agents can call from now on, and wait until lp_station_open(). A fork may come between the two: the process that
+ * does not open the station calls lp_station_leave() in place of lp_station_destroy(). */
+struct lp_error *lp_station_create(struct lp_settings settings, struct lp_station **ret);
+void lp_station_leave(struct lp_station *station);
+void lp_station_destroy(struct lp_station *station);
+
+/* What agents need in their environment. Borrowed. */
+const char *lp_station_address(const struct lp_station *station);
+
+/* The settings, with what the machine decides filled in. */
+const struct lp_settings *lp_station_settings(const struct lp_station *station);
+
+/* Starts answering. Agents take the calling thread's death for the collector's. */
+struct lp_error *lp_station_open(struct lp_station *station);
+
+/* Turns every agent passive. */
+void lp_station_close(struct lp_station *station);
+
+struct lp_arena *lp_station_arena(const struct lp_station *station);
+
+/* pre: index < the settings' slot count. */
+struct lp_slot *lp_station_slot(const struct lp_station *station, uint32_t index);
+
+/* Blanks the slot, and lets another thread claim it. */
+void lp_station_free_slot(struct lp_station *station, uint32_t index);
+
+/* Sleeps until the doorbell differs from `seen`, or for `timeout` nanoseconds. */
+void lp_station_sleep(struct lp_station *station, uint32_t seen, uint64_t timeout);
+
+void lp_station_wake_writer(struct lp_ring_state *ring);
+
+struct lp_process_end {
+    uint32_t pid;
+    enum {
+        LP_END_UNKNOWN,
+        LP_END_EXIT,
+        LP_END_SIGNAL
+    } how;
+    uint32_t code;
+};
+
+/* Has the end of this process reported once. */
+void lp_station_watch(struct lp_station *station, uint32_t pid);
+
+/* The same for the launcher's child, whose exact end the launcher sends through `fd`. Takes `fd`. If the launcher is
+ * killed first, the station kills the child, for which the blow was meant. */
+void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd);
+
+/* False when no more ends have come. */
+bool lp_station_next_end(struct lp_station *station, struct lp_process_end *ret);
+
+/* 0 if unknown. */
+uint32_t lp_process_parent(uint32_t pid);
+
+/* In bytes; 0 if unknown. */
+uint64_t lp_process_peak_rss(uint32_t pid);
+
+/* The CPU time of the calling process, in nanoseconds. */
+uint64_t lp_own_cpu_time(void);

@@ -1,0 +1,219 @@
+#include "profiler/collect/tree.h"
+
+#include "profiler/symbols/module_file.h"
+
+static uint64_t bit_of(uint32_t slot) {
+    return (uint64_t)1 << slot % 64;
+}
+
+static uint64_t drain(struct lp_image *image, uint64_t watermark) {
+    uint64_t before = image->records;
+    lp_image_drain(image, watermark);
+    LP_VECTOR_EACH (lane, &image->lanes)
+        if (lp_ring_rest(&(*lane)->events.ring))
+            lp_station_wake_writer((*lane)->events.ring.state);
+    return image->records - before;
+}
+
+static void name_generated_code(const struct lp_tree *tree, const struct lp_image *image) {
+    if (!image->space.generated_module)
+        return;
+    const struct lp_catalog *catalog = tree->collection->catalog;
+    uint64_t started_at = catalog->recording.started_at + catalog->processes.items[image->process].start_time;
+    int fd = lp_perf_map_open(image->identity.pid, image->identity.inner_pid, started_at);
+    lp_resolver_provide(tree->collection->code.resolver, image->space.generated_module, fd);
+}
+
+static void forget(struct lp_tree *tree, const struct lp_image *image) {
+    size_t kept = 0;
+    LP_VECTOR_EACH (other, &tree->images)
+        if (*other != image)
+            tree->images.items[kept++] = *other;
+    tree->images.count = kept;
+    lp_map_remove(&tree->image_of_id, image->identity.id);
+    lp_map_remove(&tree->image_of_pid, image->identity.pid);
+}
+
+static void free_slots(struct lp_tree *tree, const struct lp_image *image) {
+    LP_VECTOR_EACH (lane, &image->lanes) {
+        tree->slots_in_use[(*lane)->slot / 64] &= ~bit_of((*lane)->slot);
+        lp_station_free_slot(tree->station, (*lane)->slot);
+    }
+}
+
+/* Reads the last of the image's records, and destroys it. `ending` overrides what the agent said, unless it is
+ * unknown. Returns the CPU time that has been accounted for. */
+static struct lp_cpu_account end_image(struct lp_tree *tree, struct lp_image *image, enum lp_ending ending,
+                                       uint32_t code) {
+    struct lp_collection *collection = tree->collection;
+    uint64_t now = lp_clock_now(&collection->clock);
+    drain(image, now);
+
+    struct lp_process *process = lp_catalog_edit_process(collection->catalog, image->process);
+    bool has_left = process->ending == LP_ENDING_EXIT || image->is_about_to_exec;
+    process->end_time = has_left ? image->time : LP_MAX(image->time, lp_clock_time(&collection->clock, now));
+    if (image->is_about_to_exec) {
+        process->ending = LP_ENDING_EXEC; /* the status is that of a program which was not recorded */
+    } else if (ending != LP_ENDING_UNKNOWN && !(has_left && ending == LP_ENDING_STILL_RUNNING)) {
+        process->ending = ending;
+        process->code = code;
+    }
+    name_generated_code(tree, image);
+    lp_outlet_end_process(&collection->outlet, image->process);
+
+    forget(tree, image);
+    if (ending != LP_ENDING_STILL_RUNNING)
+        free_slots(tree, image);
+    struct lp_cpu_account account = image->account;
+    lp_image_destroy(image);
+    return account;
+}
+
+/* The program that an image was started by, where no hook saw it: by system(), or by an unrecorded program's child. */
+static uint32_t nearest_ancestor(const struct lp_tree *tree, const struct lp_image_identity *identity) {
+    enum {
+        GENERATIONS_MAX = 16
+    };
+    uint32_t pid = identity->pid == identity->inner_pid ? identity->inner_parent_pid : lp_process_parent(identity->pid);
+    for (int generation = 0; generation < GENERATIONS_MAX && pid > 1; generation++, pid = lp_process_parent(pid)) {
+        uint32_t process = (uint32_t)lp_map_get(&tree->process_of_pid, pid);
+        if (process)
+            return process;
+    }
+    return 0;
+}
+
+static struct lp_image *begin_forked(struct lp_tree *tree, const struct lp_image_identity *identity) {
+    /* The child starts with its parent's command, which may still be in the parent's ring. */
+    struct lp_image *parent = lp_map_get_pointer(&tree->image_of_id, identity->forked_from);
+    if (parent && parent->records == 0)
+        drain(parent, lp_clock_now(&tree->collection->clock));
+    struct lp_image *namesake = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
+    if (namesake)
+        end_image(tree, namesake, LP_ENDING_UNKNOWN, 0);
+    return lp_image_create(tree->collection, identity,
+                           (uint32_t)lp_map_get(&tree->process_of_id, identity->forked_from));
+}
+
+static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_image_identity *identity) {
+    struct lp_collection *collection = tree->collection;
+    struct lp_image *previous = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
+    uint32_t parent = previous ? previous->process : 0;
+    struct lp_cpu_account account =
+        previous ? end_image(tree, previous, LP_ENDING_EXEC, 0) : (struct lp_cpu_account){0};
+
+    uint64_t ticks = identity->start_ticks - collection->clock.first_ticks;
+    uint32_t announcer = lp_expected_arrive(&collection->expected, identity->inner_pid, ticks);
+    if (!parent)
+        parent = announcer ? announcer : nearest_ancestor(tree, identity);
+    struct lp_image *image = lp_image_create(collection, identity, parent);
+    image->account = account;
+    return image;
+}
+
+static struct lp_image *begin_image(struct lp_tree *tree, const struct lp_image_identity *identity) {
+    bool is_watched = lp_map_get(&tree->image_of_pid, identity->pid) && !identity->forked_from;
+    struct lp_image *image = identity->forked_from ? begin_forked(tree, identity) : begin_executed(tree, identity);
+    LP_VECTOR_PUSH(&tree->images, image);
+    lp_map_put_pointer(&tree->image_of_id, identity->id, image);
+    lp_map_put(&tree->process_of_id, identity->id, image->process);
+    if (identity->pid) {
+        lp_map_put_pointer(&tree->image_of_pid, identity->pid, image);
+        lp_map_put(&tree->process_of_pid, identity->pid, image->process);
+        if (!is_watched)
+            lp_station_watch(tree->station, identity->pid);
+    }
+    return image;
+}
+
+struct arrival {
+    struct lp_image_identity identity;
+    uint32_t slot;
+};
+
+typedef LP_VECTOR(struct arrival) arrival_list;
+
+static int compare_arrivals(const void *a, const void *b) {
+    const struct arrival *first = a, *second = b;
+    return LP_COMPARE(lp_pair(first->identity.id, first->slot), lp_pair(second->identity.id, second->slot));
+}
+
+static void take_announcements(struct lp_tree *tree, arrival_list *arrivals) {
+    struct lp_arena *arena = lp_station_arena(tree->station);
+    uint32_t slot_count = lp_station_settings(tree->station)->slot_count;
+    for (uint32_t word = 0; word * 64 < slot_count; word++) {
+        uint64_t bits = arena->announced[word] ? atomic_exchange(&arena->announced[word], 0) : 0;
+        for (bits &= ~tree->slots_in_use[word]; bits; bits &= bits - 1) {
+            uint32_t slot = word * 64 + (uint32_t)__builtin_ctzll(bits);
+            if (slot >= slot_count)
+                break;
+            tree->slots_in_use[word] |= bit_of(slot);
+            LP_VECTOR_PUSH(arrivals, {lp_station_slot(tree->station, slot)->image, slot});
+        }
+    }
+}
+
+void lp_tree_adopt(struct lp_tree *tree) {
+    /* Until a scan finds nothing: one alone could see an image and miss the earlier one that it came from. */
+    enum {
+        SCANS_MAX = 64
+    };
+    struct lp_arena *arena = lp_station_arena(tree->station);
+    arrival_list arrivals = {0};
+    for (int scan = 0; scan < SCANS_MAX && arena->announcements != tree->announcements_seen; scan++) {
+        tree->announcements_seen = arena->announcements;
+        take_announcements(tree, &arrivals);
+    }
+    LP_VECTOR_SORT(&arrivals, compare_arrivals);
+    LP_VECTOR_EACH (arrival, &arrivals) {
+        struct lp_image *image = lp_map_get_pointer(&tree->image_of_id, arrival->identity.id);
+        if (!image && lp_map_get(&tree->process_of_id, arrival->identity.id))
+            continue; /* its process has ended, so this is not a true announcement */
+        if (!image)
+            image = begin_image(tree, &arrival->identity);
+        lp_image_add_slot(image, arrival->slot, lp_station_slot(tree->station, arrival->slot));
+    }
+    LP_VECTOR_DEINIT(&arrivals);
+}
+
+uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark) {
+    uint64_t records = 0;
+    LP_VECTOR_EACH (image, &tree->images)
+        records += drain(*image, watermark);
+    lp_outlet_flush(&tree->collection->outlet);
+    return records;
+}
+
+void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end) {
+    static const enum lp_ending endings[] = {
+        [LP_END_UNKNOWN] = LP_ENDING_UNKNOWN, [LP_END_EXIT] = LP_ENDING_EXIT, [LP_END_SIGNAL] = LP_ENDING_SIGNAL};
+    lp_tree_adopt(tree); /* all that the process announced has come by now */
+    struct lp_image *image = lp_map_get_pointer(&tree->image_of_pid, end.pid);
+    if (image)
+        end_image(tree, image, endings[end.how], end.code);
+}
+
+void lp_tree_measure(struct lp_tree *tree) {
+    struct lp_catalog *catalog = tree->collection->catalog;
+    LP_VECTOR_EACH (each, &tree->images) {
+        struct lp_image *image = *each;
+        if (image->records == image->records_when_measured || image->is_about_to_exec)
+            continue;
+        image->records_when_measured = image->records;
+        uint64_t peak = lp_process_peak_rss(image->identity.pid);
+        if (peak > catalog->processes.items[image->process].peak_rss)
+            lp_catalog_edit_process(catalog, image->process)->peak_rss = peak;
+    }
+}
+
+void lp_tree_finish(struct lp_tree *tree) {
+    lp_tree_adopt(tree);
+    lp_tree_measure(tree);
+    while (tree->images.count > 0)
+        end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
+    LP_VECTOR_DEINIT(&tree->images);
+    lp_map_deinit(&tree->image_of_id);
+    lp_map_deinit(&tree->image_of_pid);
+    lp_map_deinit(&tree->process_of_id);
+    lp_map_deinit(&tree->process_of_pid);
+}

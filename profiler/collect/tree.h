@@ -1,0 +1,30 @@
+/* The images that are running: takes in those that agents announce, works out whose children they are, and ends them.
+ * Ownership: borrows the station and the collection. Context: the collector's thread. */
+#pragma once
+
+#include "profiler/collect/image.h"
+#include "profiler/collect/station.h"
+
+struct lp_tree {
+    struct lp_station *station;
+    struct lp_collection *collection;
+    LP_VECTOR(struct lp_image *) images; /* parents before their children */
+    struct lp_map image_of_id, image_of_pid;
+    struct lp_map process_of_id, process_of_pid; /* these two outlast the images */
+    uint64_t slots_in_use[LP_SLOTS_MAX / 64];
+    uint32_t announcements_seen;
+};
+
+/* Takes in the slots that have been announced. */
+void lp_tree_adopt(struct lp_tree *tree);
+
+/* Reads every ring up to `watermark`, and returns how many records that was. */
+uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark);
+
+void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end);
+
+/* Notes the peak RSS of each process, in case it is killed before it can tell. */
+void lp_tree_measure(struct lp_tree *tree);
+
+/* Ends the images that are left as still running, and releases the tree. */
+void lp_tree_finish(struct lp_tree *tree);

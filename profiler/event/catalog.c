@@ -1,0 +1,104 @@
+#include "profiler/event/catalog.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void add_markers(struct lp_catalog *catalog) {
+    static const char *const names[LP_MARKER_COUNT] = {"", "[truncated]", "[kernel]", "[unsampled]", "[limpet]"};
+    for (uint32_t marker = 0; marker < LP_MARKER_COUNT; marker++) {
+        LP_VECTOR_PUSH(&catalog->frames, {0});
+        LP_VECTOR_PUSH(&catalog->stacks, {.frame = marker});
+        lp_catalog_add_location(catalog, marker,
+                                (struct lp_location){lp_strings_intern(&catalog->strings, names[marker])});
+    }
+    catalog->resolved_frames.count = 0;
+}
+
+void lp_catalog_init(struct lp_catalog *catalog) {
+    *catalog = (struct lp_catalog){0};
+    LP_VECTOR_PUSH(&catalog->modules, {0});
+    LP_VECTOR_PUSH(&catalog->processes, {0});
+    LP_VECTOR_PUSH(&catalog->threads, {0});
+    add_markers(catalog);
+}
+
+void lp_catalog_deinit(struct lp_catalog *catalog) {
+    LP_VECTOR_EACH (process, &catalog->processes)
+        LP_VECTOR_DEINIT(&process->command);
+    LP_VECTOR_EACH (warning, &catalog->warnings) {
+        free(warning->code);
+        free(warning->message);
+    }
+    lp_strings_deinit(&catalog->strings);
+    LP_VECTOR_DEINIT(&catalog->modules);
+    LP_VECTOR_DEINIT(&catalog->frames);
+    LP_VECTOR_DEINIT(&catalog->locations);
+    LP_VECTOR_DEINIT(&catalog->stacks);
+    LP_VECTOR_DEINIT(&catalog->processes);
+    LP_VECTOR_DEINIT(&catalog->threads);
+    LP_VECTOR_DEINIT(&catalog->warnings);
+    LP_VECTOR_DEINIT(&catalog->resolved_frames);
+    LP_VECTOR_DEINIT(&catalog->changed_processes);
+    LP_VECTOR_DEINIT(&catalog->changed_threads);
+    lp_strings_deinit(&catalog->warning_messages);
+}
+
+struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id) {
+    LP_VECTOR_EXTEND(&catalog->processes, (size_t)id + 1);
+    LP_VECTOR_PUSH(&catalog->changed_processes, id);
+    return &catalog->processes.items[id];
+}
+
+struct lp_thread *lp_catalog_edit_thread(struct lp_catalog *catalog, uint32_t id) {
+    LP_VECTOR_EXTEND(&catalog->threads, (size_t)id + 1);
+    LP_VECTOR_PUSH(&catalog->changed_threads, id);
+    return &catalog->threads.items[id];
+}
+
+void lp_catalog_add_location(struct lp_catalog *catalog, uint32_t frame, struct lp_location location) {
+    struct lp_frame *entry = &catalog->frames.items[frame];
+    if (entry->location_count++ == 0) {
+        entry->first_location = (uint32_t)catalog->locations.count;
+        LP_VECTOR_PUSH(&catalog->resolved_frames, frame);
+    }
+    LP_VECTOR_PUSH(&catalog->locations, location);
+}
+
+void lp_catalog_drop_inlined(struct lp_catalog *catalog) {
+    LP_VECTOR_EACH (frame, &catalog->frames) {
+        if (frame->location_count > 1) {
+            frame->first_location += frame->location_count - 1;
+            frame->location_count = 1;
+        }
+    }
+}
+
+void lp_catalog_warn(struct lp_catalog *catalog, uint32_t process, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = lp_vformat(format, arguments);
+    va_end(arguments);
+    if (lp_strings_intern(&catalog->warning_messages, text) > catalog->warnings.count)
+        LP_VECTOR_PUSH(&catalog->warnings, {lp_strdup(code), text, process});
+    else
+        free(text);
+}
+
+const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {
+    const struct lp_process *entry = &catalog->processes.items[process];
+    return entry->command.count ? lp_path_name(lp_catalog_text(catalog, entry->command.items[0])) : "?";
+}
+
+const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {
+    const struct lp_catalog *catalog = cursor->catalog;
+    while (cursor->stack) {
+        struct lp_stack stack = catalog->stacks.items[cursor->stack];
+        const struct lp_frame *frame = &catalog->frames.items[stack.frame];
+        cursor->module = frame->module;
+        if (cursor->next_location < frame->location_count)
+            return &catalog->locations.items[frame->first_location + cursor->next_location++];
+        cursor->stack = stack.caller;
+        cursor->next_location = 0;
+    }
+    return NULL;
+}

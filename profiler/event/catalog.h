@@ -1,0 +1,160 @@
+/* All that events refer to by number: processes, threads, stacks, frames, modules and names. Entries are only added,
+ * so a number stays good. Number 0 of each table stands for "none".
+ * Ownership: the catalog owns its entries; a pointer to one lasts until its table next grows.
+ * Context: the source's thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/macros.h"
+#include "base/string_pool.h"
+#include "symbolizer/elf_file.h"
+
+enum lp_module_kind {
+    LP_MODULE_FILE,
+    LP_MODULE_KERNEL_PAGE,
+    LP_MODULE_GENERATED,
+    LP_MODULE_KIND_COUNT
+};
+
+struct lp_module {
+    enum lp_module_kind kind;
+    uint32_t path; /* a string */
+    struct lp_build_id build_id;
+};
+
+/* A place in the source. Both names are strings; 0 and line 0 stand for "unknown". */
+struct lp_location {
+    uint32_t function, file, line;
+};
+
+struct lp_frame {
+    uint64_t address; /* in the module's file; absolute in generated code */
+    uint32_t module;
+    uint32_t first_location, location_count; /* innermost first; none until the frame is resolved */
+};
+
+/* The first frames stand for no code. */
+enum lp_marker {
+    LP_MARKER_NONE,
+    LP_MARKER_TRUNCATED, /* the outer frames, where a walk could not reach them */
+    LP_MARKER_KERNEL,
+    LP_MARKER_UNSAMPLED, /* CPU time before the first sample and after the last */
+    LP_MARKER_LIMPET,    /* the agent's own CPU time */
+    LP_MARKER_COUNT,
+};
+
+/* A stack is its innermost frame and the stack that called it, which has a lower number. The first stacks are the
+ * markers alone, under the same numbers. */
+struct lp_stack {
+    uint32_t caller, frame;
+};
+
+enum lp_ending {
+    LP_ENDING_UNKNOWN,
+    LP_ENDING_EXIT,   /* `code` is the status */
+    LP_ENDING_SIGNAL, /* `code` is the signal */
+    LP_ENDING_EXEC,
+    LP_ENDING_STILL_RUNNING,
+    LP_ENDING_COUNT,
+};
+
+/* One program in one process: fork and exec each start a new entry. */
+struct lp_process {
+    uint32_t parent, pid;
+    LP_VECTOR(uint32_t) command; /* strings */
+    uint64_t start_time, end_time;
+    enum lp_ending ending;
+    uint32_t code;
+    uint64_t peak_rss;      /* 0 if unknown */
+    bool peak_rss_is_final; /* otherwise the true peak may be higher */
+    bool has_heap;          /* its allocations were recorded */
+};
+
+struct lp_thread {
+    uint32_t process, tid;
+    uint32_t name; /* a string */
+};
+
+struct lp_warning {
+    char *code, *message;
+    uint32_t process; /* the first that it applied to, or 0 */
+};
+
+enum lp_timer_flag {
+    LP_TIMER_USED_PERF = 1,
+    LP_TIMER_USED_POSIX = 2
+};
+
+enum lp_recording_state {
+    LP_RECORDING_UNFINISHED,
+    LP_RECORDING_COMPLETE,
+    LP_RECORDING_STOPPED, /* before the program ended; a warning says why */
+};
+
+struct lp_recording {
+    uint64_t started_at; /* nanoseconds since 1970 */
+    uint64_t root_pid;
+    uint64_t records_heap;
+    uint64_t sample_period; /* 0 if the CPU was not sampled */
+    uint64_t timers_used;
+    uint64_t lost_events, lost_samples;
+    uint64_t duration;
+    uint64_t collector_cpu_time;
+    uint64_t state; /* enum lp_recording_state */
+};
+
+struct lp_catalog {
+    struct lp_recording recording;
+    struct lp_strings strings;
+    LP_VECTOR(struct lp_module) modules;
+    LP_VECTOR(struct lp_frame) frames;
+    LP_VECTOR(struct lp_location) locations;
+    LP_VECTOR(struct lp_stack) stacks;
+    LP_VECTOR(struct lp_process) processes;
+    LP_VECTOR(struct lp_thread) threads;
+    LP_VECTOR(struct lp_warning) warnings; /* from index 0 */
+
+    /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */
+    LP_VECTOR(uint32_t) resolved_frames, changed_processes, changed_threads;
+
+    struct lp_strings warning_messages;
+};
+
+void lp_catalog_init(struct lp_catalog *catalog);
+void lp_catalog_deinit(struct lp_catalog *catalog);
+
+static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint32_t string) {
+    return lp_strings_get(&catalog->strings, string);
+}
+
+/* Each notes the change, and adds blank entries up to `id` if it is new. */
+struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id);
+struct lp_thread *lp_catalog_edit_thread(struct lp_catalog *catalog, uint32_t id);
+
+/* Gives a frame its next location. pre: no other frame has been given one since this frame's first. */
+void lp_catalog_add_location(struct lp_catalog *catalog, uint32_t frame, struct lp_location location);
+
+/* Leaves each frame only the function that the others were inlined into. */
+void lp_catalog_drop_inlined(struct lp_catalog *catalog);
+
+/* A message that was given before is not repeated. */
+LP_PRINTF(4, 5)
+void lp_catalog_warn(struct lp_catalog *catalog, uint32_t process, const char *code, const char *format, ...);
+
+/* The file name of the process's program; "?" if that is unknown. */
+const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process);
+
+/* Steps through a stack's locations, inlined ones included, from the innermost out. pre: its frames are resolved. */
+struct lp_stack_cursor {
+    const struct lp_catalog *catalog;
+    uint32_t stack, next_location;
+    uint32_t module; /* of the location that was returned last */
+};
+
+static inline struct lp_stack_cursor lp_stack_cursor(const struct lp_catalog *catalog, uint32_t stack) {
+    return (struct lp_stack_cursor){.catalog = catalog, .stack = stack};
+}
+
+/* NULL at the end. */
+const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor);

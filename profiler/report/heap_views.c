@@ -1,0 +1,124 @@
+/* The heap view and the peak view. */
+#include "base/buffer.h"
+#include "profiler/report/parts.h"
+
+enum {
+    CALLERS_SHOWN = 3
+};
+
+struct site_list {
+    const char *heading;
+    size_t metric_count;
+    enum lp_metric metrics[3]; /* ranked by the first */
+};
+
+static const char *title_of(enum lp_metric metric) {
+    static const char *const titles[LP_METRIC_COUNT] = {
+        [LP_METRIC_ALLOCATIONS] = "Count",          [LP_METRIC_ALLOCATED_BYTES] = "Bytes",
+        [LP_METRIC_TEMPORARY] = "Temporary",        [LP_METRIC_PEAK_BYTES] = "At peak",
+        [LP_METRIC_UNFREED_ALLOCATIONS] = "Blocks", [LP_METRIC_UNFREED_BYTES] = "Unfreed",
+    };
+    return titles[metric];
+}
+
+static void add_callers(const struct lp_report *report, struct lp_table *table, const struct lp_row *row) {
+    struct lp_stack_cursor callers = row->callers;
+    const struct lp_location *caller;
+    for (int shown = 0; shown < CALLERS_SHOWN && (caller = lp_stack_next(&callers)); shown++) {
+        const char *function = lp_catalog_text(report->catalog, caller->function);
+        if (lp_role_of(function, "", "") == LP_ROLE_START_UP)
+            break;
+        lp_table_skip_to(table, table->column_count - 2);
+        lp_table_add(table, "  from %s", function);
+        lp_table_restyle(table, LP_FAINT);
+        lp_add_source_cell(table, report->catalog, *caller, callers.module, true);
+    }
+}
+
+static void add_site(const struct lp_report *report, struct lp_table *table, const struct site_list *list,
+                     const struct lp_row *row) {
+    lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metrics[0]]).text);
+    for (size_t i = 0; i < list->metric_count; i++)
+        lp_table_add(table, "%s", lp_show_metric(list->metrics[i], row->costs.of[list->metrics[i]]).text);
+    const char *function = lp_catalog_text(report->catalog, row->location.function);
+    if (row->via)
+        lp_table_add(table, "%s (via %s)", function, lp_catalog_text(report->catalog, row->via));
+    else
+        lp_table_add(table, "%s", function);
+    lp_add_source_cell(table, report->catalog, row->location, row->module, true);
+    add_callers(report, table, row);
+}
+
+static void print_sites(struct lp_report *report, const struct site_list *list) {
+    struct lp_table table = {0};
+    lp_table_add_column(&table, (struct lp_table_column){"Share", LP_RIGHT});
+    for (size_t i = 0; i < list->metric_count; i++)
+        lp_table_add_column(&table, (struct lp_table_column){title_of(list->metrics[i]), LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){"Site, and its heaviest stack", LP_LEFT_SHRINKING, LP_NAME});
+    lp_table_add_column(&table, (struct lp_table_column){"", LP_LEFT_SHRINKING, LP_FAINT});
+
+    lp_ranking rows = lp_rank(&report->ranker, LP_BY_SITE, list->metrics[0]);
+    for (size_t i = 0; i < LP_MIN(rows.count, report->top); i++)
+        add_site(report, &table, list, &rows.items[i]);
+    if (rows.count > 0)
+        lp_print_heading(report, list->heading);
+    lp_table_print(&table, &report->page);
+    LP_VECTOR_DEINIT(&rows);
+}
+
+static void add_bar(struct lp_table *table, uint64_t count, uint64_t most) {
+    enum {
+        BAR_WIDTH = 40
+    };
+    struct lp_buffer bar = {0};
+    lp_buffer_put_text(&bar, "");
+    for (size_t left = (size_t)((double)count * BAR_WIDTH / (double)most + 0.5); left > 0; left--)
+        lp_buffer_put_text(&bar, "█");
+    lp_table_add(table, "%s", (const char *)bar.bytes);
+    lp_buffer_deinit(&bar);
+}
+
+static void print_histogram(const struct lp_report *report) {
+    const uint64_t *sizes = report->profile->sizes;
+    uint64_t most = 0;
+    for (size_t bucket = 0; bucket < LP_SIZE_BUCKETS; bucket++)
+        most = LP_MAX(most, sizes[bucket]);
+    if (most == 0)
+        return;
+
+    struct lp_table table = {0};
+    lp_table_add_column(&table, (struct lp_table_column){"Up to", LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){"Count", LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){"Share", LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){"", LP_LEFT, LP_NAME});
+    for (size_t bucket = 0; bucket < LP_SIZE_BUCKETS; bucket++) {
+        if (sizes[bucket] == 0)
+            continue;
+        lp_table_add(&table, "%s", lp_show_bytes(lp_size_bucket_limit(bucket)).text);
+        lp_table_add(&table, "%s", lp_show_count(sizes[bucket]).text);
+        lp_table_add(&table, "%s", lp_show_share(sizes[bucket], report->profile->total.of[LP_METRIC_ALLOCATIONS]).text);
+        add_bar(&table, sizes[bucket], most);
+    }
+    lp_print_heading(report, "Sizes");
+    lp_table_print(&table, &report->page);
+}
+
+void lp_report_heap(struct lp_report *report) {
+    static const struct site_list lists[] = {
+        {"Most allocations", 2, {LP_METRIC_ALLOCATIONS, LP_METRIC_ALLOCATED_BYTES}},
+        {"Most bytes", 2, {LP_METRIC_ALLOCATED_BYTES, LP_METRIC_ALLOCATIONS}},
+        {"Most temporary allocations", 2, {LP_METRIC_TEMPORARY, LP_METRIC_ALLOCATIONS}},
+        {"Unfreed at the end", 2, {LP_METRIC_UNFREED_BYTES, LP_METRIC_UNFREED_ALLOCATIONS}},
+    };
+    lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_PEAK);
+    for (size_t i = 0; i < LP_COUNT(lists); i++)
+        print_sites(report, &lists[i]);
+    print_histogram(report);
+    lp_print_warnings(report, SIZE_MAX);
+}
+
+void lp_report_peak(struct lp_report *report) {
+    lp_print_totals(report, LP_TOTALS_PEAK);
+    print_sites(report, &(struct site_list){"Live at the peak", 1, {LP_METRIC_PEAK_BYTES}});
+    lp_print_warnings(report, SIZE_MAX);
+}

@@ -1,0 +1,107 @@
+#include "profiler/report/parts.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/os.h"
+#include "base/text.h"
+
+void lp_report_init(struct lp_report *report, const struct lp_profile *profile, FILE *out, size_t top) {
+    *report = (struct lp_report){.profile = profile, .catalog = profile->catalog, .page = lp_page_for(out), .top = top};
+    lp_ranker_init(&report->ranker, profile);
+}
+
+void lp_report_deinit(struct lp_report *report) {
+    lp_ranker_deinit(&report->ranker);
+}
+
+void lp_report_warning(const struct lp_page *page, const struct lp_warning *warning) {
+    lp_page_print(page, LP_ALERT, "warning:");
+    lp_page_print(page, LP_PLAIN, " %s", warning->message);
+    fputc('\n', page->out);
+}
+
+void lp_print_warnings(const struct lp_report *report, size_t limit) {
+    const struct lp_catalog *catalog = report->catalog;
+    size_t count = catalog->warnings.count;
+    if (count > 0)
+        fputc('\n', report->page.out);
+    for (size_t i = 0; i < LP_MIN(count, limit); i++)
+        lp_report_warning(&report->page, &catalog->warnings.items[i]);
+    if (count > limit)
+        fprintf(report->page.out, "and %zu more warnings, which the processes view lists\n", count - limit);
+}
+
+void lp_print_heading(const struct lp_report *report, const char *heading) {
+    fputc('\n', report->page.out);
+    lp_page_print(&report->page, LP_STRONG, "%s", heading);
+    fputc('\n', report->page.out);
+}
+
+struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value) {
+    switch (metric) {
+    case LP_METRIC_ALLOCATED_BYTES:
+    case LP_METRIC_PEAK_BYTES:
+    case LP_METRIC_UNFREED_BYTES:
+        return lp_show_bytes(value);
+    case LP_METRIC_CPU:
+        return lp_show_time(value);
+    default:
+        return lp_show_count(value);
+    }
+}
+
+void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog, struct lp_location location,
+                        uint32_t module, bool full_path) {
+    const char *function = lp_catalog_text(catalog, location.function), *file = lp_catalog_text(catalog, location.file);
+    const char *binary = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[module].path));
+    if (*file && location.line)
+        lp_table_add(table, "%s:%u", full_path ? file : lp_path_name(file), location.line);
+    else if (*file)
+        lp_table_add(table, "%s", full_path ? file : lp_path_name(file));
+    else
+        lp_table_add(table, "%s", strstr(function, "+0x") ? "" : binary);
+}
+
+char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
+    struct lp_buffer text = {0};
+    LP_VECTOR_EACH (argument, &catalog->processes.items[process].command) {
+        char *word = lp_text_shell_word(lp_catalog_text(catalog, *argument));
+        lp_buffer_put_text(&text, text.size ? " " : "");
+        lp_buffer_put_text(&text, word);
+        free(word);
+    }
+    return lp_buffer_take_text(&text);
+}
+
+struct lp_shown lp_show_ending(const struct lp_process *process) {
+    struct lp_shown shown = {""};
+    const char *signal = process->ending == LP_ENDING_SIGNAL ? lp_os_signal_name(process->code) : NULL;
+    if (signal)
+        snprintf(shown.text, sizeof shown.text, "SIG%s", signal);
+    else if (process->ending == LP_ENDING_SIGNAL || process->ending == LP_ENDING_EXIT)
+        snprintf(shown.text, sizeof shown.text, "%s %u", process->ending == LP_ENDING_EXIT ? "exit" : "signal",
+                 process->code);
+    else if (process->ending != LP_ENDING_UNKNOWN)
+        snprintf(shown.text, sizeof shown.text, "%s", process->ending == LP_ENDING_EXEC ? "exec" : "still running");
+    return shown;
+}
+
+struct lp_shown lp_show_peak_rss(const struct lp_process *process) {
+    struct lp_shown shown = {""};
+    if (process->peak_rss)
+        snprintf(shown.text, sizeof shown.text, "%s%.20s", process->peak_rss_is_final ? "" : "≥ ",
+                 lp_show_bytes(process->peak_rss).text);
+    return shown;
+}
+
+const char *lp_timer_name(const struct lp_recording *recording) {
+    static const char *const names[] = {NULL, "perf", "posix", "perf and posix"};
+    return names[recording->timers_used & (LP_TIMER_USED_PERF | LP_TIMER_USED_POSIX)];
+}
+
+uint64_t lp_achieved_rate(const struct lp_profile *profile) {
+    uint64_t time = profile->total.of[LP_METRIC_CPU];
+    return time ? (uint64_t)((double)profile->total.of[LP_METRIC_SAMPLES] * LP_SECOND / (double)time + 0.5) : 0;
+}

@@ -1,0 +1,41 @@
+/* The pieces that the views share. Ownership: the caller frees every returned string. */
+#pragma once
+
+#include "base/units.h"
+#include "profiler/report/report.h"
+
+enum lp_totals {
+    LP_TOTALS_HEAP = 1,
+    LP_TOTALS_PEAK = 2,
+    LP_TOTALS_SIZES = 4,
+    LP_TOTALS_CPU = 8
+};
+
+/* The command and how it ended, then the chosen lines of totals. */
+void lp_print_totals(const struct lp_report *report, unsigned which);
+
+/* At most `limit`, and then how many more there are. */
+void lp_print_warnings(const struct lp_report *report, size_t limit);
+
+void lp_print_heading(const struct lp_report *report, const char *heading);
+
+struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value);
+
+/* A cell with the location's file and line, or else its module. */
+void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog, struct lp_location location,
+                        uint32_t module, bool full_path);
+
+/* The arguments, quoted where a shell would need it. */
+char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
+
+/* "exit 0", "SIGSEGV", "exec" and so on. */
+struct lp_shown lp_show_ending(const struct lp_process *process);
+
+/* Empty if it is unknown. */
+struct lp_shown lp_show_peak_rss(const struct lp_process *process);
+
+/* "perf", "posix" or "perf and posix"; NULL if no timer fired. */
+const char *lp_timer_name(const struct lp_recording *recording);
+
+/* Samples for each second of the program's CPU time. */
+uint64_t lp_achieved_rate(const struct lp_profile *profile);

@@ -1,0 +1,32 @@
+/* A profile for people, as text, and for scripts, as JSON. pre: the profile's frames are resolved.
+ * Context: one thread. */
+#pragma once
+
+#include "profiler/analysis/ranking.h"
+#include "profiler/report/table.h"
+
+struct lp_report {
+    const struct lp_profile *profile;
+    const struct lp_catalog *catalog;
+    struct lp_ranker ranker;
+    struct lp_page page;
+    size_t top; /* rows in each list */
+};
+
+enum {
+    LP_SUMMARY_TOP = 3,
+    LP_VIEW_TOP = 10
+};
+
+/* Borrows the profile. */
+void lp_report_init(struct lp_report *report, const struct lp_profile *profile, FILE *out, size_t top);
+void lp_report_deinit(struct lp_report *report);
+
+void lp_report_summary(struct lp_report *report);
+void lp_report_heap(struct lp_report *report);
+void lp_report_peak(struct lp_report *report);
+void lp_report_cpu(struct lp_report *report);
+void lp_report_processes(struct lp_report *report);
+void lp_report_json(struct lp_report *report);
+
+void lp_report_warning(const struct lp_page *page, const struct lp_warning *warning);

@@ -1,0 +1,63 @@
+/* One screen: the totals, and the top of each list. */
+#include "profiler/report/parts.h"
+
+enum {
+    WARNINGS_SHOWN = 5,
+    WIDTH_IN_A_LOG = 120
+};
+
+struct list {
+    const char *label;
+    enum lp_grouping grouping;
+    enum lp_metric metric;
+};
+
+/* Of callers, those that every stack has tell nothing, and nor do the runtime's. */
+static bool is_worth_a_line(const struct lp_report *report, const struct list *list, const struct lp_row *row) {
+    if (list->grouping != LP_BY_CALLER)
+        return true;
+    uint64_t sampled = report->profile->total.of[LP_METRIC_SAMPLES];
+    return row->role != LP_ROLE_START_UP && row->costs.of[LP_METRIC_SAMPLES] < sampled - sampled / 50;
+}
+
+static void add_list(struct lp_report *report, struct lp_table *table, const struct list *list) {
+    lp_ranking rows = lp_rank(&report->ranker, list->grouping, list->metric);
+    size_t shown = 0;
+    LP_VECTOR_EACH (row, &rows) {
+        if (shown == report->top)
+            break;
+        if (!is_worth_a_line(report, list, row))
+            continue;
+        lp_table_add(table, "%s", shown++ == 0 ? list->label : "");
+        lp_table_add(table, "%s", lp_show_metric(list->metric, row->value).text);
+        lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metric]).text);
+        lp_table_add(table, "%s", lp_catalog_text(report->catalog, row->location.function));
+        lp_add_source_cell(table, report->catalog, row->location, row->module, false);
+    }
+    LP_VECTOR_DEINIT(&rows);
+}
+
+void lp_report_summary(struct lp_report *report) {
+    static const struct list lists[] = {
+        {"By count", LP_BY_SITE, LP_METRIC_ALLOCATIONS}, {"By bytes", LP_BY_SITE, LP_METRIC_ALLOCATED_BYTES},
+        {"At peak", LP_BY_SITE, LP_METRIC_PEAK_BYTES},   {"CPU self", LP_BY_FUNCTION, LP_METRIC_CPU},
+        {"CPU total", LP_BY_CALLER, LP_METRIC_CPU},
+    };
+    lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_PEAK | LP_TOTALS_SIZES | LP_TOTALS_CPU);
+
+    struct lp_table table = {0};
+    lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT, LP_STRONG});
+    lp_table_add_column(&table, (struct lp_table_column){NULL, LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){NULL, LP_RIGHT});
+    lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT_SHRINKING, LP_NAME});
+    lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT_SHRINKING, LP_FAINT});
+    for (size_t i = 0; i < LP_COUNT(lists); i++)
+        add_list(report, &table, &lists[i]);
+
+    struct lp_page page = report->page;
+    page.width = page.width ? page.width : WIDTH_IN_A_LOG;
+    if (table.cells.count > 0)
+        fputc('\n', page.out);
+    lp_table_print(&table, &page);
+    lp_print_warnings(report, WARNINGS_SHOWN);
+}

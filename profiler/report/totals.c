@@ -1,0 +1,153 @@
+/* The lines with which every view begins. */
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "profiler/report/parts.h"
+
+static const char *plural(uint64_t count, const char *ending) {
+    return count == 1 ? "" : ending;
+}
+
+LP_PRINTF(3, 4) static void print_line(const struct lp_report *report, const char *label, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = lp_vformat(format, arguments);
+    va_end(arguments);
+    lp_page_print(&report->page, LP_STRONG, "%-8s", label);
+    lp_page_print(&report->page, LP_PLAIN, "%s", text);
+    fputc('\n', report->page.out);
+    free(text);
+}
+
+/* The first and the last image of the first selected pid. */
+static void find_root(const struct lp_report *report, uint32_t *first, uint32_t *last) {
+    const struct lp_process *processes = report->catalog->processes.items;
+    *first = *last = 0;
+    for (uint32_t id = 1; id < report->profile->processes.count; id++) {
+        if (!report->profile->processes.items[id].is_selected)
+            continue;
+        if (!*first)
+            *first = *last = id;
+        else if (processes[id].parent == *last && processes[id].pid == processes[*first].pid)
+            *last = id;
+    }
+}
+
+static void print_run(const struct lp_report *report, uint32_t first, uint32_t last) {
+    enum {
+        COMMAND_WIDTH_MAX = 112
+    };
+    char *command = lp_command_text(report->catalog, first), *printable = lp_text_printable(command);
+    char *shortened = lp_text_shorten(printable, report->page.width > 20 ? report->page.width - 8 : COMMAND_WIDTH_MAX);
+    print_line(report, "Command", "%s", shortened);
+    free(shortened);
+    free(printable);
+    free(command);
+
+    const struct lp_process *processes = report->catalog->processes.items;
+    uint64_t end = processes[last].end_time ? processes[last].end_time : report->catalog->recording.duration;
+    struct lp_shown ending = lp_show_ending(&processes[last]);
+    struct lp_population population = lp_profile_population(report->profile);
+    print_line(report, "Run", "%s%s%s; %s process%s, %s thread%s",
+               lp_show_time(end - LP_MIN(end, processes[first].start_time)).text, *ending.text ? ", " : "", ending.text,
+               lp_show_count(population.pids).text, plural(population.pids, "es"),
+               lp_show_count(population.threads).text, plural(population.threads, "s"));
+}
+
+static void print_heap(const struct lp_report *report) {
+    const uint64_t *total = report->profile->total.of;
+    print_line(report, "Heap", "%s allocation%s (%s temporary), %s; %s unfreed",
+               lp_show_count(total[LP_METRIC_ALLOCATIONS]).text, plural(total[LP_METRIC_ALLOCATIONS], "s"),
+               lp_show_share(total[LP_METRIC_TEMPORARY], total[LP_METRIC_ALLOCATIONS]).text,
+               lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
+               lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
+}
+
+static void print_peak(const struct lp_report *report) {
+    const struct lp_profile *profile = report->profile;
+    if (!profile->peak_process)
+        return;
+    const struct lp_process *process = &report->catalog->processes.items[profile->peak_process];
+    struct lp_shown rss = lp_show_peak_rss(process);
+    char *whose =
+        lp_profile_population(profile).processes > 1
+            ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
+            : lp_strdup("");
+    print_line(report, "Peak", "%s of heap at %s%s%s%s%s", lp_show_bytes(profile->total.of[LP_METRIC_PEAK_BYTES]).text,
+               lp_show_time(profile->processes.items[profile->peak_process].peak_time).text, *rss.text ? ", " : "",
+               rss.text, *rss.text ? " resident" : "", whose);
+    free(whose);
+}
+
+static void print_sizes(const struct lp_report *report) {
+    static const struct {
+        const char *label;
+        size_t last_bucket;
+    } ranges[] = {{"≤16 B", 4},   {"≤64 B", 6},    {"≤256 B", 8},
+                  {"≤4 KiB", 12}, {"≤64 KiB", 16}, {"more", LP_SIZE_BUCKETS - 1}};
+    uint64_t total = report->profile->total.of[LP_METRIC_ALLOCATIONS];
+    struct lp_buffer text = {0};
+    for (size_t i = 0, bucket = 0; i < LP_COUNT(ranges); i++) {
+        uint64_t count = 0;
+        while (bucket <= ranges[i].last_bucket)
+            count += report->profile->sizes[bucket++];
+        if (count == 0)
+            continue;
+        double share = 100.0 * (double)count / (double)total;
+        char *part = share < 1 ? lp_format("%s%s <1%%", text.size ? ", " : "", ranges[i].label)
+                               : lp_format("%s%s %.0f%%", text.size ? ", " : "", ranges[i].label, share);
+        lp_buffer_put_text(&text, part);
+        free(part);
+    }
+    if (text.size)
+        print_line(report, "Sizes", "%s", (const char *)text.bytes);
+    lp_buffer_deinit(&text);
+}
+
+static void print_cpu(const struct lp_report *report) {
+    const struct lp_profile *profile = report->profile;
+    const struct lp_recording *recording = &report->catalog->recording;
+    uint64_t time = profile->total.of[LP_METRIC_CPU], samples = profile->total.of[LP_METRIC_SAMPLES];
+    const char *timer = lp_timer_name(recording);
+    char *rate = samples && timer
+                     ? lp_format(" at %s Hz (%s timer)", lp_show_count(lp_achieved_rate(profile)).text, timer)
+                     : lp_strdup("");
+    print_line(report, "CPU", "%s (%s in the kernel); %s sample%s%s", lp_show_time(time).text,
+               lp_show_share(profile->kernel_time, time).text, lp_show_count(samples).text, plural(samples, "s"), rate);
+    free(rate);
+    if (recording->collector_cpu_time)
+        print_line(report, "limpet", "a further %s of CPU inside the program, and %s in the collector",
+                   lp_show_time(profile->limpet_time).text, lp_show_time(recording->collector_cpu_time).text);
+    else
+        print_line(report, "limpet", "a further %s of CPU inside the program", lp_show_time(profile->limpet_time).text);
+}
+
+void lp_print_totals(const struct lp_report *report, unsigned which) {
+    uint32_t first, last;
+    find_root(report, &first, &last);
+    if (!first) {
+        print_line(report, "Run", "nothing was recorded");
+        return;
+    }
+    print_run(report, first, last);
+
+    bool has_heap = lp_profile_has_heap(report->profile), has_cpu = lp_profile_has_cpu(report->profile);
+    if (!has_heap && which & (LP_TOTALS_HEAP | LP_TOTALS_PEAK))
+        print_line(report, "Heap", "not recorded");
+    if (has_heap && which & LP_TOTALS_HEAP)
+        print_heap(report);
+    if (has_heap && which & LP_TOTALS_PEAK)
+        print_peak(report);
+    if (has_heap && which & LP_TOTALS_SIZES)
+        print_sizes(report);
+    if (!has_cpu && which & LP_TOTALS_CPU)
+        print_line(report, "CPU", "not sampled");
+    if (has_cpu && which & LP_TOTALS_CPU)
+        print_cpu(report);
+
+    const struct lp_recording *recording = &report->catalog->recording;
+    if (recording->lost_events || recording->lost_samples)
+        print_line(report, "Lost", "%s event%s and %s sample%s", lp_show_count(recording->lost_events).text,
+                   plural(recording->lost_events, "s"), lp_show_count(recording->lost_samples).text,
+                   plural(recording->lost_samples, "s"));
+}

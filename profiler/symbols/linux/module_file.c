@@ -1,0 +1,75 @@
+#include "profiler/symbols/module_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+static uint64_t modified_at(const struct stat *status) {
+    return (uint64_t)status->st_mtim.tv_sec * LP_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* Takes `path`. The name comes from outside, and merely opening a device or a pipe can have effects. */
+static int open_regular(char *path, int flags, struct stat *status) {
+    bool is_regular = stat(path, status) == 0 && S_ISREG(status->st_mode);
+    int fd = is_regular ? open(path, flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    free(path);
+    return fd;
+}
+
+static int keep_if_built_as(int fd, const struct lp_build_id *wanted) {
+    struct lp_elf_facts facts;
+    if (fd < 0 || (lp_elf_read_facts(fd, &facts) && facts.build_id.size == wanted->size &&
+                   memcmp(facts.build_id.bytes, wanted->bytes, wanted->size) == 0))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id, uint32_t pid) {
+    if (kind == LP_MODULE_KERNEL_PAGE)
+        return keep_if_built_as(lp_elf_open_vdso(), build_id);
+    struct stat status;
+    int fd = -1;
+    if (pid)
+        fd = keep_if_built_as(open_regular(lp_format("/proc/%u/root/%s", pid, path), 0, &status), build_id);
+    if (fd < 0)
+        fd = keep_if_built_as(open_regular(lp_strdup(path), 0, &status), build_id);
+    if (fd < 0 && pid && build_id->size > 0)
+        fd = keep_if_built_as(open_regular(lp_format("/proc/%u/exe", pid), 0, &status), build_id);
+    return fd;
+}
+
+char *lp_module_file_real_path(enum lp_module_kind kind, const char *path) {
+    if (kind == LP_MODULE_KERNEL_PAGE)
+        return lp_strdup("[vdso]");
+    char *real_path = realpath(path, NULL);
+    return real_path ? real_path : lp_strdup(path);
+}
+
+uint64_t lp_module_file_identity(int fd) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return 0;
+    uint64_t facts[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size, modified_at(&status)};
+    return XXH3_64bits(facts, sizeof facts);
+}
+
+int lp_perf_map_open(uint32_t pid, uint32_t inner_pid, uint64_t started_at) {
+    /* File times come from a clock that lags by up to a tick. */
+    const uint64_t slack = (uint64_t)20 * LP_MILLISECOND;
+    struct stat status;
+    int fd = open_regular(lp_format("/proc/%u/root/tmp/perf-%u.map", pid, inner_pid), O_NOFOLLOW, &status);
+    if (fd < 0 && pid == inner_pid)
+        fd = open_regular(lp_format("/tmp/perf-%u.map", pid), O_NOFOLLOW, &status);
+    /* Anyone can write to /tmp. Only root may have recorded a process that runs as someone else. */
+    if (fd < 0 || ((status.st_uid == geteuid() || geteuid() == 0) && modified_at(&status) + slack >= started_at))
+        return fd;
+    close(fd);
+    return -1;
+}
