@@ -1,14 +1,14 @@
-# Portable, and free of hooks, so that the unit tests can link it too.
+# Portable, and free of hooks, so that tests can link them too.
+ring_writer_sources = files('ring.c')
 unwinder_sources = files(
   'unwind/cfi.c',
   'unwind/eh_frame.c',
   cpu / 'rule.c',
 )
 
-agent_sources = unwinder_sources + files(
+agent_sources = ring_writer_sources + unwinder_sources + files(
   'agent.c',
   'heap.c',
-  'ring.c',
   'thread.c',
   'unwind/rule_cache.c',
   'unwind/stack_cache.c',

@@ -1,7 +1,11 @@
+# A build without these packages has no tests.
 cmocka = dependency('cmocka', required: false, disabler: true)
+libunwind = dependency('libunwind', required: false, disabler: true)
 
 # Each folder of unit/ adds its tests, as a name and [sources, dependencies].
 unit_tests = {}
+subdir('unit/base')
+subdir('unit/profiler')
 subdir('unit/symbolizer')
 
 foreach name, parts : unit_tests
@@ -12,3 +16,12 @@ foreach name, parts : unit_tests
     env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
   )
 endforeach
+
+executable('stack_tally', 'tools/stack_tally.c', dependencies: [cmocka, profiler])
+shared_module(
+  'unwind_oracle',
+  'tools/libunwind_oracle.c',
+  include_directories: root,
+  dependencies: libunwind,
+  override_options: 'b_sanitize=none',
+)

@@ -93,7 +93,10 @@ bool lp_environment_find_collector(struct lp_address *ret) {
     lp_copy_full_path(agent_path, lp_own_object()->l_name);
     const char *value = value_of(environ, ADDRESS);
     if (!value) {
-        if (!lp_bare_start_collector(agent_path, ret) || !publish_address(ret))
+        /* After a failure an address that leads nowhere is published, or each child would try and complain again. */
+        memset(ret, 'x', sizeof *ret);
+        bool has_started = lp_bare_start_collector(agent_path, ret);
+        if (!publish_address(ret) || !has_started)
             return false;
     } else if (strlen(value) >= sizeof *ret) {
         memcpy(ret, value, sizeof *ret);

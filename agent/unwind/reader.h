@@ -33,7 +33,7 @@ static inline struct lp_reader lp_read_part(struct lp_reader *in, uint64_t size)
 static inline uint64_t lp_read_fixed(struct lp_reader *in, size_t size) {
     uint64_t value = 0;
     struct lp_reader part = lp_read_part(in, size);
-    if (!part.failed)
+    if (!part.failed && part.at)
         __builtin_memcpy(&value, (const void *)part.at, size);
     return value;
 }

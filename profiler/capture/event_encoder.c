@@ -78,6 +78,13 @@ void lp_encode_end_of_process(struct lp_event_encoder *encoder, uint32_t process
     lp_buffer_put_varint(&encoder->columns[LP_COLUMN_OTHER], process);
 }
 
+size_t lp_encoded_size(const struct lp_event_encoder *encoder) {
+    size_t size = 0;
+    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+        size += encoder->columns[i].size;
+    return size;
+}
+
 void lp_event_encoder_finish_block(struct lp_event_encoder *encoder, ZSTD_CCtx *compressor, struct lp_buffer *out) {
     uint8_t sizes[(LP_COLUMN_COUNT + 1) * LP_VARINT_MAX], *end = lp_write_varint(sizes, LP_COLUMN_COUNT);
     struct lp_cursor parts[LP_COLUMN_COUNT + 1];

@@ -22,6 +22,9 @@ static inline size_t lp_encoded_count(const struct lp_event_encoder *encoder) {
     return encoder->columns[LP_COLUMN_OPERATIONS].size;
 }
 
+/* Before compression. */
+size_t lp_encoded_size(const struct lp_event_encoder *encoder);
+
 /* Appends the block to `out`, and leaves the encoder empty. */
 void lp_event_encoder_finish_block(struct lp_event_encoder *encoder, ZSTD_CCtx *compressor, struct lp_buffer *out);
 

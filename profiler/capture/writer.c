@@ -12,8 +12,6 @@
 enum {
     EVENTS_PER_BLOCK = 128 * 1024,
     LAST_WORD_ROOM = 512,
-    /* With no more than this for each event, the last blocks fill a size limit closely. */
-    GENEROUS_EVENT_SIZE = 8,
 };
 
 struct lp_writer {
@@ -83,10 +81,10 @@ void lp_writer_flush(struct lp_writer *writer) {
     }
 }
 
+/* Near a size limit the blocks get smaller, so that the one which does not fit is no great loss. */
 static void flush_if_due(struct lp_writer *writer) {
-    size_t count = lp_encoded_count(&writer->encoder);
-    if (count >= EVENTS_PER_BLOCK ||
-        (writer->max_size && writer->size + count * GENEROUS_EVENT_SIZE > writer->max_size))
+    if (lp_encoded_count(&writer->encoder) >= EVENTS_PER_BLOCK ||
+        (writer->max_size && writer->size + 2 * lp_encoded_size(&writer->encoder) > writer->max_size))
         lp_writer_flush(writer);
 }
 

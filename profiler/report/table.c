@@ -113,10 +113,9 @@ void lp_table_print(struct lp_table *table, const struct lp_page *page) {
     for (size_t i = 0; i < table->column_count; i++) {
         titles[i] = (struct lp_table_cell){table->columns[i].title ? (char *)table->columns[i].title : "", LP_FAINT};
         widths[i] = lp_text_length(titles[i].text);
+        for (size_t cell = i; cell < table->cells.count; cell += table->column_count)
+            widths[i] = LP_MAX(widths[i], lp_text_length(table->cells.items[cell].text));
     }
-    for (size_t i = 0; i < table->cells.count; i++)
-        widths[i % table->column_count] =
-            LP_MAX(widths[i % table->column_count], lp_text_length(table->cells.items[i].text));
     fit(table, page->width ? page->width : UNLIMITED_WIDTH, widths);
 
     if (table->columns[0].title && table->cells.count > 0)

@@ -148,8 +148,10 @@ static bool unpack_xz(const struct lp_section *packed, struct lp_buffer *out) {
 
 struct lp_elf *lp_section_open_embedded(struct lp_elf *elf) {
     struct lp_section packed = lp_section_read(elf, ".gnu_debugdata");
-    if (packed.size == 0)
+    if (packed.size == 0) {
+        lp_section_deinit(&packed);
         return NULL;
+    }
     struct lp_buffer file = {0};
     struct lp_elf *embedded = unpack_xz(&packed, &file) ? lp_elf_from_bytes(file.bytes, file.size, elf->path) : NULL;
     elf->is_damaged |= !embedded;

@@ -1,9 +1,31 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
-from harness import Workshop
+from harness import AGENT, LIMPET, Workshop
 
 
 @pytest.fixture
-def shop(tmp_path):
+def shop(tmp_path, tmp_path_factory, monkeypatch):
     """Builds and runs programs in a folder of the test's own."""
-    return Workshop(tmp_path)
+    # The collector's exit status reaches nobody, so what a sanitizer finds there is collected from its log.
+    findings = tmp_path_factory.mktemp("sanitizer")
+    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        monkeypatch.setenv(variable, f"log_path={findings}/log:halt_on_error=1:print_stacktrace=1")
+    yield Workshop(tmp_path)
+    assert [log.read_text() for log in findings.iterdir()] == []
+
+
+@pytest.fixture
+def unprivileged_shop():
+    """A workshop whose limpet runs as a user without privileges, in a folder that anyone can use."""
+    folder = Path(tempfile.mkdtemp(prefix="limpet-test-"))
+    folder.chmod(0o777)
+    for file in (LIMPET, AGENT):
+        shutil.copy(file, folder)
+    become = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0 else []
+    yield Workshop(folder, [*become, folder / "limpet"])
+    shutil.rmtree(folder)

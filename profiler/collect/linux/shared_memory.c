@@ -15,14 +15,12 @@
 
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof((struct lp_arena *)0)->collector_lock, "no room for the lock");
 
-static uint64_t soft_limit(int resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
-
 static uint32_t affordable_slots(void) {
+    struct rlimit file_size = {RLIM_INFINITY}, address_space = {RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    getrlimit(RLIMIT_AS, &address_space);
     /* Most of a limited address space is left for the live blocks and the symbols. */
-    uint64_t room = LP_MIN(soft_limit(RLIMIT_FSIZE), soft_limit(RLIMIT_AS) / 4);
+    uint64_t room = LP_MIN(file_size.rlim_cur, address_space.rlim_cur / 4);
     uint64_t slots = (room - LP_MIN(room, LP_ARENA_HEADER_SIZE)) / LP_SLOT_SIZE;
     return (uint32_t)LP_MIN(slots, LP_SLOTS_MAX);
 }

@@ -9,7 +9,7 @@
 
 #include "symbolizer/elf_file.h"
 #include "symbolizer/symbolizer.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 static const struct lp_symbol_options OPTIONS;
 

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "symbolizer/demangle.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 static void check(const char *symbol, const char *expected) {
     char *name = lp_readable_name(symbol);

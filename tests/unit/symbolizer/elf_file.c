@@ -5,7 +5,7 @@
 
 #include "symbolizer/elf_file.h"
 #include "symbolizer/linux/elf_image.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 /* Closes `fd`. */
 static struct lp_elf_facts facts_of(int fd) {

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "symbolizer/linux/expression.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 static const uint64_t FAILS = 0xfa115;
 

@@ -10,7 +10,7 @@
 #include "odd_frames.h"
 #include "symbolizer/cpu.h"
 #include "symbolizer/linux/elf_image.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 enum {
     MOST_FRAMES = 64

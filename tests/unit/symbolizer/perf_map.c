@@ -3,7 +3,7 @@
 
 #include "symbolizer/linux/elf_image.h"
 #include "symbolizer/perf_map.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 static struct lp_perf_map *map_of(const char *text) {
     int fd = lp_open_bytes(text, strlen(text));

@@ -1,6 +1,6 @@
 #include "symbolizer/ranges.h"
 #include "base/macros.h"
-#include "testing.h"
+#include "tests/unit/testing.h"
 
 enum {
     SPACE = 64,

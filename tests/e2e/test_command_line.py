@@ -1,0 +1,129 @@
+"""Help, wrong calls and bad input."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import Capture
+
+COMMANDS = ["run", "report", "export", "symbolize"]
+
+
+def fails(shop, *arguments, status):
+    """The one line that the command fails with."""
+    done = shop.limpet(*arguments, status=status)
+    assert done.stdout == "" and done.stderr.startswith("limpet: ") and done.stderr.count("\n") == 1
+    return done.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_examples(shop, command):
+    assert re.search(
+        rf"^Usage: limpet {command} .*Examples:\n  .*limpet {command} ", shop.limpet(command, "--help").stdout, re.S
+    )
+    assert f"\n  {command} " in shop.limpet("--help").stdout
+
+
+def test_version(shop):
+    assert re.fullmatch(r"limpet \d+\.\d+\.\d+\n", shop.limpet("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    "arguments, status, words",
+    [
+        ("reprot", 2, "did you mean 'report'"),
+        ("./app", 2, "limpet run -- ./app"),
+        ("run", 125, "no program"),
+        ("run --haep off touch ran", 125, "did you mean --heap"),
+        ("run --heap some touch ran", 125, "expected all or off"),
+        ("run --timer=psoix touch ran", 125, "did you mean 'posix'"),
+        ("run --cpu 0 touch ran", 125, "from 1 to"),
+        ("run --cpu 99999999999999999999 touch ran", 125, "from 1 to"),
+        ("run --quiet=yes touch ran", 125, "takes no value"),
+        ("run --cpu", 125, "needs a value"),
+        ("run --debug-dir missing touch ran", 125, "missing"),
+        ("run --no-children --wait-children touch ran", 125, "drop one"),
+        ("run -o missing/x touch ran", 125, "cannot write missing/x: No such file or directory; choose"),
+        ("run -o . touch ran", 125, "Is a directory"),
+        ("run no-such-program", 127, "not on the PATH"),
+        ("run ./no-such-program", 127, "no such file"),
+        ("run /tmp", 126, "is a folder"),
+        ("run /etc/passwd", 126, "chmod +x"),
+        ("report", 2, "no capture"),
+        ("report a b", 2, "one capture"),
+        ("report --view haep a", 2, "did you mean 'heap'"),
+        ("report --top 0 a", 2, "from 1"),
+        ("report missing", 1, "cannot read missing"),
+        ("report /tmp", 1, "is a folder"),
+        ("report /dev/null", 1, "is empty"),
+        ("report /etc/passwd", 1, "not a limpet capture"),
+        ("export a", 2, "--format folded"),
+        ("export --format folded --metric cup a", 2, "did you mean 'cpu'"),
+    ],
+)
+def test_one_line_names_the_cause_and_nothing_runs(shop, arguments, status, words):
+    assert words in fails(shop, *arguments.split(), status=status)
+    assert list(shop.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "text, words", [("#!/no/such/sh\n", "interpreter /no/such/sh"), ("#!/bin/sh\r\n", "line endings")]
+)
+def test_a_failed_start_keeps_the_old_capture(shop, text, words):
+    capture = shop.record("true")
+    before = capture.path.read_bytes()
+    assert words in fails(shop, "run", "-o", capture.path, shop.script("broken", text), status=127)
+    assert capture.path.read_bytes() == before
+
+
+def test_a_new_capture_replaces_a_longer_one(shop):
+    shop.record(shop.build("handoff.c"))
+    assert shop.record("true").json["complete"]
+
+
+def test_two_runs_never_share_a_file(shop):
+    with subprocess.Popen(
+        [*shop.recorder("-q"), "sh", "-c", "echo; cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as first:
+        first.stdout.readline()
+        assert "another limpet" in fails(shop, "run", "-o", shop.capture().path, "true", status=125)
+        assert shop.capture().warnings == ["still-recording"]
+    assert shop.capture().json["complete"]
+
+
+@pytest.mark.parametrize("options, pattern", [([], "sh.{}.limpet"), (["-o%n-%p-100%%"], "sh-{}-100%")])
+def test_the_captures_name(shop, options, pattern):
+    pid = shop.limpet("run", *options, "/bin/sh", "-c", "echo $$").stdout.strip()
+    assert os.listdir(shop.folder) == [pattern.format(pid)]
+
+
+def test_a_capture_can_go_through_pipes(shop):
+    limpet = shop.limpet_command[0]
+    pipeline = f"'{limpet}' run -q -o /dev/stdout {shop.build('known_heap.c')} | '{limpet}' report --json /dev/stdin"
+    assert json.loads(shop.run("sh", "-c", pipeline).stdout)["heap"]["allocations"] == 1025
+
+
+def test_odd_bytes_in_paths_and_arguments(shop):
+    odd = os.fsdecode(b"a b:c\xff\x1b[31m\n;'")
+    (shop.folder / odd).mkdir()
+    program = shop.build("known_heap.c", "-s", output=f"{odd}/{odd}")
+    path = shop.folder / odd / f"{odd}.limpet"
+    run = shop.limpet("run", "-o", path, program, odd)
+    capture = Capture(shop, path)
+    assert capture.json["processes"][0]["command"][1] == odd.replace("\udcff", "\ufffd")
+    assert sum(capture.stacks().values()) == 1025
+    views = [capture.report("--view", view) for view in ("summary", "heap", "peak", "cpu", "processes")]
+    for text in run.stderr, capture.report("--json"), *views:
+        assert "\x1b" not in text and "\udcff" not in text
+    assert r"a b:c\xff\x1b[31m\x0a" in run.stderr
+
+
+def test_export_guards_the_capture_and_names_what_is_missing(shop):
+    path = shop.record("true", options=["--cpu", "off"]).path
+    assert "the capture itself" in fails(shop, "export", "--format", "folded", "-o", path, path, status=1)
+    assert "--cpu off" in fails(shop, "export", "--format", "folded", "--metric", "cpu", path, status=1)
+    assert "no process" in fails(shop, "report", "--process", "other", path, status=1)
+    assert shop.capture().json["complete"]

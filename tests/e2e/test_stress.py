@@ -1,0 +1,53 @@
+"""Awkward but legitimate programs behave as they do natively, and are recorded all the same.
+
+A program in tests/programs/stress may carry these lines:
+    // build: FLAGS    more flags for the executable
+    // plugin: yes     also build it with -DPLUGIN, as the shared library EXECUTABLE.so
+    // status: N       its exit status, or minus the signal that it dies by (0)
+    // records: N      at least so many allocations are recorded (1)
+    // samples: no     it cannot be expected to give a sample
+    // warns: CODE...  the warnings that it earns (none)
+One that cannot do its thing here prints why, and exits with 77.
+"""
+
+import re
+
+import pytest
+
+from harness import PROGRAMS
+
+SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
+OPTIONS = [[], ["--cpu", "10000"], ["--timer", "posix"]]
+
+
+def directives_of(source):
+    found = re.findall(r"^// (build|plugin|status|records|samples|warns): (.*)$", source.read_text(), re.M)
+    return {"build": "", "status": "0", "records": "1", "warns": "", **dict(found)}
+
+
+def build(shop, source, directives):
+    if "plugin" in directives:
+        shop.build(source, "-DPLUGIN", "-shared", "-fPIC", output=f"{source.stem}.so")
+    return shop.build(source, "-L.", *directives["build"].split())
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_stress(shop, source, tmp_path_factory):
+    directives = directives_of(source)
+    program = build(shop, source, directives)
+    native = shop.run(program, status=None, cwd=tmp_path_factory.mktemp("native"))
+    if native.returncode == 77:
+        pytest.skip(native.stdout)
+    assert native.returncode == int(directives["status"]), native.stdout
+
+    for options in OPTIONS:
+        folder = tmp_path_factory.mktemp("recorded")
+        capture = shop.record(program, options=["-q", *options], status=native.returncode, cwd=folder)
+        report = capture.json
+        assert capture.run.stdout == native.stdout, options
+        assert re.sub(r"^limpet: .*\n", "", capture.run.stderr, flags=re.M) == native.stderr, options
+        assert (report["complete"], report["lost_events"]) == (True, 0), options
+        # A child that has said its last word may not have ended yet.
+        assert sorted(set(capture.warnings) - {"still-running"}) == directives["warns"].split(), options
+        assert (report["heap"] or {"allocations": 0})["allocations"] >= int(directives["records"]), options
+        assert report["cpu"]["samples"] > 0 or "samples" in directives, options

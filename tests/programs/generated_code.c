@@ -1,0 +1,28 @@
+// Runs code that it made itself, with a frame pointer, and names it in a perf map if it is given an argument.
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "testing.h"
+
+FRAME static void callback(void) {
+    free(keep(malloc(1)));
+}
+
+FRAME int main(int argc, char **argv) {
+    // push rbp; mov rbp, rsp; call rdi; pop rbp; ret
+    static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+    void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(page != MAP_FAILED);
+    memcpy(page, code, sizeof code);
+    if (argc > 1) {
+        char path[64];
+        snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+        FILE *map = fopen(path, "w");
+        CHECK(map);
+        fprintf(map, "%lx %zx %s\n", (unsigned long)page, sizeof code, argv[1]);
+        fclose(map);
+    }
+    ((void (*)(void (*)(void)))page)(callback);
+    return 0;
+}

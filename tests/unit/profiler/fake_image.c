@@ -1,0 +1,40 @@
+#include "tests/unit/profiler/fake_image.h"
+
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+struct fake_image *fake_image_create(size_t slot_count) {
+    struct fake_image *fake = LP_NEW(struct fake_image);
+    struct lp_collection *collection = &fake->collection;
+    lp_catalog_init(&fake->catalog);
+    fake->catalog.recording.sample_period = 1000;
+    fake->kept = NEW_KEEPER;
+    collection->catalog = &fake->catalog;
+    collection->clock = (struct lp_clock){.scale = (uint64_t)1 << 32};
+    lp_outlet_add_sink(&collection->outlet, &fake->kept.sink);
+    lp_code_index_init(&collection->code, &fake->catalog, lp_resolver_create(&fake->catalog, &fake->options));
+    fake->image = lp_image_create(collection, &(struct lp_image_identity){.id = 1}, 0);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        fake->slots[i] = mmap(NULL, LP_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        lp_image_add_slot(fake->image, i, fake->slots[i]);
+    }
+    return fake;
+}
+
+static struct lp_obstacle no_obstacle(const char *program) {
+    (void)program;
+    return (struct lp_obstacle){0};
+}
+
+void fake_image_destroy(struct fake_image *fake) {
+    lp_image_destroy(fake->image);
+    lp_expected_finish(&fake->collection.expected, &fake->catalog, no_obstacle);
+    lp_resolver_destroy(fake->collection.code.resolver);
+    lp_code_index_deinit(&fake->collection.code);
+    lp_catalog_deinit(&fake->catalog);
+    LP_VECTOR_DEINIT(&fake->kept.events);
+    for (size_t i = 0; i < FAKE_SLOTS_MAX && fake->slots[i]; i++)
+        munmap(fake->slots[i], LP_SLOT_SIZE);
+    free(fake);
+}

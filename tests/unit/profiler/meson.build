@@ -1,0 +1,9 @@
+foreach name : ['capture', 'live_blocks', 'peak', 'roles']
+  unit_tests += {'test_' + name: [files(name + '.c', 'random_run.c'), profiler]}
+endforeach
+
+# These drive the collector through the agent's own end of a ring.
+fake_image_sources = files('fake_image.c', 'fake_agent.c') + ring_writer_sources
+foreach name : ['order', 'ring']
+  unit_tests += {'test_' + name: [files(name + '.c') + fake_image_sources, profiler]}
+endforeach
