@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What limpet needs, by Debian's and Ubuntu's names, and how the other scripts install it.
+
+# shellcheck disable=SC2034 # the scripts that source this file use them
+{
+    BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libdeflate-dev libdw-dev libelf-dev libiberty-dev
+        libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
+    WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 zstd)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev
+        libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm python3-pytest
+        python3-pytest-xdist rustc util-linux xz-utils)
+    LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
+}
+
+is_installed() {
+    # shellcheck disable=SC2016 # the format is dpkg's
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+# Installs those of the packages that are missing. Where it cannot, it names them and goes on.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This needs what Debian calls: $*" >&2
+        return
+    fi
+    local missing=() package as_root=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "These packages are missing; as root, run: apt-get install ${missing[*]}" >&2
+            return
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER [MESON-OPTION...], from the top of the repository. It says nothing unless it fails.
+build() {
+    local folder=$1 log
+    shift
+    log=$({ [ -f "$folder/build.ninja" ] || meson setup "$folder" "$@"; } 2>&1 && ninja -C "$folder" 2>&1) && return
+    echo "$log" >&2
+    return 1
+}
