@@ -2,6 +2,16 @@
 
 LP_THREAD_LOCAL struct lp_self lp_self;
 
+void lp_thread_leave_hook(void) {
+    if (lp_self.activity != LP_ACTIVITY_AGENT && lp_self.activity != LP_ACTIVITY_ALLOCATOR)
+        return;
+    if (lp_self.thread) { /* either may be half changed */
+        lp_stack_cache_clear(&lp_self.thread->hook_stacks.cache);
+        lp_walker_forget(&lp_self.thread->hook_stacks.walker);
+    }
+    lp_set_activity(LP_ACTIVITY_PROGRAM);
+}
+
 struct lp_ring *lp_visit_begin(void) {
     lp_agent_catch_up();
     if (LP_LOAD_RELAXED(&lp_agent.phase) != LP_PHASE_RECORDING)

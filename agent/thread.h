@@ -9,7 +9,7 @@ struct lp_thread {
     bool records_heap;
     struct lp_ring events;
     uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
-    struct lp_ring samples;
+    struct lp_ring samples, crashes;
     struct lp_hook_stacks hook_stacks;
     struct lp_walker sample_walker;
 };
@@ -39,6 +39,9 @@ static LP_ALWAYS_INLINE void lp_set_activity(enum lp_activity activity) {
     lp_self.activity = (uint8_t)activity;
     atomic_signal_fence(memory_order_seq_cst);
 }
+
+/* For a thread that will never return to the hook that it is in, if it is in one. */
+void lp_thread_leave_hook(void);
 
 /* Gives the calling thread its rings, or marks it as unrecorded. */
 void lp_thread_adopt(void);

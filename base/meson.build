@@ -15,6 +15,7 @@ base = declare_dependency(
       'units.c',
       'vector.c',
       os / 'os.c',
+      os / 'perf.c',
       os / 'proc.c',
     ),
     include_directories: root,

@@ -13,6 +13,20 @@ uint64_t lp_os_now(void);
 /* Nanoseconds since 1970. */
 uint64_t lp_os_calendar_time(void);
 
+/* In nanoseconds. */
+struct lp_cpu_usage {
+    uint64_t total, kernel;
+};
+
+/* What a process has used, without its children; zero if it is gone. Pid 0 is the caller. */
+struct lp_cpu_usage lp_os_cpu_usage(uint32_t pid);
+
+/* What only a process's parent can be sure to learn. */
+struct lp_child_end {
+    int wait_status;
+    struct lp_cpu_usage usage;
+};
+
 void lp_os_sleep(uint64_t nanoseconds);
 
 /* Writes everything, through interruptions and short writes. Returns 0 or an errno value. */

@@ -96,11 +96,11 @@ static const char *skip_characters(const char *text, size_t count) {
     return text;
 }
 
-char *lp_text_shorten(const char *text, size_t length) {
+char *lp_text_shorten(const char *text, size_t length, bool keeps_end) {
     size_t full = lp_text_length(text);
     if (full <= length || length == 0)
         return lp_strdup(text);
-    size_t tail = (length - 1) / 2;
+    size_t tail = keeps_end ? (length - 1) / 2 : 0;
     const char *head_end = skip_characters(text, length - 1 - tail);
     return lp_format("%.*s…%s", (int)(head_end - text), text, skip_characters(text, full - tail));
 }

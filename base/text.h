@@ -18,8 +18,8 @@ char *lp_text_shell_word(const char *text);
 /* The number of characters in valid UTF-8. */
 size_t lp_text_length(const char *text);
 
-/* Valid UTF-8 cut to `length` characters, with an ellipsis in place of its middle. */
-char *lp_text_shorten(const char *text, size_t length);
+/* Valid UTF-8 cut to `length` characters, with an ellipsis in place of its middle or its end. */
+char *lp_text_shorten(const char *text, size_t length, bool keeps_end);
 
 /* `*` matches any run and `?` any one character; a backslash makes the next character plain. */
 bool lp_glob_matches(const char *glob, const char *text);

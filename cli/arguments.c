@@ -57,7 +57,7 @@ static void print_option(const struct lp_option *option) {
     char letter[] = {'-', option->letter, ',', '\0'};
     char *spelling =
         lp_format("%-3s --%s %s", option->letter ? letter : "", option->name, option->value ? option->value : "");
-    printf("  %-29s %s\n", spelling, option->help);
+    printf("  %-28s %s\n", spelling, option->help);
     free(spelling);
 }
 

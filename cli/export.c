@@ -88,8 +88,9 @@ static struct lp_error *export(struct lp_loaded_capture *capture, const struct c
 int lp_command_export(char **argv) {
     struct choices choices = {0};
     struct lp_loaded_capture capture;
+    lp_loaded_capture_init(&capture);
     struct lp_error *error =
-        lp_loaded_capture_init(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
+        lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
     if (!error && !capture.arguments.helped && !choices.has_format)
         error = lp_errorf("no format to write; choose one, as in '--format folded'");
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)

@@ -33,11 +33,14 @@ static const struct lp_option SELECTION_OPTIONS[] = {
     {0},
 };
 
-struct lp_error *lp_loaded_capture_init(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
-                                        struct lp_option_group own_options, char **argv) {
+void lp_loaded_capture_init(struct lp_loaded_capture *capture) {
     *capture = (struct lp_loaded_capture){0};
     lp_catalog_init(&capture->catalog);
     lp_profile_init(&capture->profile, &capture->catalog, &capture->selection);
+}
+
+struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
+                                         struct lp_option_group own_options, char **argv) {
     const struct lp_option_group groups[] = {
         own_options, {SELECTION_OPTIONS, &capture->selection}, {lp_symbol_option_table, &capture->symbols}, {0}};
     struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
@@ -58,7 +61,11 @@ void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {
 }
 
 struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture) {
-    const char *path = capture->arguments.operands.items[0];
+    return lp_loaded_capture_read_file(capture, capture->arguments.operands.items[0], &capture->symbols);
+}
+
+struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,
+                                             const struct lp_symbol_options *symbols) {
     int fd;
     struct lp_error *error = lp_capture_file_open(path, &fd);
     if (error)
@@ -71,8 +78,8 @@ struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture) {
         return error;
     if (!lp_selection_is_all(&capture->selection) && lp_profile_population(&capture->profile).processes == 0)
         return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
-    lp_resolve_missing(&capture->catalog, &capture->symbols);
-    if (capture->symbols.no_inline)
+    lp_resolve_missing(&capture->catalog, symbols);
+    if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);
     return NULL;
 }

@@ -13,10 +13,14 @@ struct lp_loaded_capture {
     struct lp_profile profile;
 };
 
-/* Parses the command's own options, the shared ones, and one operand. Needs its deinit even if it fails. */
-struct lp_error *lp_loaded_capture_init(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
-                                        struct lp_option_group own_options, char **argv);
+void lp_loaded_capture_init(struct lp_loaded_capture *capture);
 void lp_loaded_capture_deinit(struct lp_loaded_capture *capture);
 
-/* Fills in the catalog, with every frame resolved, and the profile. */
+/* Parses the command's own options, the shared ones, and one operand. */
+struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
+                                         struct lp_option_group own_options, char **argv);
+
+/* Both fill in the catalog, with every frame resolved, and the profile: the first as the command line says. */
 struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture);
+struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,
+                                             const struct lp_symbol_options *symbols);

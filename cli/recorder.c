@@ -5,6 +5,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/loaded_capture.h"
 #include "injector/program.h"
 #include "profiler/report/report.h"
 
@@ -33,7 +34,8 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
     struct lp_collector_plan plan = {
         .root_pid = recorder->pid,
         .root_program = recorder->program,
-        .capture_fd = recorder->output->fd,
+        .root_is_loaded = recorder->is_loaded,
+        .output = recorder->output,
         .max_size = options->max_size,
         .waits_for_children = options->waits_for_children,
         .symbols = &options->symbols,
@@ -46,17 +48,17 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
 }
 
 void lp_recorder_run(struct lp_recorder *recorder) {
-    recorder->size = lp_collector_run(recorder->collector);
+    lp_collector_run(recorder->collector);
     if (recorder->shows_progress)
         fputs("\r\033[K", stderr);
 }
 
-static void print_summary(const struct lp_recorder *recorder) {
+static void print_summary(const struct lp_recorder *recorder, const struct lp_profile *profile) {
     struct lp_report report;
-    lp_report_init(&report, &recorder->profile, stderr, LP_SUMMARY_TOP);
+    lp_report_init(&report, profile, stderr, LP_SUMMARY_TOP);
     fputc('\n', stderr);
     lp_report_summary(&report);
-    if (recorder->size > 0 && recorder->catalog.processes.count > 1) {
+    if (profile->catalog->processes.count > 1) {
         char *path = lp_text_shell_word(recorder->output->path);
         lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|cpu|processes %s", path);
         fputc('\n', stderr);
@@ -65,11 +67,27 @@ static void print_summary(const struct lp_recorder *recorder) {
     lp_report_deinit(&report);
 }
 
+/* A capture that stopped early holds less than the collector saw, and the summary must not differ from its report. */
+static bool summarize_file(const struct lp_recorder *recorder) {
+    if (!lp_capture_output_unlock(recorder->output))
+        return false;
+    struct lp_loaded_capture capture;
+    lp_loaded_capture_init(&capture);
+    struct lp_error *error = lp_loaded_capture_read_file(&capture, recorder->output->path, &recorder->options->symbols);
+    bool is_whole = !error && capture.catalog.recording.state == LP_RECORDING_STOPPED;
+    if (is_whole)
+        print_summary(recorder, &capture.profile);
+    lp_error_destroy(error);
+    lp_loaded_capture_deinit(&capture);
+    return is_whole;
+}
+
 void lp_recorder_tell(const struct lp_recorder *recorder) {
     struct lp_page page = lp_page_for(stderr);
-    if (recorder->summarizes) {
-        print_summary(recorder);
-    } else {
+    uint64_t state = recorder->catalog.recording.state;
+    if (recorder->summarizes && state == LP_RECORDING_COMPLETE) {
+        print_summary(recorder, &recorder->profile);
+    } else if (!recorder->summarizes || state != LP_RECORDING_STOPPED || !summarize_file(recorder)) {
         LP_VECTOR_EACH (warning, &recorder->catalog.warnings) {
             if (warning->process == 0 && strcmp(warning->code, "symbols") != 0) {
                 fputs("limpet: ", stderr);

@@ -10,16 +10,17 @@ struct lp_recorder {
     /* Borrowed, and filled in by the caller. */
     const struct lp_recording_options *options;
     struct lp_station *station;
-    const struct lp_capture_output *output;
+    struct lp_capture_output *output;
     const char *program;
     uint32_t pid;
+    bool is_loaded; /* the program is known to run */
     bool summarizes;
 
     struct lp_catalog catalog;
     struct lp_selection everything;
     struct lp_profile profile;
     struct lp_collector *collector;
-    uint64_t size, finishing_since;
+    uint64_t finishing_since;
     bool shows_progress;
 };
 

@@ -72,8 +72,9 @@ static struct lp_error *print_report(struct lp_loaded_capture *capture, const st
 int lp_command_report(char **argv) {
     struct choices choices = {0};
     struct lp_loaded_capture capture;
+    lp_loaded_capture_init(&capture);
     struct lp_error *error =
-        lp_loaded_capture_init(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
+        lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));
     lp_loaded_capture_deinit(&capture);

@@ -31,7 +31,7 @@ static struct lp_error *take_debuginfod(void *settings, const char *value) {
 
 const struct lp_option lp_symbol_option_table[] = {
     {"debug-dir", 0, "DIR", "Look for debug files here first; may be repeated", take_debug_dir},
-    {"no-inline", 0, NULL, "Show only the functions that code was inlined into", take_no_inline},
+    {"no-inline", 0, NULL, "Give inlined code to the function around it", take_no_inline},
     {"debuginfod", 0, NULL, "Download missing debug files from DEBUGINFOD_URLS", take_debuginfod},
     {0},
 };

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/os.h"
 
 struct lp_launch_plan {
     char **command;
@@ -18,17 +19,17 @@ struct lp_launch {
     const char *name;
     uint32_t pid;
     int gate; /* to the child, until it has started the program */
-    int wait_status;
+    struct lp_child_end end;
 };
 
 /* Keeps descriptors 0 to 2 from being reused if they are closed; the program will still find them closed. */
 void lp_launch_reserve_standard_streams(void);
 
-/* Makes the process, which waits for one of the next two calls. From here on limpet's signals are blocked. */
+/* Makes the process, which waits for one of the next two calls. */
 struct lp_error *lp_launch_prepare(struct lp_launch *launch, const struct lp_launch_plan *plan);
 void lp_launch_cancel(struct lp_launch *launch);
 
-/* On failure, `exit_status` is what env would give. */
+/* From here on limpet's signals are blocked. On failure, `exit_status` is what env would give. */
 struct lp_error *lp_launch_start(struct lp_launch *launch, int *exit_status);
 
 /* Closes what limpet inherited, all but stderr, so that a pipe ends when the program closes it. */
@@ -37,8 +38,9 @@ void lp_launch_release_descriptors(void);
 /* Passes signals on until the program has ended. */
 void lp_launch_attend(struct lp_launch *launch);
 
-/* Lets signals act on limpet again. */
-void lp_launch_release_signals(void);
+/* Waits for a child of limpet's own. A first Ctrl-C or SIGTERM closes `line` to hurry it, and a second ends the wait.
+ * Returns the signal that killed the child, or 0. */
+int lp_launch_await_helper(uint32_t pid, int line);
 
 /* Returns the program's exit status, or dies by its signal. */
 int lp_launch_end_alike(const struct lp_launch *launch);

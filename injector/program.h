@@ -14,6 +14,9 @@ enum {
 /* Where exec would find the program, or NULL. The caller frees it. */
 char *lp_program_find(const char *name);
 
+/* The same, or the interpreter if it is a script. */
+char *lp_program_binary(const char *name);
+
 /* Says why exec gave this errno value, and what to do. */
 struct lp_error *lp_program_failure(const char *name, int exec_error, int *exit_status);
 

@@ -1,9 +1,9 @@
 /* The memory that a collector shares with a whole process tree: a header, then one slot for each live thread. It is
  * sparse, so only what is written takes space.
  *
- * A slot has two rings, one for what the thread does and one for its samples, so that the signal handler never
- * meets a half-written record. A ring is a chain of chunks. Its writer always goes on in the lowest free one, and so
- * touches only as much memory as the collector is behind. */
+ * A slot has a ring for what the thread does, one for its samples and one for a crash, so that a signal handler never
+ * meets a half-written record, and a crash always finds room. A ring is a chain of chunks. Its writer always goes on in
+ * the lowest free one, and so touches only as much memory as the collector is behind. */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,6 +14,7 @@ enum {
     LP_CHUNK_SIZE = 32 * 1024,
     LP_EVENT_CHUNKS = 64,
     LP_SAMPLE_CHUNKS = 14,
+    LP_CRASH_CHUNKS = 2,
 
     /* Multiples of every page size. */
     LP_ARENA_HEADER_SIZE = 64 * 1024,
@@ -21,7 +22,8 @@ enum {
 
     LP_EVENT_RING_OFFSET = LP_SLOT_HEADER_SIZE,
     LP_SAMPLE_RING_OFFSET = LP_EVENT_RING_OFFSET + LP_EVENT_CHUNKS * LP_CHUNK_SIZE,
-    LP_SLOT_SIZE = LP_SAMPLE_RING_OFFSET + LP_SAMPLE_CHUNKS * LP_CHUNK_SIZE,
+    LP_CRASH_RING_OFFSET = LP_SAMPLE_RING_OFFSET + LP_SAMPLE_CHUNKS * LP_CHUNK_SIZE,
+    LP_SLOT_SIZE = LP_CRASH_RING_OFFSET + LP_CRASH_CHUNKS * LP_CHUNK_SIZE,
 };
 
 static inline uint64_t lp_slot_offset(uint32_t index) {
@@ -47,8 +49,17 @@ struct lp_image_identity {
     uint64_t start_ticks;
 };
 
+/* A thread among others must not open a descriptor, even for a moment: another may be counting on that number. So it
+ * asks the collector to hold its perf event. */
+struct lp_timer_request {
+    _Atomic uint64_t wanted;   /* a serial number, above the id of the thread to be signalled or 0 for none */
+    _Atomic uint32_t answered; /* the serial number that has been dealt with */
+    _Atomic int32_t fd;        /* the collector's, whose number marks the signals; or -1 if it could not be had */
+};
+
 struct lp_slot {
-    struct lp_ring_state events, samples;
+    struct lp_ring_state events, samples, crashes;
+    struct lp_timer_request timer;
     struct lp_image_identity image;
 };
 
@@ -61,8 +72,9 @@ struct lp_arena {
     _Alignas(64) _Atomic uint32_t doorbell;
     _Atomic uint32_t collector_sleeps;
 
-    _Atomic uint32_t images;        /* the last id handed out */
-    _Atomic uint32_t announcements; /* goes up after a bit is set in `announced` */
+    _Atomic uint32_t images;            /* the last id handed out */
+    _Atomic uint32_t announcements;     /* goes up after a bit is set in `announced` */
+    _Atomic uint32_t perf_is_dangerous; /* some process has inherited a seccomp filter that would kill for it */
     _Atomic uint32_t missed_threads, missed_processes;
 
     /* A bit for each slot. An agent claims one, fills in its image and announces it. The collector takes the

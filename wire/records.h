@@ -22,21 +22,27 @@ enum lp_record_kind {
     LP_RECORD_UNLOAD,
     LP_RECORD_THREAD,      /* a thread takes over the slot; `detail` is its id, and its name follows */
     LP_RECORD_THREAD_NAME, /* `detail` is any thread's id, and its new name follows */
-    LP_RECORD_COMMAND,     /* the arguments follow, each with its NUL */
+    LP_RECORD_COMMAND,     /* the path that was started and the arguments follow, each with its NUL */
     LP_RECORD_USAGE,
-    LP_RECORD_EXIT,        /* `detail` is the exit status */
-    LP_RECORD_EXEC,        /* `detail` is a pid, or 0 for this process; the path that it is about to run follows */
+    LP_RECORD_EXIT, /* `detail` is the exit status */
+    LP_RECORD_EXEC,
     LP_RECORD_EXEC_FAILED, /* `detail` as in the LP_RECORD_EXEC that this takes back */
-    LP_RECORD_NOTICE,      /* `detail` is an enum lp_notice */
+    LP_RECORD_CRASH,
+    LP_RECORD_NOTICE, /* `detail` is an enum lp_notice */
 };
 
 /* Something that the agent will not record in this image. */
 enum lp_notice {
-    LP_NOTICE_OWN_ALLOCATOR, /* the executable defines malloc */
+    LP_NOTICE_OWN_ALLOCATOR,   /* the executable defines malloc */
+    LP_NOTICE_ALLOCATOR_AHEAD, /* a library that is preloaded before the agent does */
     LP_NOTICE_NO_TIMER,
-    LP_NOTICE_SIGNAL_HELD, /* a thread is not sampled while the program's own SIGURG is pending */
-    LP_NOTICE_NO_SIGNALS,  /* a seccomp filter forbids signal handlers */
-    LP_NOTICE_NO_CLOCK,    /* the program has turned the cycle counter off */
+    LP_NOTICE_SIGNAL_HELD,  /* a thread is not sampled while the program's own SIGURG is pending */
+    LP_NOTICE_NO_SIGNALS,   /* a seccomp filter forbids signal handlers */
+    LP_NOTICE_NO_CLOCK,     /* the program has turned the cycle counter off */
+    LP_NOTICE_DEEP_BINDING, /* a module is bound straight to another allocator than the program's */
+    LP_NOTICE_NAMESPACE,    /* dlmopen has loaded another libc */
+    LP_NOTICE_SANITIZER,
+    LP_NOTICE_SHELL_OUT_OF_REACH, /* the agent cannot follow into system() or popen() */
     LP_NOTICE_COUNT,
 };
 
@@ -127,9 +133,40 @@ enum {
 struct lp_module_record {
     struct lp_record record;
     uint64_t start, end, bias;
+    uint64_t file_stamp; /* for want of a build id: lp_file_stamp() of the file, or 0 */
     uint64_t build_id_size;
     uint8_t build_id[LP_MODULE_BUILD_ID_MAX];
     char path[]; /* without a NUL */
+};
+
+/* Changes when a file is replaced or rewritten. Never 0. */
+static inline uint64_t lp_file_stamp(uint64_t inode, uint64_t size, uint64_t seconds, uint64_t nanoseconds) {
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    return (((inode * odd + size) * odd + seconds) * odd + nanoseconds) * 2 + 1;
+}
+
+/* Whether the agent goes along into a new program, or why not. */
+enum lp_passage {
+    LP_PASSAGE_OPEN,
+    LP_PASSAGE_SANDBOXED,
+    LP_PASSAGE_OUT_OF_REACH,
+    LP_PASSAGE_WRONG_LOADER,
+    LP_PASSAGE_COUNT
+};
+
+/* A program is being started. `detail` is its pid, or 0 if this process turns into it. */
+struct lp_exec_record {
+    struct lp_record record;
+    uint64_t passage;
+    char path[]; /* without a NUL */
+};
+
+/* `detail` is the signal. The stack is LP_STACK_ID_LATEST. */
+struct lp_crash_record {
+    struct lp_record record;
+    uint64_t address;
+    uint32_t has_address;
+    uint32_t is_fatal; /* otherwise the program's handler runs, and may yet save it */
 };
 
 struct lp_unload_record {

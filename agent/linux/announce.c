@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 #include "agent/agent.h"
 #include "agent/linux/calls.h"
@@ -21,6 +22,7 @@ static struct known_module {
     _Atomic uint64_t fingerprint; /* or one of the two values above */
     const struct link_map *object;
     uintptr_t start;
+    uint64_t file_stamp;
 } known[MODULES_MAX];
 static _Atomic size_t known_count;
 static _Atomic bool has_overflowed;
@@ -50,7 +52,7 @@ static bool is_known(uint64_t fingerprint) {
     return false;
 }
 
-static void remember(const struct lp_module *module, uint64_t fingerprint) {
+static void remember(const struct lp_module *module, uint64_t fingerprint, uint64_t file_stamp) {
     for (size_t i = 0; i < MODULES_MAX; i++) {
         uint64_t vacant = VACANT;
         if (known[i].fingerprint != VACANT ||
@@ -58,6 +60,7 @@ static void remember(const struct lp_module *module, uint64_t fingerprint) {
             continue;
         known[i].object = module->object;
         known[i].start = module->range.start;
+        known[i].file_stamp = file_stamp;
         known[i].fingerprint = fingerprint;
         for (size_t count = known_count; count <= i && !atomic_compare_exchange_weak(&known_count, &count, i + 1);)
             continue;
@@ -114,7 +117,20 @@ static uint32_t flags_of(const struct lp_module *module) {
     return strncmp(name, "linux-", 6) == 0 && !strchr(name, '/') ? LP_MODULE_VDSO : 0;
 }
 
-static bool send(const struct lp_module *module, struct lp_ring *ring) {
+static const char *path_of(const struct lp_module *module) {
+    return module->object == lp_first_object() ? program_path : module->object->l_name;
+}
+
+/* Taken as soon after loading as can be, so that the collector can tell if the file has been replaced since. */
+static uint64_t file_stamp_of(const struct lp_module *module) {
+    struct stat file = {0};
+    if (lp_module_build_id(module).start || LP_CALL(newfstatat, AT_FDCWD, path_of(module), &file, 0) < 0)
+        return 0;
+    return lp_file_stamp(file.st_ino, (uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
+                         (uint64_t)file.st_mtim.tv_nsec);
+}
+
+static bool send(const struct lp_module *module, uint64_t file_stamp, struct lp_ring *ring) {
     struct lp_module_record *record =
         lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + LP_PATH_ROOM, flags_of(module));
     if (!record)
@@ -128,17 +144,18 @@ static bool send(const struct lp_module *module, struct lp_ring *ring) {
     if (id.start)
         memcpy(record->build_id, (const void *)id.start, record->build_id_size);
 
-    const char *path = module->object == lp_first_object() ? program_path : module->object->l_name;
-    record->record.size = (uint32_t)(sizeof *record + lp_copy_full_path(record->path, path));
+    record->file_stamp = file_stamp;
+    record->record.size = (uint32_t)(sizeof *record + lp_copy_full_path(record->path, path_of(module)));
     lp_ring_end(ring, &record->record);
     return true;
 }
 
 static bool send_and_remember(const struct lp_module *module, uint64_t fingerprint, struct lp_ring *ring) {
+    uint64_t file_stamp = file_stamp_of(module);
     /* In this order: another thread that finds the module known will use it at a later time than the record's. */
-    if (!send(module, ring))
+    if (!send(module, file_stamp, ring))
         return false;
-    remember(module, fingerprint);
+    remember(module, fingerprint, file_stamp);
     return true;
 }
 
@@ -178,7 +195,7 @@ void lp_modules_announce_again(struct lp_ring *ring) {
     struct lp_module module;
     for (size_t i = 0; i < known_count; i++)
         if (known[i].fingerprint > BEING_FILLED && lp_module_at(known[i].start, &module))
-            send(&module, ring);
+            send(&module, known[i].file_stamp, ring);
     if (has_overflowed)
         forget_addresses();
 }

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 
 #include "agent/linux/calls.h"
 #include "agent/linux/link.h"
@@ -72,6 +73,8 @@ static bool give_slot(struct lp_area *area) {
     uint8_t *memory = (uint8_t *)slot;
     lp_ring_init(&area->thread.events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
     lp_ring_init(&area->thread.samples, &slot->samples, memory + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS, LP_FULL_DROP);
+    lp_ring_init(&area->thread.crashes, &slot->crashes, memory + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS, LP_FULL_DROP);
+    area->sampler.request = &slot->timer;
     return true;
 }
 
@@ -82,7 +85,7 @@ struct lp_area *lp_area_claim(void) {
     if (!area)
         area = add_area();
     if (area && (area->slot || give_slot(area))) {
-        lp_sampler_stop(&area->sampler);
+        lp_sampler_abandon(&area->sampler);
         return area;
     }
     if (area)
@@ -116,7 +119,7 @@ static void introduce_thread(struct lp_ring *ring) {
     lp_ring_end(ring, record);
 }
 
-static void begin_recording(struct lp_area *area) {
+static void begin_recording(struct lp_area *area, bool is_alone) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     if (area->home_end != lp_self.home.end)
         lp_stack_cache_clear(&area->thread.hook_stacks.cache);
@@ -124,18 +127,16 @@ static void begin_recording(struct lp_area *area) {
     area->thread.records_heap = lp_agent.settings.records_heap;
     lp_self.thread = &area->thread;
     introduce_thread(&area->thread.events);
-    if (lp_agent.settings.sample_period) {
-        lp_signals_prepare_thread(lp_area_signal_stack(area));
-        if (!lp_sampler_start(&area->sampler))
-            lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
-    }
+    lp_signals_prepare_thread(lp_area_signal_stack(area));
+    if (lp_agent.settings.sample_period && !lp_sampler_start(&area->sampler, is_alone))
+        lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
     lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
 
 void lp_area_bind(struct lp_area *area) {
     hold_for_life(&area->life);
     area->claim = BOUND;
-    begin_recording(area);
+    begin_recording(area, __libc_single_threaded);
 }
 
 extern void *__libc_stack_end;
@@ -162,6 +163,19 @@ void lp_thread_adopt(void) {
         lp_agent.arena->missed_threads++;
 }
 
+void lp_area_book_own_time(uint64_t cpu_time) {
+    struct lp_area *area = lp_own_area();
+    uint64_t now = lp_agent.settings.sample_period && cpu_time ? lp_thread_cpu_time() : 0;
+    struct lp_ring *ring = &area->thread.events;
+    struct lp_sample_record *sample =
+        now > cpu_time ? lp_ring_begin(ring, LP_RECORD_SAMPLE, sizeof *sample, LP_SAMPLE_IN_AGENT) : NULL;
+    if (!sample)
+        return;
+    *sample = (struct lp_sample_record){sample->record, .weight = now - cpu_time};
+    lp_ring_end(ring, &sample->record);
+    area->sampler.cpu_time = lp_least(area->sampler.cpu_time + (now - cpu_time), now); /* or it would count twice */
+}
+
 void lp_areas_stop_sampling(void) {
     for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
         if (areas[i])
@@ -180,6 +194,6 @@ bool lp_area_rebind_after_fork(void) {
     area->claim = CLAIMED;
     if (!give_slot(area))
         return false;
-    begin_recording(area);
+    begin_recording(area, true);
     return true;
 }

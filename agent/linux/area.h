@@ -45,6 +45,9 @@ static inline void *lp_area_signal_stack(const struct lp_area *area) {
     return (char *)area - LP_SIGNAL_STACK_SIZE;
 }
 
+/* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
+void lp_area_book_own_time(uint64_t cpu_time);
+
 void lp_areas_stop_sampling(void);
 
 /* In a forked child: binds the one thread to the area that it had, with a new slot. False if there is none. */

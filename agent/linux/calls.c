@@ -8,7 +8,7 @@
 #include "system_call.h"
 
 long lp_call(long number, const long arguments[6]) {
-    return lp_sandbox_allows(number, arguments) ? lp_enter_kernel(number, arguments) : -EPERM;
+    return lp_sandbox_verdict(number, arguments) == LP_CALL_ALLOWED ? lp_enter_kernel(number, arguments) : -EPERM;
 }
 
 void *lp_map(size_t size) {

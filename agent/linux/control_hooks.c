@@ -4,6 +4,7 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/crash.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
 #include "agent/linux/sandbox.h"
@@ -43,6 +44,7 @@ static void stop_recording(void) {
     static struct sock_filter forbid_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_THREAD);
     lp_record_usage(LP_USAGE_SO_FAR);
     stop_sampling(LP_NOTICE_NO_CLOCK);
+    lp_crashes_stop_watching();
     lp_agent.phase = LP_PHASE_PASSIVE;
     if (lp_self.thread)
         lp_self.thread->records_heap = false;
@@ -55,10 +57,18 @@ static long pass_on(bool by_prctl, long number, const long arguments[6]) {
                     : lp_next.syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
+static bool allows(const struct sock_fprog *filter, long number) {
+    return lp_filter_verdict(filter, number, (const long[6]){0}) == LP_CALL_ALLOWED;
+}
+
 /* The filter is noted first, because a sample may be taken at any moment after it is installed. */
 static long install_filter(bool by_prctl, long number, const long arguments[6], const struct sock_fprog *filter) {
-    if (lp_agent.settings.sample_period && !lp_filter_allows(filter, SYS_rt_sigreturn, (const long[6]){0}))
+    if (lp_agent.settings.sample_period && !allows(filter, SYS_rt_sigreturn))
         stop_sampling(LP_NOTICE_NO_SIGNALS);
+    /* Without these, a fatal signal could not be passed on. */
+    if (!allows(filter, SYS_rt_sigreturn) || !allows(filter, SYS_rt_sigaction) ||
+        !allows(filter, SYS_rt_tgsigqueueinfo) || !allows(filter, SYS_getpid) || !allows(filter, SYS_gettid))
+        lp_crashes_stop_watching();
     lp_record_usage(LP_USAGE_SO_FAR);
     size_t handle = lp_sandbox_add(filter);
     long result = pass_on(by_prctl, number, arguments);

@@ -11,7 +11,6 @@
 
 static char agent_path[LP_PATH_ROOM + 1];
 static char marked_address[sizeof ADDRESS + sizeof(struct lp_address) + sizeof LP_HIDE_MARK];
-static bool is_hidden;
 
 extern void *__libc_stack_end;
 
@@ -43,24 +42,23 @@ static void remove_entry(char **entry) {
     memmove((void *)entry, (const void *)(entry + 1), count_of(entry) * sizeof *entry);
 }
 
+/* What is left of an LD_PRELOAD entry's list without the agent at its head; NULL if the agent is not there. */
+static const char *behind_agent(const char *entry) {
+    const char *list = entry + strlen(PRELOAD);
+    size_t first = strcspn(list, ": "), name = strlen(LP_AGENT_NAME);
+    return first >= name && strncmp(list + first - name, LP_AGENT_NAME, name) == 0 ? list + first : NULL;
+}
+
 static void hide_preload(void) {
     char **entry = find(environ, count_of(environ), PRELOAD);
-    if (!entry)
-        return;
-    char *list = *entry + strlen(PRELOAD);
-    size_t first = strcspn(list, ": "), name = strlen(LP_AGENT_NAME);
-    if (first < name || strncmp(list + first - name, LP_AGENT_NAME, name) != 0)
-        return;
-    if (!list[first] || find(environ, (size_t)(entry - environ), PRELOAD))
+    const char *rest = entry ? behind_agent(*entry) : NULL;
+    if (rest && (!*rest || find(environ, (size_t)(entry - environ), PRELOAD)))
         remove_entry(entry);
-    else
-        memmove(list, list + first + 1, strlen(list + first));
+    else if (rest)
+        memmove(*entry + strlen(PRELOAD), rest + 1, strlen(rest));
 }
 
 void lp_environment_hide_agent(void) {
-    if (is_hidden)
-        return;
-    is_hidden = true;
     size_t count = count_of(environ);
     char **address = find(environ, count, ADDRESS);
     if (address)
@@ -105,16 +103,45 @@ bool lp_environment_find_collector(struct lp_address *ret) {
     } else {
         return false;
     }
-    memcpy(format_address(marked_address, ret), LP_HIDE_MARK, sizeof LP_HIDE_MARK);
     return true;
+}
+
+void lp_environment_set_collector(const struct lp_address *address) {
+    memcpy(format_address(marked_address, address), LP_HIDE_MARK, sizeof LP_HIDE_MARK);
+}
+
+const char *lp_environment_agent_path(void) {
+    return agent_path;
+}
+
+const char *lp_environment_value(const char *prefix) {
+    return value_of(environ, prefix);
+}
+
+bool lp_environment_has_agent(char *const *environment) {
+    char **preload = find(environment, count_of(environment), PRELOAD);
+    return preload && behind_agent(*preload) && value_of(environment, ADDRESS);
 }
 
 size_t lp_environment_room(char *const *environment) {
     const char *preload = value_of(environment, PRELOAD);
-    if (preload && strstr(preload, LP_AGENT_NAME) && value_of(environment, ADDRESS))
-        return 0;
     return (count_of(environment) + 3) * sizeof(char *) + sizeof PRELOAD + strlen(agent_path) +
            (preload ? strlen(preload) + 1 : 0);
+}
+
+char **lp_environment_remove_agent(char *const *environment, void *room) {
+    size_t count = count_of(environment);
+    char **copy = room, **out = copy, *text = (char *)(copy + count + 1);
+    char **preload = find(environment, count, PRELOAD), **address = find(environment, count, ADDRESS);
+    const char *rest = behind_agent(*preload);
+    for (char *const *entry = environment; *entry; entry++) {
+        if (entry == preload && *rest)
+            stpcpy(stpcpy(*out++ = text, PRELOAD), rest + 1);
+        else if (entry != address && entry != preload)
+            *out++ = *entry;
+    }
+    *out = NULL;
+    return copy;
 }
 
 char **lp_environment_add_agent(char *const *environment, void *room) {

@@ -12,12 +12,27 @@ char *const *lp_initial_arguments(void);
 /* Reads the collector's address, or starts a collector if there is none. Context: start-up. */
 bool lp_environment_find_collector(struct lp_address *ret);
 
-/* Leaves the environment as it would be without limpet. Context: start-up. */
+/* The address that new programs are to be given. Context: start-up. */
+void lp_environment_set_collector(const struct lp_address *address);
+
+/* Leaves the environment as it would be without limpet. Context: wherever unsetenv() would do. */
 void lp_environment_hide_agent(void);
 
-/* The room that lp_environment_add_agent() needs, or 0 if the environment carries an agent already.
- * Context: signal-safe, as are the rest. `environment` may be NULL. */
+/* The rest are signal-safe, and an `environment` may be NULL. */
+
+const char *lp_environment_agent_path(void);
+
+/* The value behind a prefix such as "PATH=", or NULL. */
+const char *lp_environment_value(const char *prefix);
+
+/* Whether it has both variables, with the agent ahead of any other library. */
+bool lp_environment_has_agent(char *const *environment);
+
+/* What the next two need. */
 size_t lp_environment_room(char *const *environment);
 
 /* A copy in `room`, with the two variables at its end: first LD_PRELOAD, then the address. */
 char **lp_environment_add_agent(char *const *environment, void *room);
+
+/* A copy in `room` without them. pre: lp_environment_has_agent(). */
+char **lp_environment_remove_agent(char *const *environment, void *room);

@@ -7,6 +7,7 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/environment.h"
 #include "agent/linux/next.h"
+#include "agent/linux/passage.h"
 #include "agent/linux/process.h"
 #include "agent/linux/signals.h"
 
@@ -30,6 +31,7 @@ struct request {
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
+    bool follows; /* the new program is to be recorded */
 };
 
 /* Keeps to the function that the program called where it can, since another library may have wrapped it. */
@@ -56,27 +58,51 @@ static int call_next(const struct request *request, char *const *environment) {
     }
 }
 
-static int call_with_agent(const struct request *request) {
+static int call_through(const struct request *request, enum lp_passage passage) {
     /* The stack is preferred: what a vfork child maps stays behind in its parent. */
     enum {
         STACK_ROOM_MAX = 8 * 1024
     };
-    size_t size = lp_environment_room(request->environment);
-    if (size == 0)
-        return call_next(request, request->environment);
+    char *const *environment = request->environment;
+    bool takes_agent = passage == LP_PASSAGE_OPEN;
+    if (lp_environment_has_agent(environment) == takes_agent || (takes_agent && !request->follows))
+        return call_next(request, environment);
+
+    size_t size = lp_environment_room(environment);
     void *room = size <= STACK_ROOM_MAX ? alloca(size) : lp_map(size);
-    int result = call_next(request, room ? lp_environment_add_agent(request->environment, room) : request->environment);
+    if (room)
+        environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room);
+    int result = call_next(request, environment);
     if (room && size > STACK_ROOM_MAX)
         LP_CALL(munmap, room, size);
     return result;
 }
 
+static bool is_searched(const struct request *request) {
+    return request->way == EXECVP || request->way == EXECVPE || request->way == SPAWNP;
+}
+
+static bool has_path(const struct request *request) {
+    return request->path && lp_os_can_read((uintptr_t)request->path);
+}
+
+static bool is_from_working_directory(const struct request *request) {
+    return request->way != EXECVEAT || request->fd == AT_FDCWD || request->path[0] == '/';
+}
+
+/* Even after the recording has ended, the variables may be there to do harm. */
+static enum lp_passage passage_for(const struct request *request) {
+    if (!lp_agent.arena)
+        return LP_PASSAGE_OPEN;
+    return lp_passage_into(has_path(request) && is_from_working_directory(request) ? request->path : NULL,
+                           is_searched(request));
+}
+
 static size_t copy_program_path(char out[LP_PATH_ROOM], const struct request *request) {
     const char *path = request->path;
-    bool is_searched = request->way == EXECVP || request->way == EXECVPE || request->way == SPAWNP;
-    if (!path || !lp_os_can_read((uintptr_t)path))
+    if (!has_path(request))
         return 0;
-    if ((!is_searched || strchr(path, '/')) && (request->way != EXECVEAT || request->fd == AT_FDCWD))
+    if ((!is_searched(request) || strchr(path, '/')) && is_from_working_directory(request))
         return lp_copy_full_path(out, path);
     size_t length = strnlen(path, LP_PATH_ROOM);
     memcpy(out, path, length);
@@ -84,43 +110,49 @@ static size_t copy_program_path(char out[LP_PATH_ROOM], const struct request *re
 }
 
 /* `ticks` is a time before the new image can have started. */
-static void expect_image(const struct request *request, uint32_t pid, uint64_t ticks) {
+static void expect_image(const struct request *request, enum lp_passage passage, uint32_t pid, uint64_t ticks) {
     struct lp_ring *ring = lp_visit_begin();
     if (!ring)
         return;
-    struct lp_record *record = lp_ring_begin(ring, LP_RECORD_EXEC, sizeof *record + LP_PATH_ROOM, pid);
-    if (record) {
-        record->stamp = lp_stamp(ticks, LP_RECORD_EXEC);
-        record->size = (uint32_t)(sizeof *record + copy_program_path((char *)(record + 1), request));
-        lp_ring_end(ring, record);
+    struct lp_exec_record *exec = lp_ring_begin(ring, LP_RECORD_EXEC, sizeof *exec + LP_PATH_ROOM, pid);
+    if (exec) {
+        exec->record.stamp = lp_stamp(ticks, LP_RECORD_EXEC);
+        exec->record.size = (uint32_t)(sizeof *exec + copy_program_path(exec->path, request));
+        exec->passage = passage;
+        lp_ring_end(ring, &exec->record);
     }
     lp_visit_end();
 }
 
-static int replace_image(const struct request *request) {
+static int replace_image(struct request *request) {
     lp_agent_catch_up();
-    bool is_child = lp_memory_is_borrowed(), follows = lp_follows_into(is_child);
+    bool is_child = lp_memory_is_borrowed();
     uint32_t pid = is_child ? (uint32_t)LP_CALL(getpid) : 0;
+    enum lp_passage passage = passage_for(request);
+    request->follows = lp_follows_into(is_child);
     if (!is_child)
         lp_record_usage(LP_USAGE_FINAL);
-    if (follows)
-        expect_image(request, pid, lp_now());
+    if (request->follows)
+        expect_image(request, passage, pid, lp_now());
 
-    lp_signals_before_exec();
-    int result = follows ? call_with_agent(request) : call_next(request, request->environment);
-    lp_signals_after_failed_exec();
-    if (follows)
+    struct lp_signal_truth truth = lp_signals_make_true(true);
+    int result = call_through(request, passage);
+    lp_signals_pretend_again(truth);
+    if (request->follows)
         lp_visit_put(LP_RECORD_EXEC_FAILED, pid, NULL, 0);
     return result;
 }
 
-static int spawn(const struct request *request, pid_t *ret) {
+static int spawn(struct request *request, pid_t *ret) {
     lp_agent_catch_up();
-    bool follows = lp_follows_into(true);
-    uint64_t ticks = follows ? lp_now() : 0;
-    int error = follows ? call_with_agent(request) : call_next(request, request->environment);
-    if (!error && follows)
-        expect_image(request, (uint32_t)*request->pid, ticks);
+    enum lp_passage passage = passage_for(request);
+    request->follows = lp_follows_into(true);
+    uint64_t ticks = request->follows ? lp_now() : 0;
+    struct lp_signal_truth truth = lp_signals_make_true(false);
+    int error = call_through(request, passage);
+    lp_signals_pretend_again(truth);
+    if (!error && request->follows)
+        expect_image(request, passage, (uint32_t)*request->pid, ticks);
     if (!error && ret)
         *ret = *request->pid;
     return error;

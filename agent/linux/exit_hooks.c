@@ -1,5 +1,6 @@
 /* The last figures of a process. Nothing depends on these hooks being reached: they only add detail. */
 #include <fcntl.h>
+#include <link.h>
 #include <sys/resource.h>
 
 #include "agent/linux/calls.h"
@@ -32,6 +33,9 @@ void lp_record_usage(enum lp_usage_kind kind) {
     struct lp_ring *ring = lp_visit_begin();
     if (!ring)
         return;
+    /* The loader raises the version when dlmopen() makes a second namespace. */
+    if (_r_debug.r_version > 1 && lp_agent.settings.records_heap)
+        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_NAMESPACE, NULL, 0);
     /* The room behind the record serves as a buffer, since the stack may be small. */
     struct lp_usage_record *record = lp_ring_begin(ring, LP_RECORD_USAGE, sizeof *record + STATUS_ROOM, kind);
     if (record) {

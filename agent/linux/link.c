@@ -14,13 +14,16 @@ static long call_through_signals(long number, long socket, const void *argument,
     return result;
 }
 
-/* A collector that is slow or stopped is waited for. A stranger who took over its name must not hang the program. */
-static void limit_patience(long socket) {
+static bool is_own_user(long socket) {
     struct ucred peer = {.uid = (uid_t)-1};
     LP_CALL(getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    struct timeval patience = {.tv_sec = 5};
-    if (peer.uid != 0 && peer.uid != LP_CALL(geteuid))
-        LP_CALL(setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    return peer.uid == 0 || peer.uid == LP_CALL(geteuid);
+}
+
+static bool answers_rightly(long socket, const struct lp_welcome *welcome) {
+    if (collector.answer[0] == LP_BLANK_SECRET)
+        return is_own_user(socket);
+    return memcmp(&welcome->address, &collector, sizeof collector) == 0;
 }
 
 static long connect_to_collector(void) {
@@ -54,7 +57,7 @@ static int exchange_greetings(long socket, struct lp_welcome *welcome) {
         return -1;
     int arena;
     memcpy(&arena, CMSG_DATA(&control.header), sizeof arena);
-    if (size == sizeof *welcome && memcmp(welcome->answer, collector.answer, sizeof welcome->answer) == 0)
+    if (size == sizeof *welcome && answers_rightly(socket, welcome))
         return arena;
     LP_CALL(close, arena);
     return -1;
@@ -64,13 +67,16 @@ static int shake_hands(struct lp_welcome *welcome) {
     long socket = connect_to_collector();
     if (socket < 0)
         return -1;
-    limit_patience(socket);
+    /* A collector that is slow or stopped is waited for. A stranger who took over its name must not hang the program.
+     */
+    if (!is_own_user(socket))
+        LP_CALL(setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, (&(struct timeval){.tv_sec = 5}), sizeof(struct timeval));
     int arena = exchange_greetings(socket, welcome);
     LP_CALL(close, socket);
     return arena;
 }
 
-uint32_t lp_link_open(const struct lp_address *address) {
+uint32_t lp_link_open(struct lp_address *address) {
     collector = *address;
     struct lp_welcome welcome = {0};
     int fd = shake_hands(&welcome);
@@ -82,7 +88,8 @@ uint32_t lp_link_open(const struct lp_address *address) {
         return 0;
     LP_CALL(madvise, lp_agent.arena, LP_ARENA_HEADER_SIZE, MADV_DONTDUMP);
     lp_agent.settings = welcome.settings;
-    return welcome.pid;
+    *address = collector = welcome.address;
+    return lp_agent.arena->closed ? 0 : welcome.pid;
 }
 
 uint32_t lp_link_ask_pid(void) {

@@ -5,9 +5,9 @@
 #include "agent/agent.h"
 #include "wire/linux/handshake.h"
 
-/* Maps the arena's header, and fills in lp_agent's arena and settings. Returns this process's pid as the collector
- * sees it, or 0 on failure. */
-uint32_t lp_link_open(const struct lp_address *address);
+/* Maps the arena's header, and fills in lp_agent's arena and settings and any blanks in the address. Returns this
+ * process's pid as the collector sees it, or 0 on failure. */
+uint32_t lp_link_open(struct lp_address *address);
 
 /* The same pid, for a forked child in a pid namespace; or 0. */
 uint32_t lp_link_ask_pid(void);

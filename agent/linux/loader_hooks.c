@@ -1,5 +1,6 @@
 /* Libraries that come and go. dlopen() is not wrapped, because it searches on behalf of its caller. */
 #include "agent/linux/announce.h"
+#include "agent/linux/imports.h"
 #include "agent/linux/next.h"
 #include "agent/linux/operators.h"
 #include "agent/thread.h"
@@ -15,6 +16,8 @@ LP_EXPORT void __gmon_start__(void) {
     if (lp_module_at((uintptr_t)__builtin_return_address(0), &module)) {
         lp_module_announce(&module, ring);
         lp_operators_redirect(&module);
+        if (!lp_imports_undo_deep_binding(&module) && lp_agent.settings.records_heap)
+            lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_DEEP_BINDING, NULL, 0);
     }
     lp_visit_end();
 }

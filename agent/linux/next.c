@@ -14,6 +14,7 @@ void lp_next_resolve(void) {
 #define RESOLVE_NEXT(name) lp_next.name = lp_object_function(lp_object_defining(after, #name), #name);
 #define RESOLVE_IN_LIBC(name) lp_libc.name = lp_object_function(libc, #name);
     LP_HOOKED_FUNCTIONS(RESOLVE_NEXT)
+    RESOLVE_NEXT(sigset)
     LP_LIBC_FUNCTIONS(RESOLVE_IN_LIBC)
     lp_next.is_resolved = true;
 }

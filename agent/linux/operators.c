@@ -1,11 +1,7 @@
 #include "agent/linux/operators.h"
 
-#include <sys/mman.h>
-
 #include "agent/heap.h"
-#include "agent/linux/calls.h"
-#include "agent/linux/dynamic.h"
-#include "system_call.h"
+#include "agent/linux/imports.h"
 
 // clang-format off
 #define NEW_OPERATORS(X)                                                                                               \
@@ -65,33 +61,14 @@ static const struct hooked_operator {
 
 static const struct link_map *allocator; /* NULL unless it has operators */
 
-static void store_import(const struct lp_module *module, uintptr_t *slot, void *hook) {
-    struct lp_range sealed = lp_module_segment(module, PT_GNU_RELRO);
-    uintptr_t page = (uintptr_t)slot & -(uintptr_t)LP_PAGE_SIZE;
-    bool is_sealed = page + LP_PAGE_SIZE > sealed.start && page + LP_PAGE_SIZE <= sealed.end;
-    if (!lp_module_segment_at(module, (uintptr_t)slot, PF_W).end)
-        return;
-    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0)
-        return;
-    __atomic_store_n(slot, (uintptr_t)hook, __ATOMIC_RELAXED);
-    if (is_sealed)
-        LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ);
-}
-
-/* An unbound slot leads back into its module's PLT. */
-static bool is_unbound(const struct lp_module *module, const struct lp_import *import) {
-    return import->may_be_unbound && lp_range_has(module->range, *import->slot) &&
-           *import->slot != (uintptr_t)lp_object_function(module->object, import->name);
-}
-
 static void redirect_import(const struct lp_import *import, void *context) {
     const struct lp_module *module = context;
     if (strncmp(import->name, "_Zn", 3) != 0 && strncmp(import->name, "_Zd", 3) != 0)
         return;
     for (const struct hooked_operator *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++)
         if (*each->real && strcmp(import->name, each->name) == 0 &&
-            (*import->slot == (uintptr_t)*each->real || is_unbound(module, import)))
-            store_import(module, import->slot, each->hook);
+            (*import->slot == (uintptr_t)*each->real || lp_import_is_unbound(module, import)))
+            lp_import_redirect(module, import, each->hook);
 }
 
 void lp_operators_redirect(const struct lp_module *module) {

@@ -1,10 +1,12 @@
 #include "agent/linux/process.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "agent/linux/announce.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/crash.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/environment.h"
 #include "agent/linux/link.h"
@@ -38,15 +40,8 @@ static void name_image(uint32_t forked_from) {
     lp_agent.image.start_ticks = lp_now();
 }
 
-/* Setting up is limpet's cost, not the program's. */
-static void finish_start(uint64_t cpu_time_before) {
-    struct lp_area *area = lp_own_area();
-    struct lp_ring *ring = &area->thread.events;
-    struct lp_sample_record *sample = lp_ring_begin(ring, LP_RECORD_SAMPLE, sizeof *sample, LP_SAMPLE_IN_AGENT);
-    if (sample && cpu_time_before && area->sampler.cpu_time > cpu_time_before) {
-        *sample = (struct lp_sample_record){sample->record, .weight = area->sampler.cpu_time - cpu_time_before};
-        lp_ring_end(ring, &sample->record);
-    }
+static void finish_start(uint64_t cpu_time) {
+    lp_area_book_own_time(cpu_time);
     lp_visit_end();
     lp_agent_ring_doorbell();
 }
@@ -56,17 +51,20 @@ static void give_up(void) {
     lp_agent.phase = LP_PHASE_PASSIVE;
 }
 
+static void append_word(struct lp_record *record, const char *word) {
+    size_t length = lp_least(strlen(word) + 1, LP_RECORD_SIZE_MAX - record->size);
+    memcpy((char *)record + record->size, word, length);
+    record->size += (uint32_t)length;
+}
+
 static void record_command(struct lp_ring *ring) {
     struct lp_record *record = lp_ring_begin(ring, LP_RECORD_COMMAND, LP_RECORD_SIZE_MAX, 0);
     if (!record)
         return;
-    size_t size = sizeof *record;
-    for (char *const *argument = lp_initial_arguments(); *argument && size < LP_RECORD_SIZE_MAX; argument++) {
-        size_t length = lp_least(strlen(*argument) + 1, LP_RECORD_SIZE_MAX - size);
-        memcpy((char *)record + size, *argument, length);
-        size += length;
-    }
-    record->size = (uint32_t)size;
+    record->size = sizeof *record;
+    append_word(record, (const char *)getauxval(AT_EXECFN));
+    for (char *const *argument = lp_initial_arguments(); *argument; argument++)
+        append_word(record, *argument);
     lp_ring_end(ring, record);
 }
 
@@ -83,7 +81,8 @@ static bool join_recording(void) {
     struct lp_address address;
     if (!lp_environment_find_collector(&address) || !(lp_agent.image.pid = lp_link_open(&address)))
         return false;
-    if (!lp_agent.settings.follows_children)
+    lp_environment_set_collector(&address);
+    if (!lp_agent.settings.follows_children && lp_environment_has_agent(environ))
         lp_environment_hide_agent();
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
     is_first_process = true;
@@ -97,11 +96,12 @@ static void start(void) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
     }
-    bool has_own_allocator = lp_object_defining(lp_first_object(), "malloc") != lp_own_object();
-    bool misses_heap = lp_agent.settings.records_heap && has_own_allocator;
-    lp_agent.settings.records_heap &= !has_own_allocator;
+    const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
+    bool misses_heap = lp_agent.settings.records_heap && allocator != lp_own_object();
+    lp_agent.settings.records_heap &= !misses_heap;
     if (lp_agent.settings.sample_period)
         lp_signals_borrow();
+    lp_crashes_watch();
 
     lp_agent.phase = LP_PHASE_RECORDING;
     struct lp_ring *ring = watch_for_forks() ? lp_visit_begin() : NULL;
@@ -111,8 +111,11 @@ static void start(void) {
     }
     record_command(ring);
     lp_modules_announce_all(ring);
+    if (lp_object_defining(lp_first_object(), "__sanitizer_get_allocated_size"))
+        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
     if (misses_heap)
-        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_OWN_ALLOCATOR, NULL, 0);
+        lp_ring_put(ring, LP_RECORD_NOTICE,
+                    allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
     if (lp_agent.settings.records_heap)
         lp_operators_start();
     finish_start(cpu_time);
@@ -151,10 +154,4 @@ void lp_agent_catch_up(void) {
     } else if (has_not_forked && LP_UNLIKELY(!*has_not_forked) && !atomic_exchange(has_not_forked, true)) {
         start_in_child();
     }
-}
-
-__attribute__((constructor)) static void start_at_the_latest(void) {
-    lp_agent_catch_up();
-    if (lp_agent.phase == LP_PHASE_RECORDING)
-        pthread_atfork(NULL, NULL, lp_agent_catch_up);
 }

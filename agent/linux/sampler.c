@@ -1,7 +1,6 @@
 #include "agent/linux/sampler.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -13,16 +12,8 @@
 /* Its address marks the signals of the agent's POSIX timers. */
 static char timer_mark;
 
-/* Keeps to the period exactly, and never fires in the kernel, so it interrupts no system call. */
 static bool start_perf_event(struct lp_sampler *sampler) {
-    struct perf_event_attr event = {
-        .size = sizeof event,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = lp_agent.settings.sample_period,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-    };
+    struct perf_event_attr event = lp_perf_timer(lp_agent.settings.sample_period);
     long fd = LP_CALL(perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return false;
@@ -58,16 +49,38 @@ static uint64_t thread_system_time(void) {
     return lp_nanoseconds(usage.ru_stime);
 }
 
-bool lp_sampler_start(struct lp_sampler *sampler) {
+/* Returns the request's serial number. */
+static uint32_t ask_collector(struct lp_sampler *sampler, uint32_t tid) {
+    uint32_t serial = (uint32_t)(sampler->request->wanted >> 32) + 1;
+    sampler->request->wanted = (uint64_t)serial << 32 | tid;
+    return serial;
+}
+
+static bool ask_for_perf_event(struct lp_sampler *sampler) {
+    long tid = LP_CALL(gettid);
+    if (tid <= 0 || lp_agent.image.pid != lp_agent.image.inner_pid)
+        return false;
+    sampler->has_asked = true;
+    ask_collector(sampler, (uint32_t)tid);
+    lp_agent_ring_doorbell();
+    return true;
+}
+
+/* A thread among others starts on the POSIX timer, which needs no descriptor and costs a short thread little. Its
+ * first sample asks for a perf event, and the first signal of that ends the timer. */
+bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
     sampler->kernel_time = thread_system_time();
     sampler->cpu_time = lp_thread_cpu_time();
     sampler->unexplained = sampler->handler_ticks = 0;
     uint8_t choice = lp_agent.settings.timer;
-    return lp_agent.settings.sample_period && ((choice != LP_TIMER_POSIX && start_perf_event(sampler)) ||
-                                               (choice != LP_TIMER_PERF && start_posix_timer(sampler)));
+    if (!lp_agent.settings.sample_period)
+        return false;
+    if (choice != LP_TIMER_POSIX && is_alone && !lp_agent.arena->perf_is_dangerous && start_perf_event(sampler))
+        return true;
+    return choice == LP_TIMER_PERF ? ask_for_perf_event(sampler) : start_posix_timer(sampler);
 }
 
-void lp_sampler_stop(struct lp_sampler *sampler) {
+static void stop_own_timers(struct lp_sampler *sampler) {
     void *page = atomic_exchange(&sampler->perf_page, NULL);
     if (page)
         LP_CALL(munmap, page, LP_PAGE_SIZE);
@@ -76,12 +89,41 @@ void lp_sampler_stop(struct lp_sampler *sampler) {
         LP_CALL(timer_delete, timer - 1);
 }
 
+void lp_sampler_abandon(struct lp_sampler *sampler) {
+    stop_own_timers(sampler);
+    if (atomic_exchange(&sampler->has_asked, false))
+        ask_collector(sampler, 0);
+}
+
+void lp_sampler_stop(struct lp_sampler *sampler) {
+    stop_own_timers(sampler);
+    if (!atomic_exchange(&sampler->has_asked, false))
+        return;
+    uint32_t serial = ask_collector(sampler, 0);
+    for (uint32_t answered;
+         (int32_t)((answered = sampler->request->answered) - serial) < 0 && lp_agent_is_recording();) {
+        lp_agent_ring_doorbell();
+        lp_os_wait(&sampler->request->answered, answered);
+    }
+}
+
 bool lp_is_sample_signal(const siginfo_t *info) {
     if (info->si_signo != LP_SAMPLE_SIGNAL)
         return false;
     if (info->si_code == SI_TIMER)
         return info->si_value.sival_ptr == &timer_mark;
-    return info->si_code == POLL_IN && lp_self.thread && info->si_fd == lp_own_area()->sampler.perf_fd;
+    const struct lp_sampler *sampler = lp_self.thread ? &lp_own_area()->sampler : NULL;
+    return info->si_code == POLL_IN && sampler && sampler->request &&
+           (info->si_fd == sampler->perf_fd || info->si_fd == sampler->request->fd);
+}
+
+static void move_to_perf(struct lp_sampler *sampler, const siginfo_t *info) {
+    if (!sampler->posix_timer || lp_agent.settings.timer != LP_TIMER_AUTO)
+        return;
+    if (info->si_code != SI_TIMER)
+        stop_own_timers(sampler);
+    else if (!sampler->has_asked)
+        ask_for_perf_event(sampler);
 }
 
 /* Periods pass without a signal while the thread is in the kernel, but also while the signal is blocked. So they are
@@ -149,4 +191,5 @@ void lp_take_sample(const siginfo_t *info, const ucontext_t *context) {
     if (!record_sample(area, info, context))
         lp_ring_count_loss(&area->thread.samples);
     area->sampler.handler_ticks = lp_now() - start;
+    move_to_perf(&area->sampler, info);
 }

@@ -113,19 +113,23 @@ static uint32_t run(const struct sock_fprog *filter, const struct seccomp_data *
     return SECCOMP_RET_KILL_PROCESS;
 }
 
-bool lp_filter_allows(const struct sock_fprog *filter, long number, const long arguments[6]) {
+enum lp_verdict lp_filter_verdict(const struct sock_fprog *filter, long number, const long arguments[6]) {
     struct seccomp_data call = {.nr = (int)number, .arch = LP_AUDIT_ARCH, .instruction_pointer = (uintptr_t)run};
     memcpy(call.args, arguments, sizeof call.args);
     uint32_t action = run(filter, &call) & SECCOMP_RET_ACTION_FULL;
-    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+    if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+        return LP_CALL_ALLOWED;
+    return action == SECCOMP_RET_ERRNO ? LP_CALL_FAILS : LP_CALL_FATAL;
 }
 
-bool lp_sandbox_allows(long number, const long arguments[6]) {
-    size_t count = lp_least(filter_count, FILTERS_MAX);
-    for (size_t i = 0; i < count; i++)
-        if (filters[i].in_force && !lp_filter_allows(&filters[i].filter, number, arguments))
-            return false;
-    return filters_not_kept == 0;
+enum lp_verdict lp_sandbox_verdict(long number, const long arguments[6]) {
+    enum lp_verdict worst = filters_not_kept ? LP_CALL_FATAL : LP_CALL_ALLOWED;
+    for (size_t i = 0, count = lp_least(filter_count, FILTERS_MAX); i < count; i++) {
+        enum lp_verdict verdict =
+            filters[i].in_force ? lp_filter_verdict(&filters[i].filter, number, arguments) : worst;
+        worst = verdict > worst ? verdict : worst;
+    }
+    return worst;
 }
 
 size_t lp_sandbox_add(const struct sock_fprog *filter) {

@@ -7,10 +7,16 @@
 
 #include "agent/guest.h"
 
-bool lp_sandbox_allows(long number, const long arguments[6]);
+/* From best to worst. */
+enum lp_verdict {
+    LP_CALL_ALLOWED,
+    LP_CALL_FAILS,
+    LP_CALL_FATAL
+};
 
-/* Whether one filter would let the call through. */
-bool lp_filter_allows(const struct sock_fprog *filter, long number, const long arguments[6]);
+/* What all the filters would do, and what one would. */
+enum lp_verdict lp_sandbox_verdict(long number, const long arguments[6]);
+enum lp_verdict lp_filter_verdict(const struct sock_fprog *filter, long number, const long arguments[6]);
 
 /* Returns a handle for lp_sandbox_withdraw(). */
 size_t lp_sandbox_add(const struct sock_fprog *filter);

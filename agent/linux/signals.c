@@ -12,9 +12,6 @@ bool lp_signal_is_borrowed;
 static struct sigaction program_actions[4];
 static _Atomic unsigned action_in_force, actions_written;
 
-/* What the kernel's signal frame and the handler need. */
-static size_t stack_size_needed;
-
 uint64_t lp_believed_mask(uint64_t true_mask) {
     uint64_t with = lp_thread_signals.blocked_with;
     return with && ((true_mask | LP_SAMPLE_SIGNAL_BIT) & with) == with ? true_mask | LP_SAMPLE_SIGNAL_BIT : true_mask;
@@ -34,7 +31,7 @@ static void stop_own_sampler(void) {
 static void restart_own_sampler(void) {
     stop_own_sampler();
     if (lp_self.thread && lp_agent_is_recording())
-        lp_sampler_start(&lp_own_area()->sampler);
+        lp_sampler_start(&lp_own_area()->sampler, false);
 }
 
 void lp_signals_raise_again(const siginfo_t *info) {
@@ -59,6 +56,10 @@ static bool is_handler(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+bool lp_signals_program_has_handler(void) {
+    return is_handler(&program_actions[action_in_force]);
+}
+
 static void run_program_action(siginfo_t *info, ucontext_t *context) {
     struct sigaction action = program_actions[action_in_force];
     if (!is_handler(&action))
@@ -77,12 +78,13 @@ static void run_program_action(siginfo_t *info, ucontext_t *context) {
 static LP_OUT_OF_LINE void pass_on(siginfo_t *info, ucontext_t *context) {
     uint64_t mask = *lp_mask_of(&context->uc_sigmask);
     struct lp_thread_signals *signals = &lp_thread_signals;
-    if (!signals->holds && lp_believed_mask(mask) & LP_SAMPLE_SIGNAL_BIT) {
+    /* A signal that arrives though it is truly blocked has come during a wait with another mask. */
+    bool is_waited_for = mask & LP_SAMPLE_SIGNAL_BIT;
+    if (!is_waited_for && !signals->holds && lp_believed_mask(mask) & LP_SAMPLE_SIGNAL_BIT) {
         hold(info, context);
         return;
     }
-    /* A held signal arrives only when the program unblocks it: for good, or for the length of a sigsuspend(). */
-    if (signals->holds && !(mask & LP_SAMPLE_SIGNAL_BIT)) {
+    if (!is_waited_for && signals->holds) { /* the program has unblocked it */
         signals->holds = false;
         signals->blocked_with = 0;
         restart_own_sampler();
@@ -107,7 +109,6 @@ static void install_handler(const struct sigaction *program_action, struct sigac
 }
 
 void lp_signals_borrow(void) {
-    stack_size_needed = (size_t)sysconf(_SC_MINSIGSTKSZ) + 2048;
     install_handler(&program_actions[0], &program_actions[0]);
     lp_signal_is_borrowed = true;
 }
@@ -128,7 +129,8 @@ void lp_signals_swap_action(const struct sigaction *action, struct sigaction *ol
 
 void lp_signals_choose_stack(const stack_t *program_stack) {
     bool is_disabled = program_stack->ss_flags & SS_DISABLE;
-    if (!is_disabled && program_stack->ss_size >= stack_size_needed)
+    size_t for_kernel_and_handler = (size_t)lp_libc.sysconf(_SC_MINSIGSTKSZ) + 2048;
+    if (!is_disabled && program_stack->ss_size >= for_kernel_and_handler)
         return;
     lp_thread_signals.program_stack = is_disabled ? (stack_t){0} : *program_stack;
     LP_CALL(sigaltstack, (&(stack_t){.ss_sp = lp_thread_signals.agent_stack, .ss_size = LP_SIGNAL_STACK_SIZE}), NULL);
@@ -149,7 +151,8 @@ void lp_signals_prepare_thread(void *stack) {
     stack_t installed = {0};
     if (LP_CALL(sigaltstack, NULL, &installed) == 0 && installed.ss_sp != stack)
         lp_signals_choose_stack(&installed);
-    unblock_truly();
+    if (lp_signal_is_borrowed)
+        unblock_truly();
 }
 
 void lp_signals_end_hold(void) {
@@ -162,26 +165,33 @@ void lp_signals_end_hold(void) {
     unblock_truly();
 }
 
-void lp_signals_before_exec(void) {
+struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
+    struct lp_signal_truth truth = {0};
     if (!lp_signal_is_borrowed)
-        return;
+        return truth;
     struct sigaction installed;
-    if (program_actions[action_in_force].sa_handler == SIG_IGN &&
-        lp_libc.sigaction(LP_SAMPLE_SIGNAL, NULL, &installed) == 0 && installed.sa_sigaction == on_signal)
+    truth.ignores = program_actions[action_in_force].sa_handler == SIG_IGN &&
+                    lp_libc.sigaction(LP_SAMPLE_SIGNAL, NULL, &installed) == 0 && installed.sa_sigaction == on_signal;
+    if (truth.ignores)
         lp_libc.sigaction(LP_SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-    if (!(lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT))
-        return;
-    if (!lp_memory_is_borrowed())
-        stop_own_sampler(); /* or the new image would inherit a pending signal */
-    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+
+    uint64_t mask = lp_true_mask(), believed = lp_believed_mask(mask);
+    truth.blocks = believed != mask;
+    /* The new image would inherit a pending sample. */
+    truth.has_stopped_sampler =
+        replaces_image && believed & LP_SAMPLE_SIGNAL_BIT && !lp_thread_signals.holds && !lp_memory_is_borrowed();
+    if (truth.has_stopped_sampler)
+        stop_own_sampler();
+    if (truth.blocks)
+        lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    return truth;
 }
 
-void lp_signals_after_failed_exec(void) {
-    if (!lp_signal_is_borrowed || lp_memory_is_borrowed())
-        return;
-    install_handler(&program_actions[action_in_force], NULL);
-    if (!lp_thread_signals.holds && lp_true_mask() & LP_SAMPLE_SIGNAL_BIT) {
+void lp_signals_pretend_again(struct lp_signal_truth truth) {
+    if (truth.ignores)
+        install_handler(&program_actions[action_in_force], NULL);
+    if (truth.has_stopped_sampler)
         restart_own_sampler();
-        unblock_truly();
-    }
+    if (truth.blocks)
+        lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
 }

@@ -31,6 +31,10 @@ static inline uint64_t *lp_mask_of(const sigset_t *set) {
     return (uint64_t *)set;
 }
 
+static inline bool lp_has_sample_signal(const sigset_t *set) {
+    return set && *lp_mask_of(set) & LP_SAMPLE_SIGNAL_BIT;
+}
+
 /* The true mask, with the sample signal added if the program believes that it is blocked. */
 uint64_t lp_believed_mask(uint64_t true_mask);
 
@@ -44,8 +48,10 @@ static inline uint64_t lp_true_mask(void) {
 /* Installs the handler. pre: this is the only thread. */
 void lp_signals_borrow(void);
 
-/* Lets the calling thread take samples, on `stack` unless the program has an alternate stack. */
+/* Lets the calling thread take samples and crashes, on `stack` unless the program has an alternate stack. */
 void lp_signals_prepare_thread(void *stack);
+
+bool lp_signals_program_has_handler(void);
 
 /* sigaction() for the borrowed signal. Either pointer may be NULL. */
 void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old);
@@ -60,6 +66,11 @@ void lp_signals_raise_again(const siginfo_t *info);
 /* Resumes sampling if the calling thread held a signal that the program has now taken. */
 void lp_signals_end_hold(void);
 
-/* Makes what the program believes true, for the image that it is about to start; and undoes that if exec fails. */
-void lp_signals_before_exec(void);
-void lp_signals_after_failed_exec(void);
+/* What lp_signals_make_true() has changed. */
+struct lp_signal_truth {
+    bool ignores, blocks, has_stopped_sampler;
+};
+
+/* Makes what the program believes true, for a program that it starts to inherit. `replaces_image` is for exec. */
+struct lp_signal_truth lp_signals_make_true(bool replaces_image);
+void lp_signals_pretend_again(struct lp_signal_truth truth);

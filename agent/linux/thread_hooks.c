@@ -1,30 +1,43 @@
 /* New threads and their names. A thread that is started some other way is adopted at its first allocation. */
 #include "agent/linux/area.h"
+#include "agent/linux/calls.h"
 #include "agent/linux/next.h"
 #include "agent/linux/signals.h"
 
 static size_t stack_size_of(const pthread_attr_t *attributes) {
     pthread_attr_t defaults;
     if (!attributes) {
-        pthread_attr_init(&defaults); /* holds nothing that needs destroying */
+        lp_libc.pthread_attr_init(&defaults); /* holds nothing that needs destroying */
         attributes = &defaults;
     }
     size_t size = 0;
-    pthread_attr_getstacksize(attributes, &size);
+    lp_libc.pthread_attr_getstacksize(attributes, &size);
     return size;
+}
+
+static void book_own_time(uint64_t cpu_time) {
+    if (lp_visit_begin()) {
+        lp_area_book_own_time(cpu_time);
+        lp_visit_end();
+    }
 }
 
 /* The new thread's area, or NULL if it will not be recorded. */
 static struct lp_area *prepare_thread(const pthread_attr_t *attributes, void *routine, void *argument) {
     lp_agent_catch_up();
-    struct lp_area *area = lp_agent_is_recording() ? lp_area_claim() : NULL;
+    if (!lp_agent_is_recording())
+        return NULL;
+    uint64_t cpu_time = lp_thread_cpu_time();
+    struct lp_area *area = lp_area_claim();
     if (area)
         area->start =
             (struct lp_thread_start){routine, argument, stack_size_of(attributes), lp_thread_signals.blocked_with};
+    book_own_time(cpu_time);
     return area;
 }
 
 static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
+    uint64_t cpu_time = lp_thread_cpu_time();
     /* libc keeps a thread's descriptor at the top of its stack. */
     uintptr_t top = (uintptr_t)pthread_self();
     lp_self.home = (struct lp_range){top - area->start.stack_size, top};
@@ -33,6 +46,7 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
         lp_area_release(area); /* a signal handler or a sanitizer's own start routine has allocated already */
     else
         lp_area_bind(area);
+    book_own_time(cpu_time);
 }
 
 /* Both end in a tail call, which leaves no frame of the agent's on the stack. */
@@ -72,12 +86,13 @@ LP_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument) 
 /* The id of a thread's CPU clock is made from the thread's own. */
 static uint32_t id_of(pthread_t thread) {
     clockid_t clock;
-    return pthread_getcpuclockid(thread, &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
+    return lp_libc.pthread_getcpuclockid(thread, &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
 }
 
 LP_EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
+    lp_agent_catch_up();
     uint32_t id = id_of(thread);
-    int error = LP_NEXT(pthread_setname_np)(thread, name);
+    int error = lp_next.pthread_setname_np(thread, name);
     if (!error && id)
         lp_visit_put(LP_RECORD_THREAD_NAME, id, name, strlen(name));
     return error;

@@ -18,8 +18,8 @@ uint16_t lp_stack_cache_add(struct lp_stack_cache *cache, const struct lp_stack_
     struct lp_known_stack *entry = (struct lp_known_stack *)&cache->words[at];
     *entry = (struct lp_known_stack){miss->origin, miss->found, *bucket, ++cache->last_id, (uint16_t)count};
     memcpy(entry->checks, &checks->items[passed], count * sizeof(struct lp_check));
-    *bucket = at;
     cache->used_words += (uint32_t)words;
+    *bucket = at;
     return entry->id;
 }
 

@@ -26,7 +26,7 @@ static struct lp_range snapshot_range(uintptr_t sp) {
     /* A function that is returning has its saved registers just below the stack pointer. */
     uintptr_t start = lp_os_can_read(sp - LP_RED_ZONE) ? sp - LP_RED_ZONE : sp;
     uintptr_t limit = start + LP_SNAPSHOT_BYTES_MAX, end = start;
-    if (lp_range_has(lp_self.home, sp))
+    if (lp_range_has(lp_self.home, sp) && lp_os_can_read(sp)) /* after an overflow it is not */
         end = lp_self.home.end;
     else
         while (end < limit && lp_os_can_read(end))

@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include "agent/os.h"
+
 void lp_registers_of_context(const ucontext_t *context, struct lp_registers *ret) {
     static const uint8_t by_dwarf_number[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
                                               REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
@@ -8,6 +10,14 @@ void lp_registers_of_context(const ucontext_t *context, struct lp_registers *ret
         ret->values[i] = (uint64_t)context->uc_mcontext.gregs[by_dwarf_number[i]];
     ret->known = (1U << LP_COUNT(by_dwarf_number)) - 1;
     ret->pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+void lp_registers_undo_call(struct lp_registers *registers) {
+    uint64_t *sp = &registers->values[LP_DWARF_SP];
+    if (*sp % sizeof *sp == 0 && lp_os_can_read(*sp)) {
+        registers->pc = registers->values[LP_DWARF_RETURN_ADDRESS] = lp_word_at(*sp) - 1;
+        *sp += sizeof *sp;
+    }
 }
 
 bool lp_code_has_no_frame(uintptr_t pc) {

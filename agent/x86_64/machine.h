@@ -30,6 +30,9 @@ enum {
 
 void lp_registers_of_context(const ucontext_t *context, struct lp_registers *ret);
 
+/* Goes back to the call instruction, from the first instruction of what it called. */
+void lp_registers_undo_call(struct lp_registers *registers);
+
 /* Whether the thread was on its way back from a system call, which leaves its return address in rcx. */
 static inline bool lp_context_left_system_call(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];

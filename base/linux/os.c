@@ -12,7 +12,7 @@
 #include "base/units.h"
 
 static uint64_t read_clock(clockid_t clock) {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * LP_SECOND + (uint64_t)now.tv_nsec;
 }
@@ -23,6 +23,21 @@ uint64_t lp_os_now(void) {
 
 uint64_t lp_os_calendar_time(void) {
     return read_clock(CLOCK_REALTIME);
+}
+
+struct lp_cpu_usage lp_os_cpu_usage(uint32_t pid) {
+    /* A process has three clocks, with neighbouring ids. Two count ticks, which give the kernel's share of the third.
+     */
+    enum {
+        ALL_TICKS,
+        USER_TICKS,
+        EXACT
+    };
+    clockid_t first = (clockid_t)(~pid << 3);
+    uint64_t user = read_clock(first + USER_TICKS), all = read_clock(first + ALL_TICKS),
+             total = read_clock(first + EXACT);
+    return (struct lp_cpu_usage){total,
+                                 all > user ? (uint64_t)((double)total * (double)(all - user) / (double)all) : 0};
 }
 
 void lp_os_sleep(uint64_t nanoseconds) {

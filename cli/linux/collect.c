@@ -27,7 +27,6 @@ static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_o
     free(path);
     if (error)
         return error;
-    lp_capture_output_begin(output);
     lp_station_watch(recorder->station, recorder->pid);
     if (!(error = lp_recorder_begin(recorder))) {
         answer_and_fall_silent(recorder->station);
@@ -40,7 +39,8 @@ static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_o
 
 static struct lp_error *collect(const struct lp_recording_options *options, uint32_t pid, const char *program) {
     struct lp_capture_output output;
-    struct lp_recorder recorder = {.options = options, .output = &output, .program = program, .pid = pid};
+    struct lp_recorder recorder = {
+        .options = options, .output = &output, .program = program, .pid = pid, .is_loaded = true};
     struct lp_error *error = lp_station_create(options->settings, &recorder.station);
     if (error)
         return error;

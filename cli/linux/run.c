@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -68,13 +67,14 @@ static struct lp_error *start_program(struct run *run) {
 static _Noreturn void be_collector(struct run *run, int from_launcher) {
     pid_t launcher = getppid();
     lp_recorder_detach();
-    lp_capture_output_begin(&run->output);
     lp_station_watch_launched(run->station, run->launch.pid, from_launcher);
     struct lp_recorder recorder = {&run->options,   run->station,    &run->output,
-                                   run->command[0], run->launch.pid, !run->options.is_quiet};
+                                   run->command[0], run->launch.pid, .summarizes = !run->options.is_quiet};
     struct lp_error *error = lp_recorder_begin(&recorder);
-    if (!error)
+    if (!error) {
         lp_recorder_run(&recorder);
+        lp_collector_await_root(recorder.collector);
+    }
     lp_station_destroy(run->station);
     if (!error && getppid() == launcher)
         lp_recorder_tell(&recorder);
@@ -99,14 +99,6 @@ static pid_t start_collector(struct run *run, int *to_collector) {
     return collector;
 }
 
-static void await_collector(const struct run *run, pid_t collector) {
-    int status = 0;
-    while (collector > 0 && waitpid(collector, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (WIFSIGNALED(status))
-        lp_warn("the collector was killed (%s), so %s ends early", strsignal(WTERMSIG(status)), run->output.path);
-}
-
 static int see_through(struct run *run) {
     lp_launch_release_descriptors();
     int to_collector;
@@ -116,9 +108,10 @@ static int see_through(struct run *run) {
     run->output.fd = -1;
 
     lp_launch_attend(&run->launch);
-    lp_os_write_all(to_collector, &run->launch.wait_status, sizeof run->launch.wait_status);
-    lp_launch_release_signals();
-    await_collector(run, collector);
+    lp_os_write_all(to_collector, &run->launch.end, sizeof run->launch.end);
+    int killer = collector > 0 ? lp_launch_await_helper((uint32_t)collector, to_collector) : 0;
+    if (killer)
+        lp_warn("the collector was killed (%s), so %s ends early", strsignal(killer), run->output.path);
     lp_capture_output_close(&run->output);
     return lp_launch_end_alike(&run->launch);
 }

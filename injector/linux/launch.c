@@ -16,8 +16,6 @@
 #include "injector/program.h"
 #include "wire/linux/handshake.h"
 
-static sigset_t original_mask;
-
 void lp_launch_reserve_standard_streams(void) {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
@@ -55,7 +53,6 @@ static _Noreturn void become_program(const struct lp_launch_plan *plan, int gate
     char go;
     if (lp_os_read_all(gate, &go, 1) == 1) {
         sigaction(SIGCHLD, on_child, NULL);
-        sigprocmask(SIG_SETMASK, &original_mask, NULL);
         execvp(plan->command[0], plan->command);
         int error = errno;
         lp_os_write_all(gate, &error, sizeof error);
@@ -67,9 +64,6 @@ struct lp_error *lp_launch_prepare(struct lp_launch *launch, const struct lp_lau
     int gate[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
         return lp_errorf("cannot start %s: %s", plan->command[0], strerror(errno));
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &original_mask);
     struct sigaction on_child; /* if it is ignored, children cannot be waited for */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
 
@@ -93,6 +87,10 @@ void lp_launch_cancel(struct lp_launch *launch) {
 }
 
 struct lp_error *lp_launch_start(struct lp_launch *launch, int *exit_status) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+
     /* The gate closes when exec succeeds. */
     int exec_error;
     lp_os_write_all(launch->gate, "", 1);
@@ -122,19 +120,28 @@ void lp_launch_release_descriptors(void) {
     close(nothing);
 }
 
-void lp_launch_release_signals(void) {
+int lp_launch_await_helper(uint32_t pid, int line) {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    for (const int *number = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number; number++)
+        sigaddset(&wanted, *number);
     /* What is pending was meant for the program. */
-    sigset_t all;
-    sigfillset(&all);
-    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&wanted, NULL, &(struct timespec){0}) > 0)
         continue;
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+
+    int status = 0;
+    for (int interruptions = 0; interruptions < 2 && waitpid((pid_t)pid, &status, WNOHANG) == 0;) {
+        int number = sigwaitinfo(&wanted, NULL);
+        if (number > 0 && number != SIGCHLD && interruptions++ == 0)
+            close(line);
+    }
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
 int lp_launch_end_alike(const struct lp_launch *launch) {
-    if (!WIFSIGNALED(launch->wait_status))
-        return WEXITSTATUS(launch->wait_status);
-    int number = WTERMSIG(launch->wait_status);
+    if (!WIFSIGNALED(launch->end.wait_status))
+        return WEXITSTATUS(launch->end.wait_status);
+    int number = WTERMSIG(launch->end.wait_status);
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); /* limpet's core would replace the program's */
     signal(number, SIG_DFL);
     sigset_t none;

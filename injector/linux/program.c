@@ -10,9 +10,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/linux/proc.h"
 #include "base/memory.h"
+#include "elf_machine.h"
 #include "symbolizer/elf_file.h"
+#include "wire/linux/loader_check.h"
 
 static bool is_file(const char *path) {
     struct stat status;
@@ -35,29 +36,24 @@ char *lp_program_find(const char *name) {
     }
 }
 
-/* What a script's first line names, or NULL. The caller frees it. */
-static char *interpreter_of(const char *path) {
-    char line[256];
-    lp_proc_read(path, line, sizeof line);
-    if (strncmp(line, "#!", 2) != 0)
-        return NULL;
-    const char *start = line + 2 + strspn(line + 2, " \t");
-    return lp_memdup(start, strcspn(start, " \t\n"));
+static size_t read_file(const char *path, uint64_t offset, void *bytes, size_t size) {
+    int fd = is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, bytes, size, (off_t)offset);
+    close(fd);
+    return got > 0 ? (size_t)got : 0;
 }
 
 static struct lp_error *missing_interpreter(const char *path) {
-    char *interpreter = interpreter_of(path);
-    struct lp_error *error;
-    if (!interpreter)
-        error = lp_errorf(
+    char interpreter[LP_INTERPRETER_SIZE];
+    if (!lp_find_interpreter(read_file, path, interpreter))
+        return lp_errorf(
             "cannot run %s: the dynamic loader that it names is missing; it may be built for another system", path);
-    else if (strchr(interpreter, '\r'))
-        error = lp_errorf("cannot run %s: its #! line ends in a carriage return; save it with Unix line endings", path);
-    else
-        error = lp_errorf("cannot run %s: its interpreter %s is missing; install it, or mend the #! line", path,
-                          interpreter);
-    free(interpreter);
-    return error;
+    if (strchr(interpreter, '\r'))
+        return lp_errorf("cannot run %s: its #! line ends in a carriage return; save it with Unix line endings", path);
+    return lp_errorf("cannot run %s: its interpreter %s is missing; install it, or mend the #! line", path,
+                     interpreter);
 }
 
 static struct lp_error *not_found(const char *name) {
@@ -110,22 +106,25 @@ static struct lp_program_obstacle obstacle_in_binary(const char *path) {
         return (struct lp_program_obstacle){"foreign-program", "is built for another processor", true};
     if (is_elf && !facts.has_interpreter && !facts.has_soname)
         return (struct lp_program_obstacle){"static-program", "is statically linked"};
+    if (lp_loader_rejects_agent(read_file, path, LP_USUAL_LOADER, LP_ELF_MACHINE))
+        return (struct lp_program_obstacle){"foreign-program", "needs another C library than glibc 2.35 or later",
+                                            true};
     if (gains_privileges(path))
         return (struct lp_program_obstacle){"setuid-program", "gains privileges (setuid, setgid or capabilities)"};
     return (struct lp_program_obstacle){0};
 }
 
-struct lp_program_obstacle lp_program_obstacle(const char *name) {
-    enum {
-        INTERPRETERS_MAX = 4
-    };
-    char *path = lp_program_find(name), *interpreter;
-    for (int depth = 0; path && depth < INTERPRETERS_MAX && (interpreter = interpreter_of(path)); depth++) {
-        free(path);
-        path = strchr(interpreter, '/') ? lp_program_find(interpreter) : NULL;
-        free(interpreter);
-    }
-    struct lp_program_obstacle obstacle = path ? obstacle_in_binary(path) : (struct lp_program_obstacle){0};
+char *lp_program_binary(const char *name) {
+    char *path = lp_program_find(name), interpreter[LP_INTERPRETER_SIZE];
+    const char *binary = path ? lp_binary_behind(read_file, path, interpreter) : NULL;
+    char *copy = binary && is_file(binary) ? lp_strdup(binary) : NULL;
     free(path);
+    return copy;
+}
+
+struct lp_program_obstacle lp_program_obstacle(const char *name) {
+    char *binary = lp_program_binary(name);
+    struct lp_program_obstacle obstacle = binary ? obstacle_in_binary(binary) : (struct lp_program_obstacle){0};
+    free(binary);
     return obstacle;
 }

@@ -119,10 +119,14 @@ static void stop_alike(const struct relay *relay, int number) {
 }
 
 /* Returns whether the program has ended. */
-static bool follow_program(const struct relay *relay, int *status) {
-    pid_t changed = waitpid(relay->program, status, WNOHANG | WUNTRACED);
-    if (changed > 0 && WIFSTOPPED(*status)) {
-        stop_alike(relay, WSTOPSIG(*status));
+static bool follow_program(const struct relay *relay, struct lp_child_end *end) {
+    siginfo_t change = {0};
+    if (waitid(P_PID, (id_t)relay->program, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 && !change.si_pid)
+        return false;
+    end->usage = lp_os_cpu_usage((uint32_t)relay->program); /* gone once it is reaped */
+    pid_t changed = waitpid(relay->program, &end->wait_status, WNOHANG | WUNTRACED);
+    if (changed > 0 && WIFSTOPPED(end->wait_status)) {
+        stop_alike(relay, WSTOPSIG(end->wait_status));
         return false;
     }
     return changed != 0;
@@ -133,7 +137,7 @@ void lp_launch_attend(struct lp_launch *launch) {
     start_witness(&relay);
     sigset_t all;
     sigfillset(&all);
-    while (!follow_program(&relay, &launch->wait_status)) {
+    while (!follow_program(&relay, &launch->end)) {
         siginfo_t info;
         if (sigwaitinfo(&all, &info) > 0 && !(info.si_signo == SIGCHLD && info.si_code > 0))
             pass_on(&relay, &info);

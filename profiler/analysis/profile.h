@@ -81,6 +81,12 @@ static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {
     return profile->catalog->recording.sample_period > 0 && profile->processes.count > 1;
 }
 
+/* Whether it happened in a selected process. */
+static inline bool lp_profile_has_crash(const struct lp_profile *profile, const struct lp_crash *crash) {
+    uint32_t process = profile->catalog->threads.items[crash->thread].process;
+    return process && profile->processes.items[process].is_selected;
+}
+
 struct lp_population {
     size_t processes, pids, threads;
 };

@@ -29,16 +29,20 @@ static struct place innermost_place(const struct lp_ranker *ranker, uint32_t sta
     return next_place((struct place){.callers = lp_stack_cursor(ranker->profile->catalog, stack)});
 }
 
-static enum lp_role role_of(struct lp_ranker *ranker, const struct place *place) {
+enum lp_role lp_ranker_role(struct lp_ranker *ranker, const struct lp_location *location, uint32_t module) {
     const struct lp_catalog *catalog = ranker->profile->catalog;
-    uint8_t *role = &ranker->roles[place->location - catalog->locations.items];
-    if (!*role && place->callers.module == 0)
+    uint8_t *role = &ranker->roles[location - catalog->locations.items];
+    if (!*role && module == 0)
         *role = LP_ROLE_START_UP; /* a marker */
     if (!*role)
-        *role = (uint8_t)lp_role_of(lp_catalog_text(catalog, place->location->function),
-                                    lp_catalog_text(catalog, place->location->file),
-                                    lp_catalog_text(catalog, catalog->modules.items[place->callers.module].path));
+        *role =
+            (uint8_t)lp_role_of(lp_catalog_text(catalog, location->function), lp_catalog_text(catalog, location->file),
+                                lp_catalog_text(catalog, catalog->modules.items[module].path));
     return *role;
+}
+
+static enum lp_role role_of(struct lp_ranker *ranker, const struct place *place) {
+    return lp_ranker_role(ranker, place->location, place->callers.module);
 }
 
 /* Stripped code just inside a wrapper is taken for a part of it. */
@@ -54,7 +58,7 @@ static struct place site_of(struct lp_ranker *ranker, uint32_t stack) {
     for (struct place place = innermost; place.location; place = next_place(place)) {
         enum lp_role role = role_of(ranker, &place);
         if (role == LP_ROLE_START_UP)
-            break;
+            continue;
         if (role == LP_ROLE_STANDARD && !in_library.location)
             in_library = place;
         if (role != LP_ROLE_STANDARD && !is_inside_wrapper(ranker, place))

@@ -33,5 +33,8 @@ struct lp_ranker {
 void lp_ranker_init(struct lp_ranker *ranker, const struct lp_profile *profile);
 void lp_ranker_deinit(struct lp_ranker *ranker);
 
+/* `location` is one of the catalog's own. */
+enum lp_role lp_ranker_role(struct lp_ranker *ranker, const struct lp_location *location, uint32_t module);
+
 /* The rows whose value is not zero. The caller releases them with LP_VECTOR_DEINIT. */
 lp_ranking lp_rank(struct lp_ranker *ranker, enum lp_grouping grouping, enum lp_metric metric);

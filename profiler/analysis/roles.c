@@ -15,16 +15,20 @@ static bool matches_any(const char *text, const char *const *globs) {
     return false;
 }
 
-/* The last part of a qualified name, in lower case, without template arguments or punctuation. */
+/* The last part of a qualified name without template arguments, as lower-case words joined by underscores. */
 static char *plain_name(const char *function) {
-    char *name = lp_strdup(function), *out = name;
+    char *name = lp_allocate(2 * strlen(function) + 1, 1), *out = name;
     int depth = 0;
     for (const char *at = function; *at; at++) {
         depth += *at == '<';
-        if (depth == 0 && at[0] == ':' && at[1] == ':' && at[2] != '<')
+        if (depth == 0 && at[0] == ':' && at[1] == ':' && at[2] != '<') {
             out = name;
-        else if (depth == 0 && isalnum((unsigned char)*at))
+        } else if (depth == 0 && isalnum((unsigned char)*at)) {
+            if (out > name &&
+                (!isalnum((unsigned char)at[-1]) || (isupper((unsigned char)*at) && !isupper((unsigned char)at[-1]))))
+                *out++ = '_';
             *out++ = (char)tolower((unsigned char)*at);
+        }
         depth -= *at == '>' && depth > 0;
     }
     *out = '\0';
@@ -32,16 +36,16 @@ static char *plain_name(const char *function) {
 }
 
 static bool is_wrapper(const char *function) {
-    /* Names that only say "give me memory". One that says what for, such as alloc_node, is a site of its own. */
+    /* Names that only say "give me memory". One that says what for, such as item_alloc, is a site of its own. */
+    // clang-format off
     static const char *const plain_names[] = {
-        "*malloc",      "*malloc0",       "*mallocz",      "*mallocn",        "*malloc0n",    "*malloczero",
-        "*mallocarray", "*mallocusable*", "*calloc",       "*callocusable*",  "*realloc",     "*reallocn",
-        "*realloc64",   "*malloc64",      "*reallocarray", "*reallocusable*", "*memalign",    "*alignedalloc",
-        "*memalloc",    "*memalloc0",     "*memallocate",  "*mem?alloc",      "*strdup",      "*strndup",
-        "*memdup",      "*mallocraw*",    "*mallocordie",  "*allocordie",     "*saferealloc", "*xalloc",
-        "*xzalloc",     "zalloc",         "palloc",        "palloc0",         "alloc",        "allocate",
-        "reallocate",   "doallocate",     "operatornew",   "rustalloc*",      "rdlalloc*",    NULL,
+        "*malloc", "*malloc0", "*malloc64", "*mallocz", "*malloc_n", "*malloc0_n", "*malloc_zero", "*malloc*array",
+        "*malloc_raw*", "*calloc", "*realloc", "*realloc64", "*realloc_n", "*realloc*array", "*zalloc", "*xalloc",
+        "*alloc_usable*", "*alloc_or_die", "*memalign", "*aligned_alloc", "*mem_alloc", "*mem_alloc0", "*mem_allocate",
+        "*memory_alloc", "*strdup", "*strndup", "*str_dup", "*memdup", "palloc", "palloc0", "alloc", "allocate",
+        "reallocate", "do_allocate", "operator_new", "rust_alloc*", "rdl_alloc*", NULL,
     };
+    // clang-format on
     char *name = plain_name(function);
     bool is_one = matches_any(name, plain_names);
     free(name);
@@ -57,29 +61,24 @@ static bool is_standard(const char *function, const char *file, const char *modu
     return matches_any(module, modules) || matches_any(file, files) || (!*file && matches_any(function, namespaces));
 }
 
+/* pre: it is the standard library's. */
 static bool is_start_up(const char *function) {
-    static const char *const names[] = {"_start",
-                                        "__libc_start_*",
-                                        "start_thread",
-                                        "clone",
-                                        "clone3",
-                                        "__clone*",
-                                        "_dl_start*",
-                                        "_dl_init",
-                                        "call_init",
-                                        "*lang_start*",
-                                        "execute_native_thread_routine",
-                                        NULL};
+    // clang-format off
+    static const char *const names[] = {
+        "__libc_start_*", "start_thread", "clone", "clone3", "__clone*", "_dl_start*", "_dl_init", "call_init",
+        "execute_native_thread_routine", "*thread_start", "*thread::*spawn*", "std::thread::_*", "std::__invoke*",
+        "*lang_start*", "*__rust_begin_short_backtrace*", "*call_once*", "*catch_unwind*", "*panicking::*do_call*", NULL,
+    };
+    // clang-format on
     return matches_any(function, names);
 }
 
 enum lp_role lp_role_of(const char *function, const char *file, const char *module_path) {
-    const char *module = lp_path_name(module_path);
-    if (is_start_up(function))
+    if (strcmp(function, "_start") == 0)
         return LP_ROLE_START_UP;
     if (is_wrapper(function))
         return LP_ROLE_WRAPPER;
-    if (is_standard(function, file, module))
-        return LP_ROLE_STANDARD;
+    if (is_standard(function, file, lp_path_name(module_path)))
+        return is_start_up(function) ? LP_ROLE_START_UP : LP_ROLE_STANDARD;
     return strstr(function, "+0x") ? LP_ROLE_UNNAMED : LP_ROLE_PROGRAM;
 }

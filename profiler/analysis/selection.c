@@ -2,9 +2,13 @@
 
 #include "base/text.h"
 
-static bool matches(const char *glob, const struct lp_catalog *catalog, const struct lp_process *process) {
-    const char *path = process->command.count ? lp_catalog_text(catalog, process->command.items[0]) : "";
+static bool matches_path(const char *glob, const char *path) {
     return lp_glob_matches(glob, lp_path_name(path)) || lp_glob_matches(glob, path);
+}
+
+static bool matches(const char *glob, const struct lp_catalog *catalog, const struct lp_process *process) {
+    return matches_path(glob, lp_catalog_text(catalog, process->path)) ||
+           (process->command.count && matches_path(glob, lp_catalog_text(catalog, process->command.items[0])));
 }
 
 bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process) {

@@ -14,6 +14,7 @@ enum entry_kind {
     PROCESS,
     THREAD,
     WARNING,
+    CRASH,
     ENTRY_KIND_COUNT
 };
 enum process_flag {
@@ -31,6 +32,7 @@ static const size_t RECORDING_FIELDS[] = {
     offsetof(struct lp_recording, timers_used),        offsetof(struct lp_recording, lost_events),
     offsetof(struct lp_recording, lost_samples),       offsetof(struct lp_recording, duration),
     offsetof(struct lp_recording, collector_cpu_time), offsetof(struct lp_recording, state),
+    offsetof(struct lp_recording, waits_for_children),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {
@@ -92,7 +94,7 @@ static void encode_process(const struct lp_catalog *catalog, size_t index, struc
     const struct lp_process *process = &catalog->processes.items[id];
     uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0);
     PUT_NUMBERS(out, id, process->parent, process->pid, process->start_time, process->end_time, process->ending,
-                process->code, process->peak_rss, flags, process->command.count);
+                process->code, process->peak_rss, flags, process->path, process->command.count);
     LP_VECTOR_EACH (argument, &process->command)
         lp_buffer_put_varint(out, *argument);
 }
@@ -112,6 +114,11 @@ static void put_warning(uint32_t process, const char *code, const char *message,
 static void encode_warning(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_warning *warning = &catalog->warnings.items[index];
     put_warning(warning->process, warning->code, warning->message, out);
+}
+
+static void encode_crash(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_crash *crash = &catalog->crashes.items[index];
+    PUT_NUMBERS(out, crash->thread, crash->signal, crash->stack, crash->has_address, crash->address);
 }
 
 static void put_entry(struct lp_buffer *out, enum entry_kind kind, struct lp_buffer *fields) {
@@ -135,6 +142,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {PROCESS, &progress->changed_processes, catalog->changed_processes.count, encode_process},
         {THREAD, &progress->changed_threads, catalog->changed_threads.count, encode_thread},
         {WARNING, &progress->warnings, catalog->warnings.count, encode_warning},
+        {CRASH, &progress->crashes, catalog->crashes.count, encode_crash},
     };
     size_t start = out->size;
     struct lp_buffer fields = {0};
@@ -259,6 +267,7 @@ static void decode_process(struct decoder *decoder) {
     uint64_t flags = lp_take_varint(&decoder->in);
     process->peak_rss_is_final = flags & RSS_IS_FINAL;
     process->has_heap = flags & HAS_HEAP;
+    process->path = take_string(decoder);
     process->command.count = 0;
     for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--)
         LP_VECTOR_PUSH(&process->command, take_string(decoder));
@@ -282,11 +291,22 @@ static void decode_warning(struct decoder *decoder) {
     free(message);
 }
 
+static void decode_crash(struct decoder *decoder) {
+    struct lp_crash crash = {.thread = take_index(decoder, decoder->catalog->threads.count)};
+    crash.signal = take_number(decoder);
+    crash.stack = take_index(decoder, decoder->catalog->stacks.count);
+    crash.has_address = take_index(decoder, 2);
+    crash.address = lp_take_varint(&decoder->in);
+    if (!decoder->in.failed)
+        LP_VECTOR_PUSH(&decoder->catalog->crashes, crash);
+}
+
 bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
     static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
         [RECORDING] = decode_recording, [STRING] = decode_string, [MODULE] = decode_module,
         [FRAME] = decode_frame,         [STACK] = decode_stack,   [LOCATIONS] = decode_locations,
         [PROCESS] = decode_process,     [THREAD] = decode_thread, [WARNING] = decode_warning,
+        [CRASH] = decode_crash,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

@@ -22,6 +22,9 @@ void lp_capture_output_begin(struct lp_capture_output *output);
 /* Removes the file if this output made it. */
 void lp_capture_output_abandon(const struct lp_capture_output *output);
 
+/* Lets readers in. False if it is not a file that can be read again, such as a pipe. */
+bool lp_capture_output_unlock(const struct lp_capture_output *output);
+
 /* The lock lasts until every process that has the descriptor has closed it. */
 void lp_capture_output_close(struct lp_capture_output *output);
 
@@ -31,6 +34,6 @@ void lp_capture_file_cut(int fd, uint64_t size);
 /* The caller closes the descriptor. */
 struct lp_error *lp_capture_file_open(const char *path, int *ret);
 
-/* Waits while a collector is finishing the file of a program that has ended. False if the program is still being
- * recorded. */
-bool lp_capture_file_await(int fd, uint64_t root_pid);
+/* Waits, for up to `patience` nanoseconds, while a collector is finishing the file of a program that has ended. False
+ * if the file is still being written. */
+bool lp_capture_file_await(int fd, uint64_t root_pid, uint64_t patience);

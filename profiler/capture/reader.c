@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "profiler/capture/block.h"
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_decoder.h"
@@ -25,8 +26,11 @@ static enum lp_block_result read_block(struct replay *replay) {
         (kind == LP_BLOCK_EVENTS && !lp_decode_events(replay->decoder, content)))
         return LP_BLOCK_DAMAGED;
 
+    /* Children that are waited for may run for ever. */
+    const struct lp_recording *recording = &replay->catalog->recording;
+    uint64_t patience = recording->waits_for_children ? LP_SECOND : UINT64_MAX;
     if (!replay->has_begun)
-        replay->is_being_written = !lp_capture_file_await(replay->blocks.fd, replay->catalog->recording.root_pid);
+        replay->is_being_written = !lp_capture_file_await(replay->blocks.fd, recording->root_pid, patience);
     replay->has_begun = true;
     return LP_BLOCK_READ;
 }
@@ -45,10 +49,10 @@ static char *describe_fault(enum lp_block_result result, uint64_t offset) {
 
 static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result result, const char *name) {
     struct lp_catalog *catalog = replay->catalog;
+    catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_event_decoder_latest_time(replay->decoder));
     if (result == LP_BLOCK_END && catalog->recording.state != LP_RECORDING_UNFINISHED)
         return NULL;
     catalog->recording.state = LP_RECORDING_UNFINISHED;
-    catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_event_decoder_latest_time(replay->decoder));
 
     struct lp_error *error = NULL;
     char *fault = describe_fault(result, replay->blocks.offset);

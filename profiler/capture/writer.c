@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_encoder.h"
-#include "profiler/capture/file.h"
 
 enum {
     EVENTS_PER_BLOCK = 128 * 1024,
@@ -16,7 +15,7 @@ enum {
 
 struct lp_writer {
     struct lp_sink sink;
-    int fd;
+    struct lp_capture_output *output;
     struct lp_catalog *catalog;
     uint64_t size, max_size;
     bool has_stopped;
@@ -34,9 +33,9 @@ static void pack_catalog_block(struct lp_writer *writer) {
 
 /* Returns 0 or an errno value. A block that was written in part is taken back. */
 static int write_pending(struct lp_writer *writer) {
-    int error = lp_os_write_all(writer->fd, writer->block.bytes, writer->block.size);
+    int error = lp_os_write_all(writer->output->fd, writer->block.bytes, writer->block.size);
     if (error)
-        lp_capture_file_cut(writer->fd, writer->size);
+        lp_capture_file_cut(writer->output->fd, writer->size);
     else
         writer->size += writer->block.size;
     writer->block.size = 0;
@@ -70,6 +69,11 @@ static void write_or_stop(struct lp_writer *writer) {
 }
 
 void lp_writer_flush(struct lp_writer *writer) {
+    if (writer->size == 0 && !writer->has_stopped) {
+        lp_capture_output_begin(writer->output);
+        lp_put_signature(&writer->block);
+        write_or_stop(writer);
+    }
     /* The catalog goes first, so that a file cut anywhere holds all that its events refer to. */
     while (!writer->has_stopped && lp_catalog_encode(writer->catalog, &writer->progress, &writer->content)) {
         pack_catalog_block(writer);
@@ -105,18 +109,15 @@ static void end_process(struct lp_sink *sink, uint32_t process) {
     flush_if_due(writer);
 }
 
-struct lp_writer *lp_writer_create(int fd, struct lp_catalog *catalog, uint64_t max_size) {
+struct lp_writer *lp_writer_create(struct lp_capture_output *output, struct lp_catalog *catalog, uint64_t max_size) {
     struct lp_writer *writer = LP_NEW(struct lp_writer);
     writer->sink = (struct lp_sink){take, end_process};
-    writer->fd = fd;
+    writer->output = output;
     writer->catalog = catalog;
     writer->max_size = max_size;
     writer->progress = lp_catalog_progress_at_start();
     writer->compressor = lp_allocated(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, 1);
-    lp_put_signature(&writer->block);
-    write_or_stop(writer);
-    lp_writer_flush(writer);
     return writer;
 }
 

@@ -1,7 +1,8 @@
 /* The sink that writes a capture. When it cannot go on, it ends the file cleanly, says why in the catalog's warnings,
- * and ignores the rest. Ownership: borrows the descriptor and the catalog. Context: the source's thread. */
+ * and ignores the rest. Ownership: borrows the output and the catalog. Context: the source's thread. */
 #pragma once
 
+#include "profiler/capture/file.h"
 #include "profiler/event/catalog.h"
 #include "profiler/event/event.h"
 
@@ -12,8 +13,8 @@ enum {
 
 struct lp_writer;
 
-/* Writes the start of the file. `max_size` is 0 for no limit. */
-struct lp_writer *lp_writer_create(int fd, struct lp_catalog *catalog, uint64_t max_size);
+/* Leaves the file alone until the first flush. `max_size` is 0 for no limit. */
+struct lp_writer *lp_writer_create(struct lp_capture_output *output, struct lp_catalog *catalog, uint64_t max_size);
 void lp_writer_destroy(struct lp_writer *writer);
 
 struct lp_sink *lp_writer_sink(struct lp_writer *writer);

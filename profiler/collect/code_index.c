@@ -32,26 +32,19 @@ static uint32_t add_module(struct lp_code_index *index, struct lp_module module,
     return (uint32_t)index->files.count - 1;
 }
 
-/* A file that was not found gets an identity of its own, so that a later process can still bring the real one. */
-static uint64_t identity_of(const char *path, const struct lp_build_id *build_id, int fd) {
-    uint64_t built_as = XXH3_64bits(build_id->bytes, build_id->size);
-    if (fd < 0)
-        return XXH3_64bits_withSeed(path, strlen(path), built_as);
-    return build_id->size ? built_as : lp_module_file_identity(fd);
-}
-
 uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind kind, const char *path,
-                              const struct lp_build_id *build_id, uint32_t pid) {
-    uint64_t known = lp_map_get(&index->module_of_identity, XXH3_64bits(build_id->bytes, build_id->size));
+                              const struct lp_build_id *build_id, uint64_t file_stamp, uint32_t pid) {
+    uint64_t identity = build_id->size ? XXH3_64bits(build_id->bytes, build_id->size) : file_stamp;
+    uint64_t known = lp_map_get(&index->module_of_identity, identity);
     if (known)
         return (uint32_t)known;
 
-    int fd = lp_module_file_open(kind, path, build_id, pid);
-    uint64_t identity = identity_of(path, build_id, fd);
-    if ((known = lp_map_get(&index->module_of_identity, identity))) {
-        if (fd >= 0)
-            close(fd);
-        return (uint32_t)known;
+    int fd = lp_module_file_open(kind, path, build_id, file_stamp, pid);
+    if (fd < 0) {
+        /* It gets an identity of its own, so that a later process can still bring the real file. */
+        identity = XXH3_64bits_withSeed(path, strlen(path), identity);
+        if ((known = lp_map_get(&index->module_of_identity, identity)))
+            return (uint32_t)known;
     }
     char *real_path = lp_module_file_real_path(kind, path);
     uint32_t name = lp_strings_intern(&index->catalog->strings, real_path);

@@ -26,7 +26,7 @@ void lp_code_index_deinit(struct lp_code_index *index);
 
 /* A module that process `pid` has loaded. If it is new, its file is opened at once, before it can be replaced. */
 uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind kind, const char *path,
-                              const struct lp_build_id *build_id, uint32_t pid);
+                              const struct lp_build_id *build_id, uint64_t file_stamp, uint32_t pid);
 
 /* A new module for one process's generated code. The caller provides it to the resolver. */
 uint32_t lp_code_index_generated_module(struct lp_code_index *index);

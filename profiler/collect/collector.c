@@ -13,7 +13,8 @@ enum {
     BUSY_SLEEP = LP_MILLISECOND,
     IDLE_SLEEP = 20 * LP_MILLISECOND,
 
-    MEASURE_INTERVAL = 100 * LP_MILLISECOND,
+    MEASURE_INTERVAL = 20 * LP_MILLISECOND,
+    MEASURE_INTERVAL_PER_IMAGE = 200 * LP_MICROSECOND,
     FLUSH_INTERVAL = 500 * LP_MILLISECOND,
 
     /* How long a process that is being started may take to announce itself. */
@@ -28,7 +29,7 @@ struct lp_collector {
     struct lp_writer *writer;
     struct lp_collection collection;
     struct lp_tree tree;
-    bool root_has_ended;
+    bool root_has_ended, root_was_not_loaded;
     uint64_t measured_at, flushed_at, last_busy_at;
 };
 
@@ -42,16 +43,19 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     collector->catalog = collection->catalog = catalog;
     collector->tree = (struct lp_tree){.station = station, .collection = collection};
     lp_clock_init(&collection->clock, settings->uses_cycle_counter);
-    catalog->recording =
-        (struct lp_recording){lp_os_calendar_time(), plan->root_pid, settings->records_heap, settings->sample_period};
+    catalog->recording = (struct lp_recording){lp_os_calendar_time(), plan->root_pid, settings->records_heap,
+                                               settings->sample_period, .waits_for_children = plan->waits_for_children};
 
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);
-    lp_expected_add(&collection->expected, plan->root_pid, 0, 0, plan->root_program);
-    collector->writer = lp_writer_create(plan->capture_fd, catalog, plan->max_size);
+    lp_expected_add(&collection->expected, plan->root_pid, 0,
+                    (struct lp_expected_program){.path = (char *)plan->root_program});
+    collector->writer = lp_writer_create(plan->output, catalog, plan->max_size);
     lp_outlet_add_sink(&collection->outlet, lp_writer_sink(collector->writer));
     if (plan->extra_sink)
         lp_outlet_add_sink(&collection->outlet, plan->extra_sink);
+    if (plan->root_is_loaded)
+        lp_writer_flush(collector->writer);
     return collector;
 }
 
@@ -74,6 +78,22 @@ static bool is_due(uint64_t *done_at, uint64_t now, uint64_t interval) {
     return true;
 }
 
+static void take_end(struct lp_collector *collector, struct lp_process_end end) {
+    enum {
+        LOADER_FAILURE = 127
+    };
+    if (end.pid == 0) {
+        collector->plan.waits_for_children = false;
+        return;
+    }
+    lp_tree_end_process(&collector->tree, end);
+    if (end.pid != collector->plan.root_pid || collector->root_has_ended)
+        return;
+    collector->root_has_ended = true;
+    collector->root_was_not_loaded =
+        collector->catalog->processes.count == 1 && end.how == LP_END_EXIT && end.code == LOADER_FAILURE;
+}
+
 /* Returns how many records it read. */
 static uint64_t make_round(struct lp_collector *collector) {
     struct lp_clock *clock = &collector->collection.clock;
@@ -83,18 +103,19 @@ static uint64_t make_round(struct lp_collector *collector) {
     lp_tree_adopt(&collector->tree);
     uint64_t records = lp_tree_drain(&collector->tree, watermark);
 
-    for (struct lp_process_end end; lp_station_next_end(collector->station, &end);) {
-        lp_tree_end_process(&collector->tree, end);
-        collector->root_has_ended |= end.pid == collector->plan.root_pid;
-    }
+    for (struct lp_process_end end; lp_station_next_end(collector->station, &end);)
+        take_end(collector, end);
     lp_resolver_exchange(collector->resolver);
 
     uint64_t now = collector->catalog->recording.duration = elapsed(collector);
     if (collector->tree.images.count > 0)
         collector->last_busy_at = now;
-    if (is_due(&collector->measured_at, now, MEASURE_INTERVAL))
+    if (is_due(&collector->measured_at, now,
+               MEASURE_INTERVAL + collector->tree.images.count * MEASURE_INTERVAL_PER_IMAGE))
         lp_tree_measure(&collector->tree);
-    if (is_due(&collector->flushed_at, now, FLUSH_INTERVAL))
+    /* An old capture stays until there is something to put in its place. */
+    if (collector->catalog->processes.count > 1 &&
+        (!lp_writer_size(collector->writer) || is_due(&collector->flushed_at, now, FLUSH_INTERVAL)))
         lp_writer_flush(collector->writer);
     return records;
 }
@@ -125,31 +146,39 @@ static void warn_of_survivors(struct lp_catalog *catalog) {
 static void warn_of_gaps(struct lp_collector *collector) {
     struct lp_catalog *catalog = collector->catalog;
     const struct lp_arena *arena = lp_station_arena(collector->station);
-    lp_expected_finish(&collector->collection.expected, catalog, collector->plan.find_obstacle);
+    lp_expected_finish(&collector->collection.expected, catalog,
+                       collector->root_has_ended ? collector->plan.find_obstacle : NULL);
     if (collector->root_has_ended)
         warn_of_survivors(catalog);
     if (arena->missed_threads || arena->missed_processes)
         lp_catalog_warn(
             catalog, 0, "no-room",
-            "%u threads and %u processes were not recorded: they had no memory to spare, or more than %u threads ran at once",
+            "%u threads and %u processes were not recorded: they had no memory to spare, were forked from a signal handler, or more than %u threads ran at once",
             arena->missed_threads, arena->missed_processes, lp_station_settings(collector->station)->slot_count);
 }
 
 static void finish(struct lp_collector *collector) {
     struct lp_recording *recording = &collector->catalog->recording;
+    if (lp_station_arena(collector->station)->closed)
+        lp_catalog_warn(collector->catalog, 0, "overwritten",
+                        "a process wrote over limpet's buffers, and the recording stopped there");
     lp_station_close(collector->station);
     lp_tree_finish(&collector->tree);
     warn_of_gaps(collector);
+    if (collector->root_was_not_loaded) {
+        lp_capture_output_abandon(collector->plan.output);
+        return;
+    }
     lp_writer_flush(collector->writer); /* the events are safe even if the wait for symbols is cut short */
 
     lp_resolver_finish(collector->resolver, collector->plan.progress);
-    recording->collector_cpu_time = lp_own_cpu_time();
+    recording->collector_cpu_time = lp_os_cpu_usage(0).total;
     if (!lp_writer_has_stopped(collector->writer))
         recording->state = LP_RECORDING_COMPLETE;
     lp_writer_flush(collector->writer);
 }
 
-uint64_t lp_collector_run(struct lp_collector *collector) {
+void lp_collector_run(struct lp_collector *collector) {
     const struct lp_arena *arena = lp_station_arena(collector->station);
     for (;;) {
         uint32_t doorbell = arena->doorbell;
@@ -159,5 +188,16 @@ uint64_t lp_collector_run(struct lp_collector *collector) {
         lp_station_sleep(collector->station, doorbell, records >= BUSY_RECORDS ? BUSY_SLEEP : IDLE_SLEEP);
     }
     finish(collector);
-    return lp_writer_size(collector->writer);
+}
+
+void lp_collector_await_root(struct lp_collector *collector) {
+    const struct lp_arena *arena = lp_station_arena(collector->station);
+    while (!collector->root_has_ended) {
+        uint32_t doorbell = arena->doorbell;
+        struct lp_process_end end;
+        if (lp_station_next_end(collector->station, &end))
+            collector->root_has_ended = end.pid == collector->plan.root_pid;
+        else
+            lp_station_sleep(collector->station, doorbell, LP_SECOND);
+    }
 }

@@ -2,6 +2,7 @@
  * Context: one thread, in a process whose signals and terminal are not the program's. */
 #pragma once
 
+#include "profiler/capture/file.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/station.h"
 #include "profiler/event/event.h"
@@ -10,7 +11,8 @@
 struct lp_collector_plan {
     uint32_t root_pid; /* the station must be watching it */
     const char *root_program;
-    int capture_fd;
+    bool root_is_loaded; /* it is known to run, so the capture can begin at once */
+    struct lp_capture_output *output;
     uint64_t max_size; /* or 0 */
     bool waits_for_children;
     const struct lp_symbol_options *symbols;
@@ -21,12 +23,15 @@ struct lp_collector_plan {
 
 struct lp_collector;
 
-/* Writes the start of the capture. Call it before the station is opened.
+/* Call it before the station is opened.
  * Ownership: borrows the station, the fresh catalog and all that the plan points to. */
 struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
                                          const struct lp_collector_plan *plan);
 
-/* Returns the size of the capture once it is finished. The catalog's frames are then all resolved. */
-uint64_t lp_collector_run(struct lp_collector *collector);
+/* Returns once the capture is finished. The catalog's frames are then all resolved. */
+void lp_collector_run(struct lp_collector *collector);
+
+/* Returns once the program has ended, which is later than that if the capture could not go on. */
+void lp_collector_await_root(struct lp_collector *collector);
 
 void lp_collector_destroy(struct lp_collector *collector);

@@ -2,11 +2,6 @@
 
 #include "base/memory.h"
 
-struct lp_expected_program {
-    uint32_t parent;
-    char *path;
-};
-
 static void destroy(struct lp_expected_program *program) {
     if (program)
         free(program->path);
@@ -19,15 +14,15 @@ static struct lp_expected_program *take(struct lp_expected *expected, uint32_t p
     return program;
 }
 
-void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t parent, const char *path) {
+void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, struct lp_expected_program program) {
     /* The child's rings may be read before its parent's. */
     if (lp_map_get(&expected->arrival_of_pid, pid) > ticks)
         return;
-    struct lp_expected_program *earlier = take(expected, pid), *program = LP_NEW(struct lp_expected_program);
+    struct lp_expected_program *earlier = take(expected, pid), *copy = LP_NEW(struct lp_expected_program);
     if (earlier)
         LP_VECTOR_PUSH(&expected->missed, earlier);
-    *program = (struct lp_expected_program){parent, lp_strdup(path)};
-    lp_map_put_pointer(&expected->program_of_pid, pid, program);
+    *copy = (struct lp_expected_program){program.parent, program.passage, lp_strdup(program.path)};
+    lp_map_put_pointer(&expected->program_of_pid, pid, copy);
 }
 
 void lp_expected_cancel(struct lp_expected *expected, uint32_t pid) {
@@ -44,19 +39,27 @@ uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t
 
 static void warn(struct lp_catalog *catalog, const struct lp_expected_program *program, lp_obstacle_finder *find) {
     const char *name = *program->path ? program->path : "a program that was started by descriptor";
+    static const struct lp_obstacle of_passage[LP_PASSAGE_COUNT] = {
+        [LP_PASSAGE_SANDBOXED] = {"sandbox", "started under a seccomp filter that forbids the agent"},
+        [LP_PASSAGE_OUT_OF_REACH] = {"agent-out-of-reach", "could not read the agent, from its root or as its user,"},
+        [LP_PASSAGE_WRONG_LOADER] = {"foreign-program", "has a dynamic loader that cannot take the agent"},
+    };
     struct lp_obstacle obstacle = find(program->path);
+    if (!obstacle.code)
+        obstacle = of_passage[program->passage];
     if (obstacle.code)
         lp_catalog_warn(catalog, program->parent, obstacle.code, "%s %s and was not recorded", name, obstacle.reason);
     else
         lp_catalog_warn(catalog, program->parent, "unrecorded-program",
-                        "%s was not recorded: it had not loaded the agent by the time the recording ended", name);
+                        "%s did not get as far as starting the agent, and was not recorded", name);
 }
 
 void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle) {
     LP_MAP_EACH (entry, &expected->program_of_pid)
         LP_VECTOR_PUSH(&expected->missed, lp_map_get_pointer(&expected->program_of_pid, entry->key));
     LP_VECTOR_EACH (program, &expected->missed) {
-        warn(catalog, *program, find_obstacle);
+        if (find_obstacle)
+            warn(catalog, *program, find_obstacle);
         destroy(*program);
     }
     LP_VECTOR_DEINIT(&expected->missed);

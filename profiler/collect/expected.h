@@ -4,6 +4,13 @@
 #pragma once
 
 #include "profiler/event/catalog.h"
+#include "wire/records.h"
+
+struct lp_expected_program {
+    uint32_t parent;
+    enum lp_passage passage;
+    char *path;
+};
 
 struct lp_expected {
     struct lp_map program_of_pid;
@@ -19,12 +26,12 @@ struct lp_obstacle {
 /* Gives a NULL code if nothing is known to be in the way. */
 typedef struct lp_obstacle lp_obstacle_finder(const char *program);
 
-/* `ticks` is a time before the new image can have begun. */
-void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t parent, const char *path);
+/* `ticks` is a time before the new image can have begun. The path is copied. */
+void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, struct lp_expected_program program);
 void lp_expected_cancel(struct lp_expected *expected, uint32_t pid);
 
 /* An image has begun after exec. Returns the process that announced it, or 0. */
 uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks);
 
-/* Warns of the programs that never came, and leaves `expected` empty. */
+/* Warns of the programs that never came, unless `find_obstacle` is NULL, and leaves `expected` empty. */
 void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle);

@@ -20,6 +20,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
     if (identity->forked_from && parent) {
         const struct lp_process *original = &catalog->processes.items[parent];
         process->has_heap = original->has_heap;
+        process->path = original->path;
         LP_VECTOR_EACH (argument, &original->command)
             LP_VECTOR_PUSH(&process->command, *argument);
     }
@@ -35,6 +36,8 @@ void lp_image_destroy(struct lp_image *image) {
     LP_VECTOR_EACH (lane, &image->lanes) {
         deinit_stream(&(*lane)->events);
         deinit_stream(&(*lane)->samples);
+        deinit_stream(&(*lane)->crashes);
+        lp_held_timer_release(&(*lane)->timer);
         free(*lane);
     }
     LP_VECTOR_DEINIT(&image->lanes);
@@ -52,17 +55,24 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
     lane->slot = index;
     lane->thread = (uint32_t)catalog->threads.count;
     lp_catalog_edit_thread(catalog, lane->thread)->process = image->process;
-    lane->events.lane = lane->samples.lane = lane;
+    lane->events.lane = lane->samples.lane = lane->crashes.lane = lane;
     lp_ring_reader_init(&lane->events.ring, &slot->events, (uint8_t *)slot + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS);
     lp_ring_reader_init(&lane->samples.ring, &slot->samples, (uint8_t *)slot + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS);
+    lp_ring_reader_init(&lane->crashes.ring, &slot->crashes, (uint8_t *)slot + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS);
     LP_VECTOR_PUSH(&image->lanes, lane);
+}
+
+static inline void emit(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind, uint64_t address,
+                        struct lp_block block) {
+    lp_outlet_put(&image->collection->outlet,
+                  (struct lp_event){image->time, address, block.size, block.stack, lane->thread, (uint8_t)kind});
 }
 
 /* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
 static inline void release(struct lp_image *image, const struct lp_lane *lane, uint64_t address) {
     struct lp_block block;
     if (LP_LIKELY(lp_live_blocks_remove(&image->blocks, address, &block)))
-        lp_image_emit(image, lane, LP_EVENT_FREE, address, block);
+        emit(image, lane, LP_EVENT_FREE, address, block);
 }
 
 /* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */
@@ -108,7 +118,7 @@ static inline bool read_allocation(struct lp_image *image, struct lp_stream *str
     struct lp_block block = {size_and_stack >> 16, stream->stacks.items[id]};
     if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks, address, block)))
         replace_block(image, lane, address, block);
-    lp_image_emit(image, lane, LP_EVENT_ALLOCATION, address, block);
+    emit(image, lane, LP_EVENT_ALLOCATION, address, block);
     return true;
 }
 
@@ -194,6 +204,7 @@ void lp_image_drain(struct lp_image *image, uint64_t watermark) {
     LP_VECTOR_EACH (lane, &image->lanes) {
         look_at(image, &(*lane)->events);
         look_at(image, &(*lane)->samples);
+        look_at(image, &(*lane)->crashes);
     }
     lp_outlet_switch(&collection->outlet, image->process);
     merge(image, watermark, lp_clock_now(&collection->clock));

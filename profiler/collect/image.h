@@ -6,6 +6,7 @@
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/ring_reader.h"
+#include "profiler/collect/station.h"
 #include "profiler/event/event.h"
 #include "profiler/event/live_blocks.h"
 
@@ -33,14 +34,10 @@ struct lp_stream {
 struct lp_lane {
     uint32_t slot;
     uint32_t thread;
-    struct lp_stream events, samples;
+    struct lp_stream events, samples, crashes;
+    struct lp_held_timer timer;
     uint64_t resizing; /* the block that a realloc in progress may release, or 0 */
     uint64_t handler_time;
-};
-
-/* CPU time that has been reported for the process, in nanoseconds. It runs on through exec. */
-struct lp_cpu_account {
-    uint64_t total, kernel;
 };
 
 struct lp_waiting_stream {
@@ -57,11 +54,13 @@ struct lp_image {
     struct lp_live_blocks blocks;
     struct lp_address_space space;
     struct lp_map thread_of_tid, early_name_of_tid;
-    struct lp_cpu_account account;
-    uint64_t time;    /* of the latest event */
-    uint64_t records; /* read so far */
-    uint64_t records_when_measured;
-    bool is_about_to_exec;
+    uint32_t threads_begun, nameless_thread;
+    struct lp_cpu_usage account;    /* what has been reported, which runs on through exec */
+    struct lp_cpu_usage last_usage; /* what the collector last saw the kernel count */
+    uint64_t time;                  /* of the latest event */
+    uint64_t records;               /* read so far */
+    struct lp_crash crash;          /* the latest signal that may have ended it; its signal is 0 if there was none */
+    bool crash_is_fatal, is_about_to_exec;
 };
 
 /* Adds a process to the catalog. `parent` is one of its processes, or 0. */
@@ -79,8 +78,8 @@ void lp_image_drain(struct lp_image *image, uint64_t watermark);
 /* For image.c, from image_records.c: acts on a record other than a heap event. False if it makes no sense. */
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record);
 
-static inline void lp_image_emit(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind,
-                                 uint64_t address, struct lp_block what) {
-    lp_outlet_put(&image->collection->outlet,
-                  (struct lp_event){image->time, address, what.size, what.stack, lane->thread, (uint8_t)kind});
-}
+void lp_image_spend(struct lp_image *image, uint32_t thread, enum lp_event_kind kind, uint32_t stack, uint64_t time);
+
+/* Reports what the kernel has counted and no sample stands for: starting up, each thread's last part of a period, and
+ * system calls that no sample followed. pre: the outlet is switched to this image, which has a slot. */
+void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "profiler/collect/image.h"
+#include "profiler/collect/notices.h"
 
 struct reading {
     struct lp_image *image;
@@ -49,13 +50,7 @@ static bool read_snapshot(const struct reading *reading) {
 }
 
 static void spend(const struct reading *reading, enum lp_event_kind kind, uint32_t stack, uint64_t time) {
-    if (time == 0 && kind != LP_EVENT_SAMPLE)
-        return;
-    struct lp_image *image = reading->image;
-    image->account.total += time;
-    if (reading->catalog->stacks.items[stack].frame == LP_MARKER_KERNEL)
-        image->account.kernel += time;
-    lp_image_emit(image, reading->stream->lane, kind, 0, (struct lp_block){time, stack});
+    lp_image_spend(reading->image, reading->stream->lane->thread, kind, stack, time);
 }
 
 /* Moves the cost of taking samples from their weights to limpet's own time, a period at a time. */
@@ -92,24 +87,10 @@ static bool read_sample(const struct reading *reading) {
     return true;
 }
 
-/* What the kernel has counted and no sample stands for: starting up, and each thread's last part of a period. */
-static void settle_account(const struct reading *reading, const struct lp_usage_record *record) {
-    LP_VECTOR_EACH (lane, &reading->image->lanes) {
-        spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, (*lane)->handler_time);
-        (*lane)->handler_time = 0;
-    }
-    struct lp_cpu_account account = reading->image->account;
-    uint64_t used = record->user_time + record->system_time;
-    uint64_t rest = used - LP_MIN(used, account.total);
-    uint64_t kernel = LP_MIN(rest, record->system_time - LP_MIN(record->system_time, account.kernel));
-    spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, kernel);
-    spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_UNSAMPLED, rest - kernel);
-}
-
 static bool read_usage(const struct reading *reading) {
     const struct lp_usage_record *record = (const void *)reading->record;
-    if (reading->catalog->recording.sample_period)
-        settle_account(reading, record);
+    lp_image_settle_account(reading->image,
+                            (struct lp_cpu_usage){record->user_time + record->system_time, record->system_time});
     struct lp_process *process = edit_process(reading);
     process->peak_rss = LP_MAX(process->peak_rss, record->peak_rss);
     process->peak_rss_is_final = record->peak_rss && record->record.detail == LP_USAGE_FINAL;
@@ -124,8 +105,8 @@ static bool read_module(const struct reading *reading) {
         return false;
     memcpy(build_id.bytes, record->build_id, build_id.size);
     enum lp_module_kind kind = record->record.detail & LP_MODULE_VDSO ? LP_MODULE_KERNEL_PAGE : LP_MODULE_FILE;
-    uint32_t module =
-        lp_code_index_module(&image->collection->code, kind, record->path, &build_id, image->identity.pid);
+    uint32_t module = lp_code_index_module(&image->collection->code, kind, record->path, &build_id, record->file_stamp,
+                                           image->identity.pid);
     bool is_agent = record->record.detail & LP_MODULE_AGENT;
     lp_address_space_load(&image->space,
                           (struct lp_mapping){record->start, record->end, record->bias, module, is_agent});
@@ -141,6 +122,7 @@ static bool read_thread(const struct reading *reading) {
     struct lp_image *image = reading->image;
     struct lp_lane *lane = reading->stream->lane;
     uint32_t tid = reading->record->detail, previous_tid = reading->catalog->threads.items[lane->thread].tid;
+    image->threads_begun++;
     if (previous_tid) {
         lp_map_remove(&image->thread_of_tid, previous_tid);
         lane->thread = (uint32_t)reading->catalog->threads.count;
@@ -167,7 +149,9 @@ static bool read_command(const struct reading *reading) {
     struct lp_process *process = edit_process(reading);
     process->command.count = 0;
     const char *end = (const char *)reading->record + reading->record->size;
-    for (const char *argument = text_of(reading); argument < end; argument += strlen(argument) + 1)
+    const char *path = text_of(reading);
+    process->path = lp_strings_intern(&reading->catalog->strings, path);
+    for (const char *argument = path + strlen(path) + 1; argument < end; argument += strlen(argument) + 1)
         LP_VECTOR_PUSH(&process->command, lp_strings_intern(&reading->catalog->strings, argument));
     return true;
 }
@@ -181,39 +165,47 @@ static bool read_exit(const struct reading *reading) {
 
 static bool read_exec(const struct reading *reading) {
     struct lp_image *image = reading->image;
-    const struct lp_record *record = reading->record;
-    uint32_t pid = record->detail ? record->detail : image->identity.inner_pid;
-    bool has_failed = (uint8_t)record->stamp == LP_RECORD_EXEC_FAILED;
-    if (!record->detail)
-        image->is_about_to_exec = !has_failed;
-    if (has_failed)
-        lp_expected_cancel(&image->collection->expected, pid);
-    else
-        lp_expected_add(&image->collection->expected, pid, lp_clock_ticks_of(&image->collection->clock, record->stamp),
-                        image->process, text_of(reading));
+    const struct lp_exec_record *exec = (const void *)reading->record;
+    uint32_t child = exec->record.detail;
+    if (exec->passage >= LP_PASSAGE_COUNT)
+        return false;
+    image->is_about_to_exec |= !child;
+    lp_expected_add(&image->collection->expected, child ? child : image->identity.inner_pid,
+                    lp_clock_ticks_of(&image->collection->clock, exec->record.stamp),
+                    (struct lp_expected_program){image->process, (enum lp_passage)exec->passage, (char *)exec->path});
+    return true;
+}
+
+static bool read_failed_exec(const struct reading *reading) {
+    struct lp_image *image = reading->image;
+    uint32_t child = reading->record->detail;
+    image->is_about_to_exec &= child != 0;
+    lp_expected_cancel(&image->collection->expected, child ? child : image->identity.inner_pid);
+    return true;
+}
+
+static bool read_crash(const struct reading *reading) {
+    const struct lp_crash_record *record = (const void *)reading->record;
+    struct lp_image *image = reading->image;
+    const struct lp_stream *stream = reading->stream;
+    if (stream->stacks.count == 0)
+        return false;
+    /* Of threads that crash together, the first is the likely cause. */
+    if (!image->crash_is_fatal)
+        image->crash = (struct lp_crash){stream->lane->thread, (uint8_t)record->record.detail,
+                                         stream->stacks.items[LP_STACK_ID_LATEST], record->has_address != 0,
+                                         record->has_address ? record->address : 0};
+    image->crash_is_fatal |= record->is_fatal != 0;
     return true;
 }
 
 static bool read_notice(const struct reading *reading) {
-    static const struct {
-        const char *code, *text;
-    } notices[LP_NOTICE_COUNT] = {
-        [LP_NOTICE_OWN_ALLOCATOR] = {"own-allocator", "has malloc linked into it, so its heap was not recorded; link "
-                                                      "the allocator as a shared library"},
-        [LP_NOTICE_NO_TIMER] = {"no-timer", "has threads that got no timer and were not sampled; try another --timer"},
-        [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left a SIGURG of its own pending, and was not sampled meanwhile"},
-        [LP_NOTICE_NO_SIGNALS] = {"sandbox",
-                                  "forbade itself signal handlers by seccomp, and was not sampled after that"},
-        [LP_NOTICE_NO_CLOCK] = {"sandbox",
-                                "turned its clock off, as strict seccomp does, and was not recorded after that"},
-    };
-    uint32_t notice = reading->record->detail, process = reading->image->process;
+    uint32_t notice = reading->record->detail;
     if (notice >= LP_NOTICE_COUNT)
         return false;
-    if (notice == LP_NOTICE_OWN_ALLOCATOR)
+    if (notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD)
         edit_process(reading)->has_heap = false;
-    lp_catalog_warn(reading->catalog, process, notices[notice].code, "%s %s",
-                    lp_process_name(reading->catalog, process), notices[notice].text);
+    lp_warn_of_notice(reading->catalog, reading->image->process, notice);
     return true;
 }
 
@@ -232,8 +224,9 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_COMMAND] = {read_command},
         [LP_RECORD_USAGE] = {read_usage, sizeof(struct lp_usage_record)},
         [LP_RECORD_EXIT] = {read_exit},
-        [LP_RECORD_EXEC] = {read_exec},
-        [LP_RECORD_EXEC_FAILED] = {read_exec},
+        [LP_RECORD_EXEC] = {read_exec, sizeof(struct lp_exec_record)},
+        [LP_RECORD_EXEC_FAILED] = {read_failed_exec},
+        [LP_RECORD_CRASH] = {read_crash, sizeof(struct lp_crash_record)},
         [LP_RECORD_NOTICE] = {read_notice},
     };
     uint8_t kind = (uint8_t)record->stamp;

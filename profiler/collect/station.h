@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "wire/arena.h"
 #include "wire/settings.h"
 
@@ -41,21 +42,34 @@ void lp_station_sleep(struct lp_station *station, uint32_t seen, uint64_t timeou
 
 void lp_station_wake_writer(struct lp_ring_state *ring);
 
+/* A zeroed one holds nothing. */
+struct lp_held_timer {
+    uint64_t served;
+    bool is_open;
+    int fd;
+};
+
+/* Does what the slot's thread asks about its timer. False if it wants one that cannot be had. */
+bool lp_station_serve_timer(const struct lp_station *station, uint32_t slot, uint32_t pid, struct lp_held_timer *timer);
+void lp_held_timer_release(struct lp_held_timer *timer);
+
 struct lp_process_end {
-    uint32_t pid;
+    uint32_t pid; /* 0 when the launcher has given up waiting for children */
     enum {
         LP_END_UNKNOWN,
         LP_END_EXIT,
         LP_END_SIGNAL
     } how;
     uint32_t code;
+    struct lp_cpu_usage usage; /* zero if it could not be read in time */
 };
 
 /* Has the end of this process reported once. */
 void lp_station_watch(struct lp_station *station, uint32_t pid);
 
-/* The same for the launcher's child, whose exact end the launcher sends through `fd`. Takes `fd`. If the launcher is
- * killed first, the station kills the child, for which the blow was meant. */
+/* The same for the launcher's child, whose struct lp_child_end the launcher sends through `fd`. Takes `fd`. If the
+ * launcher is killed first, the station kills the child, for which the blow was meant. The launcher closes `fd` when it
+ * will wait no longer. */
 void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd);
 
 /* False when no more ends have come. */
@@ -66,6 +80,3 @@ uint32_t lp_process_parent(uint32_t pid);
 
 /* In bytes; 0 if unknown. */
 uint64_t lp_process_peak_rss(uint32_t pid);
-
-/* The CPU time of the calling process, in nanoseconds. */
-uint64_t lp_own_cpu_time(void);

@@ -1,18 +1,34 @@
 #include "profiler/collect/tree.h"
 
+#include "profiler/collect/notices.h"
 #include "profiler/symbols/module_file.h"
 
 static uint64_t bit_of(uint32_t slot) {
     return (uint64_t)1 << slot % 64;
 }
 
-static uint64_t drain(struct lp_image *image, uint64_t watermark) {
+static uint64_t drain(const struct lp_tree *tree, struct lp_image *image, uint64_t watermark) {
     uint64_t before = image->records;
     lp_image_drain(image, watermark);
-    LP_VECTOR_EACH (lane, &image->lanes)
-        if (lp_ring_rest(&(*lane)->events.ring))
-            lp_station_wake_writer((*lane)->events.ring.state);
+    LP_VECTOR_EACH (each, &image->lanes) {
+        struct lp_lane *lane = *each;
+        if (lp_ring_rest(&lane->events.ring))
+            lp_station_wake_writer(lane->events.ring.state);
+        if (!lp_station_serve_timer(tree->station, lane->slot, image->identity.pid, &lane->timer) &&
+            lp_station_settings(tree->station)->timer == LP_TIMER_PERF)
+            lp_warn_of_notice(tree->collection->catalog, image->process, LP_NOTICE_NO_TIMER);
+    }
     return image->records - before;
+}
+
+/* A signal that the program handled counts only if the process is known to have died by it. */
+static void note_crash(const struct lp_image *image, struct lp_process *process) {
+    if (image->crash_is_fatal && process->ending == LP_ENDING_UNKNOWN) {
+        process->ending = LP_ENDING_SIGNAL;
+        process->code = image->crash.signal;
+    }
+    if (image->crash.signal && process->ending == LP_ENDING_SIGNAL && process->code == image->crash.signal)
+        LP_VECTOR_PUSH(&image->collection->catalog->crashes, image->crash);
 }
 
 static void name_generated_code(const struct lp_tree *tree, const struct lp_image *image) {
@@ -43,11 +59,12 @@ static void free_slots(struct lp_tree *tree, const struct lp_image *image) {
 
 /* Reads the last of the image's records, and destroys it. `ending` overrides what the agent said, unless it is
  * unknown. Returns the CPU time that has been accounted for. */
-static struct lp_cpu_account end_image(struct lp_tree *tree, struct lp_image *image, enum lp_ending ending,
-                                       uint32_t code) {
+static struct lp_cpu_usage end_image(struct lp_tree *tree, struct lp_image *image, enum lp_ending ending,
+                                     uint32_t code) {
     struct lp_collection *collection = tree->collection;
     uint64_t now = lp_clock_now(&collection->clock);
-    drain(image, now);
+    drain(tree, image, now);
+    lp_image_settle_account(image, image->last_usage); /* it may have had no time to tell */
 
     struct lp_process *process = lp_catalog_edit_process(collection->catalog, image->process);
     bool has_left = process->ending == LP_ENDING_EXIT || image->is_about_to_exec;
@@ -58,13 +75,14 @@ static struct lp_cpu_account end_image(struct lp_tree *tree, struct lp_image *im
         process->ending = ending;
         process->code = code;
     }
+    note_crash(image, process);
     name_generated_code(tree, image);
     lp_outlet_end_process(&collection->outlet, image->process);
 
     forget(tree, image);
     if (ending != LP_ENDING_STILL_RUNNING)
         free_slots(tree, image);
-    struct lp_cpu_account account = image->account;
+    struct lp_cpu_usage account = image->account;
     lp_image_destroy(image);
     return account;
 }
@@ -87,7 +105,7 @@ static struct lp_image *begin_forked(struct lp_tree *tree, const struct lp_image
     /* The child starts with its parent's command, which may still be in the parent's ring. */
     struct lp_image *parent = lp_map_get_pointer(&tree->image_of_id, identity->forked_from);
     if (parent && parent->records == 0)
-        drain(parent, lp_clock_now(&tree->collection->clock));
+        drain(tree, parent, lp_clock_now(&tree->collection->clock));
     struct lp_image *namesake = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
     if (namesake)
         end_image(tree, namesake, LP_ENDING_UNKNOWN, 0);
@@ -99,8 +117,7 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
     struct lp_collection *collection = tree->collection;
     struct lp_image *previous = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
     uint32_t parent = previous ? previous->process : 0;
-    struct lp_cpu_account account =
-        previous ? end_image(tree, previous, LP_ENDING_EXEC, 0) : (struct lp_cpu_account){0};
+    struct lp_cpu_usage account = previous ? end_image(tree, previous, LP_ENDING_EXEC, 0) : (struct lp_cpu_usage){0};
 
     uint64_t ticks = identity->start_ticks - collection->clock.first_ticks;
     uint32_t announcer = lp_expected_arrive(&collection->expected, identity->inner_pid, ticks);
@@ -167,8 +184,8 @@ void lp_tree_adopt(struct lp_tree *tree) {
     LP_VECTOR_SORT(&arrivals, compare_arrivals);
     LP_VECTOR_EACH (arrival, &arrivals) {
         struct lp_image *image = lp_map_get_pointer(&tree->image_of_id, arrival->identity.id);
-        if (!image && lp_map_get(&tree->process_of_id, arrival->identity.id))
-            continue; /* its process has ended, so this is not a true announcement */
+        if (!image && (!arrival->identity.id || lp_map_get(&tree->process_of_id, arrival->identity.id)))
+            continue; /* no true announcement is blank, or comes after its process has ended */
         if (!image)
             image = begin_image(tree, &arrival->identity);
         lp_image_add_slot(image, arrival->slot, lp_station_slot(tree->station, arrival->slot));
@@ -179,7 +196,7 @@ void lp_tree_adopt(struct lp_tree *tree) {
 uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark) {
     uint64_t records = 0;
     LP_VECTOR_EACH (image, &tree->images)
-        records += drain(*image, watermark);
+        records += drain(tree, *image, watermark);
     lp_outlet_flush(&tree->collection->outlet);
     return records;
 }
@@ -189,17 +206,24 @@ void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end) {
         [LP_END_UNKNOWN] = LP_ENDING_UNKNOWN, [LP_END_EXIT] = LP_ENDING_EXIT, [LP_END_SIGNAL] = LP_ENDING_SIGNAL};
     lp_tree_adopt(tree); /* all that the process announced has come by now */
     struct lp_image *image = lp_map_get_pointer(&tree->image_of_pid, end.pid);
-    if (image)
-        end_image(tree, image, endings[end.how], end.code);
+    if (!image)
+        return;
+    /* After an exec into a program that was not recorded, the time is that program's. */
+    drain(tree, image, lp_clock_now(&tree->collection->clock));
+    if (end.usage.total && !image->is_about_to_exec)
+        image->last_usage = end.usage;
+    end_image(tree, image, endings[end.how], end.code);
 }
 
 void lp_tree_measure(struct lp_tree *tree) {
     struct lp_catalog *catalog = tree->collection->catalog;
     LP_VECTOR_EACH (each, &tree->images) {
         struct lp_image *image = *each;
-        if (image->records == image->records_when_measured || image->is_about_to_exec)
+        struct lp_cpu_usage usage =
+            image->identity.pid && !image->is_about_to_exec ? lp_os_cpu_usage(image->identity.pid) : image->last_usage;
+        if (usage.total <= image->last_usage.total)
             continue;
-        image->records_when_measured = image->records;
+        image->last_usage = usage;
         uint64_t peak = lp_process_peak_rss(image->identity.pid);
         if (peak > catalog->processes.items[image->process].peak_rss)
             lp_catalog_edit_process(catalog, image->process)->peak_rss = peak;

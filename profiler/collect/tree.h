@@ -23,7 +23,7 @@ uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark);
 
 void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end);
 
-/* Notes the peak RSS of each process, in case it is killed before it can tell. */
+/* Notes the CPU time and the peak RSS of each process, in case it is killed before it can tell. */
 void lp_tree_measure(struct lp_tree *tree);
 
 /* Ends the images that are left as still running, and releases the tree. */

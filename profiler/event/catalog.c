@@ -37,6 +37,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->processes);
     LP_VECTOR_DEINIT(&catalog->threads);
     LP_VECTOR_DEINIT(&catalog->warnings);
+    LP_VECTOR_DEINIT(&catalog->crashes);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);
     LP_VECTOR_DEINIT(&catalog->changed_processes);
     LP_VECTOR_DEINIT(&catalog->changed_threads);

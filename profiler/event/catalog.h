@@ -62,6 +62,7 @@ enum lp_ending {
 /* One program in one process: fork and exec each start a new entry. */
 struct lp_process {
     uint32_t parent, pid;
+    uint32_t path; /* a string: what was passed to exec, which for a script is not the command's first word */
     LP_VECTOR(uint32_t) command; /* strings */
     uint64_t start_time, end_time;
     enum lp_ending ending;
@@ -74,6 +75,13 @@ struct lp_process {
 struct lp_thread {
     uint32_t process, tid;
     uint32_t name; /* a string */
+};
+
+/* Where a thread was when the signal came by which its process died. */
+struct lp_crash {
+    uint32_t thread, signal, stack;
+    bool has_address;
+    uint64_t address; /* that of the fault */
 };
 
 struct lp_warning {
@@ -102,6 +110,7 @@ struct lp_recording {
     uint64_t duration;
     uint64_t collector_cpu_time;
     uint64_t state; /* enum lp_recording_state */
+    uint64_t waits_for_children;
 };
 
 struct lp_catalog {
@@ -113,7 +122,8 @@ struct lp_catalog {
     LP_VECTOR(struct lp_stack) stacks;
     LP_VECTOR(struct lp_process) processes;
     LP_VECTOR(struct lp_thread) threads;
-    LP_VECTOR(struct lp_warning) warnings; /* from index 0 */
+    LP_VECTOR(struct lp_warning) warnings; /* these two from index 0 */
+    LP_VECTOR(struct lp_crash) crashes;
 
     /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */
     LP_VECTOR(uint32_t) resolved_frames, changed_processes, changed_threads;
@@ -158,3 +168,9 @@ static inline struct lp_stack_cursor lp_stack_cursor(const struct lp_catalog *ca
 
 /* NULL at the end. */
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor);
+
+/* Whether the location that was returned last was inlined into the next. */
+static inline bool lp_stack_is_inlined(const struct lp_stack_cursor *cursor) {
+    const struct lp_catalog *catalog = cursor->catalog;
+    return cursor->next_location < catalog->frames.items[catalog->stacks.items[cursor->stack].frame].location_count;
+}

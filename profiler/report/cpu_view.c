@@ -17,7 +17,7 @@ static void print_functions(struct lp_report *report, const char *heading, enum 
         lp_table_add(&table, "%s", lp_show_time(row->value).text);
         lp_table_add(&table, "%s", lp_show_count(row->costs.of[LP_METRIC_SAMPLES]).text);
         lp_table_add(&table, "%s", lp_catalog_text(report->catalog, row->location.function));
-        lp_add_source_cell(&table, report->catalog, row->location, row->module, true);
+        lp_add_source_cell(&table, report->catalog, row->location, row->module, lp_has_room_for_paths(report));
     }
     if (shown > 0)
         lp_print_heading(report, heading);
@@ -53,8 +53,10 @@ static void print_threads(const struct lp_report *report) {
         const struct lp_thread *thread = threads.items[i].thread;
         lp_table_add(&table, "%s", lp_show_share(threads.items[i].cpu, report->profile->total.of[LP_METRIC_CPU]).text);
         lp_table_add(&table, "%s", lp_show_time(threads.items[i].cpu).text);
-        lp_table_add(&table, "%u", thread->tid);
-        lp_table_add(&table, "%s", lp_catalog_text(catalog, thread->name));
+        if (thread->tid)
+            lp_table_add(&table, "%u", thread->tid);
+        lp_table_skip_to(&table, table.column_count - 2);
+        lp_table_add(&table, "%s", thread->tid ? lp_catalog_text(catalog, thread->name) : "(unknown)");
         lp_table_add(&table, "%s (pid %u)", lp_process_name(catalog, thread->process),
                      catalog->processes.items[thread->process].pid);
     }

@@ -1,4 +1,6 @@
 /* `limpet report --json`. Scripts depend on it: fields may be added, but none is renamed or given another meaning. */
+#include <inttypes.h>
+
 #include "base/json.h"
 #include "profiler/report/parts.h"
 
@@ -19,6 +21,14 @@ static void set_count_if(struct json_object *object, const char *key, bool is_kn
 
 static void set_string(struct json_object *object, const char *key, const struct lp_catalog *catalog, uint32_t string) {
     lp_json_set_text(object, key, string ? lp_catalog_text(catalog, string) : NULL);
+}
+
+static void set_location(struct json_object *object, const struct lp_catalog *catalog,
+                         const struct lp_location *location, uint32_t module) {
+    set_string(object, "function", catalog, location->function);
+    set_string(object, "file", catalog, location->file);
+    set_count_if(object, "line", location->line, location->line);
+    set_string(object, "module", catalog, catalog->modules.items[module].path);
 }
 
 static void set_heap_costs(struct json_object *object, const struct lp_costs *costs) {
@@ -43,10 +53,7 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
     for (size_t i = 0; i < LP_MIN(rows.count, report->top); i++) {
         const struct lp_row *row = &rows.items[i];
         struct json_object *entry = lp_json_append_object(list);
-        set_string(entry, "function", catalog, row->location.function);
-        set_string(entry, "file", catalog, row->location.file);
-        set_count_if(entry, "line", row->location.line, row->location.line);
-        set_string(entry, "module", catalog, catalog->modules.items[row->module].path);
+        set_location(entry, catalog, &row->location, row->module);
         (grouping == LP_BY_SITE ? set_heap_costs : set_cpu_costs)(entry, &row->costs);
     }
     LP_VECTOR_DEINIT(&rows);
@@ -84,6 +91,25 @@ static void add_cpu(struct lp_report *report, struct json_object *cpu) {
     lp_json_set_text(cpu, "timer", lp_timer_name(recording));
     add_ranking(report, cpu, "by_self", LP_BY_FUNCTION, LP_METRIC_CPU);
     add_ranking(report, cpu, "by_total", LP_BY_CALLER, LP_METRIC_CPU);
+}
+
+static void add_crash(const struct lp_catalog *catalog, struct json_object *entry, const struct lp_crash *crash) {
+    const struct lp_thread *thread = &catalog->threads.items[crash->thread];
+    char address[24];
+    snprintf(address, sizeof address, "0x%" PRIx64, crash->address);
+    lp_json_set_count(entry, "process_id", thread->process);
+    lp_json_set_count(entry, "signal", crash->signal);
+    lp_json_set_text(entry, "address", crash->has_address ? address : NULL);
+    lp_json_set_count(entry, "tid", thread->tid);
+    set_string(entry, "thread_name", catalog, thread->name);
+
+    struct json_object *frames = lp_json_add_array(entry, "stack");
+    struct lp_stack_cursor cursor = lp_stack_cursor(catalog, crash->stack);
+    for (const struct lp_location *location; (location = lp_stack_next(&cursor));) {
+        struct json_object *frame = lp_json_append_object(frames);
+        set_location(frame, catalog, location, cursor.module);
+        set_flag(frame, "inlined", lp_stack_is_inlined(&cursor));
+    }
 }
 
 static void add_process(const struct lp_report *report, struct json_object *entry, uint32_t id) {
@@ -159,6 +185,11 @@ void lp_report_json(struct lp_report *report) {
     set_null(document, "locks");
     set_null(document, "frames");
     add_processes(report, lp_json_add_array(document, "processes"));
+
+    struct json_object *crashes = lp_json_add_array(document, "crashes");
+    LP_VECTOR_EACH (crash, &report->catalog->crashes)
+        if (lp_profile_has_crash(report->profile, crash))
+            add_crash(report->catalog, lp_json_append_object(crashes), crash);
 
     struct json_object *warnings = lp_json_add_array(document, "warnings");
     LP_VECTOR_EACH (warning, &report->catalog->warnings) {

@@ -67,7 +67,8 @@ void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
     struct lp_buffer text = {0};
     LP_VECTOR_EACH (argument, &catalog->processes.items[process].command) {
-        char *word = lp_text_shell_word(lp_catalog_text(catalog, *argument));
+        const char *raw = lp_catalog_text(catalog, *argument);
+        char *word = lp_text_shell_word(text.size ? raw : lp_path_name(raw));
         lp_buffer_put_text(&text, text.size ? " " : "");
         lp_buffer_put_text(&text, word);
         free(word);

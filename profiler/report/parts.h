@@ -17,6 +17,9 @@ void lp_print_totals(const struct lp_report *report, unsigned which);
 /* At most `limit`, and then how many more there are. */
 void lp_print_warnings(const struct lp_report *report, size_t limit);
 
+/* At most `limit` of them, each with at most `depth_max` frames. */
+void lp_print_crashes(const struct lp_report *report, size_t limit, size_t depth_max);
+
 void lp_print_heading(const struct lp_report *report, const char *heading);
 
 struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value);
@@ -25,7 +28,11 @@ struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value);
 void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog, struct lp_location location,
                         uint32_t module, bool full_path);
 
-/* The arguments, quoted where a shell would need it. */
+static inline bool lp_has_room_for_paths(const struct lp_report *report) {
+    return report->page.width == 0 || report->page.width >= 140;
+}
+
+/* The program's file name and its arguments, quoted where a shell would need it. */
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
 
 /* "exit 0", "SIGSEGV", "exec" and so on. */

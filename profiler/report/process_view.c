@@ -3,7 +3,8 @@
 #include "profiler/report/parts.h"
 
 enum {
-    INDENT_MAX = 16
+    INDENT_MAX = 16,
+    CRASH_FRAMES_SHOWN = 64
 };
 
 struct relatives {
@@ -50,13 +51,8 @@ static void add_process(const struct lp_report *report, struct lp_table *table, 
 
 void lp_report_processes(struct lp_report *report) {
     static const struct lp_table_column columns[] = {
-        {"Pid", LP_RIGHT},
-        {"Allocations", LP_RIGHT},
-        {"Peak heap", LP_RIGHT},
-        {"Peak RSS", LP_RIGHT},
-        {"CPU", LP_RIGHT},
-        {"End", LP_LEFT},
-        {"Command", LP_LEFT_SHRINKING, LP_NAME},
+        {"Pid", LP_RIGHT}, {"Allocations", LP_RIGHT}, {"Peak heap", LP_RIGHT},           {"Peak RSS", LP_RIGHT},
+        {"CPU", LP_RIGHT}, {"End", LP_LEFT},          {"Command", LP_LEFT_CUT, LP_NAME},
     };
     lp_print_totals(report, 0);
     struct lp_table table = {0};
@@ -75,5 +71,6 @@ void lp_report_processes(struct lp_report *report) {
     lp_table_print(&table, &report->page);
     if (shown > report->top)
         fprintf(report->page.out, "and %s more\n", lp_show_count(shown - report->top).text);
+    lp_print_crashes(report, report->top, CRASH_FRAMES_SHOWN);
     lp_print_warnings(report, SIZE_MAX);
 }

@@ -2,6 +2,8 @@
 #include "profiler/report/parts.h"
 
 enum {
+    CRASHES_SHOWN = 1,
+    CRASH_FRAMES_SHOWN = 16,
     WARNINGS_SHOWN = 5,
     WIDTH_IN_A_LOG = 120
 };
@@ -59,5 +61,6 @@ void lp_report_summary(struct lp_report *report) {
     if (table.cells.count > 0)
         fputc('\n', page.out);
     lp_table_print(&table, &page);
+    lp_print_crashes(report, CRASHES_SHOWN, CRASH_FRAMES_SHOWN);
     lp_print_warnings(report, WARNINGS_SHOWN);
 }

@@ -75,7 +75,7 @@ static void fit(const struct lp_table *table, size_t room, size_t widths[]) {
     for (; total > room; total--) {
         size_t *widest = NULL;
         for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].alignment == LP_LEFT_SHRINKING && widths[i] > (widest ? *widest : SHRUNK_WIDTH_MIN))
+            if (table->columns[i].alignment >= LP_LEFT_SHRINKING && widths[i] > (widest ? *widest : SHRUNK_WIDTH_MIN))
                 widest = &widths[i];
         if (!widest)
             return;
@@ -87,7 +87,7 @@ static void print_row(const struct lp_table *table, const struct lp_page *page, 
                       const struct lp_table_cell *cells) {
     size_t spaces = 0; /* held back, so that no line ends in any */
     for (size_t i = 0; i < table->column_count; i++) {
-        char *text = lp_text_shorten(cells[i].text, widths[i]);
+        char *text = lp_text_shorten(cells[i].text, widths[i], table->columns[i].alignment != LP_LEFT_CUT);
         size_t padding = widths[i] - lp_text_length(text);
         bool is_right = table->columns[i].alignment == LP_RIGHT;
         spaces += is_right ? padding : 0;

@@ -33,8 +33,9 @@ struct lp_table_column {
     enum {
         LP_LEFT,
         LP_RIGHT,
-        LP_LEFT_SHRINKING
-    } alignment;
+        LP_LEFT_SHRINKING,
+        LP_LEFT_CUT
+    } alignment; /* the last two lose their middle or end */
     enum lp_style style;
 };
 

@@ -38,14 +38,17 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
         COMMAND_WIDTH_MAX = 112
     };
     char *command = lp_command_text(report->catalog, first), *printable = lp_text_printable(command);
-    char *shortened = lp_text_shorten(printable, report->page.width > 20 ? report->page.width - 8 : COMMAND_WIDTH_MAX);
+    char *shortened =
+        lp_text_shorten(printable, report->page.width > 20 ? report->page.width - 8 : COMMAND_WIDTH_MAX, false);
     print_line(report, "Command", "%s", shortened);
     free(shortened);
     free(printable);
     free(command);
 
     const struct lp_process *processes = report->catalog->processes.items;
-    uint64_t end = processes[last].end_time ? processes[last].end_time : report->catalog->recording.duration;
+    /* Children may have been waited for. */
+    bool is_known = processes[last].end_time && !report->catalog->recording.waits_for_children;
+    uint64_t end = is_known ? processes[last].end_time : report->catalog->recording.duration;
     struct lp_shown ending = lp_show_ending(&processes[last]);
     struct lp_population population = lp_profile_population(report->profile);
     print_line(report, "Run", "%s%s%s; %s process%s, %s thread%s",
@@ -63,19 +66,21 @@ static void print_heap(const struct lp_report *report) {
                lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
 }
 
-static void print_peak(const struct lp_report *report) {
+/* `start` is when the run began. */
+static void print_peak(const struct lp_report *report, uint64_t start) {
     const struct lp_profile *profile = report->profile;
     if (!profile->peak_process)
         return;
     const struct lp_process *process = &report->catalog->processes.items[profile->peak_process];
+    uint64_t time = profile->processes.items[profile->peak_process].peak_time;
     struct lp_shown rss = lp_show_peak_rss(process);
     char *whose =
         lp_profile_population(profile).processes > 1
             ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
             : lp_strdup("");
     print_line(report, "Peak", "%s of heap at %s%s%s%s%s", lp_show_bytes(profile->total.of[LP_METRIC_PEAK_BYTES]).text,
-               lp_show_time(profile->processes.items[profile->peak_process].peak_time).text, *rss.text ? ", " : "",
-               rss.text, *rss.text ? " resident" : "", whose);
+               lp_show_time(time - LP_MIN(time, start)).text, *rss.text ? ", " : "", rss.text,
+               *rss.text ? " resident" : "", whose);
     free(whose);
 }
 
@@ -137,7 +142,7 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
     if (has_heap && which & LP_TOTALS_HEAP)
         print_heap(report);
     if (has_heap && which & LP_TOTALS_PEAK)
-        print_peak(report);
+        print_peak(report, report->catalog->processes.items[first].start_time);
     if (has_heap && which & LP_TOTALS_SIZES)
         print_sizes(report);
     if (!has_cpu && which & LP_TOTALS_CPU)

@@ -204,10 +204,8 @@ void lp_resolve_missing(struct lp_catalog *catalog, const struct lp_symbol_optio
         const struct lp_module *module = &catalog->modules.items[id];
         if (resolver->modules.items[id].waiting_frames.count == 0)
             continue;
-        /* Without a build id, nothing shows that today's file is the one that ran. */
         const char *path = lp_catalog_text(catalog, module->path);
-        int fd = module->build_id.size ? lp_module_file_open(module->kind, path, &module->build_id, 0) : -1;
-        lp_resolver_provide(resolver, id, fd);
+        lp_resolver_provide(resolver, id, lp_module_file_open(module->kind, path, &module->build_id, 0, 0));
     }
     lp_resolver_finish(resolver, (struct lp_progress){0});
     lp_resolver_destroy(resolver);

@@ -12,7 +12,8 @@ EXPORTS = """
     pthread_create thrd_create pthread_setname_np prctl syscall __gmon_start__ dlclose _exit _Exit
     execve execv execvp execvpe fexecve execveat execl execlp execle posix_spawn posix_spawnp system popen
     sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
-    sigpending sigwait sigwaitinfo sigtimedwait
+    sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
+    __cxa_finalize _Fork __asan_default_options longjmp _longjmp siglongjmp __longjmp_chk
 """.split()
 
 

@@ -66,8 +66,8 @@ def test_the_cpu_view(shop):
 def test_the_processes_view_is_a_tree(shop):
     shop.build("family.c")
     lines = shop.record("./family", "vfork").report("--view", "processes").splitlines()
-    assert re.fullmatch(r" *\d+ +11 +110 B .* exit 0  \./family vfork", lines[-2])
-    assert re.fullmatch(r" *\d+ +7 +70 B .* exit 3    \./family child", lines[-1])
+    assert re.fullmatch(r" *\d+ +11 +110 B .* exit 0  family vfork", lines[-2])
+    assert re.fullmatch(r" *\d+ +7 +70 B .* exit 3    family child", lines[-1])
 
 
 def test_export_to_a_file(shop, known):

@@ -36,13 +36,19 @@ struct lp_address {
     char answer[32];
 };
 
+/* An address that must go on a command line, where others can read it, has its secrets blanked. The two ends then
+ * trust each other only if they are one user's. */
+enum {
+    LP_BLANK_SECRET = '_'
+};
+
 struct lp_hello {
     uint32_t version;
     char knock[32];
 };
 
 struct lp_welcome {
-    char answer[32];
+    struct lp_address address;
     uint32_t pid; /* the caller's, as the collector sees it */
     struct lp_settings settings;
 };

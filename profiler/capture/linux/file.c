@@ -32,6 +32,10 @@ static bool lock_for_writing(int fd) {
     return false;
 }
 
+static struct lp_error *cannot_write(const char *path) {
+    return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
+}
+
 struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path) {
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
     int fd = open(path, flags | O_EXCL, 0600);
@@ -39,7 +43,12 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
     if (fd < 0 && errno == EEXIST)
         fd = open(path, flags, 0600);
     if (fd < 0)
-        return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
+        return cannot_write(path);
+    if (write(fd, "", 0) != 0) {
+        struct lp_error *error = cannot_write(path);
+        close(fd);
+        return error;
+    }
     if (!lock_for_writing(fd)) {
         close(fd);
         return lp_errorf("another limpet is writing %s; choose another file with -o", path);
@@ -48,16 +57,39 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
     return NULL;
 }
 
+/* Another user may own the old file, or have it open. Then the capture goes into a new one under the same name. */
+static bool replace_if_exposed(struct lp_capture_output *output) {
+    struct stat status;
+    if (lstat(output->path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (status.st_uid == geteuid() && !(status.st_mode & 077)))
+        return false;
+    char *temporary = lp_format("%s.XXXXXX", output->path);
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    bool is_replaced = fd >= 0 && flock(fd, LOCK_EX) == 0 && rename(temporary, output->path) == 0;
+    if (is_replaced)
+        dup3(fd, output->fd, O_CLOEXEC);
+    else if (fd >= 0)
+        unlink(temporary);
+    if (fd >= 0)
+        close(fd);
+    free(temporary);
+    return is_replaced;
+}
+
 void lp_capture_output_begin(struct lp_capture_output *output) {
-    if (is_regular(output->fd))
-        fchmod(output->fd, 0600);
-    if (!output->is_new)
-        lp_capture_file_cut(output->fd, 0);
+    if (output->is_new || !is_regular(output->fd) || replace_if_exposed(output))
+        return;
+    fchmod(output->fd, 0600);
+    lp_capture_file_cut(output->fd, 0);
 }
 
 void lp_capture_output_abandon(const struct lp_capture_output *output) {
     if (output->is_new)
         unlink(output->path);
+}
+
+bool lp_capture_output_unlock(const struct lp_capture_output *output) {
+    return is_regular(output->fd) && flock(output->fd, LOCK_UN) == 0;
 }
 
 void lp_capture_output_close(struct lp_capture_output *output) {
@@ -83,8 +115,10 @@ struct lp_error *lp_capture_file_open(const char *path, int *ret) {
     return lp_errorf("%s is a folder; name a capture that 'limpet run' has written", path);
 }
 
-bool lp_capture_file_await(int fd, uint64_t root_pid) {
-    while (is_locked(fd, LOCK_SH)) {
+bool lp_capture_file_await(int fd, uint64_t root_pid, uint64_t patience) {
+    for (uint64_t start = lp_os_now(); is_locked(fd, LOCK_SH);) {
+        if (lp_os_now() - start > patience)
+            return false;
         if (root_pid == 0 || root_pid > INT32_MAX || kill((pid_t)root_pid, 0) == 0 || errno != ESRCH)
             return false;
         lp_os_sleep((uint64_t)5 * LP_MILLISECOND);

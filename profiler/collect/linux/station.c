@@ -1,11 +1,10 @@
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/linux/perf.h"
 #include "base/linux/proc.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -28,6 +27,8 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     station->settings = settings;
     station->settings.slot_count = station->memory.slot_count;
     station->settings.uses_cycle_counter = kernel_trusts_cycle_counter();
+    if (settings.sample_period && settings.timer != LP_TIMER_POSIX && !lp_perf_is_safe_to_try())
+        station->settings.timer = LP_TIMER_POSIX;
     station->stop_fd = station->warm_perf_fd = -1;
 
     error = lp_door_init(&station->door);
@@ -69,20 +70,6 @@ const struct lp_settings *lp_station_settings(const struct lp_station *station) 
     return &station->settings;
 }
 
-/* The kernel takes milliseconds to set itself up for the first per-task event, and undoes that after the last. While
- * the collector holds one, no thread of the program has to wait for it again. */
-static int hold_perf_event(void) {
-    struct perf_event_attr event = {
-        .size = sizeof event,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .disabled = true,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-    };
-    return (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 static void *attend(void *argument) {
     enum {
         DOOR,
@@ -91,8 +78,10 @@ static void *attend(void *argument) {
         LOOK_AROUND_MS = 50
     };
     struct lp_station *station = argument;
+    /* The kernel takes milliseconds to set itself up for the first per-task event, and undoes that after the last.
+     * While the collector holds one, no thread of the program has to wait for it again. */
     if (station->settings.sample_period && station->settings.timer != LP_TIMER_POSIX)
-        station->warm_perf_fd = hold_perf_event();
+        station->warm_perf_fd = lp_perf_open_idle_event();
 
     struct pollfd polled[] = {[DOOR] = {station->door.poll_fd, POLLIN},
                               [WATCH] = {station->watch.poll_fd, POLLIN},
@@ -117,10 +106,4 @@ struct lp_error *lp_station_open(struct lp_station *station) {
 
 void lp_station_close(struct lp_station *station) {
     station->memory.arena->closed = true;
-}
-
-uint64_t lp_own_cpu_time(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * LP_SECOND + (uint64_t)time.tv_nsec;
 }

@@ -56,13 +56,20 @@ static bool read_reaped_status(int pidfd, int *ret) {
     return is_known;
 }
 
-static struct lp_process_end find_end(uint32_t pid, int pidfd) {
+static struct lp_process_end find_status(uint32_t pid, int pidfd) {
     /* /proc shows a status of 0 also where it may not tell. */
     struct lp_proc_state state;
     if (lp_proc_read_state(pid, &state) && state.letter == 'Z' && state.wait_status != 0)
         return end_with(pid, state.wait_status);
     int status;
     return pidfd >= 0 && read_reaped_status(pidfd, &status) ? end_with(pid, status) : (struct lp_process_end){pid};
+}
+
+static struct lp_process_end find_end(uint32_t pid, int pidfd) {
+    struct lp_cpu_usage usage = lp_os_cpu_usage(pid);
+    struct lp_process_end end = find_status(pid, pidfd);
+    end.usage = usage;
+    return end;
 }
 
 /* Takes `fd` if it succeeds. pre: the lock is held. */
@@ -104,16 +111,22 @@ void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd)
     pthread_mutex_unlock(&watch->lock);
 }
 
-/* pre: the lock is held. */
+/* Takes `fd`. pre: the lock is held. */
 static void hear_from_launcher(struct lp_watch *watch, uint32_t pid, int fd) {
-    int status;
+    struct lp_child_end child;
     watch->launched_pid = 0;
-    if (lp_os_read_all(fd, &status, sizeof status) == sizeof status) {
-        LP_VECTOR_PUSH(&watch->ends, end_with(pid, status));
-        return;
+    if (pid && lp_os_read_all(fd, &child, sizeof child) == sizeof child) {
+        struct lp_process_end end = end_with(pid, child.wait_status);
+        end.usage = child.usage;
+        LP_VECTOR_PUSH(&watch->ends, end);
+        if (watch_fd(watch, 0, fd))
+            return;
+    } else if (pid) {
+        kill((pid_t)pid, SIGKILL);
+        watch_process(watch, pid);
     }
-    kill((pid_t)pid, SIGKILL);
-    watch_process(watch, pid);
+    LP_VECTOR_PUSH(&watch->ends, {0});
+    close(fd);
 }
 
 static bool has_ended(uint32_t pid) {
@@ -143,11 +156,12 @@ bool lp_watch_check(struct lp_watch *watch) {
         uint32_t pid = events[i].data.u32;
         int fd = take_fd(watch, pid);
         epoll_ctl(watch->poll_fd, EPOLL_CTL_DEL, fd, NULL);
-        if (pid == watch->launched_pid)
+        if (pid == watch->launched_pid) {
             hear_from_launcher(watch, pid, fd);
-        else
+        } else {
             LP_VECTOR_PUSH(&watch->ends, find_end(pid, fd));
-        close(fd);
+            close(fd);
+        }
     }
     ask_after_unwatchable(watch);
     bool any = watch->ends.count > 0;

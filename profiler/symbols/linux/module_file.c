@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "wire/records.h"
 
 static uint64_t modified_at(const struct stat *status) {
     return (uint64_t)status->st_mtim.tv_sec * LP_SECOND + (uint64_t)status->st_mtim.tv_nsec;
@@ -22,26 +22,36 @@ static int open_regular(char *path, int flags, struct stat *status) {
     return fd;
 }
 
-static int keep_if_built_as(int fd, const struct lp_build_id *wanted) {
+static bool is_the_file(int fd, const struct lp_build_id *build_id, uint64_t stamp) {
+    struct stat file;
+    if (build_id->size == 0)
+        return fstat(fd, &file) == 0 &&
+               stamp == lp_file_stamp(file.st_ino, (uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
+                                      (uint64_t)file.st_mtim.tv_nsec);
     struct lp_elf_facts facts;
-    if (fd < 0 || (lp_elf_read_facts(fd, &facts) && facts.build_id.size == wanted->size &&
-                   memcmp(facts.build_id.bytes, wanted->bytes, wanted->size) == 0))
+    return lp_elf_read_facts(fd, &facts) && facts.build_id.size == build_id->size &&
+           memcmp(facts.build_id.bytes, build_id->bytes, build_id->size) == 0;
+}
+
+static int keep_if_right(int fd, const struct lp_build_id *build_id, uint64_t stamp) {
+    if (fd < 0 || is_the_file(fd, build_id, stamp))
         return fd;
     close(fd);
     return -1;
 }
 
-int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id, uint32_t pid) {
+int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id,
+                        uint64_t file_stamp, uint32_t pid) {
     if (kind == LP_MODULE_KERNEL_PAGE)
-        return keep_if_built_as(lp_elf_open_vdso(), build_id);
+        return keep_if_right(lp_elf_open_vdso(), build_id, file_stamp);
     struct stat status;
     int fd = -1;
     if (pid)
-        fd = keep_if_built_as(open_regular(lp_format("/proc/%u/root/%s", pid, path), 0, &status), build_id);
+        fd = keep_if_right(open_regular(lp_format("/proc/%u/root/%s", pid, path), 0, &status), build_id, file_stamp);
     if (fd < 0)
-        fd = keep_if_built_as(open_regular(lp_strdup(path), 0, &status), build_id);
-    if (fd < 0 && pid && build_id->size > 0)
-        fd = keep_if_built_as(open_regular(lp_format("/proc/%u/exe", pid), 0, &status), build_id);
+        fd = keep_if_right(open_regular(lp_strdup(path), 0, &status), build_id, file_stamp);
+    if (fd < 0 && pid)
+        fd = keep_if_right(open_regular(lp_format("/proc/%u/exe", pid), 0, &status), build_id, file_stamp);
     return fd;
 }
 
@@ -50,14 +60,6 @@ char *lp_module_file_real_path(enum lp_module_kind kind, const char *path) {
         return lp_strdup("[vdso]");
     char *real_path = realpath(path, NULL);
     return real_path ? real_path : lp_strdup(path);
-}
-
-uint64_t lp_module_file_identity(int fd) {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return 0;
-    uint64_t facts[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size, modified_at(&status)};
-    return XXH3_64bits(facts, sizeof facts);
 }
 
 int lp_perf_map_open(uint32_t pid, uint32_t inner_pid, uint64_t started_at) {

@@ -21,8 +21,9 @@ TEST(only_true_utf8_is_kept) {
 }
 
 TEST(shortening_and_quoting) {
-    check_text(lp_text_shorten("ääääböööö", 6), "äää…öö");
-    check_text(lp_text_shorten("abc", 3), "abc");
+    check_text(lp_text_shorten("ääääböööö", 6, true), "äää…öö");
+    check_text(lp_text_shorten("abcde", 3, false), "ab…");
+    check_text(lp_text_shorten("abc", 3, true), "abc");
     check_text(lp_text_shell_word("it's"), "'it'\\''s'");
     check_text(lp_text_shell_word(""), "''");
     check_text(lp_text_shell_word("-a=b/c"), "-a=b/c");

@@ -21,7 +21,9 @@ static struct run record(uint64_t seed, size_t count, uint64_t max_size) {
     int fd = memfd_create("capture", 0);
     lp_catalog_init(&run.catalog);
     run.catalog.recording.root_pid = 101;
-    struct lp_writer *writer = lp_writer_create(fd, &run.catalog, max_size);
+    struct lp_capture_output output = {.fd = fd, .is_new = true};
+    struct lp_writer *writer = lp_writer_create(&output, &run.catalog, max_size);
+    lp_writer_flush(writer);
     struct lp_outlet outlet = {0};
     lp_outlet_add_sink(&outlet, lp_writer_sink(writer));
     lp_outlet_add_sink(&outlet, &run.kept.sink);

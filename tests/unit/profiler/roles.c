@@ -10,9 +10,10 @@ static void check_names(const char *const *names, enum lp_role role) {
 TEST(wrappers_are_told_from_sites) {
     check_names((const char *[]){"operator new", "operator new[]", "xmalloc", "jv_mem_alloc", "sqlite3Malloc",
                                  "g_malloc0", "_PyMem_RawRealloc", "Perl_safesysmalloc", "luaM_malloc_", "zmalloc",
-                                 "__rust_alloc", "pool<std::pair<a::b, c>>::allocate", NULL},
+                                 "CRYPTO_zalloc", "__rust_alloc", "pool<std::pair<a::b, c>>::allocate", NULL},
                 LP_ROLE_WRAPPER);
-    check_names((const char *[]){"alloc_node", "test_malloc_failure", "parser::new_token", "mallocator::parse",
+    check_names((const char *[]){"alloc_node", "item_alloc", "vec_alloc", "TextureAlloc", "ctx_alloc", "clone",
+                                 "slang_start", "test_malloc_failure", "parser::new_token", "mallocator::parse",
                                  "vector<malloc>::grow", NULL},
                 LP_ROLE_PROGRAM);
 }

@@ -1,4 +1,4 @@
-/* The calls through which a program could see that the agent has borrowed a signal (agent/linux/signals.h). */
+/* Masks, waits and alternate stacks, through which a program could see the agent's signal (agent/linux/signals.h). */
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
@@ -7,63 +7,6 @@
 static bool is_in_use(void) {
     lp_agent_catch_up();
     return lp_signal_is_borrowed;
-}
-
-static bool has_sample_signal(const sigset_t *set) {
-    return set && *lp_mask_of(set) & LP_SAMPLE_SIGNAL_BIT;
-}
-
-/* The signals whose handlers block the sample signal only because the agent made them. */
-static _Atomic uint64_t shielded_signals;
-
-/* A sample must not land on an alternate stack that one of the program's handlers is using: there may be no room. */
-static int swap_shielded_action(int number, const struct sigaction *action, struct sigaction *old) {
-    uint64_t bit = (uint64_t)1 << (unsigned)(number - 1) % 64;
-    bool was_shielded = shielded_signals & bit;
-    bool shields = action && action->sa_flags & SA_ONSTACK && !has_sample_signal(&action->sa_mask);
-    struct sigaction shielded;
-    if (shields) {
-        shielded = *action;
-        *lp_mask_of(&shielded.sa_mask) |= LP_SAMPLE_SIGNAL_BIT;
-    }
-    if (lp_next.sigaction(number, shields ? &shielded : action, old) != 0)
-        return -1;
-    if (old && was_shielded && old->sa_flags & SA_ONSTACK)
-        *lp_mask_of(&old->sa_mask) &= ~LP_SAMPLE_SIGNAL_BIT;
-    if (action && shields != was_shielded && !lp_memory_is_borrowed())
-        shielded_signals ^= bit;
-    return 0;
-}
-
-LP_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (!is_in_use())
-        return lp_next.sigaction(number, action, old);
-    if (number != LP_SAMPLE_SIGNAL)
-        return swap_shielded_action(number, action, old);
-    lp_signals_swap_action(action, old);
-    return 0;
-}
-
-static sighandler_t swap_handler(sighandler_t handler, unsigned flags) {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, old;
-    *lp_mask_of(&action.sa_mask) = flags & SA_NODEFER ? 0 : LP_SAMPLE_SIGNAL_BIT;
-    lp_signals_swap_action(&action, &old);
-    return old.sa_handler;
-}
-
-LP_EXPORT sighandler_t signal(int number, sighandler_t handler) {
-    bool is_ours = is_in_use() && number == LP_SAMPLE_SIGNAL && handler != SIG_ERR;
-    return is_ours ? swap_handler(handler, SA_RESTART) : lp_next.signal(number, handler);
-}
-
-LP_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler) {
-    bool is_ours = is_in_use() && number == LP_SAMPLE_SIGNAL && handler != SIG_ERR;
-    return is_ours ? swap_handler(handler, SA_RESETHAND | SA_NODEFER) : lp_next.sysv_signal(number, handler);
-}
-
-/* What signal() becomes in a program built as strict ISO C. */
-LP_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) {
-    return sysv_signal(number, handler);
 }
 
 typedef int mask_function(int how, const sigset_t *set, sigset_t *old);
@@ -83,14 +26,14 @@ static bool can_leave_unblocked(int how) {
 
 static int change_mask(mask_function *real, int how, const sigset_t *set, sigset_t *old) {
     struct lp_thread_signals *signals = &lp_thread_signals;
-    if (!lp_signal_is_borrowed || (!signals->blocked_with && !signals->holds && !has_sample_signal(set)))
+    if (!lp_signal_is_borrowed || (!signals->blocked_with && !signals->holds && !lp_has_sample_signal(set)))
         return real(how, set, old);
 
     bool changes_belief = set && !signals->holds && !lp_memory_is_borrowed();
     uint64_t change = set ? *lp_mask_of(set) : 0;
     sigset_t trimmed = {0}, before;
     *lp_mask_of(&trimmed) = change & ~LP_SAMPLE_SIGNAL_BIT;
-    if (changes_belief && has_sample_signal(set) && can_leave_unblocked(how))
+    if (changes_belief && lp_has_sample_signal(set) && can_leave_unblocked(how))
         set = &trimmed;
     if (!old)
         old = &before;
@@ -124,7 +67,8 @@ static stack_t believed_stack(const stack_t *installed) {
 }
 
 LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
-    if (!is_in_use() || !lp_thread_signals.agent_stack)
+    lp_agent_catch_up();
+    if (!lp_thread_signals.agent_stack)
         return lp_next.sigaltstack(stack, old);
     /* For a moment the stack may be one that is too small for a sample. */
     uint64_t mask = lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
@@ -153,7 +97,7 @@ static void discard_pending_sample(void) {
 LP_EXPORT int sigpending(sigset_t *set) {
     bool in_use = is_in_use();
     int result = lp_next.sigpending(set);
-    if (result != 0 || !in_use || !has_sample_signal(set))
+    if (result != 0 || !in_use || !lp_has_sample_signal(set))
         return result;
     discard_pending_sample();
     return lp_next.sigpending(set);
@@ -172,16 +116,16 @@ static int wait_for_signal(const sigset_t *set, siginfo_t *info, const struct ti
 }
 
 LP_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    return is_in_use() && has_sample_signal(set) ? wait_for_signal(set, info, timeout)
-                                                 : lp_next.sigtimedwait(set, info, timeout);
+    return is_in_use() && lp_has_sample_signal(set) ? wait_for_signal(set, info, timeout)
+                                                    : lp_next.sigtimedwait(set, info, timeout);
 }
 
 LP_EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
-    return is_in_use() && has_sample_signal(set) ? wait_for_signal(set, info, NULL) : lp_next.sigwaitinfo(set, info);
+    return is_in_use() && lp_has_sample_signal(set) ? wait_for_signal(set, info, NULL) : lp_next.sigwaitinfo(set, info);
 }
 
 LP_EXPORT int sigwait(const sigset_t *set, int *ret) {
-    if (!is_in_use() || !has_sample_signal(set))
+    if (!is_in_use() || !lp_has_sample_signal(set))
         return lp_next.sigwait(set, ret);
     int number;
     do
@@ -191,4 +135,40 @@ LP_EXPORT int sigwait(const sigset_t *set, int *ret) {
         return errno;
     *ret = number;
     return 0;
+}
+
+/* The calls below swap the mask for the length of a wait. A signal that the program believes blocked must be truly
+ * blocked until the wait begins, and must not be held back during it. */
+static bool block_for_wait(const sigset_t *during) {
+    if (!is_in_use() || !during || !lp_thread_signals.blocked_with || !lp_signals_program_has_handler())
+        return false;
+    uint64_t mask = lp_true_mask();
+    if (lp_believed_mask(mask) == mask)
+        return false;
+    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    return true;
+}
+
+static int after_wait(int result) {
+    lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
+    return result;
+}
+
+#define WAIT_WITH(mask, call) (block_for_wait(mask) ? after_wait(lp_next.call) : lp_next.call)
+
+LP_EXPORT int sigsuspend(const sigset_t *mask) {
+    return WAIT_WITH(mask, sigsuspend(mask));
+}
+
+LP_EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask) {
+    return WAIT_WITH(mask, ppoll(fds, count, timeout, mask));
+}
+
+LP_EXPORT int pselect(int count, fd_set *in, fd_set *out, fd_set *odd, const struct timespec *timeout,
+                      const sigset_t *mask) {
+    return WAIT_WITH(mask, pselect(count, in, out, odd, timeout, mask));
+}
+
+LP_EXPORT int epoll_pwait(int fd, struct epoll_event *events, int count, int timeout, const sigset_t *mask) {
+    return WAIT_WITH(mask, epoll_pwait(fd, events, count, timeout, mask));
 }

@@ -1,0 +1,54 @@
+/* A child normally starts afresh, with its thread's memory zeroed. But a signal handler may fork while the agent is
+ * halfway through a record, and the child may return into that. Such a child keeps a private copy, and is not
+ * recorded. */
+#include <sys/mman.h>
+
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/next.h"
+
+static struct lp_area *interrupted_area(void) {
+    struct lp_area *area = lp_own_area();
+    return lp_self.activity == LP_ACTIVITY_AGENT && area && area->slot ? area : NULL;
+}
+
+static void before_fork(void) {
+    struct lp_area *area = interrupted_area();
+    if (area) {
+        LP_CALL(madvise, area, sizeof *area, MADV_KEEPONFORK);
+        LP_CALL(madvise, area->slot, LP_SLOT_SIZE, MADV_DOFORK);
+    }
+}
+
+static void in_parent(void) {
+    struct lp_area *area = interrupted_area();
+    if (area) {
+        LP_CALL(madvise, area, sizeof *area, MADV_WIPEONFORK);
+        LP_CALL(madvise, area->slot, LP_SLOT_SIZE, MADV_DONTFORK);
+    }
+}
+
+static void in_child(void) {
+    struct lp_area *area = interrupted_area();
+    if (area) {
+        LP_CALL(mmap, area->slot, LP_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        area->sampler = (struct lp_sampler){0};
+        lp_agent.phase = LP_PHASE_PASSIVE;
+        lp_agent.arena->missed_processes++;
+    }
+    lp_agent_catch_up();
+}
+
+__attribute__((constructor)) static void watch_for_fork(void) {
+    lp_agent_catch_up();
+    if (lp_agent.phase == LP_PHASE_RECORDING)
+        pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/* The fork that runs no handlers. */
+LP_EXPORT pid_t _Fork(void) {
+    before_fork();
+    pid_t pid = LP_NEXT(_Fork)();
+    (pid == 0 ? in_child : in_parent)();
+    return pid;
+}

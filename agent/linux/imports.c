@@ -1,0 +1,70 @@
+#include "agent/linux/imports.h"
+
+#include <sys/mman.h>
+
+#include "agent/linux/calls.h"
+#include "agent/linux/next.h"
+#include "system_call.h"
+
+bool lp_import_is_unbound(const struct lp_module *module, const struct lp_import *import) {
+    return import->may_be_unbound && lp_range_has(module->range, *import->slot) &&
+           *import->slot != (uintptr_t)lp_object_function(module->object, import->name);
+}
+
+void lp_import_redirect(const struct lp_module *module, const struct lp_import *import, void *hook) {
+    struct lp_range sealed = lp_module_segment(module, PT_GNU_RELRO);
+    uintptr_t page = (uintptr_t)import->slot & -(uintptr_t)LP_PAGE_SIZE;
+    bool is_sealed = page + LP_PAGE_SIZE > sealed.start && page + LP_PAGE_SIZE <= sealed.end;
+    if (!lp_module_segment_at(module, (uintptr_t)import->slot, PF_W).end)
+        return;
+    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0)
+        return;
+    __atomic_store_n(import->slot, (uintptr_t)hook, __ATOMIC_RELAXED);
+    if (is_sealed)
+        LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ);
+}
+
+/* Every module imports this, and is bound to it at once: so its slot shows whether the module looks past the agent. */
+LP_EXPORT void __cxa_finalize(void *module) {
+    LP_NEXT(__cxa_finalize)(module);
+}
+
+struct rebinding {
+    const struct lp_module *module;
+    const struct link_map *agent;
+    bool is_deep, misses_heap;
+};
+
+static void look_for_deep_binding(const struct lp_import *import, void *context) {
+    struct rebinding *rebinding = context;
+    if (strcmp(import->name, "__cxa_finalize") == 0 && *import->slot == (uintptr_t)lp_next.__cxa_finalize)
+        rebinding->is_deep = true;
+}
+
+/* The one object besides the agent that defines the function, or NULL. */
+static const struct link_map *sole_definer(const struct link_map *agent, const char *name) {
+    if (lp_object_defining(lp_first_object(), name) != agent)
+        return NULL;
+    const struct link_map *definer = lp_object_defining(agent->l_next, name);
+    return definer && !lp_object_defining(definer->l_next, name) ? definer : NULL;
+}
+
+static void rebind(const struct lp_import *import, void *context) {
+    struct rebinding *rebinding = context;
+    void *hook = lp_object_function(rebinding->agent, import->name);
+    if (!hook || *import->slot == (uintptr_t)hook)
+        return;
+    const struct link_map *definer = sole_definer(rebinding->agent, import->name);
+    bool is_bound_to_it = definer && *import->slot == (uintptr_t)lp_object_function(definer, import->name);
+    if (is_bound_to_it || (definer && lp_import_is_unbound(rebinding->module, import)))
+        lp_import_redirect(rebinding->module, import, hook);
+    rebinding->misses_heap |= *import->slot != (uintptr_t)hook && strstr(import->name, "alloc");
+}
+
+bool lp_imports_undo_deep_binding(const struct lp_module *module) {
+    struct rebinding rebinding = {module, lp_own_object()};
+    lp_object_each_import(module->object, look_for_deep_binding, &rebinding);
+    if (rebinding.is_deep)
+        lp_object_each_import(module->object, rebind, &rebinding);
+    return !rebinding.misses_heap;
+}

@@ -1,0 +1,122 @@
+#include "agent/linux/passage.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/environment.h"
+#include "agent/linux/sandbox.h"
+#include "elf_machine.h"
+#include "wire/linux/loader_check.h"
+
+/* The new image inherits the seccomp filters, but not the agent's copies of them. So each call that an agent makes
+ * must be harmless under them, with the arguments that filters look at. */
+static const struct probe {
+    long number, arguments[6];
+} PROBES[] = {
+    {SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC}},
+    {SYS_connect},
+    {SYS_getsockopt, {0, SOL_SOCKET, SO_PEERCRED}},
+    {SYS_setsockopt, {0, SOL_SOCKET, SO_RCVTIMEO}},
+    {SYS_sendto},
+    {SYS_recvmsg},
+    {SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
+    {SYS_mremap, {0, 0, 0, MREMAP_MAYMOVE}},
+    {SYS_munlock},
+    {SYS_madvise, {0, 0, MADV_WIPEONFORK}},
+    {SYS_madvise, {0, 0, MADV_DONTFORK}},
+    {SYS_madvise, {0, 0, MADV_DONTDUMP}},
+    {SYS_madvise, {0, 0, MADV_NOHUGEPAGE}},
+    {SYS_futex, {0, FUTEX_WAIT}},
+    {SYS_futex, {0, FUTEX_WAKE}},
+    {SYS_futex, {0, FUTEX_WAIT_PRIVATE}},
+    {SYS_getpid},
+    {SYS_getppid},
+    {SYS_gettid},
+    {SYS_geteuid},
+    {SYS_getcwd},
+    {SYS_getrusage},
+    {SYS_prlimit64, {0, RLIMIT_STACK}},
+    {SYS_prctl, {PR_GET_NAME}},
+    {SYS_readlinkat},
+    {SYS_faccessat},
+    {SYS_newfstatat},
+    {SYS_pread64},
+    {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_timer_settime},
+    {SYS_timer_delete},
+    {SYS_sigaltstack},
+    {SYS_rt_sigaction},
+    {SYS_rt_sigprocmask},
+    {SYS_rt_sigpending},
+    {SYS_rt_sigtimedwait},
+    {SYS_rt_sigqueueinfo},
+    {SYS_rt_tgsigqueueinfo},
+    {SYS_rt_sigreturn},
+};
+
+static bool sandbox_admits_agent(void) {
+    for (size_t i = 0; i < LP_COUNT(PROBES); i++)
+        if (lp_sandbox_verdict(PROBES[i].number, PROBES[i].arguments) == LP_CALL_FATAL)
+            return false;
+    /* Many filters forbid only perf, which the agent can do without. */
+    if (lp_sandbox_verdict(SYS_perf_event_open, (const long[6]){0}) == LP_CALL_FATAL ||
+        lp_sandbox_verdict(SYS_fcntl, (const long[6]){0, F_SETSIG}) == LP_CALL_FATAL)
+        lp_agent.arena->perf_is_dangerous = true;
+    return true;
+}
+
+static size_t read_file(const char *path, uint64_t offset, void *bytes, size_t size) {
+    long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return 0;
+    long got = LP_CALL(pread64, fd, bytes, size, offset);
+    LP_CALL(close, fd);
+    return got > 0 ? (size_t)got : 0;
+}
+
+static bool is_executable(const char *path) {
+    return LP_CALL(faccessat, AT_FDCWD, path, X_OK) == 0;
+}
+
+static bool rejects_agent(const char *path) {
+    return lp_loader_rejects_agent(read_file, path, LP_USUAL_LOADER, LP_ELF_MACHINE);
+}
+
+static bool search_finds_rejection(const char *name) {
+    const char *folders = lp_environment_value("PATH=");
+    size_t name_size = strlen(name) + 1;
+    char path[512];
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        size_t length = strcspn(at, ":");
+        if (length + 1 + name_size <= sizeof path) {
+            memcpy(mempcpy(mempcpy(path, at, length), "/", length > 0), name, name_size);
+            if (is_executable(path))
+                return rejects_agent(path);
+        }
+        at += length;
+        if (!*at)
+            return false;
+    }
+}
+
+enum lp_passage lp_passage_into(const char *path, bool is_searched) {
+    if (!sandbox_admits_agent())
+        return LP_PASSAGE_SANDBOXED;
+    /* After chroot, or as another user. */
+    long readable = LP_CALL(faccessat, AT_FDCWD, lp_environment_agent_path(), R_OK);
+    if (readable < 0 && readable != -EPERM)
+        return LP_PASSAGE_OUT_OF_REACH;
+    if (!path)
+        return LP_PASSAGE_OPEN;
+    bool rejects =
+        is_searched && !strchr(path, '/') ? search_finds_rejection(path) : is_executable(path) && rejects_agent(path);
+    return rejects ? LP_PASSAGE_WRONG_LOADER : LP_PASSAGE_OPEN;
+}

@@ -1,0 +1,29 @@
+#include "profiler/collect/notices.h"
+
+/* Each text follows the program's name. */
+static const struct {
+    const char *code, *text;
+} NOTICES[LP_NOTICE_COUNT] = {
+    [LP_NOTICE_OWN_ALLOCATOR] =
+        {"own-allocator",
+         "has malloc linked into it, so its heap was not recorded; link the allocator as a shared library"},
+    [LP_NOTICE_ALLOCATOR_AHEAD] =
+        {"own-allocator",
+         "has another allocator ahead of the agent in LD_PRELOAD, so its heap was not recorded; put the agent first"},
+    [LP_NOTICE_NO_TIMER] = {"no-timer", "has threads that got no timer and were not sampled; 'limpet doctor' says why"},
+    [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left a SIGURG of its own pending, and was not sampled meanwhile"},
+    [LP_NOTICE_NO_SIGNALS] = {"sandbox", "forbade itself signal handlers by seccomp, and was not sampled after that"},
+    [LP_NOTICE_NO_CLOCK] = {"sandbox", "turned its clock off, as strict seccomp does, and was not recorded after that"},
+    [LP_NOTICE_DEEP_BINDING] =
+        {"deep-binding", "bound a library to another allocator by RTLD_DEEPBIND, whose allocations were not recorded"},
+    [LP_NOTICE_NAMESPACE] = {"dlmopen", "loaded libraries by dlmopen, whose allocations were not recorded"},
+    [LP_NOTICE_SANITIZER] =
+        {"sanitizer", "is built with a sanitizer, whose time and memory are in these figures; profile a plain build"},
+    [LP_NOTICE_SHELL_OUT_OF_REACH] = {"unrecorded-program",
+                                      "ran shell commands where the agent could not follow, so they were not recorded"},
+};
+
+void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {
+    lp_catalog_warn(catalog, process, NOTICES[notice].code, "%s %s", lp_process_name(catalog, process),
+                    NOTICES[notice].text);
+}
