@@ -38,6 +38,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'operators.c',
   os / 'passage.c',
   os / 'process.c',
+  os / 'raw_calls.c',
   os / 'sampler.c',
   os / 'sandbox.c',
   os / 'sanitizer_hooks.c',

@@ -14,6 +14,7 @@ int lp_command_run(char **argv);
 int lp_command_report(char **argv);
 int lp_command_export(char **argv);
 int lp_command_symbolize(char **argv);
+int lp_command_doctor(char **argv);
 int lp_command_collect(char **argv);
 
 /* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */

@@ -16,8 +16,9 @@ static const struct command {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
     {"report", lp_command_report, "Show where memory and time went"},
     {"export", lp_command_export, "Write a capture's stacks for other tools"},
-    {"collect", lp_command_collect, NULL},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
+    {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
+    {"collect", lp_command_collect, NULL},
 };
 
 static void print_line(const char *prefix, const char *message) {

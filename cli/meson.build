@@ -10,6 +10,7 @@ cli_sources = files(
   'symbolize.c',
   os / 'collect.c',
   os / 'detach.c',
+  os / 'doctor.c',
   os / 'run.c',
 )
 

@@ -22,7 +22,8 @@ struct lp_error *lp_program_failure(const char *name, int exec_error, int *exit_
 
 struct lp_program_obstacle {
     const char *code, *reason; /* static; NULL if nothing is in the way. The reason follows the program's name */
-    bool rejects_agent;        /* its loader would complain of the agent, or fail */
+    const char *cure;
+    bool rejects_agent; /* its loader would complain of the agent, or fail */
 };
 
 /* What keeps the agent out of the program, or out of a script's interpreter. */

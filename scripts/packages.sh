@@ -6,8 +6,8 @@
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libdeflate-dev libdw-dev libelf-dev libiberty-dev
         libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev
-        libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm python3-pytest
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev
+        libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools strace python3-pytest
         python3-pytest-xdist rustc util-linux xz-utils)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }
@@ -47,4 +47,19 @@ build() {
     log=$({ [ -f "$folder/build.ninja" ] || meson setup "$folder" "$@"; } 2>&1 && ninja -C "$folder" 2>&1) && return
     echo "$log" >&2
     return 1
+}
+
+# The same. A folder that was set up before cmocka was installed has no unit tests, and is set up again.
+build_with_tests() {
+    if [ -f "$1/build.ninja" ] && ! grep -q cmocka "$1/build.ninja"; then
+        meson setup --reconfigure "$1" >/dev/null
+    fi
+    build "$@"
+}
+
+# run_pytest FOLDER [PYTEST-ARG...]. Debian's pytest belongs to Debian's Python, which may not be first on the PATH.
+run_pytest() {
+    local python=python3
+    ! /usr/bin/python3 -c 'import pytest' 2>/dev/null || python=/usr/bin/python3
+    LIMPET_BUILD=$1 "$python" -m pytest -n "$(nproc)" "${@:2}"
 }

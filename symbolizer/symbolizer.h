@@ -44,6 +44,14 @@ void lp_binary_destroy(struct lp_binary *binary);
  * Ownership: the result is valid until the next call on this binary. */
 struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address);
 
+struct lp_binary_survey {
+    bool has_lines; /* DWARF, its own or in a debug file */
+    bool has_names; /* a full symbol table */
+    bool defines_malloc, has_sanitizer;
+};
+
+struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);
+
 /* What spoilt this binary's symbols so far, as a line for the user, or NULL. A binary that is merely stripped has no
  * trouble. Borrowed until the binary is destroyed. */
 const char *lp_binary_trouble(const struct lp_binary *binary);

@@ -7,6 +7,7 @@ unit_tests = {}
 subdir('unit/base')
 subdir('unit/profiler')
 subdir('unit/symbolizer')
+subdir('fuzz')
 
 foreach name, parts : unit_tests
   test(

@@ -7,6 +7,7 @@
 #include "agent/linux/crash.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
+#include "agent/linux/raw_calls.h"
 #include "agent/linux/sandbox.h"
 
 static bool is_readable(const void *start, size_t size) {
@@ -108,10 +109,13 @@ LP_EXPORT int prctl(int operation, ...) {
 LP_EXPORT long syscall(long number, ...) {
     va_list list;
     va_start(list, number);
-    long a = va_arg(list, long), b = va_arg(list, long), c = va_arg(list, long);
-    long d = va_arg(list, long), e = va_arg(list, long), f = va_arg(list, long);
+    long a[6];
+    for (size_t i = 0; i < LP_COUNT(a); i++)
+        a[i] = va_arg(list, long);
     va_end(list);
     if (number == SYS_prctl || number == SYS_seccomp)
-        return control(false, number, (const long[]){a, b, c, d, e, f});
-    return LP_NEXT(syscall)(number, a, b, c, d, e, f);
+        return control(false, number, a);
+    if (lp_raw_call_matters(number, a))
+        return lp_raw_call(number, a);
+    return LP_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

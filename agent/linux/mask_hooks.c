@@ -2,14 +2,13 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
+#include "agent/linux/raw_calls.h"
 #include "agent/linux/signals.h"
 
 static bool is_in_use(void) {
     lp_agent_catch_up();
     return lp_signal_is_borrowed;
 }
-
-typedef int mask_function(int how, const sigset_t *set, sigset_t *old);
 
 static uint64_t mask_after(int how, uint64_t before, uint64_t change) {
     /* The kernel and libc never let these be blocked. */
@@ -24,7 +23,7 @@ static bool can_leave_unblocked(int how) {
     return how == SIG_BLOCK || (how == SIG_SETMASK && !(lp_true_mask() & LP_SAMPLE_SIGNAL_BIT));
 }
 
-static int change_mask(mask_function *real, int how, const sigset_t *set, sigset_t *old) {
+int lp_change_believed_mask(lp_mask_function *real, int how, const sigset_t *set, sigset_t *old) {
     struct lp_thread_signals *signals = &lp_thread_signals;
     if (!lp_signal_is_borrowed || (!signals->blocked_with && !signals->holds && !lp_has_sample_signal(set)))
         return real(how, set, old);
@@ -52,12 +51,12 @@ static int change_mask(mask_function *real, int how, const sigset_t *set, sigset
 
 LP_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
     lp_agent_catch_up();
-    return change_mask(lp_next.sigprocmask, how, set, old);
+    return lp_change_believed_mask(lp_next.sigprocmask, how, set, old);
 }
 
 LP_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
     lp_agent_catch_up();
-    return change_mask(lp_next.pthread_sigmask, how, set, old);
+    return lp_change_believed_mask(lp_next.pthread_sigmask, how, set, old);
 }
 
 static stack_t believed_stack(const stack_t *installed) {

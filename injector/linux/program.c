@@ -101,16 +101,19 @@ static struct lp_program_obstacle obstacle_in_binary(const char *path) {
     if (fd >= 0)
         close(fd);
     if (is_elf && !facts.is_64_bit)
-        return (struct lp_program_obstacle){"32-bit-program", "is a 32-bit program", facts.has_interpreter};
+        return (struct lp_program_obstacle){"32-bit-program", "is a 32-bit program", "use a 64-bit build",
+                                            facts.has_interpreter};
     if (is_elf && !facts.is_native)
-        return (struct lp_program_obstacle){"foreign-program", "is built for another processor", true};
+        return (struct lp_program_obstacle){"foreign-program", "is built for another processor",
+                                            "use a build for this one", true};
     if (is_elf && !facts.has_interpreter && !facts.has_soname)
-        return (struct lp_program_obstacle){"static-program", "is statically linked"};
+        return (struct lp_program_obstacle){"static-program", "is statically linked", "link it dynamically"};
     if (lp_loader_rejects_agent(read_file, path, LP_USUAL_LOADER, LP_ELF_MACHINE))
         return (struct lp_program_obstacle){"foreign-program", "needs another C library than glibc 2.35 or later",
-                                            true};
+                                            "use a build for this system's glibc", true};
     if (gains_privileges(path))
-        return (struct lp_program_obstacle){"setuid-program", "gains privileges (setuid, setgid or capabilities)"};
+        return (struct lp_program_obstacle){"setuid-program", "gains privileges (setuid, setgid or capabilities)",
+                                            "run limpet as the user that it becomes, or profile a copy"};
     return (struct lp_program_obstacle){0};
 }
 

@@ -164,6 +164,18 @@ struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address
     return (struct lp_symbols){answer->list.items, answer->list.count};
 }
 
+struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {
+    if (!binary->is_loaded)
+        load(binary);
+    struct lp_binary_survey survey = {binary->debug_info != NULL, lp_section_exists(binary->elf, ".symtab")};
+    LP_VECTOR_EACH (symbol, &binary->symbols.symbols)
+        survey.defines_malloc |= strcmp(symbol->name, "malloc") == 0;
+    /* As in __asan_init, whether it is defined or imported. */
+    LP_VECTOR_EACH (names, &binary->symbols.names)
+        survey.has_sanitizer |= names->size && memmem(names->bytes, names->size, "san_init", sizeof "san_init");
+    return survey;
+}
+
 const char *lp_binary_trouble(const struct lp_binary *binary) {
     return binary->trouble.message;
 }

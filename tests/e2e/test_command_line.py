@@ -9,7 +9,7 @@ import pytest
 
 from harness import Capture
 
-COMMANDS = ["run", "report", "export", "symbolize"]
+COMMANDS = ["run", "report", "export", "symbolize", "doctor"]
 
 
 def fails(shop, *arguments, status):
@@ -48,6 +48,7 @@ def test_version(shop):
         ("run --no-children --wait-children touch ran", 125, "drop one"),
         ("run -o missing/x touch ran", 125, "cannot write missing/x: No such file or directory; choose"),
         ("run -o . touch ran", 125, "Is a directory"),
+        ("run -o /dev/full touch ran", 125, "No space left"),
         ("run no-such-program", 127, "not on the PATH"),
         ("run ./no-such-program", 127, "no such file"),
         ("run /tmp", 126, "is a folder"),
@@ -127,3 +128,11 @@ def test_export_guards_the_capture_and_names_what_is_missing(shop):
     assert "--cpu off" in fails(shop, "export", "--format", "folded", "--metric", "cpu", path, status=1)
     assert "no process" in fails(shop, "report", "--process", "other", path, status=1)
     assert shop.capture().json["complete"]
+
+
+def test_a_program_that_cannot_be_loaded_keeps_the_old_capture(shop):
+    library = shop.build("plugins.c", "-DPLUGIN=any", "-DROOM=1", "-shared", "-fPIC", output="libgone.so")
+    program = shop.build("known_heap.c", "-Wl,--no-as-needed", library)
+    library.unlink()
+    before = shop.record("true").path.read_bytes()
+    assert shop.record(program, status=127).path.read_bytes() == before

@@ -57,3 +57,15 @@ def test_limpets_own_time_is_kept_apart(shop):
 def test_cpu_off(shop):
     report = shop.record(shop.build("known_heap.c"), options=["--cpu", "off"]).json
     assert report["cpu"] is None and report["heap"]["allocations"] == 1025
+
+
+@pytest.mark.parametrize("as_child", [False, True])
+def test_system_time_is_kept_when_the_program_is_killed(shop, as_child):
+    program = shop.build("cpu_work.c")
+    capture = shop.record(*(["sh", "-c", f"{program} killed; true"] if as_child else [program, "killed"]), status=None)
+    assert capture.json["cpu"]["kernel_seconds"] > (0.4 if as_child else 0.75)
+
+
+def test_no_thread_is_given_anothers_time(shop):
+    report = shop.record(shop.build("cpu_work.c"), "kernel-thread").json
+    assert report["processes"][0]["threads"][0]["cpu_seconds"] < 0.1 < 0.75 < report["cpu"]["seconds"]

@@ -7,6 +7,7 @@ A program in tests/programs/stress may carry these lines:
     // records: N      at least so many allocations are recorded (1)
     // samples: no     it cannot be expected to give a sample
     // warns: CODE...  the warnings that it earns (none)
+    // may-warn: CODE...  those that depend on timing or on the options
 One that cannot do its thing here prints why, and exits with 77.
 """
 
@@ -21,8 +22,8 @@ OPTIONS = [[], ["--cpu", "10000"], ["--timer", "posix"]]
 
 
 def directives_of(source):
-    found = re.findall(r"^// (build|plugin|status|records|samples|warns): (.*)$", source.read_text(), re.M)
-    return {"build": "", "status": "0", "records": "1", "warns": "", **dict(found)}
+    found = re.findall(r"^// (build|plugin|status|records|samples|warns|may-warn): (.*)$", source.read_text(), re.M)
+    return {"build": "", "status": "0", "records": "1", "warns": "", "may-warn": "", **dict(found)}
 
 
 def build(shop, source, directives):
@@ -48,6 +49,9 @@ def test_stress(shop, source, tmp_path_factory):
         assert re.sub(r"^limpet: .*\n", "", capture.run.stderr, flags=re.M) == native.stderr, options
         assert (report["complete"], report["lost_events"]) == (True, 0), options
         # A child that has said its last word may not have ended yet.
-        assert sorted(set(capture.warnings) - {"still-running"}) == directives["warns"].split(), options
+        assert (
+            sorted(set(capture.warnings) - {"still-running", *directives["may-warn"].split()})
+            == directives["warns"].split()
+        ), options
         assert (report["heap"] or {"allocations": 0})["allocations"] >= int(directives["records"]), options
         assert report["cpu"]["samples"] > 0 or "samples" in directives, options

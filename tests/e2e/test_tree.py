@@ -146,3 +146,13 @@ def test_a_setuid_program_runs_unrecorded(shop):
         pytest.skip("setuid has no effect here")
     capture = shop.record(program, "-u")
     assert (capture.run.stdout, capture.warnings) == ("65534\n", ["setuid-program"])
+
+
+def test_a_script_is_selected_by_its_own_name(shop):
+    shop.script("job.sh", "#!/bin/sh\n/bin/true\n")
+    assert len(json.loads(shop.record("./job.sh").report("--json", "--process", "job.*"))["processes"]) == 1
+
+
+def test_an_allocator_that_a_script_preloads_first_does_not_hide_the_heap(shop):
+    script = f"LD_PRELOAD=libjemalloc.so.2:$LD_PRELOAD {shop.build('handoff.c')}"
+    assert shop.record("sh", "-c", script).under("trade") == 600000

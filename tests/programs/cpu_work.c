@@ -1,6 +1,7 @@
 // Spends CPU time in the way that its argument names, and prints how much the kernel counted.
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -34,6 +35,11 @@ FRAME static void system_calls(void) {
     }
 }
 
+static void *calls_in_thread(void *argument) {
+    system_calls();
+    return argument;
+}
+
 FRAME static void reads_the_clock(void) {
     struct timespec now;
     while (cpu_milliseconds() < 300)
@@ -54,6 +60,12 @@ int main(int argc, char **argv) {
         pthread_join(thread, NULL);
     } else if (strcmp(argv[1], "kernel") == 0) {
         system_calls();
+    } else if (strcmp(argv[1], "kernel-thread") == 0) {
+        CHECK(pthread_create(&thread, NULL, calls_in_thread, NULL) == 0);
+        pthread_join(thread, NULL);
+    } else if (strcmp(argv[1], "killed") == 0) {
+        system_calls();
+        raise(SIGKILL);
     } else {
         reads_the_clock();
     }

@@ -13,7 +13,8 @@ static int open_timer(struct lp_timer_request *request, uint32_t pid, uint32_t t
     /* The request could name any thread at all. */
     if (syscall(SYS_tgkill, pid, tid, 0) != 0)
         return -1;
-    int fd = request->fd = (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    request->fd = fd;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)tid};
     if (fd < 0 || (fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETSIG, LP_SAMPLE_SIGNAL) == 0 &&
                    fcntl(fd, F_SETFL, O_ASYNC) == 0))

@@ -1,7 +1,7 @@
 // Loads a plugin with RTLD_DEEPBIND, which binds it straight to libc's allocator, and passes blocks
 // both ways. PHP's extensions and Samba's modules have been loaded like this.
 // plugin: yes
-// records: 2000
+// records: 4000
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
+random_run_sources = files('random_run.c')
 foreach name : ['capture', 'live_blocks', 'peak', 'roles']
-  unit_tests += {'test_' + name: [files(name + '.c', 'random_run.c'), profiler]}
+  unit_tests += {'test_' + name: [files(name + '.c') + random_run_sources, profiler]}
 endforeach
 
 # These drive the collector through the agent's own end of a ring.
