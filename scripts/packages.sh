@@ -6,9 +6,10 @@
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libdeflate-dev libdw-dev libelf-dev libiberty-dev
         libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev
-        libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools strace python3-pytest
-        python3-pytest-xdist rustc util-linux xz-utils)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils git libc6-dbg libc6-i386 libclang-rt-dev
+        libcmocka-dev libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm make
+        musl-tools nodejs python3-pytest python3-pytest-xdist rustc strace util-linux xz-utils)
+    SOAK_PACKAGES=(curl default-jdk-headless golang-go iproute2 libpython3.11-testsuite nginx redis-server redis-tools)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }
 
@@ -44,8 +45,8 @@ install_packages() {
 build() {
     local folder=$1 log
     shift
-    log=$({ [ -f "$folder/build.ninja" ] || meson setup "$folder" "$@"; } 2>&1 && ninja -C "$folder" 2>&1) && return
-    echo "$log" >&2
+    log=$({ [ -f "$folder/build.ninja" ] || meson setup "$folder" "$@"; } 2>&1 && ninja -C "$folder" -k 0 2>&1) && return
+    grep -v '^\[[0-9]*/[0-9]*\]' <<<"$log" >&2
     return 1
 }
 

@@ -55,6 +55,7 @@ struct lp_timer_request {
     _Atomic uint64_t wanted;   /* a serial number, above the id of the thread to be signalled or 0 for none */
     _Atomic uint32_t answered; /* the serial number that has been dealt with */
     _Atomic int32_t fd;        /* the collector's, whose number marks the signals; or -1 if it could not be had */
+    _Atomic int32_t signal;
 };
 
 struct lp_slot {

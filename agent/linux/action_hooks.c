@@ -1,4 +1,7 @@
 /* The calls that set and show signal actions (agent/linux/signals.h, agent/linux/crash.h). */
+#include <sys/single_threaded.h>
+
+#include "agent/linux/area.h"
 #include "agent/linux/crash.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
@@ -38,11 +41,39 @@ static int swap_crash_action(int number, const struct sigaction *action, struct 
 }
 
 static bool is_borrowed(int number) {
-    return lp_signal_is_borrowed && number == LP_SAMPLE_SIGNAL;
+    return lp_signal_is_borrowed && number == lp_sample_signal;
+}
+
+static void renew_shields(void) {
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (lp_libc.sigaction(number, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK &&
+            swap_shielded_action(number, NULL, &action) == 0)
+            swap_shielded_action(number, &action, NULL);
+}
+
+/* A signal that is sent to a thread is lost if a sample is pending there, and Go's scheduler would wait for it for
+ * ever. So a program that handles the signal gets it to itself. */
+static LP_OUT_OF_LINE void step_aside(void) {
+    if (!__libc_single_threaded) {
+        lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
+        return;
+    }
+    lp_signals_give_back();
+    renew_shields();
+    lp_signals_borrow_spare();
+    renew_shields();
+}
+
+static bool takes_usual_signal(int number, const struct sigaction *action) {
+    return number == LP_USUAL_SAMPLE_SIGNAL && is_borrowed(number) && action && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN && lp_agent.settings.sample_period && !lp_memory_is_borrowed();
 }
 
 LP_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     lp_agent_catch_up();
+    if (takes_usual_signal(number, action))
+        step_aside();
     if (lp_crashes_are_watched_for(number))
         return swap_crash_action(number, action, old);
     if (!is_borrowed(number))

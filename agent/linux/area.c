@@ -176,7 +176,9 @@ void lp_area_book_own_time(uint64_t cpu_time) {
     area->sampler.cpu_time = lp_least(area->sampler.cpu_time + (now - cpu_time), now); /* or it would count twice */
 }
 
-void lp_areas_stop_sampling(void) {
+void lp_areas_stop_sampling(enum lp_notice why) {
+    lp_visit_put(LP_RECORD_NOTICE, why, NULL, 0);
+    lp_agent.settings.sample_period = 0;
     for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
         if (areas[i])
             lp_sampler_stop(&areas[i]->sampler);

@@ -48,7 +48,8 @@ static inline void *lp_area_signal_stack(const struct lp_area *area) {
 /* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
 void lp_area_book_own_time(uint64_t cpu_time);
 
-void lp_areas_stop_sampling(void);
+/* For good, in every thread. */
+void lp_areas_stop_sampling(enum lp_notice why);
 
 /* In a forked child: binds the one thread to the area that it had, with a new slot. False if there is none. */
 bool lp_area_rebind_after_fork(void);

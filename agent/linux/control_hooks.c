@@ -35,16 +35,10 @@ static bool disables_clock(long number, const long arguments[6]) {
                                    (operation == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV));
 }
 
-static void stop_sampling(enum lp_notice why) {
-    lp_visit_put(LP_RECORD_NOTICE, why, NULL, 0);
-    lp_agent.settings.sample_period = 0;
-    lp_areas_stop_sampling();
-}
-
 static void stop_recording(void) {
     static struct sock_filter forbid_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_THREAD);
     lp_record_usage(LP_USAGE_SO_FAR);
-    stop_sampling(LP_NOTICE_NO_CLOCK);
+    lp_areas_stop_sampling(LP_NOTICE_NO_CLOCK);
     lp_crashes_stop_watching();
     lp_agent.phase = LP_PHASE_PASSIVE;
     if (lp_self.thread)
@@ -65,7 +59,7 @@ static bool allows(const struct sock_fprog *filter, long number) {
 /* The filter is noted first, because a sample may be taken at any moment after it is installed. */
 static long install_filter(bool by_prctl, long number, const long arguments[6], const struct sock_fprog *filter) {
     if (lp_agent.settings.sample_period && !allows(filter, SYS_rt_sigreturn))
-        stop_sampling(LP_NOTICE_NO_SIGNALS);
+        lp_areas_stop_sampling(LP_NOTICE_NO_SIGNALS);
     /* Without these, a fatal signal could not be passed on. */
     if (!allows(filter, SYS_rt_sigreturn) || !allows(filter, SYS_rt_sigaction) ||
         !allows(filter, SYS_rt_tgsigqueueinfo) || !allows(filter, SYS_getpid) || !allows(filter, SYS_gettid))

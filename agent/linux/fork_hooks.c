@@ -32,7 +32,7 @@ static void in_child(void) {
     struct lp_area *area = interrupted_area();
     if (area) {
         LP_CALL(mmap, area->slot, LP_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-        area->sampler = (struct lp_sampler){0};
+        memset(&area->sampler, 0, sizeof area->sampler);
         lp_agent.phase = LP_PHASE_PASSIVE;
         lp_agent.arena->missed_processes++;
     }

@@ -82,23 +82,12 @@ LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
     return result;
 }
 
-/* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
-static void discard_pending_sample(void) {
-    uint64_t wanted = LP_SAMPLE_SIGNAL_BIT;
-    siginfo_t info;
-    if (lp_thread_signals.holds ||
-        LP_CALL(rt_sigtimedwait, &wanted, &info, &(struct timespec){0}, sizeof wanted) != LP_SAMPLE_SIGNAL)
-        return;
-    if (!lp_is_sample_signal(&info))
-        lp_signals_raise_again(&info);
-}
-
 LP_EXPORT int sigpending(sigset_t *set) {
     bool in_use = is_in_use();
     int result = lp_next.sigpending(set);
     if (result != 0 || !in_use || !lp_has_sample_signal(set))
         return result;
-    discard_pending_sample();
+    lp_signals_discard_pending_sample();
     return lp_next.sigpending(set);
 }
 

@@ -60,22 +60,26 @@ struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t a
     return (struct lp_range){0};
 }
 
-static struct lp_range find_build_id(struct lp_reader notes, uint64_t alignment) {
-    static const char owner[] = "GNU";
+struct note_kind {
+    char owner[4];
+    uint32_t type;
+};
+
+static struct lp_range search_notes(struct lp_reader notes, uint64_t alignment, struct note_kind kind) {
     while (notes.at < notes.end) {
         uint64_t name_size = lp_read_fixed(&notes, 4), size = lp_read_fixed(&notes, 4), type = lp_read_fixed(&notes, 4);
         struct lp_reader name = lp_read_part(&notes, name_size);
         lp_read_part(&notes, -notes.at % alignment);
         struct lp_reader id = lp_read_part(&notes, size);
-        if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == sizeof owner &&
-            memcmp((const void *)name.at, owner, sizeof owner) == 0)
+        if (!notes.failed && type == kind.type && name_size == sizeof kind.owner &&
+            memcmp((const void *)name.at, kind.owner, sizeof kind.owner) == 0)
             return (struct lp_range){id.at, id.end};
         lp_read_part(&notes, -notes.at % alignment);
     }
     return (struct lp_range){0};
 }
 
-struct lp_range lp_module_build_id(const struct lp_module *module) {
+static struct lp_range find_note(const struct lp_module *module, struct note_kind kind) {
     struct lp_range id = {0};
     for (size_t i = 0; i < module->header_count && !id.start; i++) {
         const Elf64_Phdr *header = &module->headers[i];
@@ -83,7 +87,18 @@ struct lp_range lp_module_build_id(const struct lp_module *module) {
             continue;
         uintptr_t start = memory_of(module, header).start;
         struct lp_reader segment = lp_reader_at(lp_module_segment_at(module, start, PF_R), start);
-        id = find_build_id(lp_read_part(&segment, header->p_memsz), header->p_align == 8 ? 8 : 4);
+        id = search_notes(lp_read_part(&segment, header->p_memsz), header->p_align == 8 ? 8 : 4, kind);
     }
     return id;
+}
+
+struct lp_range lp_module_build_id(const struct lp_module *module) {
+    return find_note(module, (struct note_kind){"GNU", NT_GNU_BUILD_ID});
+}
+
+bool lp_module_has_go(const struct lp_module *module) {
+    enum {
+        GO_BUILD_ID = 4
+    };
+    return find_note(module, (struct note_kind){"Go", GO_BUILD_ID}).start != 0;
 }

@@ -23,3 +23,5 @@ struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t a
 
 /* Empty if there is none. */
 struct lp_range lp_module_build_id(const struct lp_module *module);
+
+bool lp_module_has_go(const struct lp_module *module);

@@ -16,5 +16,6 @@ void lp_next_resolve(void) {
     LP_HOOKED_FUNCTIONS(RESOLVE_NEXT)
     RESOLVE_NEXT(sigset)
     LP_LIBC_FUNCTIONS(RESOLVE_IN_LIBC)
+    lp_next.sanitizer = lp_object_defining(lp_first_object(), "__sanitizer_get_allocated_size");
     lp_next.is_resolved = true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
@@ -29,7 +30,7 @@ void __longjmp_chk(jmp_buf place, int value);
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)              \
-    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)
+    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr)
 
 /* What the agent needs from libc itself, past any library that fakes time, watches locks or checks memory. */
 #define LP_LIBC_FUNCTIONS(X)                                                                                           \
@@ -44,6 +45,7 @@ void __longjmp_chk(jmp_buf place, int value);
 
 struct lp_next {
     _Atomic bool is_resolved;
+    const struct link_map *sanitizer; /* one with an allocator of its own, or NULL */
     LP_HOOKED_FUNCTIONS(LP_FUNCTION_POINTER)
     sighandler_t (*sigset)(int, sighandler_t); /* naming the declaration would earn a warning, as it is obsolete */
 };

@@ -97,7 +97,7 @@ static bool search_finds_rejection(const char *name) {
     for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
         size_t length = strcspn(at, ":");
         if (length + 1 + name_size <= sizeof path) {
-            memcpy(mempcpy(mempcpy(path, at, length), "/", length > 0), name, name_size);
+            memcpy(mempcpy(mempcpy(path, at, length), "/", length ? 1 : 0), name, name_size);
             if (is_executable(path))
                 return rejects_agent(path);
         }

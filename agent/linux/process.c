@@ -97,8 +97,9 @@ static void start(void) {
         return;
     }
     const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
-    bool misses_heap = lp_agent.settings.records_heap && allocator != lp_own_object();
-    lp_agent.settings.records_heap &= !misses_heap;
+    bool misses_heap = lp_agent.settings.records_heap && allocator != lp_own_object() && !lp_next.sanitizer;
+    /* A leak checker excuses blocks by who asked for them, so no frame of the agent's may come between. */
+    lp_agent.settings.records_heap &= !misses_heap && !lp_next.sanitizer;
     if (lp_agent.settings.sample_period)
         lp_signals_borrow();
     lp_crashes_watch();
@@ -111,7 +112,7 @@ static void start(void) {
     }
     record_command(ring);
     lp_modules_announce_all(ring);
-    if (lp_object_defining(lp_first_object(), "__sanitizer_get_allocated_size"))
+    if (lp_next.sanitizer)
         lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
     if (misses_heap)
         lp_ring_put(ring, LP_RECORD_NOTICE,

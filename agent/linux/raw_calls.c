@@ -24,7 +24,7 @@ bool lp_raw_call_matters(long number, const long arguments[6]) {
         return false;
     lp_agent_catch_up();
     int signal = (int)arguments[0];
-    bool is_watched = (signal == LP_SAMPLE_SIGNAL && lp_signal_is_borrowed) || lp_crashes_are_watched_for(signal);
+    bool is_watched = (signal == lp_sample_signal && lp_signal_is_borrowed) || lp_crashes_are_watched_for(signal);
     /* Programs pass bad pointers to these on purpose, to learn whether memory is mapped. */
     return (number == SYS_rt_sigprocmask || is_watched) && is_null_or_readable(arguments[1]) &&
            is_null_or_readable(arguments[2]);

@@ -9,6 +9,8 @@
 #include "agent/modules.h"
 #include "system_call.h"
 
+int lp_sample_signal = LP_USUAL_SAMPLE_SIGNAL;
+
 /* Its address marks the signals of the agent's POSIX timers. */
 static char timer_mark;
 
@@ -19,7 +21,7 @@ static bool start_perf_event(struct lp_sampler *sampler) {
         return false;
     sampler->perf_fd = (int)fd;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)LP_CALL(gettid)};
-    if (LP_CALL(fcntl, fd, F_SETOWN_EX, &owner) == 0 && LP_CALL(fcntl, fd, F_SETSIG, LP_SAMPLE_SIGNAL) == 0 &&
+    if (LP_CALL(fcntl, fd, F_SETOWN_EX, &owner) == 0 && LP_CALL(fcntl, fd, F_SETSIG, lp_sample_signal) == 0 &&
         LP_CALL(fcntl, fd, F_SETFL, O_ASYNC) == 0)
         sampler->perf_page = lp_mapped(LP_CALL(mmap, NULL, LP_PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0));
     LP_CALL(close, fd);
@@ -30,7 +32,7 @@ static bool start_perf_event(struct lp_sampler *sampler) {
 static bool start_posix_timer(struct lp_sampler *sampler) {
     struct sigevent event = {
         .sigev_value.sival_ptr = &timer_mark,
-        .sigev_signo = LP_SAMPLE_SIGNAL,
+        .sigev_signo = lp_sample_signal,
         .sigev_notify = SIGEV_THREAD_ID,
         ._sigev_un._tid = (pid_t)LP_CALL(gettid),
     };
@@ -52,6 +54,7 @@ static uint64_t thread_system_time(void) {
 /* Returns the request's serial number. */
 static uint32_t ask_collector(struct lp_sampler *sampler, uint32_t tid) {
     uint32_t serial = (uint32_t)(sampler->request->wanted >> 32) + 1;
+    sampler->request->signal = lp_sample_signal;
     sampler->request->wanted = (uint64_t)serial << 32 | tid;
     return serial;
 }
@@ -108,7 +111,7 @@ void lp_sampler_stop(struct lp_sampler *sampler) {
 }
 
 bool lp_is_sample_signal(const siginfo_t *info) {
-    if (info->si_signo != LP_SAMPLE_SIGNAL)
+    if (info->si_signo != lp_sample_signal)
         return false;
     if (info->si_code == SI_TIMER)
         return info->si_value.sival_ptr == &timer_mark;
@@ -183,7 +186,7 @@ void lp_take_sample(const siginfo_t *info, const ucontext_t *context) {
     struct lp_area *area = lp_own_area();
     if (!area || !area->slot)
         return;
-    if (!lp_agent_is_recording()) {
+    if (!lp_agent_is_recording() || !lp_agent.settings.sample_period) {
         lp_sampler_stop(&area->sampler);
         return;
     }

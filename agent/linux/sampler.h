@@ -8,6 +8,9 @@
 #include "wire/arena.h"
 #include "wire/linux/perf_timer.h"
 
+/* It changes only while the process has one thread. */
+extern LP_INTERNAL int lp_sample_signal;
+
 /* A zeroed one is stopped. */
 struct lp_sampler {
     _Atomic(void *) perf_page; /* keeps the event alive without a descriptor */

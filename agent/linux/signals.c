@@ -38,9 +38,19 @@ void lp_signals_raise_again(const siginfo_t *info) {
     /* The kernel lets a thread keep the sender's details only if it names itself, but still signals the process. */
     long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
     if (info->si_code == SI_TKILL)
-        LP_CALL(rt_tgsigqueueinfo, pid, tid, LP_SAMPLE_SIGNAL, info);
+        LP_CALL(rt_tgsigqueueinfo, pid, tid, lp_sample_signal, info);
     else
-        LP_CALL(rt_sigqueueinfo, tid, LP_SAMPLE_SIGNAL, info);
+        LP_CALL(rt_sigqueueinfo, tid, lp_sample_signal, info);
+}
+
+void lp_signals_discard_pending_sample(void) {
+    uint64_t wanted = LP_SAMPLE_SIGNAL_BIT;
+    siginfo_t info;
+    if (lp_thread_signals.holds ||
+        LP_CALL(rt_sigtimedwait, &wanted, &info, &(struct timespec){0}, sizeof wanted) != lp_sample_signal)
+        return;
+    if (!lp_is_sample_signal(&info))
+        lp_signals_raise_again(&info);
 }
 
 static void hold(const siginfo_t *info, ucontext_t *context) {
@@ -70,9 +80,9 @@ static void run_program_action(siginfo_t *info, ucontext_t *context) {
     uint64_t interrupted = *lp_mask_of(&context->uc_sigmask) & ~LP_SAMPLE_SIGNAL_BIT;
     lp_change_true_mask(SIG_SETMASK, interrupted | *lp_mask_of(&action.sa_mask) | own_bit);
     if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(LP_SAMPLE_SIGNAL, info, context);
+        action.sa_sigaction(lp_sample_signal, info, context);
     else
-        action.sa_handler(LP_SAMPLE_SIGNAL);
+        action.sa_handler(lp_sample_signal);
 }
 
 static LP_OUT_OF_LINE void pass_on(siginfo_t *info, ucontext_t *context) {
@@ -101,27 +111,29 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 /* Samples never interrupt a system call, so whether one restarts is left to the program. */
-static void install_handler(const struct sigaction *program_action, struct sigaction *old) {
+static void install_handler(const struct sigaction *program_action) {
     int restart = is_handler(program_action) ? program_action->sa_flags & SA_RESTART : SA_RESTART;
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
     *lp_mask_of(&action.sa_mask) = UINT64_MAX;
-    lp_libc.sigaction(LP_SAMPLE_SIGNAL, &action, old);
+    lp_libc.sigaction(lp_sample_signal, &action, NULL);
 }
 
 void lp_signals_borrow(void) {
-    install_handler(&program_actions[0], &program_actions[0]);
+    struct sigaction *program_action = &program_actions[action_in_force];
+    lp_libc.sigaction(lp_sample_signal, NULL, program_action);
+    install_handler(program_action);
     lp_signal_is_borrowed = true;
 }
 
 void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old) {
     struct sigaction previous = program_actions[action_in_force];
     if (action && lp_memory_is_borrowed()) {
-        lp_libc.sigaction(LP_SAMPLE_SIGNAL, action, NULL);
+        lp_libc.sigaction(lp_sample_signal, action, NULL);
     } else if (action) {
         unsigned next = ++actions_written % LP_COUNT(program_actions);
         program_actions[next] = *action;
         action_in_force = next;
-        install_handler(action, NULL);
+        install_handler(action);
     }
     if (old)
         *old = previous;
@@ -155,6 +167,24 @@ void lp_signals_prepare_thread(void *stack) {
         unblock_truly();
 }
 
+void lp_signals_give_back(void) {
+    stop_own_sampler();
+    lp_signals_discard_pending_sample();
+    lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
+    lp_thread_signals.blocked_with = 0;
+    lp_thread_signals.holds = false;
+    lp_libc.sigaction(lp_sample_signal, &program_actions[action_in_force], NULL);
+    lp_signal_is_borrowed = false;
+}
+
+void lp_signals_borrow_spare(void) {
+    lp_sample_signal = LP_SPARE_SAMPLE_SIGNAL;
+    lp_signals_borrow();
+    if (lp_self.thread && lp_agent_is_recording())
+        lp_sampler_start(&lp_own_area()->sampler, true);
+    unblock_truly();
+}
+
 void lp_signals_end_hold(void) {
     uint64_t pending = LP_SAMPLE_SIGNAL_BIT;
     if (!lp_thread_signals.holds || LP_CALL(rt_sigpending, &pending, sizeof pending) < 0 ||
@@ -171,9 +201,9 @@ struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
         return truth;
     struct sigaction installed;
     truth.ignores = program_actions[action_in_force].sa_handler == SIG_IGN &&
-                    lp_libc.sigaction(LP_SAMPLE_SIGNAL, NULL, &installed) == 0 && installed.sa_sigaction == on_signal;
+                    lp_libc.sigaction(lp_sample_signal, NULL, &installed) == 0 && installed.sa_sigaction == on_signal;
     if (truth.ignores)
-        lp_libc.sigaction(LP_SAMPLE_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        lp_libc.sigaction(lp_sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 
     uint64_t mask = lp_true_mask(), believed = lp_believed_mask(mask);
     truth.blocks = believed != mask;
@@ -189,7 +219,7 @@ struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
 
 void lp_signals_pretend_again(struct lp_signal_truth truth) {
     if (truth.ignores)
-        install_handler(&program_actions[action_in_force], NULL);
+        install_handler(&program_actions[action_in_force]);
     if (truth.has_stopped_sampler)
         restart_own_sampler();
     if (truth.blocks)

@@ -11,7 +11,7 @@
 #include "agent/thread.h"
 
 /* Masks are the kernel's: signal n is bit n - 1. */
-#define LP_SAMPLE_SIGNAL_BIT ((uint64_t)1 << (LP_SAMPLE_SIGNAL - 1))
+#define LP_SAMPLE_SIGNAL_BIT ((uint64_t)1 << (lp_sample_signal - 1))
 
 struct lp_thread_signals {
     /* The whole mask, as the program believes it, when it last blocked the sample signal; or 0. siglongjmp() and the
@@ -48,6 +48,10 @@ static inline uint64_t lp_true_mask(void) {
 /* Installs the handler. pre: this is the only thread. */
 void lp_signals_borrow(void);
 
+/* Together, these move the sampler to the spare signal. pre: this is the only thread. */
+void lp_signals_give_back(void);
+void lp_signals_borrow_spare(void);
+
 /* Lets the calling thread take samples and crashes, on `stack` unless the program has an alternate stack. */
 void lp_signals_prepare_thread(void *stack);
 
@@ -62,6 +66,9 @@ void lp_signals_choose_stack(const stack_t *program_stack);
 
 /* Makes a sample signal that the program sent pending again. */
 void lp_signals_raise_again(const siginfo_t *info);
+
+/* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
+void lp_signals_discard_pending_sample(void);
 
 /* Resumes sampling if the calling thread held a signal that the program has now taken. */
 void lp_signals_end_hold(void);

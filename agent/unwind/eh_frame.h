@@ -6,6 +6,7 @@
 struct lp_unwind_tables {
     struct lp_range index;   /* .eh_frame_hdr; empty if there is none */
     struct lp_range entries; /* readable memory that holds .eh_frame */
+    bool rest_is_go;         /* code without an entry */
 };
 
 struct lp_frame_entry {

@@ -12,6 +12,7 @@ enum lp_rule_kind {
     LP_RULE_OUTERMOST,
     LP_RULE_COMPLEX,   /* the tables say something that only the collector can follow */
     LP_RULE_NO_ENTRY,  /* the module's tables say nothing */
+    LP_RULE_GO,        /* the same, in code that Go has compiled */
     LP_RULE_NO_MODULE, /* generated code, or not code at all */
 };
 

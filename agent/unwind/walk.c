@@ -178,9 +178,10 @@ static enum outcome drop_guesses(struct walk *walk) {
     if (walk->checks && !walk->is_at_home)
         walk->checks->count = walk->sure_checks; /* they may have strayed into memory that can be unmapped */
 
-    /* The file may have tables that are not loaded, in .debug_frame. */
-    bool is_in_module = walk->frames->items[walk->sure_frames - 1].rule == LP_RULE_NO_ENTRY;
-    return is_in_module && walk->is_at_home ? NEEDS_COLLECTOR : STUCK;
+    /* The file may have tables that are not loaded, in .debug_frame. Go's hold only on a goroutine's stack: it comes to
+     * the thread's own by a switch that they do not describe. */
+    lp_rule rule = walk->frames->items[walk->sure_frames - 1].rule;
+    return rule == (walk->is_at_home ? LP_RULE_NO_ENTRY : LP_RULE_GO) ? NEEDS_COLLECTOR : STUCK;
 }
 
 /* A coroutine that was entered with no return address has its walk end on the first word of whatever lies above its

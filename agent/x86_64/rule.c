@@ -71,7 +71,9 @@ lp_rule lp_rule_learn(const struct lp_unwind_tables *tables, uintptr_t pc) {
     struct lp_frame_entry entry;
     if (!lp_eh_frame_find(tables, pc, &entry)) {
         /* No call returns to the first byte of a function. makecontext() plants such an address to end a coroutine. */
-        return lp_eh_frame_find(tables, pc + 1, &entry) ? LP_RULE_OUTERMOST : LP_RULE_NO_ENTRY;
+        if (lp_eh_frame_find(tables, pc + 1, &entry))
+            return LP_RULE_OUTERMOST;
+        return tables->rest_is_go ? LP_RULE_GO : LP_RULE_NO_ENTRY;
     }
     struct lp_cfi_row row;
     return lp_cfi_row_at(&entry, pc, &row) ? rule_for_row(&row, entry.is_signal_frame, pc) : LP_RULE_COMPLEX;

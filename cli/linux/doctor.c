@@ -146,7 +146,7 @@ static void report_survey(struct examination *examination, const char *path, str
              "%s has malloc linked into it, so its heap will not be recorded", path);
     if (survey.has_sanitizer)
         find(examination, LIMITED, "profile a plain build",
-             "%s is built with a sanitizer, which will be in its figures", path);
+             "%s is built with a sanitizer, so its heap will not be recorded", path);
     if (survey.has_lines)
         find(examination, FINE, NULL, "%s has debug information: functions, inline frames and lines", path);
     else

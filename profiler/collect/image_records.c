@@ -203,7 +203,7 @@ static bool read_notice(const struct reading *reading) {
     uint32_t notice = reading->record->detail;
     if (notice >= LP_NOTICE_COUNT)
         return false;
-    if (notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD)
+    if (notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD || notice == LP_NOTICE_SANITIZER)
         edit_process(reading)->has_heap = false;
     lp_warn_of_notice(reading->catalog, reading->image->process, notice);
     return true;

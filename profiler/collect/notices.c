@@ -11,14 +11,17 @@ static const struct {
         {"own-allocator",
          "has another allocator ahead of the agent in LD_PRELOAD, so its heap was not recorded; put the agent first"},
     [LP_NOTICE_NO_TIMER] = {"no-timer", "has threads that got no timer and were not sampled; 'limpet doctor' says why"},
-    [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left a SIGURG of its own pending, and was not sampled meanwhile"},
+    [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left the sampler's signal pending, and was not sampled meanwhile"},
+    [LP_NOTICE_SIGNAL_TAKEN] = {"signal-taken",
+                                "began to handle SIGURG when it already had threads, and was not sampled after that"},
     [LP_NOTICE_NO_SIGNALS] = {"sandbox", "forbade itself signal handlers by seccomp, and was not sampled after that"},
     [LP_NOTICE_NO_CLOCK] = {"sandbox", "turned its clock off, as strict seccomp does, and was not recorded after that"},
     [LP_NOTICE_DEEP_BINDING] =
         {"deep-binding", "bound a library to another allocator by RTLD_DEEPBIND, whose allocations were not recorded"},
     [LP_NOTICE_NAMESPACE] = {"dlmopen", "loaded libraries by dlmopen, whose allocations were not recorded"},
     [LP_NOTICE_SANITIZER] =
-        {"sanitizer", "is built with a sanitizer, whose time and memory are in these figures; profile a plain build"},
+        {"sanitizer",
+         "is built with a sanitizer, so its heap was not recorded and its time is inflated; profile a plain build"},
     [LP_NOTICE_SHELL_OUT_OF_REACH] = {"unrecorded-program",
                                       "ran shell commands where the agent could not follow, so they were not recorded"},
 };

@@ -63,7 +63,7 @@ class Capture:
         stacks = self.stacks(metric, *options)
         return Counter(
             {
-                ";".join(stack[stack.index("main") :]): value
+                ";".join(stack[stack.index("main"):]): value
                 for stack, value in stacks.items()
                 if stack[0] == "_start" and "main" in stack
             }

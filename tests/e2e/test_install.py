@@ -13,7 +13,7 @@ EXPORTS = """
     execve execv execvp execvpe fexecve execveat execl execlp execle posix_spawn posix_spawnp system popen
     sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
     sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
-    __cxa_finalize _Fork __asan_default_options longjmp _longjmp siglongjmp __longjmp_chk
+    __cxa_finalize _Fork dl_iterate_phdr longjmp _longjmp siglongjmp __longjmp_chk
 """.split()
 
 

@@ -5,9 +5,11 @@
 #include <signal.h>
 #include <stdint.h>
 
-/* Ignored by default, so that exec or a reset of the handlers cannot make it fatal. */
+/* Both are ignored by default, so that exec or a reset of the handlers cannot make them fatal. Terminals send the
+ * spare one, so it is only for programs that handle the usual one themselves. */
 enum {
-    LP_SAMPLE_SIGNAL = SIGURG
+    LP_USUAL_SAMPLE_SIGNAL = SIGURG,
+    LP_SPARE_SAMPLE_SIGNAL = SIGWINCH
 };
 
 /* It keeps to the period exactly, and never fires in the kernel, so it interrupts no system call. */

@@ -1,6 +1,5 @@
 // Uses SIGURG itself: handles it, blocks it, waits for it in every way, and ignores it for its children.
 // telnetd and the Go runtime use this signal.
-// warns: signal-held
 #define _GNU_SOURCE
 #include <poll.h>
 #include <pthread.h>
@@ -12,11 +11,15 @@
 
 #include "testing.h"
 
+#ifndef SIGNAL
+#define SIGNAL SIGURG
+#endif
+
 static volatile sig_atomic_t handled;
 static sigset_t urgent, none;
 
 static void on_urgent(int number) {
-    handled += number == SIGURG;
+    handled += number == SIGNAL;
 }
 
 static void show(const char *stage) {
@@ -24,13 +27,13 @@ static void show(const char *stage) {
     burn(10);
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     sigpending(&pending);
-    printf("%s: handled %d, blocked %d, pending %d\n", stage, handled, sigismember(&blocked, SIGURG),
-           sigismember(&pending, SIGURG));
+    printf("%s: handled %d, blocked %d, pending %d\n", stage, handled, sigismember(&blocked, SIGNAL),
+           sigismember(&pending, SIGNAL));
 }
 
 static void *signal_later(void *thread) {
     show("in a new thread");
-    pthread_kill(*(pthread_t *)thread, SIGURG);
+    pthread_kill(*(pthread_t *)thread, SIGNAL);
     return NULL;
 }
 
@@ -45,12 +48,12 @@ static void wait_with_mask(int by_poll) {
 
 static void take_without_handler(void) {
     siginfo_t info;
-    sigqueue(getpid(), SIGURG, (union sigval){.sival_int = 5});
+    sigqueue(getpid(), SIGNAL, (union sigval){.sival_int = 5});
     show("queued");
-    CHECK(sigwaitinfo(&urgent, &info) == SIGURG && info.si_value.sival_int == 5);
+    CHECK(sigwaitinfo(&urgent, &info) == SIGNAL && info.si_value.sival_int == 5);
     show("taken");
     struct signalfd_siginfo read_info;
-    kill(getpid(), SIGURG);
+    kill(getpid(), SIGNAL);
     CHECK(read(signalfd(-1, &urgent, 0), &read_info, sizeof read_info) > 0 && read_info.ssi_pid == (unsigned)getpid());
     show("read");
 }
@@ -58,16 +61,17 @@ static void take_without_handler(void) {
 int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > 1) {
-        printf("ignored %d\n", signal(SIGURG, SIG_DFL) == SIG_IGN);
+        printf("ignored %d\n", signal(SIGNAL, SIG_DFL) == SIG_IGN);
         show("child");
         return 0;
     }
-    sigaddset(&urgent, SIGURG);
+    sigaddset(&urgent, SIGNAL);
     signal(SIGURG, on_urgent);
-    raise(SIGURG);
+    signal(SIGNAL, on_urgent);
+    raise(SIGNAL);
     show("raised");
     sigprocmask(SIG_BLOCK, &urgent, NULL);
-    raise(SIGURG);
+    raise(SIGNAL);
     show("blocked");
     sigprocmask(SIG_UNBLOCK, &urgent, NULL);
     show("unblocked");
@@ -77,7 +81,7 @@ int main(int argc, char **argv) {
     take_without_handler();
 
     pid_t child;
-    signal(SIGURG, SIG_IGN);
+    signal(SIGNAL, SIG_IGN);
     posix_spawn(&child, argv[0], NULL, NULL, (char *[]){argv[0], "child", NULL}, environ);
     waitpid(child, NULL, 0);
     return execl(argv[0], argv[0], "child", NULL);

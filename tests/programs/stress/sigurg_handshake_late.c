@@ -1,0 +1,4 @@
+// The same as sigurg_handshake.c, but the handler comes when there are threads already.
+// warns: signal-taken
+#define HANDLES_LATE
+#include "sigurg_handshake.c" // NOLINT(bugprone-suspicious-include)
