@@ -13,7 +13,6 @@
 
 #pragma GCC poison printf fprintf snprintf strdup getenv setenv
 
-/* Each of these must be in the linker's export map too. */
 #define LP_EXPORT __attribute__((visibility("default")))
 
 /* Says that a variable is the agent's own, so that it is reached without the GOT. */

@@ -8,17 +8,24 @@ unwinder_sources = files(
 
 agent_sources = ring_writer_sources + unwinder_sources + files(
   'agent.c',
+  'fibers.c',
   'heap.c',
+  'locks.c',
+  'stubs.c',
   'thread.c',
   'unwind/rule_cache.c',
   'unwind/stack_cache.c',
   'unwind/stacks.c',
   'unwind/walk.c',
+  'zones.c',
   cpu / 'machine.c',
+  cpu / 'stubs.S',
+  cpu / 'vectors.c',
   os / 'action_hooks.c',
   os / 'announce.c',
   os / 'area.c',
   os / 'bare.c',
+  os / 'bundles.c',
   os / 'calls.c',
   os / 'control_hooks.c',
   os / 'crash.c',
@@ -32,11 +39,14 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'jump_hooks.c',
   os / 'link.c',
   os / 'loader_hooks.c',
+  os / 'lock_hooks.c',
+  os / 'mapping_hooks.c',
   os / 'mask_hooks.c',
   os / 'module.c',
   os / 'next.c',
   os / 'operators.c',
   os / 'passage.c',
+  os / 'patches.c',
   os / 'process.c',
   os / 'raw_calls.c',
   os / 'sampler.c',
@@ -46,6 +56,8 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'signals.c',
   os / 'strings.c',
   os / 'thread_hooks.c',
+  os / 'unwind_hooks.c',
+  os / 'wait_hooks.c',
 )
 
 agent_headers = declare_dependency(include_directories: include_directories(cpu), dependencies: wire)
@@ -56,6 +68,8 @@ agent_c_args = [
   '-fasynchronous-unwind-tables',
   # Programs pass NULL where libc's headers say that they must not, and get an error.
   '-fno-delete-null-pointer-checks',
+  # A hooked function's vector registers are saved only where the agent calls libc.
+  '-mgeneral-regs-only',
   '-fno-strict-aliasing',
   '-fno-plt',
   '-U_FORTIFY_SOURCE',

@@ -10,3 +10,6 @@ bool lp_module_tables(uintptr_t pc, struct lp_ring *ring, struct lp_unwind_table
 
 /* Whether `pc` is in the agent's own code. */
 bool lp_is_agent_code(uintptr_t pc);
+
+/* Whether it is in a bundle of hooks, of which only the collector knows what each instruction stands for. */
+bool lp_is_moved_code(uintptr_t pc);

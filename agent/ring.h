@@ -32,10 +32,14 @@ void lp_ring_init(struct lp_ring *ring, struct lp_ring_state *state, void *chunk
 
 bool lp_ring_turn(struct lp_ring *ring);
 
+static LP_ALWAYS_INLINE bool lp_ring_has_room(const struct lp_ring *ring, size_t size) {
+    return ring->limit - ring->at >= (ptrdiff_t)size;
+}
+
 /* Room for one record, or NULL if the recording is over or a dropping ring is full.
  * pre: `size` is padded, and at most LP_RECORD_SIZE_MAX. */
 static LP_ALWAYS_INLINE void *lp_ring_reserve(struct lp_ring *ring, size_t size) {
-    return LP_LIKELY((size_t)(ring->limit - ring->at) >= size) || lp_ring_turn(ring) ? ring->at : NULL;
+    return LP_LIKELY(lp_ring_has_room(ring, size)) || lp_ring_turn(ring) ? ring->at : NULL;
 }
 
 static LP_ALWAYS_INLINE void lp_ring_commit(struct lp_ring *ring, size_t size) {

@@ -9,19 +9,32 @@ void lp_thread_leave_hook(void) {
         lp_stack_cache_clear(&lp_self.thread->hook_stacks.cache);
         lp_walker_forget(&lp_self.thread->hook_stacks.walker);
     }
+    lp_self.saves_vectors = 0;
+    lp_self.is_nested = false;
     lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
 
-struct lp_ring *lp_visit_begin(void) {
+struct lp_ring *lp_visit_begin_anywhere(uint8_t *ret) {
     lp_agent_catch_up();
     if (LP_LOAD_RELAXED(&lp_agent.phase) != LP_PHASE_RECORDING)
         return NULL;
     if (lp_self.activity == LP_ACTIVITY_UNKNOWN)
         lp_thread_adopt();
-    if (lp_self.activity != LP_ACTIVITY_PROGRAM)
+    *ret = lp_self.activity;
+    /* The ring is blank while a forked child is being set up. */
+    if (!lp_may_visit_from(*ret) || !lp_self.thread->events.state)
         return NULL;
     lp_set_activity(LP_ACTIVITY_AGENT);
     return &lp_self.thread->events;
+}
+
+struct lp_ring *lp_visit_begin(void) {
+    uint8_t activity;
+    struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
+    if (!ring || activity == LP_ACTIVITY_PROGRAM)
+        return ring;
+    lp_set_activity(activity);
+    return NULL;
 }
 
 void lp_visit_put(enum lp_record_kind kind, uint32_t detail, const void *bytes, size_t size) {

@@ -3,13 +3,34 @@
 
 #include "agent/ring.h"
 #include "agent/unwind/stacks.h"
+#include "hooked_call.h"
+
+enum {
+    LP_HELD_LOCKS_MAX = 32
+};
+
+struct lp_thread_locks {
+    uint8_t choice; /* enum lp_lock_choice */
+    uint32_t held_count;
+    struct lp_held_lock held[LP_HELD_LOCKS_MAX]; /* oldest first */
+};
+
+struct lp_thread_zones {
+    struct lp_range stack;          /* as much as is known of the one in use */
+    uintptr_t top;                  /* of that stack; 0 for the thread's own */
+    uintptr_t result_sp, result_at; /* a call in progress that stores its result, and where */
+    struct lp_vector_state vectors;
+};
 
 /* Lives in memory that a fork leaves zeroed, so a child never writes into its parent's rings. */
 struct lp_thread {
     bool records_heap;
     struct lp_ring events;
     uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
-    struct lp_ring samples, crashes;
+    uint32_t tid;
+    struct lp_thread_locks locks;
+    struct lp_thread_zones zones;
+    struct lp_ring nested, samples, crashes;
     struct lp_hook_stacks hook_stacks;
     struct lp_walker sample_walker;
 };
@@ -26,7 +47,10 @@ enum lp_activity {
 struct lp_self {
     struct lp_thread *thread;
     uint8_t activity;
-    struct lp_range home; /* the thread's own stack, or empty if that is unknown */
+    uint8_t saves_vectors; /* how many saves are in progress */
+    bool is_shared;        /* with a child that runs at the same time */
+    bool is_nested;        /* the nested ring is being written */
+    struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };
 
 #define LP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -46,9 +70,19 @@ void lp_thread_leave_hook(void);
 /* Gives the calling thread its rings, or marks it as unrecorded. */
 void lp_thread_adopt(void);
 
+/* The threads that there have been, in no order; NULL after the last. Their own threads may be changing them. */
+const struct lp_thread *lp_thread_at(size_t index);
+
 /* The calling thread's event ring, for writing until lp_visit_end(). NULL if nothing can be recorded now: then there
  * is no visit to end. */
 struct lp_ring *lp_visit_begin(void);
+
+static LP_ALWAYS_INLINE bool lp_may_visit_from(uint8_t activity) {
+    return activity == LP_ACTIVITY_PROGRAM || activity == LP_ACTIVITY_ALLOCATOR;
+}
+
+/* The same, inside the allocator too. The visit ends by setting the activity back to `*ret`. */
+struct lp_ring *lp_visit_begin_anywhere(uint8_t *ret);
 
 static LP_ALWAYS_INLINE void lp_visit_end(void) {
     lp_set_activity(LP_ACTIVITY_PROGRAM);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -23,6 +24,10 @@ static struct json_object *add(struct json_object *object, const char *key, stru
 
 void lp_json_set_text(struct json_object *object, const char *key, const char *text) {
     json_object_object_add(object, key, lp_json_text(text));
+}
+
+void lp_json_set_flag(struct json_object *object, const char *key, bool value) {
+    json_object_object_add(object, key, json_object_new_boolean(value));
 }
 
 void lp_json_set_count(struct json_object *object, const char *key, uint64_t count) {
@@ -51,6 +56,18 @@ struct json_object *lp_json_append_object(struct json_object *array) {
 
 void lp_json_print(struct json_object *document, FILE *out) {
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    fprintf(out, "%s\n", json_object_to_json_string_ext(document, style));
+    /* json-c leaves DEL and the C1 controls as they are, and a terminal may obey them. */
+    for (const char *at = json_object_to_json_string_ext(document, style); *at; at++) {
+        size_t plain = strcspn(at, "\x7f\xc2");
+        fwrite(at, 1, plain, out);
+        at += plain;
+        if (!*at)
+            break;
+        if (*at == '\x7f' || (unsigned char)at[1] < 0xa0)
+            fprintf(out, "\\u%04x", (unsigned char)(*at == '\x7f' ? *at : *++at));
+        else
+            fputc(*at, out);
+    }
+    fputc('\n', out);
     json_object_put(document);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <json-c/json.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -10,6 +11,7 @@
 struct json_object *lp_json_text(const char *text);
 
 void lp_json_set_text(struct json_object *object, const char *key, const char *text);
+void lp_json_set_flag(struct json_object *object, const char *key, bool value);
 void lp_json_set_count(struct json_object *object, const char *key, uint64_t count);
 
 /* With all nine decimals, so that no digit is invented or lost. */

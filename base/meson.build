@@ -12,6 +12,7 @@ base = declare_dependency(
       'memory.c',
       'string_pool.c',
       'text.c',
+      'text_file.c',
       'units.c',
       'vector.c',
       os / 'os.c',

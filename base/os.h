@@ -35,6 +35,12 @@ int lp_os_write_all(int fd, const void *bytes, size_t size);
 /* Reads until `size` bytes have come, the input ends or an error occurs, and returns how many came. */
 size_t lp_os_read_all(int fd, void *bytes, size_t size);
 
+/* How many descriptors this process may have. */
+uint64_t lp_os_descriptor_limit(void);
+
+/* For a descriptor that will be held for long: closes it and gives -1, unless about `reserve` more can be opened. */
+int lp_os_keep_descriptor(int fd, unsigned reserve);
+
 /* The width of the terminal behind `stream`, or 0 if it is not a terminal. */
 unsigned lp_os_terminal_width(FILE *stream);
 
@@ -42,6 +48,11 @@ bool lp_os_is_same_file(const char *path, const char *other_path);
 
 /* Such as "SEGV"; NULL for a signal without a name. */
 const char *lp_os_signal_name(unsigned signal);
+
+bool lp_os_signal_is_crash(unsigned signal);
+
+/* The full path without symbolic links, or NULL if there is no such file. The caller frees it. */
+char *lp_os_real_path(const char *path);
 
 /* The path of the running executable, or NULL. The caller frees it. */
 char *lp_os_own_path(void);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
@@ -126,6 +127,17 @@ bool lp_glob_matches(const char *glob, const char *text) {
         }
     }
     return glob[strspn(glob, "*")] == '\0';
+}
+
+bool lp_glob_matches_any(const char *const *globs, const char *text) {
+    for (; *globs; globs++)
+        if (lp_glob_matches(*globs, text))
+            return true;
+    return false;
+}
+
+uint64_t lp_text_hash(const char *text) {
+    return XXH3_64bits(text, strlen(text));
 }
 
 const char *lp_path_name(const char *path) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* For a terminal or a line-based file: control characters, direction overrides and bytes that are not UTF-8 become
  * \xNN escapes. */
@@ -23,6 +24,11 @@ char *lp_text_shorten(const char *text, size_t length, bool keeps_end);
 
 /* `*` matches any run and `?` any one character; a backslash makes the next character plain. */
 bool lp_glob_matches(const char *glob, const char *text);
+
+/* `globs` ends with NULL. */
+bool lp_glob_matches_any(const char *const *globs, const char *text);
+
+uint64_t lp_text_hash(const char *text);
 
 /* What follows the last slash. Borrowed from `path`. */
 const char *lp_path_name(const char *path);

@@ -71,16 +71,37 @@ static uint64_t unit_size(const char *unit) {
     return prefix && ends_well ? (uint64_t)1 << (10 * (prefix - prefixes + 1)) : 0;
 }
 
-bool lp_parse_size(const char *text, uint64_t *ret) {
+/* How many nanoseconds it stands for, or 0. */
+static uint64_t unit_time(const char *unit) {
+    static const struct {
+        const char *name;
+        uint64_t time;
+    } units[] = {{"ns", 1},        {"us", LP_MICROSECOND},   {"µs", LP_MICROSECOND},     {"ms", LP_MILLISECOND},
+                 {"s", LP_SECOND}, {"m", 60ULL * LP_SECOND}, {"min", 60ULL * LP_SECOND}, {"h", 3600ULL * LP_SECOND}};
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return units[i].time;
+    return 0;
+}
+
+static bool parse_quantity(const char *text, uint64_t (*value_of)(const char *unit), uint64_t *ret) {
     const char *end = text + strspn(text, DIGITS);
     if (end == text)
         return false;
     if (*end == '.')
         end += 1 + strspn(end + 1, DIGITS);
-    uint64_t unit = unit_size(end + strspn(end, " "));
-    double size = strtod(text, NULL) * (double)unit;
-    if (!unit || size >= 0x1p63)
+    uint64_t unit = value_of(end + strspn(end, " "));
+    double quantity = strtod(text, NULL) * (double)unit;
+    if (!unit || quantity >= 0x1p63)
         return false;
-    *ret = (uint64_t)size;
+    *ret = (uint64_t)quantity;
     return true;
+}
+
+bool lp_parse_time(const char *text, uint64_t *ret) {
+    return parse_quantity(text, unit_time, ret);
+}
+
+bool lp_parse_size(const char *text, uint64_t *ret) {
+    return parse_quantity(text, unit_size, ret);
 }

@@ -23,5 +23,8 @@ struct lp_shown lp_show_share(uint64_t part, uint64_t whole); /* 12.5% */
 /* Decimal digits and nothing else. */
 bool lp_parse_count(const char *text, uint64_t *ret);
 
+/* 250ms, 10s, 1.5 us or 2min, into nanoseconds. */
+bool lp_parse_time(const char *text, uint64_t *ret);
+
 /* 512, 512k, 512KiB or 1.5 MB, all in powers of 1024. */
 bool lp_parse_size(const char *text, uint64_t *ret);

@@ -13,6 +13,7 @@ enum lp_exit_status {
 int lp_command_run(char **argv);
 int lp_command_report(char **argv);
 int lp_command_export(char **argv);
+int lp_command_functions(char **argv);
 int lp_command_symbolize(char **argv);
 int lp_command_doctor(char **argv);
 int lp_command_collect(char **argv);

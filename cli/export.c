@@ -11,15 +11,27 @@ static const struct lp_syntax SYNTAX = {
     .command = "export",
     .operands = "CAPTURE",
     .purpose = "Writes a capture's stacks for other tools. The metrics are allocations,\n"
-               "allocated-bytes, peak-bytes, unfreed-bytes, and cpu in nanoseconds.",
+               "allocated-bytes, peak-bytes, unfreed-bytes, and in nanoseconds cpu, lock-wait,\n"
+               "zone-time and wait-time.",
     .examples = "limpet export --format folded app.limpet | flamegraph.pl > cpu.svg\n"
                 "limpet export --format folded --metric peak-bytes -o peak.txt app.limpet",
 };
 
 static const char *const FORMAT_NAMES[] = {"folded"};
-static const char *const METRIC_NAMES[] = {"allocations", "allocated-bytes", "peak-bytes", "unfreed-bytes", "cpu"};
-static const enum lp_metric METRICS[LP_COUNT(METRIC_NAMES)] = {
-    LP_METRIC_ALLOCATIONS, LP_METRIC_ALLOCATED_BYTES, LP_METRIC_PEAK_BYTES, LP_METRIC_UNFREED_BYTES, LP_METRIC_CPU};
+
+enum {
+    ALLOCATIONS,
+    CPU = 4,
+    LOCK_WAIT,
+    ZONE_TIME,
+    WAIT_TIME
+};
+
+static const char *const METRIC_NAMES[] = {"allocations", "allocated-bytes", "peak-bytes", "unfreed-bytes",
+                                           "cpu",         "lock-wait",       "zone-time",  "wait-time"};
+static const enum lp_metric METRICS[] = {LP_METRIC_ALLOCATIONS, LP_METRIC_ALLOCATED_BYTES,
+                                         LP_METRIC_PEAK_BYTES,  LP_METRIC_UNFREED_BYTES,
+                                         LP_METRIC_CPU,         LP_METRIC_LOCK_WAIT};
 
 struct choices {
     bool has_format, has_metric;
@@ -51,10 +63,36 @@ static const struct lp_option OPTIONS[] = {
     {0},
 };
 
-static struct lp_error *write_file(const struct lp_profile *profile, enum lp_metric metric, const char *path) {
+static void write_folded(const struct lp_profile *profile, size_t metric, FILE *out) {
+    if (metric == ZONE_TIME)
+        lp_export_folded_zones(profile, out);
+    else if (metric == WAIT_TIME)
+        lp_export_folded_waits(profile, out);
+    else
+        lp_export_folded(profile, METRICS[metric], out);
+}
+
+/* What the capture lacks for this metric, or NULL. */
+static const char *lack_of(const struct lp_profile *profile, size_t metric) {
+    const struct lp_recording *recording = &profile->catalog->recording;
+    switch (metric) {
+    case CPU:
+        return lp_profile_has_cpu(profile) ? NULL : "CPU samples; record it again without --cpu off";
+    case LOCK_WAIT:
+        return recording->locks ? NULL : "locks; record it again without --locks off";
+    case ZONE_TIME:
+        return recording->records_zones ? NULL : "zones; record it again with --zone";
+    case WAIT_TIME:
+        return recording->records_waits ? NULL : "blocking calls; record it again with --waits";
+    default:
+        return lp_profile_has_heap(profile) ? NULL : "heap; record it again without --heap off";
+    }
+}
+
+static struct lp_error *write_file(const struct lp_profile *profile, size_t metric, const char *path) {
     FILE *out = fopen(path, "wb");
     if (out) {
-        lp_export_folded(profile, metric, out);
+        write_folded(profile, metric, out);
         bool has_failed = ferror(out);
         if (fclose(out) == 0 && !has_failed)
             return NULL;
@@ -66,22 +104,21 @@ static struct lp_error *export(struct lp_loaded_capture *capture, const struct c
     const char *path = capture->arguments.operands.items[0];
     if (choices->output && lp_os_is_same_file(choices->output, path))
         return lp_errorf("%s is the capture itself; choose another file with -o", choices->output);
+    capture->profile.zones.keeps_paths = choices->metric == ZONE_TIME;
     struct lp_error *error = lp_loaded_capture_read(capture);
     if (error)
         return error;
     LP_VECTOR_EACH (warning, &capture->catalog.warnings)
         lp_warn("%s", warning->message);
 
-    const struct lp_profile *profile = &capture->profile;
-    enum lp_metric usual = lp_profile_has_cpu(profile) ? LP_METRIC_CPU : LP_METRIC_ALLOCATIONS;
-    enum lp_metric metric = choices->has_metric ? METRICS[choices->metric] : usual;
-    if (metric == LP_METRIC_CPU && !lp_profile_has_cpu(profile))
-        return lp_errorf("%s holds no CPU samples; record it again without --cpu off", path);
-    if (metric != LP_METRIC_CPU && !lp_profile_has_heap(profile))
-        return lp_errorf("%s holds no heap; record it again without --heap off", path);
+    size_t usual = lp_profile_has_cpu(&capture->profile) && !capture->pool ? CPU : ALLOCATIONS;
+    size_t metric = choices->has_metric ? choices->metric : usual;
+    const struct lp_profile *profile = metric < CPU ? capture->shown : &capture->profile;
+    if (lack_of(profile, metric))
+        return lp_errorf("%s holds no %s", path, lack_of(profile, metric));
     if (choices->output)
         return write_file(profile, metric, choices->output);
-    lp_export_folded(profile, metric, stdout);
+    write_folded(profile, metric, stdout);
     return NULL;
 }
 

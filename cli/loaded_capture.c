@@ -33,6 +33,28 @@ static const struct lp_option SELECTION_OPTIONS[] = {
     {0},
 };
 
+static struct lp_error *take_pool(void *settings, const char *value) {
+    ((struct lp_loaded_capture *)settings)->pool = value;
+    return NULL;
+}
+
+static const struct lp_option POOL_OPTIONS[] = {
+    {"pool", 0, "NAME", "mmap or an --allocator's pool, in place of the heap", take_pool},
+    {0},
+};
+
+static struct lp_error *choose_pool(struct lp_loaded_capture *capture) {
+    const char *names[LP_POOLS_MAX];
+    size_t count = 0, pool = LP_POOL_HEAP;
+    for (; count < capture->catalog.pools.count && (count == LP_POOL_HEAP || capture->profile.pools[count]); count++)
+        names[count] = lp_catalog_text(&capture->catalog, capture->catalog.pools.items[count]);
+    struct lp_error *cause = capture->pool && count ? lp_choose(capture->pool, names, count, &pool) : NULL;
+    struct lp_error *error = cause ? lp_errorf("--pool '%s': %s", capture->pool, cause->message) : NULL;
+    lp_error_destroy(cause);
+    capture->shown = pool == LP_POOL_HEAP ? &capture->profile : capture->profile.pools[pool];
+    return error;
+}
+
 void lp_loaded_capture_init(struct lp_loaded_capture *capture) {
     *capture = (struct lp_loaded_capture){0};
     lp_catalog_init(&capture->catalog);
@@ -41,8 +63,11 @@ void lp_loaded_capture_init(struct lp_loaded_capture *capture) {
 
 struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
                                          struct lp_option_group own_options, char **argv) {
-    const struct lp_option_group groups[] = {
-        own_options, {SELECTION_OPTIONS, &capture->selection}, {lp_symbol_option_table, &capture->symbols}, {0}};
+    const struct lp_option_group groups[] = {own_options,
+                                             {POOL_OPTIONS, capture},
+                                             {SELECTION_OPTIONS, &capture->selection},
+                                             {lp_symbol_option_table, &capture->symbols},
+                                             {0}};
     struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
     size_t count = capture->arguments.operands.count;
     if (error || capture->arguments.helped || count == 1)
@@ -81,5 +106,5 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     lp_resolve_missing(&capture->catalog, symbols);
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);
-    return NULL;
+    return choose_pool(capture);
 }

@@ -10,7 +10,9 @@ struct lp_loaded_capture {
     struct lp_selection selection;
     struct lp_symbol_options symbols;
     struct lp_catalog catalog;
+    const char *pool; /* or NULL for the heap */
     struct lp_profile profile;
+    const struct lp_profile *shown; /* that, or the pool's */
 };
 
 void lp_loaded_capture_init(struct lp_loaded_capture *capture);

@@ -16,6 +16,7 @@ static const struct command {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
     {"report", lp_command_report, "Show where memory and time went"},
     {"export", lp_command_export, "Write a capture's stacks for other tools"},
+    {"functions", lp_command_functions, "List the functions that can be hooked, and why not the rest"},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
     {"collect", lp_command_collect, NULL},

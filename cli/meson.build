@@ -1,6 +1,7 @@
 cli_sources = files(
   'arguments.c',
   'export.c',
+  'functions.c',
   'loaded_capture.c',
   'main.c',
   'recorder.c',

@@ -27,8 +27,25 @@ static void show_progress(void *context, size_t done, size_t total) {
     recorder->shows_progress = true;
 }
 
+static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
+    /* Each explanation reads the modules again. */
+    enum {
+        EXPLAINED_MAX = 8
+    };
+    const struct lp_planner *planner = context;
+    size_t count = 0;
+    LP_VECTOR_EACH (choice, &planner->choices->list) {
+        if (choice->has_matched || !choice->label)
+            continue;
+        char *message = lp_planner_explain(planner, choice, count++ < EXPLAINED_MAX);
+        lp_catalog_warn(catalog, 0, "no-match", "%s", message);
+        free(message);
+    }
+}
+
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
-    const struct lp_recording_options *options = recorder->options;
+    struct lp_recording_options *options = recorder->options;
+    recorder->planner = (struct lp_planner){&options->hooks, &options->symbols};
     lp_catalog_init(&recorder->catalog);
     lp_profile_init(&recorder->profile, &recorder->catalog, &recorder->everything);
     struct lp_collector_plan plan = {
@@ -40,6 +57,12 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .waits_for_children = options->waits_for_children,
         .symbols = &options->symbols,
         .find_obstacle = find_obstacle,
+        .planner = {lp_planner_plan, &recorder->planner},
+        .warn_of_unmatched = warn_of_unmatched,
+        .pools = (const char *const *)options->hooks.pools,
+        .records_zones = options->hooks.has_zones,
+        .records_frames = options->hooks.has_frames,
+        .min_zone = options->min_zone,
         .extra_sink = recorder->summarizes ? &recorder->profile.sink : NULL,
         .progress = {show_progress, recorder},
     };
@@ -59,8 +82,11 @@ static void print_summary(const struct lp_recorder *recorder, const struct lp_pr
     fputc('\n', stderr);
     lp_report_summary(&report);
     if (profile->catalog->processes.count > 1) {
+        const struct lp_recording *recording = &profile->catalog->recording;
         char *path = lp_text_shell_word(recorder->output->path);
-        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|cpu|processes %s", path);
+        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|cpu|%s%s%sprocesses %s",
+                      recording->records_zones ? "zones|" : "", profile->locks.locks.count ? "locks|" : "",
+                      recording->records_frames ? "frames|" : "", path);
         fputc('\n', stderr);
         free(path);
     }
@@ -100,6 +126,7 @@ void lp_recorder_tell(const struct lp_recorder *recorder) {
 
 void lp_recorder_deinit(struct lp_recorder *recorder) {
     lp_collector_destroy(recorder->collector);
+    lp_planner_deinit(&recorder->planner);
     lp_profile_deinit(&recorder->profile);
     lp_catalog_deinit(&recorder->catalog);
 }

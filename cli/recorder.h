@@ -2,13 +2,14 @@
 #pragma once
 
 #include "cli/recording_options.h"
+#include "injector/hooks/planner.h"
 #include "profiler/analysis/profile.h"
 #include "profiler/capture/file.h"
 #include "profiler/collect/collector.h"
 
 struct lp_recorder {
     /* Borrowed, and filled in by the caller. */
-    const struct lp_recording_options *options;
+    struct lp_recording_options *options;
     struct lp_station *station;
     struct lp_capture_output *output;
     const char *program;
@@ -19,6 +20,7 @@ struct lp_recorder {
     struct lp_catalog catalog;
     struct lp_selection everything;
     struct lp_profile profile;
+    struct lp_planner planner;
     struct lp_collector *collector;
     uint64_t finishing_since;
     bool shows_progress;

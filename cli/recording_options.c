@@ -70,12 +70,50 @@ static struct lp_error *take_wait_children(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_locks(void *settings, const char *value) {
+    static const char *const choices[] = {
+        [LP_LOCKS_OFF] = "off", [LP_LOCKS_CONTENDED] = "contended", [LP_LOCKS_ALL] = "all"};
+    size_t choice;
+    struct lp_error *error = lp_choose(value, choices, LP_COUNT(choices), &choice);
+    ((struct lp_recording_options *)settings)->settings.locks = (uint8_t)choice;
+    return error;
+}
+
+static struct lp_error *take_zone(void *settings, const char *value) {
+    return lp_choose_zone(&((struct lp_recording_options *)settings)->hooks, value);
+}
+
+static struct lp_error *take_min_zone(void *settings, const char *value) {
+    bool is_time = lp_parse_time(value, &((struct lp_recording_options *)settings)->min_zone);
+    return is_time ? NULL : lp_errorf("expected a time with its unit, such as 50us or 1ms");
+}
+
+static struct lp_error *take_frame(void *settings, const char *value) {
+    return lp_choose_frame(&((struct lp_recording_options *)settings)->hooks, value);
+}
+
+static struct lp_error *take_allocator(void *settings, const char *value) {
+    return lp_choose_allocator(&((struct lp_recording_options *)settings)->hooks, value);
+}
+
+static struct lp_error *take_waits(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->settings.records_waits = true;
+    return NULL;
+}
+
 static const struct lp_option OPTIONS[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
     {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
+    {"locks", 0, "contended|all|off", "Which uses of pthread locks to record (contended)", take_locks},
+    {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},
+    {"min-zone", 0, "TIME", "Keep only slower calls; all are still counted", take_min_zone},
+    {"frame", 0, "[MODULE:]GLOB", "Each call ends a frame", take_frame},
+    {"waits", 0, NULL, "Time blocking calls, with their stacks", take_waits},
+    {"allocator", 0, "SPEC", "A pool, as 'NAME: get(_, size), put(_, ptr)'", take_allocator},
     {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
     {"no-children", 0, NULL, "Record no child process", take_no_children},
     {"wait-children", 0, NULL, "Wait for children that outlive the program", take_wait_children},
@@ -86,17 +124,26 @@ struct lp_error *lp_recording_options_init(struct lp_recording_options *options,
                                            const struct lp_syntax *syntax, char **argv) {
     *options = (struct lp_recording_options){
         .output = "%n.%p.limpet",
-        .settings = {.sample_period = LP_SECOND / RATE_DEFAULT, .records_heap = true, .follows_children = true},
+        .settings = {.sample_period = LP_SECOND / RATE_DEFAULT,
+                     .records_heap = true,
+                     .locks = LP_LOCKS_CONTENDED,
+                     .follows_children = true},
     };
     const struct lp_option_group groups[] = {{OPTIONS, options}, {lp_symbol_option_table, &options->symbols}, {0}};
     struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
     if (!error && options->waits_for_children && !options->settings.follows_children)
         return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
+    if (options->settings.records_waits)
+        lp_choose_waits(&options->hooks);
+    options->settings.hooks_functions = options->hooks.list.count > 0;
+    if (!error && options->min_zone && !options->hooks.has_zones)
+        return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
     return error;
 }
 
 void lp_recording_options_deinit(struct lp_recording_options *options) {
     LP_VECTOR_DEINIT(&options->symbols.debug_dirs);
+    lp_hook_choices_deinit(&options->hooks);
 }
 
 char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid) {

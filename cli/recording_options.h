@@ -2,13 +2,15 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "injector/hooks/choices.h"
 #include "symbolizer/symbolizer.h"
 #include "wire/settings.h"
 
 struct lp_recording_options {
     const char *output; /* a pattern */
     bool is_quiet, waits_for_children;
-    uint64_t max_size;
+    uint64_t max_size, min_zone;
+    struct lp_hook_choices hooks;
     struct lp_settings settings;
     struct lp_symbol_options symbols;
 };

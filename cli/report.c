@@ -7,8 +7,8 @@
 static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE",
-    .purpose = "Shows where memory and time went. The views are summary, heap, peak, cpu and\n"
-               "processes.",
+    .purpose = "Shows where memory and time went. The views are summary, heap, peak, cpu,\n"
+               "zones, locks, frames and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --json --process 'cc1*' build.limpet",
@@ -21,7 +21,8 @@ static const struct view {
 } VIEWS[] = {
     {"summary", lp_report_summary, LP_SUMMARY_TOP}, {"heap", lp_report_heap, LP_VIEW_TOP},
     {"peak", lp_report_peak, LP_VIEW_TOP},          {"cpu", lp_report_cpu, LP_VIEW_TOP},
-    {"processes", lp_report_processes, SIZE_MAX},
+    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},    {"locks", lp_report_locks, LP_VIEW_TOP},
+    {"frames", lp_report_frames, LP_VIEW_TOP},      {"processes", lp_report_processes, SIZE_MAX},
 };
 
 static const struct view JSON = {"json", lp_report_json, LP_VIEW_TOP};
@@ -63,7 +64,7 @@ static struct lp_error *print_report(struct lp_loaded_capture *capture, const st
         return error;
     const struct view *view = choices->json ? &JSON : &VIEWS[choices->view];
     struct lp_report report;
-    lp_report_init(&report, &capture->profile, stdout, choices->top ? choices->top : view->top);
+    lp_report_init(&report, capture->shown, stdout, choices->top ? choices->top : view->top);
     view->print(&report);
     lp_report_deinit(&report);
     return NULL;
@@ -75,6 +76,9 @@ int lp_command_report(char **argv) {
     lp_loaded_capture_init(&capture);
     struct lp_error *error =
         lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
+    bool is_of_memory = VIEWS[choices.view].print == lp_report_heap || VIEWS[choices.view].print == lp_report_peak;
+    if (!error && capture.pool && (choices.json || !is_of_memory))
+        error = lp_errorf("--pool is for the views heap and peak; the JSON has every pool");
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));
     lp_loaded_capture_deinit(&capture);

@@ -3,11 +3,11 @@
 
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
-    BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libdeflate-dev libdw-dev libelf-dev libiberty-dev
-        libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
-    WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils git libc6-dbg libc6-i386 libclang-rt-dev
-        libcmocka-dev libdebuginfod1 libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm make
+    BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
+        libelf-dev libiberty-dev libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
+    WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 uftrace zstd)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils gdb git libc6-dbg libc6-i386 libclang-rt-dev
+        libcmocka-dev libdebuginfod1 libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm make
         musl-tools nodejs python3-pytest python3-pytest-xdist rustc strace util-linux xz-utils)
     SOAK_PACKAGES=(curl default-jdk-headless golang-go iproute2 libpython3.11-testsuite nginx redis-server redis-tools)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)

@@ -52,6 +52,9 @@ struct lp_binary_survey {
 
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);
 
+/* The name of a function that matches and was inlined somewhere, or NULL. It reads all the DWARF. */
+const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob);
+
 /* What spoilt this binary's symbols so far, as a line for the user, or NULL. A binary that is merely stripped has no
  * trouble. Borrowed until the binary is destroyed. */
 const char *lp_binary_trouble(const struct lp_binary *binary);

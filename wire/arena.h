@@ -1,9 +1,10 @@
 /* The memory that a collector shares with a whole process tree: a header, then one slot for each live thread. It is
  * sparse, so only what is written takes space.
  *
- * A slot has a ring for what the thread does, one for its samples and one for a crash, so that a signal handler never
- * meets a half-written record, and a crash always finds room. A ring is a chain of chunks. Its writer always goes on in
- * the lowest free one, and so touches only as much memory as the collector is behind. */
+ * A slot has a ring for what the thread does, one for the zones of a handler that interrupts the agent, one for samples
+ * and one for a crash: so no signal handler meets a half-written record, and a crash always finds room. A ring is a
+ * chain of chunks. Its writer always goes on in the lowest free one, and so touches only as much memory as the
+ * collector is behind. */
 #pragma once
 
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ enum {
     LP_EVENT_CHUNKS = 64,
     LP_SAMPLE_CHUNKS = 14,
     LP_CRASH_CHUNKS = 2,
+    LP_NESTED_CHUNKS = 4,
 
     /* Multiples of every page size. */
     LP_ARENA_HEADER_SIZE = 64 * 1024,
@@ -23,7 +25,8 @@ enum {
     LP_EVENT_RING_OFFSET = LP_SLOT_HEADER_SIZE,
     LP_SAMPLE_RING_OFFSET = LP_EVENT_RING_OFFSET + LP_EVENT_CHUNKS * LP_CHUNK_SIZE,
     LP_CRASH_RING_OFFSET = LP_SAMPLE_RING_OFFSET + LP_SAMPLE_CHUNKS * LP_CHUNK_SIZE,
-    LP_SLOT_SIZE = LP_CRASH_RING_OFFSET + LP_CRASH_CHUNKS * LP_CHUNK_SIZE,
+    LP_NESTED_RING_OFFSET = LP_CRASH_RING_OFFSET + LP_CRASH_CHUNKS * LP_CHUNK_SIZE,
+    LP_SLOT_SIZE = LP_NESTED_RING_OFFSET + LP_NESTED_CHUNKS * LP_CHUNK_SIZE,
 };
 
 static inline uint64_t lp_slot_offset(uint32_t index) {
@@ -58,10 +61,18 @@ struct lp_timer_request {
     _Atomic int32_t signal;
 };
 
+/* The answer to an LP_RECORD_PLAN_REQUEST. */
+struct lp_mailbox {
+    _Atomic uint32_t answered; /* the request's serial number */
+    uint32_t bundle_size;
+    uint8_t part[56 * 1024];
+};
+
 struct lp_slot {
-    struct lp_ring_state events, samples, crashes;
+    struct lp_ring_state events, nested, samples, crashes;
     struct lp_timer_request timer;
     struct lp_image_identity image;
+    struct lp_mailbox mailbox;
 };
 
 struct lp_arena {
@@ -85,4 +96,5 @@ struct lp_arena {
 };
 
 _Static_assert(sizeof(struct lp_arena) <= LP_ARENA_HEADER_SIZE, "the header runs into the first slot");
+_Static_assert(sizeof(struct lp_slot) <= LP_SLOT_HEADER_SIZE, "a slot's header runs into its first ring");
 _Static_assert(LP_SLOT_SIZE % LP_SLOT_HEADER_SIZE == 0, "slots must start on a page");

@@ -13,6 +13,9 @@ enum lp_record_kind {
     LP_RECORD_ALLOCATION,
     LP_RECORD_RESIZED, /* the address is 0 if the block was only released */
 
+    LP_RECORD_ENTER, /* struct lp_enter_record */
+    LP_RECORD_LEAVE, /* struct lp_leave_record */
+
     /* The rest start with a struct lp_record. */
     LP_RECORD_NEXT_CHUNK, /* `detail` is the chunk in which the ring goes on */
     LP_RECORD_STACK,
@@ -29,6 +32,14 @@ enum lp_record_kind {
     LP_RECORD_EXEC_FAILED, /* `detail` as in the LP_RECORD_EXEC that this takes back */
     LP_RECORD_CRASH,
     LP_RECORD_NOTICE, /* `detail` is an enum lp_notice */
+    LP_RECORD_PLAN_REQUEST,
+    LP_RECORD_PATCHED,
+    LP_RECORD_ARGUMENTS,
+    LP_RECORD_SWITCH, /* struct lp_place_record: the thread is on another stack, of which this is the top; 0 for its own
+                       */
+    LP_RECORD_JUMP,   /* struct lp_place_record: the frames below this stack pointer are gone */
+    LP_RECORD_MAPPING,
+    LP_RECORD_LOCK,
 };
 
 /* Something that the agent will not record in this image. */
@@ -44,6 +55,10 @@ enum lp_notice {
     LP_NOTICE_NAMESPACE,    /* dlmopen has loaded another libc */
     LP_NOTICE_SANITIZER,
     LP_NOTICE_SHELL_OUT_OF_REACH, /* the agent cannot follow into system() or popen() */
+    LP_NOTICE_CANNOT_PATCH,
+    LP_NOTICE_CODE_DIFFERS,
+    LP_NOTICE_NO_STUBS,
+    LP_NOTICE_SHARED_TLS,
     LP_NOTICE_COUNT,
 };
 
@@ -152,6 +167,7 @@ enum lp_passage {
     LP_PASSAGE_SANDBOXED,
     LP_PASSAGE_OUT_OF_REACH,
     LP_PASSAGE_WRONG_LOADER,
+    LP_PASSAGE_NO_ROOM,
     LP_PASSAGE_COUNT
 };
 
@@ -185,4 +201,115 @@ struct lp_usage_record {
     struct lp_record record;
     uint64_t user_time, system_time; /* nanoseconds */
     uint64_t peak_rss;               /* bytes, or 0 if unknown */
+};
+
+enum lp_plan_flag {
+    LP_PLAN_IS_EXECUTABLE = 1,
+    LP_PLAN_DEFINES_MALLOC = 2, /* ahead of the agent */
+    LP_PLAN_SPARES_HEAP = 4,    /* it is not to be recorded */
+    LP_PLAN_FLAGS = 7
+};
+
+/* Asks for a part of a module's bundle (wire/patches.h) in the slot's mailbox. `detail` is a serial number. */
+struct lp_plan_request_record {
+    struct lp_record record;
+    uint64_t module_start;
+    uint32_t offset, flags;
+};
+
+/* The module's hooks are in place. `detail` holds the request's flags. */
+struct lp_patched_record {
+    struct lp_record record;
+    uint64_t module_start, bundle;
+};
+
+enum lp_enter_flag {
+    LP_ENTER_BY_JUMP = 1,      /* a tail call from a hooked function, with which it will return */
+    LP_ENTER_UNWATCHED = 2,    /* the stubs have run out, so its return will not be recorded */
+    LP_ENTER_IN_ALLOCATOR = 4, /* from within a call that the heap hooks record */
+};
+
+/* A call is known by the stack pointer at the function's entry. */
+struct lp_enter_record {
+    uint64_t stamp;
+    uint64_t sp;
+    uint64_t hook_and_stack; /* from the top: the hook's id, 16 bits of flags, and a 16-bit stack id */
+};
+
+struct lp_leave_record {
+    uint64_t stamp;
+    uint64_t sp;
+    uint64_t result;
+};
+
+enum {
+    LP_ARGUMENTS_MAX = 6,
+    LP_TEXT_SIZE_MAX = 256
+};
+
+/* Belongs to the LP_RECORD_ENTER that follows. `detail` says whether there is a text. */
+struct lp_arguments_record {
+    struct lp_record record;
+    uint64_t values[LP_ARGUMENTS_MAX];
+    char text[]; /* without a NUL */
+};
+
+struct lp_place_record {
+    struct lp_record record;
+    uint64_t address;
+};
+
+enum lp_mapping_change {
+    LP_MAPPING_ADDED,
+    LP_MAPPING_REMOVED,
+    LP_MAPPING_MOVING, /* mremap may release this range; LP_MAPPING_MOVED follows if it did */
+    LP_MAPPING_MOVED,
+};
+
+/* `detail` is the change. */
+struct lp_mapping_record {
+    struct lp_record record;
+    uint64_t address, size, stack;
+};
+
+/* Stored in captures, so the order is fixed. */
+enum lp_lock_kind {
+    LP_LOCK_MUTEX,
+    LP_LOCK_RWLOCK,
+    LP_LOCK_SPIN,
+    LP_LOCK_SEMAPHORE,
+    LP_LOCK_BARRIER,
+    LP_LOCK_CONDITION,
+    LP_LOCK_JOIN,
+    LP_LOCK_KIND_COUNT
+};
+
+enum lp_lock_step {
+    LP_LOCK_WANTED, /* gives the stack of the LP_LOCK_TAKEN that may follow */
+    LP_LOCK_WAITING,
+    LP_LOCK_WAITED,
+    LP_LOCK_TAKEN,
+    LP_LOCK_RELEASED,
+};
+
+enum lp_lock_flag {
+    LP_LOCK_IS_SHARED = 1,
+    LP_LOCK_IS_TIMED = 2,
+    LP_LOCK_HAS_STACK = 4, /* otherwise only `site` is known */
+    LP_LOCK_WAS_REFUSED = 8,
+};
+
+struct lp_held_lock {
+    uint64_t address, site;
+};
+
+/* `detail` is the step. A site is a return address. */
+struct lp_lock_record {
+    struct lp_record record;
+    uint64_t address, site;
+    uint64_t holder_site; /* or 0 */
+    uint32_t holder_tid;  /* or 0 */
+    uint16_t stack;
+    uint8_t kind, flags;
+    struct lp_held_lock held[]; /* by a thread that begins to wait */
 };

@@ -9,11 +9,20 @@ enum lp_timer_choice {
     LP_TIMER_POSIX
 };
 
+enum lp_lock_choice {
+    LP_LOCKS_OFF,
+    LP_LOCKS_CONTENDED,
+    LP_LOCKS_ALL
+};
+
 struct lp_settings {
     uint64_t sample_period; /* nanoseconds of a thread's CPU time; 0 for no sampling */
     uint32_t slot_count;
     uint8_t timer; /* enum lp_timer_choice */
     uint8_t records_heap;
+    uint8_t locks; /* enum lp_lock_choice */
+    uint8_t records_waits;
+    uint8_t hooks_functions; /* in any module, and not only the allocator */
     uint8_t follows_children;
     uint8_t uses_cycle_counter; /* ticks are the processor's; otherwise they are the monotonic clock's nanoseconds */
 };

@@ -1,6 +1,4 @@
 /* The calls that set and show signal actions (agent/linux/signals.h, agent/linux/crash.h). */
-#include <sys/single_threaded.h>
-
 #include "agent/linux/area.h"
 #include "agent/linux/crash.h"
 #include "agent/linux/next.h"
@@ -55,7 +53,7 @@ static void renew_shields(void) {
 /* A signal that is sent to a thread is lost if a sample is pending there, and Go's scheduler would wait for it for
  * ever. So a program that handles the signal gets it to itself. */
 static LP_OUT_OF_LINE void step_aside(void) {
-    if (!__libc_single_threaded) {
+    if (!lp_area_is_only_one()) {
         lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
         return;
     }

@@ -37,8 +37,18 @@ static struct lp_area *map_area(void) {
     return area;
 }
 
+/* Under a limit on memory, what the agent takes is lost to the program. So it keeps to a small share. */
+static bool can_afford_area(void) {
+    enum {
+        SHARE = 16
+    };
+    size_t count = area_count + 1, private_size = LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
+    return count == 1 || (count <= LP_SLOTS_MAX && count * private_size <= lp_limit_on(RLIMIT_DATA) / SHARE &&
+                          count * (private_size + LP_SLOT_SIZE) <= lp_limit_on(RLIMIT_AS) / SHARE);
+}
+
 static struct lp_area *add_area(void) {
-    struct lp_area *area = area_count < LP_SLOTS_MAX ? map_area() : NULL;
+    struct lp_area *area = can_afford_area() ? map_area() : NULL;
     if (!area)
         return NULL;
     area->claim = CLAIMED;
@@ -72,6 +82,7 @@ static bool give_slot(struct lp_area *area) {
         return false;
     uint8_t *memory = (uint8_t *)slot;
     lp_ring_init(&area->thread.events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
+    lp_ring_init(&area->thread.nested, &slot->nested, memory + LP_NESTED_RING_OFFSET, LP_NESTED_CHUNKS, LP_FULL_WAIT);
     lp_ring_init(&area->thread.samples, &slot->samples, memory + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS, LP_FULL_DROP);
     lp_ring_init(&area->thread.crashes, &slot->crashes, memory + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS, LP_FULL_DROP);
     area->sampler.request = &slot->timer;
@@ -105,13 +116,14 @@ static void hold_for_life(pthread_mutex_t *life) {
         lp_libc.pthread_mutex_lock(life);
 }
 
-static void introduce_thread(struct lp_ring *ring) {
+static void introduce_thread(struct lp_thread *thread) {
     enum {
         NAME_SIZE = 16
     };
     long tid = LP_CALL(gettid);
-    struct lp_record *record =
-        lp_ring_begin(ring, LP_RECORD_THREAD, sizeof *record + NAME_SIZE, tid > 0 ? (uint32_t)tid : 0);
+    thread->tid = tid > 0 ? (uint32_t)tid : 0;
+    struct lp_ring *ring = &thread->events;
+    struct lp_record *record = lp_ring_begin(ring, LP_RECORD_THREAD, sizeof *record + NAME_SIZE, thread->tid);
     if (!record)
         return;
     /* Read after the record's time: a rename that this misses is then recorded later. */
@@ -125,8 +137,12 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
         lp_stack_cache_clear(&area->thread.hook_stacks.cache);
     area->home_end = lp_self.home.end;
     area->thread.records_heap = lp_agent.settings.records_heap;
+    area->thread.locks.choice = lp_agent.settings.locks;
+    area->thread.locks.held_count = 0;
+    area->thread.zones.stack = lp_self.home;
+    area->thread.zones.top = area->thread.zones.result_sp = 0;
     lp_self.thread = &area->thread;
-    introduce_thread(&area->thread.events);
+    introduce_thread(&area->thread);
     lp_signals_prepare_thread(lp_area_signal_stack(area));
     if (lp_agent.settings.sample_period && !lp_sampler_start(&area->sampler, is_alone))
         lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
@@ -174,6 +190,20 @@ void lp_area_book_own_time(uint64_t cpu_time) {
     *sample = (struct lp_sample_record){sample->record, .weight = now - cpu_time};
     lp_ring_end(ring, &sample->record);
     area->sampler.cpu_time = lp_least(area->sampler.cpu_time + (now - cpu_time), now); /* or it would count twice */
+}
+
+const struct lp_thread *lp_thread_at(size_t index) {
+    return index < lp_least(area_count, LP_SLOTS_MAX) && areas[index] ? &areas[index]->thread : NULL;
+}
+
+bool lp_area_is_only_one(void) {
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
+        const struct lp_area *area = areas[i];
+        if (area && area != lp_own_area() && area->claim != FREE &&
+            (area->claim == CLAIMED || !lp_lock_owner_died(&area->life)))
+            return false;
+    }
+    return true;
 }
 
 void lp_areas_stop_sampling(enum lp_notice why) {

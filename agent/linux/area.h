@@ -48,6 +48,9 @@ static inline void *lp_area_signal_stack(const struct lp_area *area) {
 /* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
 void lp_area_book_own_time(uint64_t cpu_time);
 
+/* Whether every other thread that had one is dead. */
+bool lp_area_is_only_one(void);
+
 /* For good, in every thread. */
 void lp_areas_stop_sampling(enum lp_notice why);
 

@@ -25,6 +25,18 @@ uint64_t lp_thread_cpu_time(void) {
     return nanoseconds_of(time);
 }
 
+uint64_t lp_limit_on(int resource) {
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    LP_CALL(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+/* The id of a thread's CPU clock is made from the thread's own. */
+uint32_t lp_thread_id(pthread_t thread) {
+    clockid_t clock;
+    return thread && lp_libc.pthread_getcpuclockid(thread, &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
+}
+
 size_t lp_copy_full_path(char out[LP_PATH_ROOM], const char *path) {
     long with_nul = path[0] == '/' ? 0 : LP_CALL(getcwd, out, LP_PATH_ROOM / 2);
     size_t prefix = with_nul > 0 ? (size_t)with_nul : 0;

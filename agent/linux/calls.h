@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -28,6 +29,12 @@ void *lp_map(size_t size);
 
 /* The calling thread's CPU time in nanoseconds, or 0 if it cannot be read. */
 uint64_t lp_thread_cpu_time(void);
+
+/* The soft limit; the greatest number if there is none, or it cannot be read. */
+uint64_t lp_limit_on(int resource);
+
+/* 0 if the thread has ended. */
+uint32_t lp_thread_id(pthread_t thread);
 
 static inline uint64_t lp_nanoseconds(struct timeval time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;

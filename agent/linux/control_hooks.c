@@ -11,7 +11,9 @@
 #include "agent/linux/sandbox.h"
 
 static bool is_readable(const void *start, size_t size) {
-    return start && size && lp_os_can_read((uintptr_t)start) && lp_os_can_read((uintptr_t)start + size - 1);
+    bool can_ask = lp_os_can_read((uintptr_t)&size); /* an earlier filter may forbid it */
+    return start && size &&
+           (!can_ask || (lp_os_can_read((uintptr_t)start) && lp_os_can_read((uintptr_t)start + size - 1)));
 }
 
 /* The filter that the call would install, or NULL. Libraries probe for seccomp with pointers that are not valid. */
@@ -77,6 +79,8 @@ static long control(bool by_prctl, long number, const long arguments[6]) {
     const struct sock_fprog *filter = filter_of(number, arguments);
     if (filter && !lp_memory_is_borrowed())
         return install_filter(by_prctl, number, arguments, filter);
+    if (filter)
+        lp_sandbox_confine_child();
     if (disables_clock(number, arguments) && !lp_memory_is_borrowed())
         stop_recording();
 

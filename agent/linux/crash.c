@@ -49,6 +49,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
     if (!is_fault(info))
         LP_CALL(rt_tgsigqueueinfo, pid, tid, number, info);
+    /* It may have come during a wait with another mask. */
+    *lp_mask_of(&((ucontext_t *)context)->uc_sigmask) &= ~((uint64_t)1 << (number - 1));
 }
 
 static LP_OUT_OF_LINE void record_handled_signal(const siginfo_t *info, const ucontext_t *context) {

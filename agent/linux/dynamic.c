@@ -39,6 +39,7 @@ struct search {
     const char *name, *names;
     const Elf64_Sym *symbols;
     const Elf64_Half *versions;
+    bool wants_old;
 };
 
 static bool is_definition(const struct search *search, uint32_t index) {
@@ -46,7 +47,8 @@ static bool is_definition(const struct search *search, uint32_t index) {
         OLD_VERSION = 0x8000
     };
     const Elf64_Sym *symbol = &search->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && !(search->versions && search->versions[index] & OLD_VERSION) &&
+    bool is_old = search->versions && search->versions[index] & OLD_VERSION;
+    return symbol->st_shndx != SHN_UNDEF && is_old == search->wants_old &&
            same_name(search->names + symbol->st_name, search->name);
 }
 
@@ -80,12 +82,13 @@ static uint32_t search_old_table(const struct search *search, const uint32_t *ta
     return index;
 }
 
-static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name) {
+static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name, bool wants_old) {
     struct search search = {
         .name = name,
         .names = dynamic_table(object, DT_STRTAB),
         .symbols = dynamic_table(object, DT_SYMTAB),
         .versions = dynamic_table(object, DT_VERSYM),
+        .wants_old = wants_old,
     };
     if (!search.names || !search.symbols)
         return NULL;
@@ -98,8 +101,8 @@ static const Elf64_Sym *find_symbol(const struct link_map *object, const char *n
     return index ? &search.symbols[index] : NULL;
 }
 
-void *lp_object_function(const struct link_map *object, const char *name) {
-    const Elf64_Sym *symbol = object ? find_symbol(object, name) : NULL;
+static void *find_function(const struct link_map *object, const char *name, bool wants_old) {
+    const Elf64_Sym *symbol = object ? find_symbol(object, name, wants_old) : NULL;
     if (!symbol)
         return NULL;
     uintptr_t address = object->l_addr + symbol->st_value;
@@ -108,8 +111,16 @@ void *lp_object_function(const struct link_map *object, const char *name) {
     return (void *)address;
 }
 
+void *lp_object_function(const struct link_map *object, const char *name) {
+    return find_function(object, name, false);
+}
+
+void *lp_object_old_function(const struct link_map *object, const char *name) {
+    return find_function(object, name, true);
+}
+
 const struct link_map *lp_object_defining(const struct link_map *from, const char *name) {
-    while (from && !find_symbol(from, name))
+    while (from && !find_symbol(from, name, false))
         from = from->l_next;
     return from;
 }

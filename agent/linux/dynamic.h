@@ -15,6 +15,9 @@ const struct link_map *lp_own_object(void);
 /* The address of the default version of a function that `object` defines, or NULL. */
 void *lp_object_function(const struct link_map *object, const char *name);
 
+/* The same for a version that is kept only for old programs. */
+void *lp_object_old_function(const struct link_map *object, const char *name);
+
 /* The first object from `from` on that defines the function, or NULL. */
 const struct link_map *lp_object_defining(const struct link_map *from, const char *name);
 

@@ -132,13 +132,14 @@ static int replace_image(struct request *request) {
     request->follows = lp_follows_into(is_child);
     if (!is_child)
         lp_record_usage(LP_USAGE_FINAL);
-    if (request->follows)
+    bool may_record = request->follows && !(is_child && lp_self.is_shared);
+    if (may_record)
         expect_image(request, passage, pid, lp_now());
 
     struct lp_signal_truth truth = lp_signals_make_true(true);
     int result = call_through(request, passage);
     lp_signals_pretend_again(truth);
-    if (request->follows)
+    if (may_record)
         lp_visit_put(LP_RECORD_EXEC_FAILED, pid, NULL, 0);
     return result;
 }

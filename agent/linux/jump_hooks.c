@@ -1,15 +1,40 @@
+/* The ways of leaving a function without a return. Each ends in a tail call, since a context must be the caller's. */
+#include "agent/linux/next.h"
+#include "saved_place.h"
+
 /* A signal handler that interrupted a hook may leave by longjmp, as handlers for timeouts do. The thread would then
  * seem to be inside that hook for ever. */
-#include "agent/linux/next.h"
-#include "agent/thread.h"
+static LP_OUT_OF_LINE void before_jump(const jmp_buf buffer) {
+    lp_thread_leave_hook();
+    struct lp_place place = lp_place_of_jump(buffer);
+    lp_zones_jump(&place, true);
+}
 
 #define DEFINE_JUMP_HOOK(name)                                                                                         \
     LP_EXPORT void name(jmp_buf place, int value) {                                                                    \
-        lp_thread_leave_hook();                                                                                        \
+        before_jump(place);                                                                                            \
         LP_NEXT(name)(place, value);                                                                                   \
         __builtin_unreachable();                                                                                       \
     }
+
 DEFINE_JUMP_HOOK(longjmp)
 DEFINE_JUMP_HOOK(_longjmp)
 DEFINE_JUMP_HOOK(siglongjmp)
 DEFINE_JUMP_HOOK(__longjmp_chk)
+
+static LP_OUT_OF_LINE void before_switch(const ucontext_t *context) {
+    if (!lp_agent.has_hooks)
+        return;
+    struct lp_place place = lp_place_of_context(context);
+    lp_zones_jump(&place, false);
+}
+
+LP_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to) {
+    before_switch(to);
+    return LP_NEXT(swapcontext)(from, to);
+}
+
+LP_EXPORT int setcontext(const ucontext_t *to) {
+    before_switch(to);
+    return LP_NEXT(setcontext)(to);
+}

@@ -3,6 +3,7 @@
 #include "agent/linux/imports.h"
 #include "agent/linux/next.h"
 #include "agent/linux/operators.h"
+#include "agent/linux/patches.h"
 #include "agent/thread.h"
 
 /* A leftover of gprof: each module's _init calls this, if it exists, before the module's constructors. */
@@ -15,6 +16,7 @@ LP_EXPORT void __gmon_start__(void) {
     struct lp_module module;
     if (lp_module_at((uintptr_t)__builtin_return_address(0), &module)) {
         lp_module_announce(&module, ring);
+        lp_patches_apply_to_newcomer(&module);
         lp_operators_redirect(&module);
         if (!lp_imports_undo_deep_binding(&module) && lp_agent.settings.records_heap)
             lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_DEEP_BINDING, NULL, 0);

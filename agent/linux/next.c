@@ -17,5 +17,16 @@ void lp_next_resolve(void) {
     RESOLVE_NEXT(sigset)
     LP_LIBC_FUNCTIONS(RESOLVE_IN_LIBC)
     lp_next.sanitizer = lp_object_defining(lp_first_object(), "__sanitizer_get_allocated_size");
+    lp_next.libc = libc;
+    lp_next.allocator = lp_object_defining(after, "malloc");
     lp_next.is_resolved = true;
+}
+
+void lp_libc_bypass(uintptr_t patched, uintptr_t body) {
+    enum {
+        LANDING_PAD_SIZE = 4
+    };
+    for (uintptr_t *function = (uintptr_t *)&lp_libc; function < (uintptr_t *)(&lp_libc + 1); function++)
+        if (*function == patched || *function + LANDING_PAD_SIZE == patched)
+            *function = body;
 }

@@ -3,17 +3,22 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <threads.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "agent/guest.h"
@@ -30,13 +35,22 @@ void __longjmp_chk(jmp_buf place, int value);
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)              \
-    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr)
+    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)       \
+    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap)                                                                  \
+    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)               \
+    X(pthread_mutex_unlock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock)                                  \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock)   \
+    X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockwrlock)   \
+    X(pthread_rwlock_unlock) X(pthread_spin_lock) X(pthread_spin_trylock) X(pthread_spin_unlock)                       \
+    X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) X(cnd_wait) X(cnd_timedwait)              \
+    X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(pthread_barrier_wait)                                              \
+    X(pthread_join) X(pthread_timedjoin_np) X(pthread_clockjoin_np) X(thrd_join)
 
 /* What the agent needs from libc itself, past any library that fakes time, watches locks or checks memory. */
 #define LP_LIBC_FUNCTIONS(X)                                                                                           \
     X(clock_gettime) X(sigaction) X(sysconf) X(pthread_mutexattr_init) X(pthread_mutexattr_setrobust)                  \
     X(pthread_mutex_init) X(pthread_mutex_lock) X(pthread_attr_init) X(pthread_attr_getstacksize)                      \
-    X(pthread_getcpuclockid)                                                                                           \
+    X(pthread_getcpuclockid) X(pthread_testcancel) X(sem_trywait)                                                                                      \
     X(memcpy) X(mempcpy) X(memmove) X(memset) X(memcmp) X(bcmp) X(memmem) X(stpcpy) X(strcpy) X(strncpy) X(strlen)     \
     X(strnlen) X(strcmp) X(strncmp) X(strspn) X(strcspn) X(strchr) X(strrchr) X(strstr)
 // clang-format on
@@ -46,6 +60,8 @@ void __longjmp_chk(jmp_buf place, int value);
 struct lp_next {
     _Atomic bool is_resolved;
     const struct link_map *sanitizer; /* one with an allocator of its own, or NULL */
+    const struct link_map *libc;
+    const struct link_map *allocator; /* the library that has `malloc` */
     LP_HOOKED_FUNCTIONS(LP_FUNCTION_POINTER)
     sighandler_t (*sigset)(int, sighandler_t); /* naming the declaration would earn a warning, as it is obsolete */
 };
@@ -59,6 +75,9 @@ extern LP_INTERNAL struct lp_libc lp_libc;
 
 /* Fills in both tables. lp_agent_catch_up() sees to this, so a hook that has called that can use them. */
 void lp_next_resolve(void);
+
+/* The code at `patched` has been hooked. If it begins one of lp_libc's functions, the agent goes straight to `body`. */
+void lp_libc_bypass(uintptr_t patched, uintptr_t body);
 
 /* For hooks that may pass their call on without catching up. */
 #define LP_NEXT(name) (LP_LIKELY(lp_next.is_resolved) ? lp_next.name : (lp_next_resolve(), lp_next.name))

@@ -15,6 +15,11 @@
 #include "elf_machine.h"
 #include "wire/linux/loader_check.h"
 
+enum {
+    LEAST_DATA_LIMIT = 32 << 20,
+    LEAST_ADDRESS_LIMIT = 64 << 20
+};
+
 /* The new image inherits the seccomp filters, but not the agent's copies of them. So each call that an agent makes
  * must be harmless under them, with the arguments that filters look at. */
 static const struct probe {
@@ -29,6 +34,7 @@ static const struct probe {
     {SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
     {SYS_mremap, {0, 0, 0, MREMAP_MAYMOVE}},
     {SYS_munlock},
+    {SYS_mprotect, {0, 0, PROT_READ | PROT_WRITE | PROT_EXEC}},
     {SYS_madvise, {0, 0, MADV_WIPEONFORK}},
     {SYS_madvise, {0, 0, MADV_DONTFORK}},
     {SYS_madvise, {0, 0, MADV_DONTDUMP}},
@@ -110,6 +116,8 @@ static bool search_finds_rejection(const char *name) {
 enum lp_passage lp_passage_into(const char *path, bool is_searched) {
     if (!sandbox_admits_agent())
         return LP_PASSAGE_SANDBOXED;
+    if (lp_limit_on(RLIMIT_DATA) < LEAST_DATA_LIMIT || lp_limit_on(RLIMIT_AS) < LEAST_ADDRESS_LIMIT)
+        return LP_PASSAGE_NO_ROOM;
     /* After chroot, or as another user. */
     long readable = LP_CALL(faccessat, AT_FDCWD, lp_environment_agent_path(), R_OK);
     if (readable < 0 && readable != -EPERM)

@@ -5,6 +5,7 @@
 
 #include "agent/linux/announce.h"
 #include "agent/linux/area.h"
+#include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/crash.h"
 #include "agent/linux/dynamic.h"
@@ -12,6 +13,7 @@
 #include "agent/linux/link.h"
 #include "agent/linux/next.h"
 #include "agent/linux/operators.h"
+#include "agent/linux/patches.h"
 #include "agent/linux/signals.h"
 #include "system_call.h"
 
@@ -30,6 +32,11 @@ bool lp_follows_into(bool new_process) {
 
 static uint32_t id_or_zero(long result) {
     return result > 0 ? (uint32_t)result : 0;
+}
+
+/* The first process of a namespace cannot die by a signal that it sends itself, so the agent could not pass one on. */
+static bool is_init(void) {
+    return lp_agent.image.inner_pid == 1;
 }
 
 static void name_image(uint32_t forked_from) {
@@ -90,19 +97,29 @@ static bool join_recording(void) {
     return true;
 }
 
+static void look_at_allocator(struct lp_ring *ring) {
+    const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
+    if (allocator == lp_own_object())
+        lp_operators_start();
+    else /* the collector knows whether it has been hooked */
+        lp_ring_put(ring, LP_RECORD_NOTICE,
+                    allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
+}
+
 static void start(void) {
     uint64_t cpu_time = lp_thread_cpu_time();
     if (!join_recording()) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
     }
-    const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
-    bool misses_heap = lp_agent.settings.records_heap && allocator != lp_own_object() && !lp_next.sanitizer;
-    /* A leak checker excuses blocks by who asked for them, so no frame of the agent's may come between. */
-    lp_agent.settings.records_heap &= !misses_heap && !lp_next.sanitizer;
+    /* A leak checker excuses blocks by who asked for them, and a race detector must see each lock as it was taken. */
+    lp_agent.settings.records_heap &= !lp_next.sanitizer;
+    if (lp_next.sanitizer)
+        lp_agent.settings.locks = LP_LOCKS_OFF;
     if (lp_agent.settings.sample_period)
         lp_signals_borrow();
-    lp_crashes_watch();
+    if (!is_init())
+        lp_crashes_watch();
 
     lp_agent.phase = LP_PHASE_RECORDING;
     struct lp_ring *ring = watch_for_forks() ? lp_visit_begin() : NULL;
@@ -114,11 +131,9 @@ static void start(void) {
     lp_modules_announce_all(ring);
     if (lp_next.sanitizer)
         lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
-    if (misses_heap)
-        lp_ring_put(ring, LP_RECORD_NOTICE,
-                    allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
+    lp_patches_start();
     if (lp_agent.settings.records_heap)
-        lp_operators_start();
+        look_at_allocator(ring);
     finish_start(cpu_time);
 }
 
@@ -126,6 +141,8 @@ static void start_in_child(void) {
     struct lp_image_identity parent = lp_agent.image;
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
     is_first_process = false;
+    if (is_init())
+        lp_crashes_stop_watching();
     if (!lp_follows_into(true)) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
@@ -142,6 +159,7 @@ static void start_in_child(void) {
     }
     lp_set_activity(LP_ACTIVITY_AGENT);
     lp_modules_announce_again(&lp_self.thread->events);
+    lp_bundles_announce(NULL, &lp_self.thread->events);
     finish_start(cpu_time);
 }
 

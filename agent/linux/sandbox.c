@@ -2,6 +2,9 @@
 
 #include <linux/seccomp.h>
 
+#include <sys/syscall.h>
+
+#include "agent/thread.h"
 #include "system_call.h"
 
 /* The kernel's own limit on the instructions of a thread's filters. */
@@ -122,7 +125,19 @@ enum lp_verdict lp_filter_verdict(const struct sock_fprog *filter, long number, 
     return action == SECCOMP_RET_ERRNO ? LP_CALL_FAILS : LP_CALL_FATAL;
 }
 
+/* The child shares it with the thread that is waiting for it. */
+static LP_THREAD_LOCAL long confined_child;
+
+void lp_sandbox_confine_child(void) {
+    confined_child = lp_enter_kernel(SYS_getpid, (const long[6]){0});
+}
+
 enum lp_verdict lp_sandbox_verdict(long number, const long arguments[6]) {
+    if (LP_UNLIKELY(confined_child) && number != SYS_getpid) {
+        if (lp_enter_kernel(SYS_getpid, (const long[6]){0}) == confined_child)
+            return LP_CALL_FATAL;
+        confined_child = 0;
+    }
     enum lp_verdict worst = filters_not_kept ? LP_CALL_FATAL : LP_CALL_ALLOWED;
     for (size_t i = 0, count = lp_least(filter_count, FILTERS_MAX); i < count; i++) {
         enum lp_verdict verdict =

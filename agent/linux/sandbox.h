@@ -18,6 +18,10 @@ enum lp_verdict {
 enum lp_verdict lp_sandbox_verdict(long number, const long arguments[6]);
 enum lp_verdict lp_filter_verdict(const struct sock_fprog *filter, long number, const long arguments[6]);
 
+/* A vfork child has installed a filter. That must not be kept in its parent's memory, so the child makes no more calls.
+ */
+void lp_sandbox_confine_child(void);
+
 /* Returns a handle for lp_sandbox_withdraw(). */
 size_t lp_sandbox_add(const struct sock_fprog *filter);
 

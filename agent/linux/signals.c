@@ -1,5 +1,7 @@
 #include "agent/linux/signals.h"
 
+#include <sys/single_threaded.h>
+
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
@@ -113,7 +115,8 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 /* Samples never interrupt a system call, so whether one restarts is left to the program. */
 static void install_handler(const struct sigaction *program_action) {
     int restart = is_handler(program_action) ? program_action->sa_flags & SA_RESTART : SA_RESTART;
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | restart};
+    int on_stack = lp_agent.settings.sample_period ? SA_ONSTACK : program_action->sa_flags & SA_ONSTACK;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack | restart};
     *lp_mask_of(&action.sa_mask) = UINT64_MAX;
     lp_libc.sigaction(lp_sample_signal, &action, NULL);
 }
@@ -181,7 +184,7 @@ void lp_signals_borrow_spare(void) {
     lp_sample_signal = LP_SPARE_SAMPLE_SIGNAL;
     lp_signals_borrow();
     if (lp_self.thread && lp_agent_is_recording())
-        lp_sampler_start(&lp_own_area()->sampler, true);
+        lp_sampler_start(&lp_own_area()->sampler, __libc_single_threaded);
     unblock_truly();
 }
 

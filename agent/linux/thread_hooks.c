@@ -1,4 +1,6 @@
 /* New threads and their names. A thread that is started some other way is adopted at its first allocation. */
+#include <stdarg.h>
+
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
@@ -49,16 +51,25 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
     book_own_time(cpu_time);
 }
 
+/* libc stops unwinding a thread that exits at its own frame. A stub must not be mistaken for that. */
+static LP_OUT_OF_LINE void *call_from_own_frame(void *(*routine)(void *), void *argument) {
+    void *volatile result = routine(argument);
+    return result;
+}
+
 /* Both end in a tail call, which leaves no frame of the agent's on the stack. */
 static void *run_posix_thread(void *argument) {
     struct lp_thread_start start = ((struct lp_area *)argument)->start;
     enter_thread(argument);
-    return ((void *(*)(void *))start.routine)(start.argument);
+    void *(*routine)(void *) = start.routine;
+    return lp_agent.has_hooks ? call_from_own_frame(routine, start.argument) : routine(start.argument);
 }
 
 static int run_c_thread(void *argument) {
     struct lp_thread_start start = ((struct lp_area *)argument)->start;
     enter_thread(argument);
+    if (lp_agent.has_hooks)
+        return (int)(uintptr_t)call_from_own_frame(start.routine, start.argument);
     return ((thrd_start_t)start.routine)(start.argument);
 }
 
@@ -83,15 +94,23 @@ LP_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument) 
     return result;
 }
 
-/* The id of a thread's CPU clock is made from the thread's own. */
-static uint32_t id_of(pthread_t thread) {
-    clockid_t clock;
-    return lp_libc.pthread_getcpuclockid(thread, &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
+/* Two threads with one thread pointer would write into one ring, as soon as both called a hooked function. */
+LP_EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...) {
+    va_list list;
+    va_start(list, argument);
+    void *parent_tid = va_arg(list, void *), *tls = va_arg(list, void *), *child_tid = va_arg(list, void *);
+    va_end(list);
+    lp_self.is_shared |= (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM;
+    if (lp_self.is_shared && lp_agent.has_hooks) {
+        lp_visit_put(LP_RECORD_NOTICE, LP_NOTICE_SHARED_TLS, NULL, 0);
+        lp_set_activity(LP_ACTIVITY_UNRECORDED);
+    }
+    return LP_NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }
 
 LP_EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     lp_agent_catch_up();
-    uint32_t id = id_of(thread);
+    uint32_t id = lp_thread_id(thread);
     int error = lp_next.pthread_setname_np(thread, name);
     if (!error && id)
         lp_visit_put(LP_RECORD_THREAD_NAME, id, name, strlen(name));

@@ -14,8 +14,8 @@ static _Atomic uint64_t sets[1 << SET_BITS][WAYS];
 
 static LP_OUT_OF_LINE lp_rule learn(uintptr_t pc, struct lp_ring *ring, _Atomic uint64_t *set) {
     struct lp_unwind_tables tables;
-    if (!lp_module_tables(pc, ring, &tables))
-        return LP_RULE_NO_MODULE; /* not kept: a module may be loaded here later */
+    if (!lp_module_tables(pc, ring, &tables)) /* not kept: a module may be loaded here later */
+        return lp_is_moved_code(pc) ? LP_RULE_COMPLEX : LP_RULE_NO_MODULE;
 
     lp_rule rule = lp_rule_learn(&tables, pc);
     if (pc >> ADDRESS_BITS == 0) {

@@ -1,5 +1,6 @@
 #include "agent/unwind/stacks.h"
 
+#include "agent/stubs.h"
 #include "agent/thread.h"
 
 _Static_assert(sizeof(struct lp_snapshot_record) + LP_SNAPSHOT_BYTES_MAX <= LP_RECORD_SIZE_MAX, "snapshots must fit");
@@ -45,7 +46,7 @@ static LP_OUT_OF_LINE bool send_snapshot(struct lp_ring *ring, const struct lp_r
     snapshot->address = range.start;
     /* Not by memcpy: a sanitizer's would object to reading between the program's variables. */
     for (size_t i = 0; i + sizeof(uintptr_t) <= size; i += sizeof(uintptr_t))
-        *(volatile uintptr_t *)&snapshot->bytes[i] = lp_word_at(range.start + i);
+        *(volatile uintptr_t *)&snapshot->bytes[i] = lp_true_return_address(lp_word_at(range.start + i));
     lp_ring_end(ring, &snapshot->record);
     return true;
 }
@@ -61,7 +62,7 @@ static LP_OUT_OF_LINE uint16_t define_by_snapshot(struct lp_ring *ring) {
 uint16_t lp_stack_define(struct lp_hook_stacks *stacks, struct lp_ring *ring, uintptr_t frame,
                          const struct lp_stack_miss *miss) {
     struct lp_walk_start start = {
-        .pc = lp_word_at(frame + LP_FRAME_RETURN_ADDRESS) - 1,
+        .pc = lp_true_return_address(lp_word_at(frame + LP_FRAME_RETURN_ADDRESS)) - 1,
         .sp = frame + LP_FRAME_SIZE,
         .fp = lp_word_at(frame),
         .home = lp_self.home,

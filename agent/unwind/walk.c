@@ -1,6 +1,7 @@
 #include "agent/unwind/walk.h"
 
 #include "agent/agent.h"
+#include "agent/stubs.h"
 #include "agent/unwind/rule_cache.h"
 #include "machine.h"
 
@@ -84,6 +85,7 @@ static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, u
     if (fp_slot)
         walk->unchecked_fp_slot = fp_slot;
     depend_on(walk, cfa - WORD, return_address);
+    return_address = lp_true_return_address(return_address);
     walk->sp = cfa;
     walk->pc = return_address - 1;
     walk->pc_is_exact = false;
@@ -196,7 +198,8 @@ static void begin_checks(struct walk *walk) {
     walk->checks->count = 0;
     walk->checks->are_complete = true;
     walk->unchecked_fp_slot = walk->start->frame_record;
-    depend_on(walk, walk->start->frame_record + LP_FRAME_RETURN_ADDRESS, walk->pc + 1);
+    uintptr_t slot = walk->start->frame_record + LP_FRAME_RETURN_ADDRESS;
+    depend_on(walk, slot, lp_word_at(slot));
 }
 
 bool lp_walk(struct lp_walker *walker, const struct lp_walk_start *start) {

@@ -1,10 +1,12 @@
 #include "base/os.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,4 +91,28 @@ const char *lp_os_signal_name(unsigned signal) {
 char *lp_os_own_path(void) {
     char *path = realpath("/proc/self/exe", NULL);
     return path ? path : realpath((const char *)getauxval(AT_EXECFN), NULL);
+}
+
+char *lp_os_real_path(const char *path) {
+    return realpath(path, NULL);
+}
+
+uint64_t lp_os_descriptor_limit(void) {
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_max;
+}
+
+/* Each new descriptor is the lowest that is free, so the highest ones stay free for brief uses. */
+int lp_os_keep_descriptor(int fd, unsigned reserve) {
+    if (fd < 0 || (uint64_t)fd + reserve < lp_os_descriptor_limit())
+        return fd;
+    close(fd);
+    errno = EMFILE;
+    return -1;
+}
+
+bool lp_os_signal_is_crash(unsigned signal) {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
+           signal == SIGTRAP || signal == SIGSYS;
 }

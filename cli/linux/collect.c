@@ -37,7 +37,7 @@ static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_o
     return error;
 }
 
-static struct lp_error *collect(const struct lp_recording_options *options, uint32_t pid, const char *program) {
+static struct lp_error *collect(struct lp_recording_options *options, uint32_t pid, const char *program) {
     struct lp_capture_output output;
     struct lp_recorder recorder = {
         .options = options, .output = &output, .program = program, .pid = pid, .is_loaded = true};

@@ -142,8 +142,7 @@ static void examine_timer(struct examination *examination) {
 
 static void report_survey(struct examination *examination, const char *path, struct lp_binary_survey survey) {
     if (survey.defines_malloc && !survey.has_sanitizer)
-        find(examination, LIMITED, "link the allocator as a shared library",
-             "%s has malloc linked into it, so its heap will not be recorded", path);
+        find(examination, FINE, NULL, "%s has malloc linked into it, which will be hooked", path);
     if (survey.has_sanitizer)
         find(examination, LIMITED, "profile a plain build",
              "%s is built with a sanitizer, so its heap will not be recorded", path);

@@ -23,7 +23,9 @@ static const struct lp_syntax SYNTAX = {
                "on stderr. Ends as the program did.",
     .examples = "limpet run -- ./app --verbose\n"
                 "limpet run -o build.limpet --cpu off -- make -j8\n"
-                "limpet run --heap off --cpu 10000 -- python3 script.py",
+                "limpet run --heap off --cpu 10000 -- python3 script.py\n"
+                "limpet run --zone 'parse_*' --zone 'libsqlite3:sqlite3_step' -- ./app\n"
+                "limpet run --zone 'open_file(string, int) -> int' --min-zone 1ms -- ./app",
     .ends_at_operand = true,
 };
 

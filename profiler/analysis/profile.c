@@ -50,13 +50,17 @@ static inline struct tally *tally_to_change(struct lp_profile *profile, uint32_t
     return tally;
 }
 
+static inline void count_block(struct lp_heap_tally *heap, struct tally *tally, const struct lp_event *event) {
+    tally->live_count++;
+    tally->live_bytes += event->amount;
+    heap->live_bytes += event->amount;
+}
+
 static inline void count_allocation(struct lp_profile *profile, struct lp_heap_tally *heap, struct tally *tally,
                                     const struct lp_event *event) {
     tally->allocations++;
     tally->bytes += event->amount;
-    tally->live_count++;
-    tally->live_bytes += event->amount;
-    heap->live_bytes += event->amount;
+    count_block(heap, tally, event);
     if (heap->live_bytes > heap->peak_bytes) {
         heap->peak_bytes = heap->live_bytes;
         heap->peak_time = event->time;
@@ -113,17 +117,48 @@ static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
     return process->is_selected ? process->heap : NULL;
 }
 
+static void meet_pools(struct lp_profile *profile) {
+    for (uint32_t pool = LP_POOL_MMAP; profile->pool == LP_POOL_HEAP && pool < profile->catalog->pools.count; pool++) {
+        if (profile->pools[pool])
+            continue;
+        lp_profile_init(profile->pools[pool] = LP_NEW(struct lp_profile), profile->catalog, profile->selection);
+        profile->pools[pool]->pool = pool;
+    }
+}
+
+static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count);
+
+static void take_other(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
+                       const struct lp_event *event) {
+    if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
+        take(&profile->pools[event->subject]->sink, process, event, 1);
+    else if (event->kind == LP_EVENT_REMAINDER)
+        count_block(heap, tally_to_change(profile, process, heap, event->stack), event);
+    else if (event->kind <= LP_EVENT_CPU_TIME)
+        count_cpu_time(profile, process, event);
+    else if (event->kind >= LP_EVENT_LOCK_HOLDER)
+        lp_lock_profile_take(&profile->locks, event);
+    if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(profile->catalog->locks.items[event->subject].kind))
+        add(profile, process, costs_of(profile, event->stack), LP_METRIC_LOCK_WAIT, event->amount);
+}
+
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count) {
     struct lp_profile *profile = (struct lp_profile *)sink;
     struct lp_heap_tally *heap = meet(profile, process);
-    for (const struct lp_event *event = events; heap && event < events + count; event++) {
-        if (event->kind == LP_EVENT_ALLOCATION)
+    if (!heap)
+        return;
+    meet_pools(profile);
+    for (const struct lp_event *event = events; event < events + count; event++) {
+        if (event->kind == LP_EVENT_ALLOCATION && event->subject == profile->pool)
             count_allocation(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
-        else if (event->kind == LP_EVENT_FREE)
+        else if (event->kind == LP_EVENT_FREE && event->subject == profile->pool)
             count_free(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
-        else
-            count_cpu_time(profile, process, event);
+        else if (event->kind != LP_EVENT_ZONE_BEGIN && event->kind != LP_EVENT_ZONE_END)
+            take_other(profile, process, heap, event);
     }
+    if (profile->pool == LP_POOL_HEAP &&
+        (profile->catalog->zones.count > 1 || profile->catalog->recording.records_frames))
+        lp_zone_profile_take(&profile->zones, profile->catalog, process, events, count);
 }
 
 static void take_peak(struct lp_profile *profile, uint32_t process, const struct lp_heap_tally *heap) {
@@ -165,6 +200,11 @@ static void end_process(struct lp_sink *sink, uint32_t process) {
     if (heap)
         fold_in(profile, process, heap);
     drop_heap(&profile->processes.items[process]);
+    lp_zone_profile_end_process(&profile->zones, process);
+    meet_pools(profile);
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
+        if (profile->pools[pool])
+            end_process(&profile->pools[pool]->sink, process);
 }
 
 void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalog,
@@ -175,6 +215,13 @@ void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalo
 void lp_profile_deinit(struct lp_profile *profile) {
     LP_VECTOR_EACH (process, &profile->processes)
         drop_heap(process);
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++) {
+        if (profile->pools[pool])
+            lp_profile_deinit(profile->pools[pool]);
+        free(profile->pools[pool]);
+    }
+    lp_zone_profile_deinit(&profile->zones);
+    lp_lock_profile_deinit(&profile->locks);
     LP_VECTOR_DEINIT(&profile->processes);
     LP_VECTOR_DEINIT(&profile->threads);
     LP_VECTOR_DEINIT(&profile->stacks);
@@ -184,7 +231,8 @@ void lp_profile_deinit(struct lp_profile *profile) {
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {
     for (size_t id = 1; id < profile->processes.count; id++)
-        if (profile->processes.items[id].is_selected && profile->catalog->processes.items[id].has_heap)
+        if (profile->processes.items[id].is_selected &&
+            (profile->pool > LP_POOL_MMAP || profile->catalog->processes.items[id].has_heap))
             return true;
     return false;
 }

@@ -2,7 +2,9 @@
  * every process. Ownership: borrows the catalog and the selection. Context: the source's thread. */
 #pragma once
 
+#include "profiler/analysis/lock_profile.h"
 #include "profiler/analysis/selection.h"
+#include "profiler/analysis/zone_profile.h"
 #include "profiler/event/event.h"
 
 enum lp_metric {
@@ -14,6 +16,7 @@ enum lp_metric {
     LP_METRIC_UNFREED_BYTES,
     LP_METRIC_CPU, /* nanoseconds, without limpet's own */
     LP_METRIC_SAMPLES,
+    LP_METRIC_LOCK_WAIT, /* nanoseconds of contention */
     LP_METRIC_COUNT,
 };
 
@@ -57,6 +60,11 @@ struct lp_profile {
     const struct lp_catalog *catalog;
     const struct lp_selection *selection;
 
+    uint32_t pool;                          /* that its heap figures are of */
+    struct lp_profile *pools[LP_POOLS_MAX]; /* the heap's profile has one for each of the others that the catalog has */
+    struct lp_zone_profile zones;
+    struct lp_lock_profile locks;
+
     struct lp_costs total;
     uint64_t kernel_time, limpet_time;
     uint64_t sizes[LP_SIZE_BUCKETS];
@@ -81,9 +89,9 @@ static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {
     return profile->catalog->recording.sample_period > 0 && profile->processes.count > 1;
 }
 
-/* Whether it happened in a selected process. */
-static inline bool lp_profile_has_crash(const struct lp_profile *profile, const struct lp_crash *crash) {
-    uint32_t process = profile->catalog->threads.items[crash->thread].process;
+/* Whether the thread is of a selected process. */
+static inline bool lp_profile_has_thread(const struct lp_profile *profile, uint32_t thread) {
+    uint32_t process = profile->catalog->threads.items[thread].process;
     return process && profile->processes.items[process].is_selected;
 }
 

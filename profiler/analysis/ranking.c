@@ -67,6 +67,11 @@ static struct place site_of(struct lp_ranker *ranker, uint32_t stack) {
     return in_library.location ? in_library : innermost;
 }
 
+struct lp_site lp_ranker_site(struct lp_ranker *ranker, uint32_t stack) {
+    struct place place = site_of(ranker, stack);
+    return (struct lp_site){place.location, place.callers};
+}
+
 struct grouper {
     struct lp_ranker *ranker;
     enum lp_grouping grouping;

@@ -8,13 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static bool matches_any(const char *text, const char *const *globs) {
-    for (; *globs; globs++)
-        if (lp_glob_matches(*globs, text))
-            return true;
-    return false;
-}
-
 /* The last part of a qualified name without template arguments, as lower-case words joined by underscores. */
 static char *plain_name(const char *function) {
     char *name = lp_allocate(2 * strlen(function) + 1, 1), *out = name;
@@ -47,7 +40,7 @@ static bool is_wrapper(const char *function) {
     };
     // clang-format on
     char *name = plain_name(function);
-    bool is_one = matches_any(name, plain_names);
+    bool is_one = lp_glob_matches_any(plain_names, name);
     free(name);
     return is_one;
 }
@@ -55,10 +48,12 @@ static bool is_wrapper(const char *function) {
 static bool is_standard(const char *function, const char *file, const char *module) {
     static const char *const namespaces[] = {"std::*",  "__gnu_cxx::*", "alloc::*", "core::*", "hashbrown::*",
                                              "<std::*", "<alloc::*",    "<core::*", NULL};
-    static const char *const files[] = {"*/include/c++/*", "/rustc/*", "/rust/deps/*", "*/library/*/src/*.rs", NULL};
+    static const char *const files[] = {"*/include/c++/*", "*/include/*/c++/*",    "/rustc/*",
+                                        "/rust/deps/*",    "*/library/*/src/*.rs", NULL};
     static const char *const modules[] = {"libc.so*",      "libstdc++.so*", "libc++.so*",
                                           "libc++abi.so*", "ld-linux*",     NULL};
-    return matches_any(module, modules) || matches_any(file, files) || (!*file && matches_any(function, namespaces));
+    return lp_glob_matches_any(modules, module) || lp_glob_matches_any(files, file) ||
+           (!*file && lp_glob_matches_any(namespaces, function));
 }
 
 /* pre: it is the standard library's. */
@@ -70,7 +65,7 @@ static bool is_start_up(const char *function) {
         "*lang_start*", "*__rust_begin_short_backtrace*", "*call_once*", "*catch_unwind*", "*panicking::*do_call*", NULL,
     };
     // clang-format on
-    return matches_any(function, names);
+    return lp_glob_matches_any(names, function);
 }
 
 enum lp_role lp_role_of(const char *function, const char *file, const char *module_path) {

@@ -15,6 +15,10 @@ enum entry_kind {
     THREAD,
     WARNING,
     CRASH,
+    ZONE,
+    LOCK,
+    POOL,
+    DEADLOCK_STEP,
     ENTRY_KIND_COUNT
 };
 enum process_flag {
@@ -32,12 +36,18 @@ static const size_t RECORDING_FIELDS[] = {
     offsetof(struct lp_recording, timers_used),        offsetof(struct lp_recording, lost_events),
     offsetof(struct lp_recording, lost_samples),       offsetof(struct lp_recording, duration),
     offsetof(struct lp_recording, collector_cpu_time), offsetof(struct lp_recording, state),
-    offsetof(struct lp_recording, waits_for_children),
+    offsetof(struct lp_recording, waits_for_children), offsetof(struct lp_recording, locks),
+    offsetof(struct lp_recording, records_zones),      offsetof(struct lp_recording, records_waits),
+    offsetof(struct lp_recording, records_frames),     offsetof(struct lp_recording, min_zone),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {
-    return (struct lp_catalog_progress){
-        .strings = LP_MARKER_COUNT, .modules = 1, .frames = LP_MARKER_COUNT, .stacks = LP_MARKER_COUNT};
+    return (struct lp_catalog_progress){.strings = LP_MARKER_COUNT,
+                                        .modules = 1,
+                                        .frames = LP_MARKER_COUNT,
+                                        .stacks = LP_MARKER_COUNT,
+                                        .zones = 1,
+                                        .locks = 1};
 }
 
 static void put_numbers(struct lp_buffer *out, const uint64_t *numbers, size_t count) {
@@ -121,6 +131,25 @@ static void encode_crash(const struct lp_catalog *catalog, size_t index, struct 
     PUT_NUMBERS(out, crash->thread, crash->signal, crash->stack, crash->has_address, crash->address);
 }
 
+static void encode_zone(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_zone *zone = &catalog->zones.items[index];
+    PUT_NUMBERS(out, zone->name, zone->module, zone->refusal, zone->is_wait);
+}
+
+static void encode_lock(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_lock *lock = &catalog->locks.items[index];
+    PUT_NUMBERS(out, lock->kind, lock->home, lock->stack, lock->address);
+}
+
+static void encode_pool(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    PUT_NUMBERS(out, catalog->pools.items[index]);
+}
+
+static void encode_deadlock_step(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_deadlock_step *step = &catalog->deadlocks.items[index];
+    PUT_NUMBERS(out, step->cycle, step->thread, step->lock, step->stack, step->holder, step->holder_site);
+}
+
 static void put_entry(struct lp_buffer *out, enum entry_kind kind, struct lp_buffer *fields) {
     lp_buffer_put_varint(out, kind);
     lp_buffer_put_sized(out, fields->bytes, fields->size);
@@ -143,6 +172,10 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {THREAD, &progress->changed_threads, catalog->changed_threads.count, encode_thread},
         {WARNING, &progress->warnings, catalog->warnings.count, encode_warning},
         {CRASH, &progress->crashes, catalog->crashes.count, encode_crash},
+        {ZONE, &progress->zones, catalog->zones.count, encode_zone},
+        {LOCK, &progress->locks, catalog->locks.count, encode_lock},
+        {POOL, &progress->pools, catalog->pools.count, encode_pool},
+        {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
     };
     size_t start = out->size;
     struct lp_buffer fields = {0};
@@ -278,6 +311,10 @@ static void decode_thread(struct decoder *decoder) {
     struct lp_thread thread = {.process = take_index(decoder, decoder->catalog->processes.count)};
     thread.tid = take_number(decoder);
     thread.name = take_string(decoder);
+    /* Sinks keep a thread's state with its process. */
+    uint32_t earlier = id < decoder->catalog->threads.count ? decoder->catalog->threads.items[id].process : 0;
+    if (earlier && earlier != thread.process)
+        lp_cursor_fail(&decoder->in);
     if (!decoder->in.failed)
         *lp_catalog_edit_thread(decoder->catalog, id) = thread;
 }
@@ -301,12 +338,50 @@ static void decode_crash(struct decoder *decoder) {
         LP_VECTOR_PUSH(&decoder->catalog->crashes, crash);
 }
 
+static void decode_zone(struct decoder *decoder) {
+    struct lp_zone zone = {.name = take_string(decoder)};
+    zone.module = take_index(decoder, decoder->catalog->modules.count);
+    zone.refusal = take_string(decoder);
+    zone.is_wait = take_index(decoder, 2);
+    LP_VECTOR_PUSH(&decoder->catalog->zones, zone);
+}
+
+static void decode_lock(struct decoder *decoder) {
+    struct lp_lock lock = {.kind = take_index(decoder, LP_LOCK_KIND_COUNT)};
+    lock.home = take_index(decoder, LP_LOCK_HOME_COUNT);
+    lock.stack = take_index(decoder, decoder->catalog->stacks.count);
+    lock.address = lp_take_varint(&decoder->in);
+    LP_VECTOR_PUSH(&decoder->catalog->locks, lock);
+}
+
+static void decode_pool(struct decoder *decoder) {
+    if (decoder->catalog->pools.count < LP_POOLS_MAX)
+        LP_VECTOR_PUSH(&decoder->catalog->pools, take_string(decoder));
+    else
+        lp_cursor_fail(&decoder->in);
+}
+
+static void decode_deadlock_step(struct decoder *decoder) {
+    struct lp_catalog *catalog = decoder->catalog;
+    struct lp_deadlock_step step = {.cycle = take_number(decoder)};
+    step.thread = take_index(decoder, catalog->threads.count);
+    step.lock = take_index(decoder, catalog->locks.count);
+    step.stack = take_index(decoder, catalog->stacks.count);
+    step.holder = take_index(decoder, catalog->threads.count);
+    step.holder_site = take_index(decoder, catalog->stacks.count);
+    if (!decoder->in.failed)
+        LP_VECTOR_PUSH(&catalog->deadlocks, step);
+}
+
 bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
     static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
-        [RECORDING] = decode_recording, [STRING] = decode_string, [MODULE] = decode_module,
-        [FRAME] = decode_frame,         [STACK] = decode_stack,   [LOCATIONS] = decode_locations,
-        [PROCESS] = decode_process,     [THREAD] = decode_thread, [WARNING] = decode_warning,
-        [CRASH] = decode_crash,
+        [RECORDING] = decode_recording, [STRING] = decode_string,
+        [MODULE] = decode_module,       [FRAME] = decode_frame,
+        [STACK] = decode_stack,         [LOCATIONS] = decode_locations,
+        [PROCESS] = decode_process,     [THREAD] = decode_thread,
+        [WARNING] = decode_warning,     [CRASH] = decode_crash,
+        [ZONE] = decode_zone,           [LOCK] = decode_lock,
+        [POOL] = decode_pool,           [DEADLOCK_STEP] = decode_deadlock_step,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

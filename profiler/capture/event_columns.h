@@ -14,6 +14,7 @@ enum lp_column {
     LP_COLUMN_ALLOCATED,
     LP_COLUMN_FREED,
     LP_COLUMN_OTHER,
+    LP_COLUMN_ZONES,
     LP_COLUMN_COUNT,
 };
 
@@ -24,7 +25,12 @@ enum lp_operation {
     LP_OP_FREE_OF_LATEST, /* the block that was allocated last */
     LP_OP_SAMPLE,
     LP_OP_CPU_TIME,
+    LP_OP_REMAINDER,
+    LP_OP_ZONE_BEGIN,
+    LP_OP_ZONE_END,
+    LP_OP_ANY, /* an event of another kind, or with more to say, field by field */
     LP_OP_THREAD,
+    LP_OP_POOL,
     LP_OP_END_PROCESS,
 };
 
@@ -35,7 +41,7 @@ enum {
 
 /* Imitates an allocator, which mostly hands out what was freed last. It is zeroed at the start of each block. */
 struct lp_address_model {
-    uint64_t last_allocated, last_freed;
+    uint64_t last_allocated, last_freed, last_other;
     struct lp_size_class {
         uint64_t last_allocated;
         uint32_t top;

@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "profiler/capture/event_columns.h"
+#include "profiler/capture/zone_balance.h"
 #include "profiler/event/live_blocks.h"
 
 struct process {
-    struct lp_live_blocks blocks;
+    struct lp_live_blocks *blocks; /* by pool; NULL before the first event */
+    struct lp_zone_balance zones;
     uint64_t time;
     bool has_ended;
 };
@@ -23,8 +25,9 @@ struct reading {
     struct lp_cursor columns[LP_COLUMN_COUNT];
     struct lp_address_model model;
     struct process *process; /* NULL until a thread is named */
+    uint64_t *zone_depth;    /* the thread's, or NULL if it has not been looked up */
     uint64_t time;
-    uint32_t thread;
+    uint32_t thread, pool;
 };
 
 struct lp_event_decoder *lp_event_decoder_create(const struct lp_catalog *catalog, struct lp_outlet *outlet) {
@@ -35,9 +38,14 @@ struct lp_event_decoder *lp_event_decoder_create(const struct lp_catalog *catalo
 
 static void end_process(struct lp_event_decoder *decoder, uint32_t id) {
     struct process *process = &decoder->processes.items[id];
-    if (!process->has_ended)
-        lp_outlet_end_process(decoder->outlet, id);
-    lp_live_blocks_deinit(&process->blocks);
+    if (process->has_ended)
+        return;
+    lp_outlet_switch(decoder->outlet, id);
+    lp_zone_balance_finish(&process->zones, decoder->outlet, process->time);
+    lp_outlet_end_process(decoder->outlet, id);
+    for (size_t pool = 0; process->blocks && pool < LP_POOLS_MAX; pool++)
+        lp_live_blocks_deinit(&process->blocks[pool]);
+    free(process->blocks);
     process->has_ended = true;
 }
 
@@ -57,9 +65,11 @@ static inline uint64_t take(struct reading *reading, enum lp_column column) {
     return lp_take_varint(&reading->columns[column]);
 }
 
-static inline bool read_allocation(struct reading *reading, bool reuses, struct lp_event *event) {
+static inline bool read_allocation(struct reading *reading, uint8_t operation, struct lp_event *event) {
+    bool reuses = operation == LP_OP_ALLOCATION_REUSING;
     uint64_t stack = take(reading, LP_COLUMN_STACKS);
-    event->kind = LP_EVENT_ALLOCATION;
+    event->kind = operation == LP_OP_REMAINDER ? LP_EVENT_REMAINDER : LP_EVENT_ALLOCATION;
+    event->subject = reading->pool;
     event->stack = (uint32_t)stack;
     event->amount = take(reading, LP_COLUMN_SIZES);
     struct lp_size_class *class = lp_size_class_of(&reading->model, event->amount);
@@ -67,7 +77,7 @@ static inline bool read_allocation(struct reading *reading, bool reuses, struct 
                             : class->last_allocated + lp_unfold_distance(take(reading, LP_COLUMN_ALLOCATED));
     lp_model_allocation(&reading->model, class, event->address);
     return stack < reading->decoder->catalog->stacks.count &&
-           lp_live_blocks_add(&reading->process->blocks, event->address,
+           lp_live_blocks_add(&reading->process->blocks[reading->pool], event->address,
                               (struct lp_block){event->amount, event->stack});
 }
 
@@ -75,9 +85,10 @@ static inline bool read_free(struct reading *reading, bool is_latest, struct lp_
     event->address = is_latest ? reading->model.last_allocated
                                : reading->model.last_freed + lp_unfold_distance(take(reading, LP_COLUMN_FREED));
     struct lp_block block;
-    if (!lp_live_blocks_remove(&reading->process->blocks, event->address, &block))
+    if (!lp_live_blocks_remove(&reading->process->blocks[reading->pool], event->address, &block))
         return false;
     event->kind = LP_EVENT_FREE;
+    event->subject = reading->pool;
     event->amount = block.size;
     event->stack = block.stack;
     lp_model_free(&reading->model, event->address, block.size);
@@ -92,18 +103,74 @@ static bool read_cpu_time(struct reading *reading, bool is_sample, struct lp_eve
     return !in->failed;
 }
 
+static inline bool keeps_balance(struct reading *reading, const struct lp_event *event) {
+    if (LP_UNLIKELY(!reading->zone_depth))
+        reading->zone_depth = lp_zone_depth(&reading->process->zones, reading->thread);
+    *reading->zone_depth += event->kind == LP_EVENT_ZONE_BEGIN;
+    if (*reading->zone_depth == 0)
+        return false;
+    *reading->zone_depth -= event->kind == LP_EVENT_ZONE_END;
+    return true;
+}
+
+static inline bool read_plain_zone(struct reading *reading, bool begins, struct lp_event *event) {
+    uint64_t zone = begins ? take(reading, LP_COLUMN_ZONES) : 0;
+    event->kind = begins ? LP_EVENT_ZONE_BEGIN : LP_EVENT_ZONE_END;
+    event->subject = (uint32_t)zone;
+    return zone < reading->decoder->catalog->zones.count && keeps_balance(reading, event);
+}
+
+static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
+    switch (kind) {
+    case LP_EVENT_ZONE_BEGIN:
+    case LP_EVENT_ZONE_TALLY:
+    case LP_EVENT_INNER_TALLY:
+        return catalog->zones.count;
+    case LP_EVENT_ZONE_TEXT:
+        return lp_strings_count(&catalog->strings);
+    case LP_EVENT_FIBER:
+        return UINT32_MAX;
+    case LP_EVENT_LOCK_HOLDER:
+        return catalog->threads.count;
+    default:
+        return kind >= LP_EVENT_LOCK_WAIT ? catalog->locks.count : 1;
+    }
+}
+
+static bool read_any(struct reading *reading, struct lp_event *event) {
+    const struct lp_catalog *catalog = reading->decoder->catalog;
+    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    uint8_t kind = event->kind = (uint8_t)lp_take_below(in, LP_EVENT_KIND_COUNT);
+    bool is_tally = kind == LP_EVENT_ZONE_TALLY || kind == LP_EVENT_INNER_TALLY;
+    event->subject = (uint32_t)lp_take_below(in, subject_count(catalog, kind));
+    event->stack = (uint32_t)lp_take_below(in, is_tally ? UINT32_MAX : catalog->stacks.count);
+    event->amount = lp_take_varint(in);
+    event->address = reading->model.last_other += lp_unzigzag(lp_take_varint(in));
+    if (in->failed || kind <= LP_EVENT_CPU_TIME || (is_tally && event->stack == 0))
+        return false;
+    if (kind == LP_EVENT_FIBER) {
+        lp_zone_balance_switch(&reading->process->zones, reading->thread, event->subject);
+        reading->zone_depth = NULL;
+    }
+    return kind > LP_EVENT_ZONE_TEXT || keeps_balance(reading, event);
+}
+
 static inline bool read_event(struct reading *reading, uint8_t operation) {
     uint64_t time = reading->time + take(reading, LP_COLUMN_TIMES);
     if (!reading->process || time < reading->time)
         return false;
     struct lp_event event = {.time = reading->time = time, .thread = reading->thread};
     bool is_sound;
-    if (operation <= LP_OP_ALLOCATION_REUSING)
-        is_sound = read_allocation(reading, operation == LP_OP_ALLOCATION_REUSING, &event);
+    if (operation <= LP_OP_ALLOCATION_REUSING || operation == LP_OP_REMAINDER)
+        is_sound = read_allocation(reading, operation, &event);
     else if (operation <= LP_OP_FREE_OF_LATEST)
         is_sound = read_free(reading, operation == LP_OP_FREE_OF_LATEST, &event);
-    else
+    else if (operation <= LP_OP_CPU_TIME)
         is_sound = read_cpu_time(reading, operation == LP_OP_SAMPLE, &event);
+    else if (operation <= LP_OP_ZONE_END)
+        is_sound = read_plain_zone(reading, operation == LP_OP_ZONE_BEGIN, &event);
+    else
+        is_sound = read_any(reading, &event);
     if (is_sound)
         lp_outlet_put(reading->decoder->outlet, event);
     return is_sound;
@@ -115,6 +182,7 @@ static void leave_process(struct reading *reading) {
     reading->process->time = reading->time;
     reading->decoder->latest_time = LP_MAX(reading->decoder->latest_time, reading->time);
     reading->process = NULL;
+    reading->zone_depth = NULL;
 }
 
 static bool read_thread(struct reading *reading) {
@@ -128,6 +196,8 @@ static bool read_thread(struct reading *reading) {
     struct process *process = &decoder->processes.items[id];
     if (id == 0 || process->has_ended || reading->time < process->time)
         return false;
+    if (!process->blocks)
+        process->blocks = lp_allocate(LP_POOLS_MAX, sizeof *process->blocks);
     reading->process = process;
     lp_outlet_switch(decoder->outlet, id);
     return true;
@@ -140,8 +210,20 @@ static bool read_end_of_process(struct reading *reading) {
         return false;
     if (reading->process == &decoder->processes.items[id])
         leave_process(reading);
+    uint32_t current = decoder->outlet->process;
     end_process(decoder, id);
+    lp_outlet_switch(decoder->outlet, current);
     return true;
+}
+
+static bool read_change(struct reading *reading, uint8_t operation) {
+    if (operation == LP_OP_POOL) {
+        size_t count = LP_MAX(reading->decoder->catalog->pools.count, 1);
+        reading->pool = (uint32_t)lp_take_below(&reading->columns[LP_COLUMN_OTHER], count);
+        return true;
+    }
+    return operation == LP_OP_THREAD ? read_thread(reading)
+                                     : operation == LP_OP_END_PROCESS && read_end_of_process(reading);
 }
 
 /* Columns beyond those that this version knows are skipped. */
@@ -162,13 +244,8 @@ bool lp_decode_events(struct lp_event_decoder *decoder, struct lp_cursor content
     struct reading reading = {.decoder = decoder};
     bool is_sound = find_columns(content, reading.columns);
     struct lp_cursor operations = reading.columns[LP_COLUMN_OPERATIONS];
-    for (const uint8_t *at = operations.at; at < operations.end && is_sound; at++) {
-        if (LP_LIKELY(*at <= LP_OP_CPU_TIME))
-            is_sound = read_event(&reading, *at);
-        else
-            is_sound =
-                *at == LP_OP_THREAD ? read_thread(&reading) : *at == LP_OP_END_PROCESS && read_end_of_process(&reading);
-    }
+    for (const uint8_t *at = operations.at; at < operations.end && is_sound; at++)
+        is_sound = LP_LIKELY(*at <= LP_OP_ANY) ? read_event(&reading, *at) : read_change(&reading, *at);
     leave_process(&reading);
     lp_outlet_flush(decoder->outlet);
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++)

@@ -17,8 +17,9 @@ static inline void put_operation(struct pens *pens, enum lp_operation operation)
 
 static inline void put_allocation(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
     struct lp_size_class *class = lp_size_class_of(model, event->amount);
-    bool reuses = event->address == lp_last_freed_in(class);
-    put_operation(pens, reuses ? LP_OP_ALLOCATION_REUSING : LP_OP_ALLOCATION);
+    bool is_remainder = event->kind == LP_EVENT_REMAINDER;
+    bool reuses = event->address == lp_last_freed_in(class) && !is_remainder;
+    put_operation(pens, is_remainder ? LP_OP_REMAINDER : reuses ? LP_OP_ALLOCATION_REUSING : LP_OP_ALLOCATION);
     put(pens, LP_COLUMN_STACKS, event->stack);
     put(pens, LP_COLUMN_SIZES, event->amount);
     if (!reuses)
@@ -40,9 +41,39 @@ static inline void put_cpu_time(struct pens *pens, const struct lp_event *event)
     put(pens, LP_COLUMN_OTHER, event->amount);
 }
 
+static inline void put_block_event(struct pens *pens, struct lp_event_encoder *encoder, const struct lp_event *event) {
+    if (LP_UNLIKELY(event->subject != encoder->pool)) {
+        put_operation(pens, LP_OP_POOL);
+        put(pens, LP_COLUMN_OTHER, encoder->pool = event->subject);
+    }
+    if (event->kind == LP_EVENT_FREE)
+        put_free(pens, &encoder->model, event);
+    else
+        put_allocation(pens, &encoder->model, event);
+}
+
+static inline void put_other(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
+    bool is_plain = !(event->amount | event->address | event->stack);
+    if (event->kind == LP_EVENT_ZONE_BEGIN && is_plain) {
+        put_operation(pens, LP_OP_ZONE_BEGIN);
+        put(pens, LP_COLUMN_ZONES, event->subject);
+    } else if (event->kind == LP_EVENT_ZONE_END && is_plain) {
+        put_operation(pens, LP_OP_ZONE_END);
+    } else if (event->kind <= LP_EVENT_CPU_TIME) {
+        put_cpu_time(pens, event);
+    } else {
+        put_operation(pens, LP_OP_ANY);
+        const uint64_t fields[] = {event->kind, event->subject, event->stack, event->amount,
+                                   lp_zigzag(event->address - model->last_other)};
+        for (size_t i = 0; i < LP_COUNT(fields); i++)
+            put(pens, LP_COLUMN_OTHER, fields[i]);
+        model->last_other = event->address;
+    }
+}
+
 void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *events, size_t count) {
     enum {
-        MOST_PER_COLUMN = 4 * LP_VARINT_MAX
+        MOST_PER_COLUMN = 6 * LP_VARINT_MAX
     };
     struct pens pens;
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
@@ -60,12 +91,10 @@ void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *e
         }
         put(&pens, LP_COLUMN_TIMES, event->time - time);
         time = event->time;
-        if (event->kind == LP_EVENT_ALLOCATION)
-            put_allocation(&pens, &encoder->model, event);
-        else if (event->kind == LP_EVENT_FREE)
-            put_free(&pens, &encoder->model, event);
+        if (event->kind <= LP_EVENT_REMAINDER)
+            put_block_event(&pens, encoder, event);
         else
-            put_cpu_time(&pens, event);
+            put_other(&pens, &encoder->model, event);
     }
     encoder->time = time;
     encoder->thread = thread;
@@ -96,7 +125,7 @@ void lp_event_encoder_finish_block(struct lp_event_encoder *encoder, ZSTD_CCtx *
     parts[0] = lp_cursor_over(sizes, (size_t)(end - sizes));
     lp_put_block(out, compressor, LP_BLOCK_EVENTS, parts, LP_COUNT(parts));
 
-    encoder->time = encoder->thread = 0;
+    encoder->time = encoder->thread = encoder->pool = 0;
     memset(&encoder->model, 0, sizeof encoder->model);
 }
 

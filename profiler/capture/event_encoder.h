@@ -11,7 +11,7 @@
 struct lp_event_encoder {
     struct lp_buffer columns[LP_COLUMN_COUNT];
     uint64_t time;
-    uint32_t thread;
+    uint32_t thread, pool;
     struct lp_address_model model;
 };
 

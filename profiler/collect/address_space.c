@@ -31,7 +31,7 @@ void lp_address_space_unload(struct lp_address_space *space, uint64_t start) {
     unload_range(space, start, start + 1);
 }
 
-static const struct lp_mapping *mapping_at(const struct lp_address_space *space, uint64_t pc) {
+struct lp_mapping *lp_address_space_mapping(const struct lp_address_space *space, uint64_t pc) {
     LP_VECTOR_EACH (mapping, &space->mappings)
         if (pc >= mapping->start && pc < mapping->end)
             return mapping;
@@ -41,7 +41,7 @@ static const struct lp_mapping *mapping_at(const struct lp_address_space *space,
 static uint32_t find_frame(struct lp_address_space *space, uint64_t pc) {
     if (pc == LP_PC_TRUNCATED)
         return LP_MARKER_TRUNCATED;
-    const struct lp_mapping *mapping = mapping_at(space, pc);
+    const struct lp_mapping *mapping = lp_address_space_mapping(space, pc);
     if (mapping)
         return mapping->is_agent ? AGENT_FRAME : lp_code_index_frame(space->index, mapping->module, pc - mapping->bias);
     if (!space->generated_module)
@@ -72,6 +72,23 @@ static bool read_stack(void *context, uint64_t address, uint64_t *ret) {
     return true;
 }
 
+static int compare_offset(const void *offset, const void *moved) {
+    return LP_COMPARE(*(const uint64_t *)offset, ((const struct lp_moved_instruction *)moved)->offset);
+}
+
+/* Where an instruction was before a hook moved it; 0 for one of the hook's own. */
+static uint64_t original_pc(const struct lp_address_space *space, uint64_t pc) {
+    LP_VECTOR_EACH (mapping, &space->mappings) {
+        uint64_t offset = pc - mapping->bundle;
+        if (!mapping->plan || offset >= mapping->plan->bundle_size)
+            continue;
+        const struct lp_moved_instruction *moved =
+            bsearch(&offset, mapping->plan->moved, mapping->plan->moved_count, sizeof *moved, compare_offset);
+        return moved ? mapping->bias + moved->address : 0;
+    }
+    return pc;
+}
+
 /* Fills `pcs` from the innermost frame out, and returns how many there are. */
 static size_t unwind(struct lp_address_space *space, struct stack_copy *copy, uint64_t pcs[LP_STACK_DEPTH_MAX + 1]) {
     const struct lp_registers *sent = &copy->snapshot->registers;
@@ -82,8 +99,12 @@ static size_t unwind(struct lp_address_space *space, struct stack_copy *copy, ui
     size_t count = 0;
     enum lp_frame_step step = LP_FRAME_STEPPED;
     while (step == LP_FRAME_STEPPED && registers.pc && count < LP_STACK_DEPTH_MAX) {
+        uint64_t original = registers.pc_is_exact ? original_pc(space, registers.pc) : registers.pc;
+        if (!original)
+            break;
+        registers.pc = original;
         uint64_t pc = registers.pc - !registers.pc_is_exact;
-        const struct lp_mapping *mapping = mapping_at(space, pc);
+        const struct lp_mapping *mapping = lp_address_space_mapping(space, pc);
         struct lp_frame_table *table = mapping ? lp_code_index_frame_table(space->index, mapping->module) : NULL;
         pcs[count++] = pc;
         step = table
@@ -100,6 +121,8 @@ static size_t unwind(struct lp_address_space *space, struct stack_copy *copy, ui
 uint32_t lp_address_space_unwind(struct lp_address_space *space, const struct lp_snapshot_record *snapshot,
                                  size_t size) {
     uint64_t pcs[LP_STACK_DEPTH_MAX + 1];
+    if (snapshot->registers.pc && !original_pc(space, snapshot->registers.pc))
+        return LP_MARKER_LIMPET;
     uint32_t stack = 0;
     for (size_t count = unwind(space, &(struct stack_copy){snapshot, size}, pcs); count > 0; count--)
         stack = lp_address_space_call(space, stack, pcs[count - 1]);

@@ -8,6 +8,8 @@ struct lp_mapping {
     uint64_t start, end, bias;
     uint32_t module;
     bool is_agent;
+    const struct lp_hook_plan *plan; /* of its hooks, or NULL */
+    uint64_t bundle;
 };
 
 struct lp_address_space {
@@ -23,9 +25,13 @@ void lp_address_space_deinit(struct lp_address_space *space);
 void lp_address_space_load(struct lp_address_space *space, struct lp_mapping mapping);
 void lp_address_space_unload(struct lp_address_space *space, uint64_t start);
 
+/* NULL if nothing is loaded there. */
+struct lp_mapping *lp_address_space_mapping(const struct lp_address_space *space, uint64_t address);
+
 /* The stack that `caller` makes by calling the code at `pc`. The agent's own frames are left out. */
 uint32_t lp_address_space_call(struct lp_address_space *space, uint32_t caller, uint64_t pc);
 
-/* The third tier of the unwinder. `size` is that of the snapshot's bytes. */
+/* The third tier of the unwinder. `size` is that of the snapshot's bytes. Gives LP_MARKER_LIMPET for a thread that
+ * was in a hook's own instructions. */
 uint32_t lp_address_space_unwind(struct lp_address_space *space, const struct lp_snapshot_record *snapshot,
                                  size_t size);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "profiler/collect/station.h"
 #include "profiler/symbols/module_file.h"
 
 void lp_code_index_init(struct lp_code_index *index, struct lp_catalog *catalog, struct lp_resolver *resolver) {
@@ -39,7 +40,10 @@ uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind k
     if (known)
         return (uint32_t)known;
 
-    int fd = lp_module_file_open(kind, path, build_id, file_stamp, pid);
+    /* The resolver makes copies of each. */
+    unsigned reserve =
+        LP_DESCRIPTORS_FOR_DOOR + (unsigned)LP_MIN(2 * index->files.count, LP_DESCRIPTORS_FOR_MODULES / 2);
+    int fd = lp_os_keep_descriptor(lp_module_file_open(kind, path, build_id, file_stamp, pid), reserve);
     if (fd < 0) {
         /* It gets an identity of its own, so that a later process can still bring the real file. */
         identity = XXH3_64bits_withSeed(path, strlen(path), identity);

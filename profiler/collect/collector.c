@@ -33,6 +33,26 @@ struct lp_collector {
     uint64_t measured_at, flushed_at, last_busy_at;
 };
 
+static void describe_recording(struct lp_catalog *catalog, const struct lp_settings *settings,
+                               const struct lp_collector_plan *plan) {
+    catalog->recording = (struct lp_recording){
+        .started_at = lp_os_calendar_time(),
+        .root_pid = plan->root_pid,
+        .records_heap = settings->records_heap,
+        .sample_period = settings->sample_period,
+        .waits_for_children = plan->waits_for_children,
+        .locks = settings->locks,
+        .records_zones = plan->records_zones,
+        .records_waits = settings->records_waits,
+        .records_frames = plan->records_frames,
+        .min_zone = plan->min_zone,
+    };
+    LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "heap"));
+    LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "mmap"));
+    for (const char *const *name = plan->pools; *name; name++)
+        LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, *name));
+}
+
 struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
                                          const struct lp_collector_plan *plan) {
     const struct lp_settings *settings = lp_station_settings(station);
@@ -43,9 +63,8 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     collector->catalog = collection->catalog = catalog;
     collector->tree = (struct lp_tree){.station = station, .collection = collection};
     lp_clock_init(&collection->clock, settings->uses_cycle_counter);
-    catalog->recording = (struct lp_recording){lp_os_calendar_time(), plan->root_pid, settings->records_heap,
-                                               settings->sample_period, .waits_for_children = plan->waits_for_children};
-
+    describe_recording(catalog, settings, plan);
+    collection->hooks.planner = plan->planner;
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);
     lp_expected_add(&collection->expected, plan->root_pid, 0,
@@ -61,6 +80,8 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
 
 void lp_collector_destroy(struct lp_collector *collector) {
     lp_writer_destroy(collector->writer);
+    lp_hook_table_deinit(&collector->collection.hooks);
+    lp_map_deinit(&collector->collection.lock_of_identity);
     lp_code_index_deinit(&collector->collection.code);
     lp_resolver_destroy(collector->resolver);
     free(collector);
@@ -150,6 +171,8 @@ static void warn_of_gaps(struct lp_collector *collector) {
                        collector->root_has_ended ? collector->plan.find_obstacle : NULL);
     if (collector->root_has_ended)
         warn_of_survivors(catalog);
+    if (catalog->processes.count > 1)
+        collector->plan.warn_of_unmatched(collector->plan.planner.context, catalog);
     if (arena->missed_threads || arena->missed_processes)
         lp_catalog_warn(
             catalog, 0, "no-room",

@@ -43,6 +43,7 @@ static void warn(struct lp_catalog *catalog, const struct lp_expected_program *p
         [LP_PASSAGE_SANDBOXED] = {"sandbox", "started under a seccomp filter that forbids the agent"},
         [LP_PASSAGE_OUT_OF_REACH] = {"agent-out-of-reach", "could not read the agent, from its root or as its user,"},
         [LP_PASSAGE_WRONG_LOADER] = {"foreign-program", "has a dynamic loader that cannot take the agent"},
+        [LP_PASSAGE_NO_ROOM] = {"no-room", "started under a limit on memory that leaves no room for the agent"},
     };
     struct lp_obstacle obstacle = find(program->path);
     if (!obstacle.code)

@@ -1,6 +1,7 @@
 #include "profiler/collect/image.h"
 
 #include "base/memory.h"
+#include "profiler/collect/blocks.h"
 
 struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
                                  uint32_t parent) {
@@ -12,6 +13,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
     image->identity = *identity;
     image->process = (uint32_t)catalog->processes.count;
     image->space.index = &collection->code;
+    image->calls.min_zone = catalog->recording.min_zone;
     image->time = lp_clock_time(clock, ticks);
 
     struct lp_process *process = lp_catalog_edit_process(catalog, image->process);
@@ -35,14 +37,21 @@ static void deinit_stream(struct lp_stream *stream) {
 void lp_image_destroy(struct lp_image *image) {
     LP_VECTOR_EACH (lane, &image->lanes) {
         deinit_stream(&(*lane)->events);
+        deinit_stream(&(*lane)->nested);
         deinit_stream(&(*lane)->samples);
         deinit_stream(&(*lane)->crashes);
         lp_held_timer_release(&(*lane)->timer);
+        lp_lane_calls_deinit(&(*lane)->calls);
+        lp_lane_locks_deinit(&(*lane)->locks);
         free(*lane);
     }
     LP_VECTOR_DEINIT(&image->lanes);
     LP_VECTOR_DEINIT(&image->merge_heap);
-    lp_live_blocks_deinit(&image->blocks);
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
+        lp_live_blocks_deinit(&image->blocks[pool]);
+    LP_VECTOR_DEINIT(&image->mapped.ranges);
+    lp_image_calls_deinit(&image->calls);
+    lp_image_locks_deinit(&image->locks);
     lp_address_space_deinit(&image->space);
     lp_map_deinit(&image->thread_of_tid);
     lp_map_deinit(&image->early_name_of_tid);
@@ -55,36 +64,30 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
     lane->slot = index;
     lane->thread = (uint32_t)catalog->threads.count;
     lp_catalog_edit_thread(catalog, lane->thread)->process = image->process;
-    lane->events.lane = lane->samples.lane = lane->crashes.lane = lane;
+    lane->mailbox = &slot->mailbox;
+    lp_lane_calls_init(&lane->calls);
+    lane->events.lane = lane->nested.lane = lane->samples.lane = lane->crashes.lane = lane;
+    lp_ring_reader_init(&lane->nested.ring, &slot->nested, (uint8_t *)slot + LP_NESTED_RING_OFFSET, LP_NESTED_CHUNKS);
     lp_ring_reader_init(&lane->events.ring, &slot->events, (uint8_t *)slot + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS);
     lp_ring_reader_init(&lane->samples.ring, &slot->samples, (uint8_t *)slot + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS);
     lp_ring_reader_init(&lane->crashes.ring, &slot->crashes, (uint8_t *)slot + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS);
     LP_VECTOR_PUSH(&image->lanes, lane);
 }
 
-static inline void emit(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind, uint64_t address,
-                        struct lp_block block) {
-    lp_outlet_put(&image->collection->outlet,
-                  (struct lp_event){image->time, address, block.size, block.stack, lane->thread, (uint8_t)kind});
-}
-
-/* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
-static inline void release(struct lp_image *image, const struct lp_lane *lane, uint64_t address) {
-    struct lp_block block;
-    if (LP_LIKELY(lp_live_blocks_remove(&image->blocks, address, &block)))
-        emit(image, lane, LP_EVENT_FREE, address, block);
-}
-
-/* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */
-static void replace_block(struct lp_image *image, const struct lp_lane *lane, uint64_t address, struct lp_block block) {
+void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
+                      struct lp_block block) {
     LP_VECTOR_EACH (other, &image->lanes) {
-        if ((*other)->resizing == address) {
-            (*other)->resizing = 0;
+        if ((*other)->resizing[pool] == address) {
+            (*other)->resizing[pool] = 0;
             lane = *other;
         }
     }
-    release(image, lane, address);
-    lp_live_blocks_add(&image->blocks, address, block);
+    lp_block_free(image, lane, pool, address);
+    lp_live_blocks_add(&image->blocks[pool], address, block);
+}
+
+static inline bool is_in_allocator(const struct lp_lane *lane) {
+    return lane->busy_pools & 1 << LP_POOL_HEAP;
 }
 
 static inline bool read_free(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
@@ -93,9 +96,9 @@ static inline bool read_free(struct lp_image *image, struct lp_stream *stream, u
     uint64_t address = lp_ring_word(&stream->ring, 1);
     lp_ring_skip(&stream->ring, sizeof(struct lp_free_record));
     if (kind == LP_RECORD_FREE)
-        release(image, stream->lane, address);
-    else
-        stream->lane->resizing = address;
+        lp_block_free(image, stream->lane, LP_POOL_HEAP, address);
+    else if (!is_in_allocator(stream->lane))
+        stream->lane->resizing[LP_POOL_HEAP] = address;
     return true;
 }
 
@@ -109,17 +112,23 @@ static inline bool read_allocation(struct lp_image *image, struct lp_stream *str
         return false;
 
     struct lp_lane *lane = stream->lane;
-    if (LP_UNLIKELY(kind == LP_RECORD_RESIZED)) {
-        release(image, lane, lane->resizing);
-        lane->resizing = 0;
-        if (!address)
-            return true;
-    }
-    struct lp_block block = {size_and_stack >> 16, stream->stacks.items[id]};
-    if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks, address, block)))
-        replace_block(image, lane, address, block);
-    emit(image, lane, LP_EVENT_ALLOCATION, address, block);
+    if (LP_UNLIKELY(is_in_allocator(lane)))
+        return true;
+    if (LP_UNLIKELY(kind == LP_RECORD_RESIZED))
+        lp_block_resized(image, lane, LP_POOL_HEAP);
+    if (LP_LIKELY(address))
+        lp_block_allocate(image, lane, LP_POOL_HEAP, address,
+                          (struct lp_block){size_and_stack >> 16, stream->stacks.items[id]});
     return true;
+}
+
+static inline bool read_call(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
+    _Static_assert(sizeof(struct lp_enter_record) == sizeof(struct lp_leave_record), "the two are read alike");
+    if (LP_UNLIKELY(!lp_ring_holds(&stream->ring, sizeof(struct lp_enter_record))))
+        return false;
+    uint64_t sp = lp_ring_word(&stream->ring, 1), word = lp_ring_word(&stream->ring, 2);
+    lp_ring_skip(&stream->ring, sizeof(struct lp_enter_record));
+    return kind == LP_RECORD_ENTER ? lp_calls_enter(image, stream, sp, word) : lp_calls_leave(image, stream, sp, word);
 }
 
 static inline void read_record(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
@@ -128,6 +137,8 @@ static inline void read_record(struct lp_image *image, struct lp_stream *stream,
         is_sound = read_allocation(image, stream, kind);
     } else if (kind == LP_RECORD_FREE || kind == LP_RECORD_RESIZING) {
         is_sound = read_free(image, stream, kind);
+    } else if (kind == LP_RECORD_ENTER || kind == LP_RECORD_LEAVE) {
+        is_sound = read_call(image, stream, kind);
     } else {
         const struct lp_record *record = lp_ring_take(&stream->ring, image->collection->record);
         is_sound = !record || lp_image_apply(image, stream, record);
@@ -203,6 +214,7 @@ void lp_image_drain(struct lp_image *image, uint64_t watermark) {
     image->merge_heap.count = 0;
     LP_VECTOR_EACH (lane, &image->lanes) {
         look_at(image, &(*lane)->events);
+        look_at(image, &(*lane)->nested);
         look_at(image, &(*lane)->samples);
         look_at(image, &(*lane)->crashes);
     }
@@ -210,6 +222,15 @@ void lp_image_drain(struct lp_image *image, uint64_t watermark) {
     merge(image, watermark, lp_clock_now(&collection->clock));
     LP_VECTOR_EACH (lane, &image->lanes) {
         count_losses(image, &(*lane)->events, &collection->catalog->recording.lost_events);
+        count_losses(image, &(*lane)->nested, &collection->catalog->recording.lost_events);
         count_losses(image, &(*lane)->samples, &collection->catalog->recording.lost_samples);
     }
+    if (image->calls.min_zone)
+        lp_calls_catch_up(image);
+}
+
+void lp_image_finish(struct lp_image *image, uint64_t time) {
+    image->time = LP_MAX(image->time, time);
+    lp_locks_finish(image);
+    lp_calls_finish(image);
 }

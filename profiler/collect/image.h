@@ -3,8 +3,12 @@
 #pragma once
 
 #include "profiler/collect/address_space.h"
+#include "profiler/collect/calls.h"
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
+#include "profiler/collect/hook_table.h"
+#include "profiler/collect/locks.h"
+#include "profiler/collect/mapped_memory.h"
 #include "profiler/collect/ring_reader.h"
 #include "profiler/collect/station.h"
 #include "profiler/event/event.h"
@@ -17,6 +21,9 @@ struct lp_collection {
     struct lp_clock clock;
     struct lp_code_index code;
     struct lp_expected expected;
+    struct lp_hook_table hooks;
+    struct lp_map lock_of_identity;
+    uint32_t deadlock_count;
     uint64_t record[LP_CHUNK_SIZE / sizeof(uint64_t)]; /* the one being read */
 };
 
@@ -26,17 +33,23 @@ struct lp_stream {
     struct lp_ring_reader ring;
     struct lp_lane *lane;
     uint64_t losses_counted, faults_counted;
-    LP_VECTOR(uint32_t) stacks; /* by the agent's id */
-    LP_VECTOR(uint32_t) path;   /* the stack of each frame of the last stack record, outermost first */
+    LP_VECTOR(uint32_t) stacks;         /* by the agent's id */
+    LP_VECTOR(uint32_t) path;           /* the stack of each frame of the last stack record, outermost first */
+    struct lp_call_arguments arguments; /* of the next call */
 };
 
 /* A slot, and the thread that has it now. */
 struct lp_lane {
     uint32_t slot;
     uint32_t thread;
-    struct lp_stream events, samples, crashes;
+    struct lp_stream events, nested, samples, crashes;
+    struct lp_mailbox *mailbox;
     struct lp_held_timer timer;
-    uint64_t resizing; /* the block that a realloc in progress may release, or 0 */
+    uint64_t resizing[LP_POOLS_MAX]; /* the block that a realloc in progress may release, or 0 */
+    uint32_t busy_pools; /* a bit for each whose allocator the thread is in: what that calls is not the program's */
+    struct lp_lane_calls calls;
+    struct lp_lane_locks locks;
+    struct lp_remapping remapping;
     uint64_t handler_time;
 };
 
@@ -51,7 +64,10 @@ struct lp_image {
     uint32_t process;
     LP_VECTOR(struct lp_lane *) lanes;
     LP_VECTOR(struct lp_waiting_stream) merge_heap;
-    struct lp_live_blocks blocks;
+    struct lp_live_blocks blocks[LP_POOLS_MAX];
+    struct lp_mapped_memory mapped;
+    struct lp_image_calls calls;
+    struct lp_image_locks locks;
     struct lp_address_space space;
     struct lp_map thread_of_tid, early_name_of_tid;
     uint32_t threads_begun, nameless_thread;
@@ -60,7 +76,8 @@ struct lp_image {
     uint64_t time;                  /* of the latest event */
     uint64_t records;               /* read so far */
     struct lp_crash crash;          /* the latest signal that may have ended it; its signal is 0 if there was none */
-    bool crash_is_fatal, is_about_to_exec;
+    bool crash_is_fatal, is_about_to_exec, malloc_is_hooked;
+    bool has_explained_gap; /* a notice has said why samples are missing */
 };
 
 /* Adds a process to the catalog. `parent` is one of its processes, or 0. */
@@ -74,6 +91,27 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
 /* Emits the records that are older than `watermark`, which was read from the clock before this call. It never waits
  * for a thread: a record that comes late gets the time of the latest event. */
 void lp_image_drain(struct lp_image *image, uint64_t watermark);
+
+/* Ends the zones and the waits that are open, at `time`. pre: the outlet is switched to this image. */
+void lp_image_finish(struct lp_image *image, uint64_t time);
+
+/* Fills in the time and the thread. */
+static inline void lp_image_emit(struct lp_image *image, const struct lp_lane *lane, struct lp_event event) {
+    event.time = image->time;
+    event.thread = lane->thread;
+    lp_outlet_put(&image->collection->outlet, event);
+}
+
+/* To come before an event that belongs to the zones around it. */
+static inline void lp_image_show_zones(struct lp_image *image, struct lp_lane *lane) {
+    if (LP_UNLIKELY(image->calls.min_zone))
+        lp_calls_show(image, lane);
+}
+
+/* The stack with this id in the stream, or LP_MARKER_TRUNCATED if it has none. */
+static inline uint32_t lp_stream_stack(const struct lp_stream *stream, uint64_t id) {
+    return id < stream->stacks.count ? stream->stacks.items[id] : LP_MARKER_TRUNCATED;
+}
 
 /* For image.c, from image_records.c: acts on a record other than a heap event. False if it makes no sense. */
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record);

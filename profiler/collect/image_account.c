@@ -1,4 +1,5 @@
 /* Keeps the CPU time that is reported for a process equal to what the kernel has counted. */
+#include "base/units.h"
 #include "profiler/collect/image.h"
 
 void lp_image_spend(struct lp_image *image, uint32_t thread, enum lp_event_kind kind, uint32_t stack, uint64_t time) {
@@ -22,6 +23,18 @@ static uint32_t thread_for_the_rest(struct lp_image *image) {
     return image->nameless_thread;
 }
 
+/* A thread misses a period or a tick at its start and at its end. More than that has another cause. */
+static void warn_if_unsampled(struct lp_image *image, uint64_t unsampled, uint64_t total) {
+    struct lp_catalog *catalog = image->collection->catalog;
+    uint64_t usual =
+        200 * LP_MILLISECOND + image->threads_begun * (2 * catalog->recording.sample_period + 10 * LP_MILLISECOND);
+    if (unsampled > usual && unsampled > total / 2 && !image->has_explained_gap)
+        lp_catalog_warn(
+            catalog, image->process, "unsampled",
+            "%s was not sampled for most of its time; it may have blocked or ignored the sampler's signal in a way that passes the hooks",
+            lp_process_name(catalog, image->process));
+}
+
 void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used) {
     if (!image->collection->catalog->recording.sample_period)
         return;
@@ -33,6 +46,7 @@ void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used) {
     uint64_t kernel = LP_MIN(rest, used.kernel - LP_MIN(used.kernel, image->account.kernel));
     if (rest == 0)
         return;
+    warn_if_unsampled(image, rest - kernel, used.total);
     uint32_t thread = thread_for_the_rest(image);
     lp_image_spend(image, thread, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, kernel);
     lp_image_spend(image, thread, LP_EVENT_CPU_TIME, LP_MARKER_UNSAMPLED, rest - kernel);

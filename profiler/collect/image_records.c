@@ -81,6 +81,7 @@ static bool read_sample(const struct reading *reading) {
     if (reading->stream->stacks.count == 0)
         return false;
     uint32_t stack = reading->stream->stacks.items[LP_STACK_ID_LATEST];
+    lp_image_show_zones(reading->image, reading->stream->lane);
     if (flags & LP_SAMPLE_IN_SYSTEM_CALL)
         stack = lp_code_index_stack(&reading->image->collection->code, stack, LP_MARKER_KERNEL);
     spend(reading, LP_EVENT_SAMPLE, stack, without_handler_time(reading, record));
@@ -124,6 +125,8 @@ static bool read_thread(const struct reading *reading) {
     uint32_t tid = reading->record->detail, previous_tid = reading->catalog->threads.items[lane->thread].tid;
     image->threads_begun++;
     if (previous_tid) {
+        lp_calls_end_thread(image, lane);
+        lp_lane_locks_deinit(&lane->locks);
         lp_map_remove(&image->thread_of_tid, previous_tid);
         lane->thread = (uint32_t)reading->catalog->threads.count;
     }
@@ -203,10 +206,73 @@ static bool read_notice(const struct reading *reading) {
     uint32_t notice = reading->record->detail;
     if (notice >= LP_NOTICE_COUNT)
         return false;
-    if (notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD || notice == LP_NOTICE_SANITIZER)
+    reading->image->has_explained_gap |= notice >= LP_NOTICE_NO_TIMER && notice <= LP_NOTICE_NO_CLOCK;
+    bool is_of_allocator = notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD;
+    if (is_of_allocator && reading->image->malloc_is_hooked)
+        return true;
+    if (is_of_allocator || notice == LP_NOTICE_SANITIZER)
         edit_process(reading)->has_heap = false;
     lp_warn_of_notice(reading->catalog, reading->image->process, notice);
     return true;
+}
+
+static const struct lp_hook_plan *plan_for(const struct reading *reading, const struct lp_mapping *mapping,
+                                           uint32_t flags) {
+    struct lp_collection *collection = reading->image->collection;
+    return lp_hook_table_plan(&collection->hooks, &collection->code, mapping->module, flags & LP_PLAN_FLAGS,
+                              reading->image->process);
+}
+
+static bool read_plan_request(const struct reading *reading) {
+    const struct lp_plan_request_record *request = (const void *)reading->record;
+    const struct lp_mapping *mapping = lp_address_space_mapping(&reading->image->space, request->module_start);
+    const struct lp_hook_plan *plan = mapping ? plan_for(reading, mapping, request->flags) : NULL;
+    struct lp_mailbox *mailbox = reading->stream->lane->mailbox;
+    size_t size = plan ? plan->bundle_size : 0;
+    if (request->offset < size)
+        memcpy(mailbox->part, plan->bundle + request->offset, LP_MIN(size - request->offset, sizeof mailbox->part));
+    mailbox->bundle_size = (uint32_t)size;
+    mailbox->answered = request->record.detail;
+    lp_station_wake(&mailbox->answered);
+    return true;
+}
+
+static bool read_patched(const struct reading *reading) {
+    const struct lp_patched_record *record = (const void *)reading->record;
+    struct lp_mapping *mapping = lp_address_space_mapping(&reading->image->space, record->module_start);
+    if (mapping) {
+        mapping->plan = plan_for(reading, mapping, record->record.detail);
+        mapping->bundle = record->bundle;
+        reading->image->malloc_is_hooked |= mapping->plan->covers_malloc;
+    }
+    return true;
+}
+
+static bool read_arguments(const struct reading *reading) {
+    const struct lp_arguments_record *record = (const void *)reading->record;
+    struct lp_call_arguments *arguments = &reading->stream->arguments;
+    size_t length = record->record.size - sizeof *record;
+    if (length > LP_TEXT_SIZE_MAX)
+        return false;
+    memcpy(arguments->values, record->values, sizeof arguments->values);
+    if ((arguments->has_text = record->record.detail))
+        memcpy(arguments->text, record->text, length + 1);
+    return true;
+}
+
+static bool read_place(const struct reading *reading) {
+    uint64_t address = ((const struct lp_place_record *)reading->record)->address;
+    bool is_jump = (uint8_t)reading->record->stamp == LP_RECORD_JUMP;
+    (is_jump ? lp_calls_jump : lp_calls_switch)(reading->image, reading->stream->lane, address);
+    return true;
+}
+
+static bool read_mapping(const struct reading *reading) {
+    return lp_mapped_memory_change(reading->image, reading->stream, (const void *)reading->record);
+}
+
+static bool read_lock(const struct reading *reading) {
+    return lp_locks_read(reading->image, reading->stream, (const void *)reading->record);
 }
 
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record) {
@@ -228,6 +294,13 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_EXEC_FAILED] = {read_failed_exec},
         [LP_RECORD_CRASH] = {read_crash, sizeof(struct lp_crash_record)},
         [LP_RECORD_NOTICE] = {read_notice},
+        [LP_RECORD_PLAN_REQUEST] = {read_plan_request, sizeof(struct lp_plan_request_record)},
+        [LP_RECORD_PATCHED] = {read_patched, sizeof(struct lp_patched_record)},
+        [LP_RECORD_ARGUMENTS] = {read_arguments, sizeof(struct lp_arguments_record)},
+        [LP_RECORD_SWITCH] = {read_place, sizeof(struct lp_place_record)},
+        [LP_RECORD_JUMP] = {read_place, sizeof(struct lp_place_record)},
+        [LP_RECORD_MAPPING] = {read_mapping, sizeof(struct lp_mapping_record)},
+        [LP_RECORD_LOCK] = {read_lock, sizeof(struct lp_lock_record)},
     };
     uint8_t kind = (uint8_t)record->stamp;
     return kind < LP_COUNT(kinds) && kinds[kind].read && record->size >= kinds[kind].least_size &&

@@ -4,16 +4,16 @@
 static const struct {
     const char *code, *text;
 } NOTICES[LP_NOTICE_COUNT] = {
-    [LP_NOTICE_OWN_ALLOCATOR] =
-        {"own-allocator",
-         "has malloc linked into it, so its heap was not recorded; link the allocator as a shared library"},
+    [LP_NOTICE_OWN_ALLOCATOR] = {"own-allocator",
+                                 "has a malloc of its own that could not be hooked, so its heap was not recorded"},
     [LP_NOTICE_ALLOCATOR_AHEAD] =
         {"own-allocator",
-         "has another allocator ahead of the agent in LD_PRELOAD, so its heap was not recorded; put the agent first"},
+         "has an allocator ahead of the agent in LD_PRELOAD that could not be hooked; put the agent first"},
     [LP_NOTICE_NO_TIMER] = {"no-timer", "has threads that got no timer and were not sampled; 'limpet doctor' says why"},
-    [LP_NOTICE_SIGNAL_HELD] = {"signal-held", "left the sampler's signal pending, and was not sampled meanwhile"},
+    [LP_NOTICE_SIGNAL_HELD] = {"signal-held",
+                               "left the sampler's signal pending, so a thread went unsampled, perhaps to its end"},
     [LP_NOTICE_SIGNAL_TAKEN] = {"signal-taken",
-                                "began to handle SIGURG when it already had threads, and was not sampled after that"},
+                                "began to handle SIGURG while other threads ran, and was not sampled after that"},
     [LP_NOTICE_NO_SIGNALS] = {"sandbox", "forbade itself signal handlers by seccomp, and was not sampled after that"},
     [LP_NOTICE_NO_CLOCK] = {"sandbox", "turned its clock off, as strict seccomp does, and was not recorded after that"},
     [LP_NOTICE_DEEP_BINDING] =
@@ -24,6 +24,13 @@ static const struct {
          "is built with a sanitizer, so its heap was not recorded and its time is inflated; profile a plain build"},
     [LP_NOTICE_SHELL_OUT_OF_REACH] = {"unrecorded-program",
                                       "ran shell commands where the agent could not follow, so they were not recorded"},
+    [LP_NOTICE_CANNOT_PATCH] = {"not-hooked",
+                                "may not change its code, or had no room beside it, so its functions were not hooked"},
+    [LP_NOTICE_CODE_DIFFERS] = {"not-hooked", "has code that differs from its file, so some functions were not hooked"},
+    [LP_NOTICE_NO_STUBS] = {"no-stubs",
+                            "called hooked functions from over 65,535 places; later ones are counted but not timed"},
+    [LP_NOTICE_SHARED_TLS] = {"shared-tls",
+                              "cloned a thread without storage of its own, and neither was recorded after that"},
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {

@@ -9,6 +9,14 @@
 #include "wire/arena.h"
 #include "wire/settings.h"
 
+/* A new program waits until it is let in, so descriptors must be left for that. Modules' files go before pidfds and
+ * timers, for which there are substitutes. */
+enum {
+    LP_DESCRIPTORS_MIN = 32,
+    LP_DESCRIPTORS_FOR_DOOR = 8,
+    LP_DESCRIPTORS_FOR_MODULES = 256
+};
+
 struct lp_station;
 
 /* Agents can call from now on, and wait until lp_station_open(). A fork may come between the two: the process that
@@ -40,7 +48,8 @@ void lp_station_free_slot(struct lp_station *station, uint32_t index);
 /* Sleeps until the doorbell differs from `seen`, or for `timeout` nanoseconds. */
 void lp_station_sleep(struct lp_station *station, uint32_t seen, uint64_t timeout);
 
-void lp_station_wake_writer(struct lp_ring_state *ring);
+/* Wakes the thread that waits for a word of the shared memory to change. */
+void lp_station_wake(_Atomic uint32_t *word);
 
 /* A zeroed one holds nothing. */
 struct lp_held_timer {

@@ -13,22 +13,32 @@ static uint64_t drain(const struct lp_tree *tree, struct lp_image *image, uint64
     LP_VECTOR_EACH (each, &image->lanes) {
         struct lp_lane *lane = *each;
         if (lp_ring_rest(&lane->events.ring))
-            lp_station_wake_writer(lane->events.ring.state);
+            lp_station_wake(&lane->events.ring.state->released);
+        if (lp_ring_rest(&lane->nested.ring))
+            lp_station_wake(&lane->nested.ring.state->released);
         if (!lp_station_serve_timer(tree->station, lane->slot, image->identity.pid, &lane->timer) &&
-            lp_station_settings(tree->station)->timer == LP_TIMER_PERF)
+            lp_station_settings(tree->station)->timer == LP_TIMER_PERF) {
             lp_warn_of_notice(tree->collection->catalog, image->process, LP_NOTICE_NO_TIMER);
+            image->has_explained_gap = true;
+        }
     }
     return image->records - before;
 }
 
 /* A signal that the program handled counts only if the process is known to have died by it. */
 static void note_crash(const struct lp_image *image, struct lp_process *process) {
+    struct lp_catalog *catalog = image->collection->catalog;
     if (image->crash_is_fatal && process->ending == LP_ENDING_UNKNOWN) {
         process->ending = LP_ENDING_SIGNAL;
         process->code = image->crash.signal;
     }
     if (image->crash.signal && process->ending == LP_ENDING_SIGNAL && process->code == image->crash.signal)
-        LP_VECTOR_PUSH(&image->collection->catalog->crashes, image->crash);
+        LP_VECTOR_PUSH(&catalog->crashes, image->crash);
+    else if (process->ending == LP_ENDING_SIGNAL && lp_os_signal_is_crash(process->code))
+        lp_catalog_warn(
+            catalog, image->process, "crash-without-stack",
+            "%s died by SIG%s with no stack, as when the signal is blocked or ignored, or comes from seccomp",
+            lp_process_name(catalog, image->process), lp_os_signal_name(process->code));
 }
 
 static void name_generated_code(const struct lp_tree *tree, const struct lp_image *image) {
@@ -76,6 +86,7 @@ static struct lp_cpu_usage end_image(struct lp_tree *tree, struct lp_image *imag
         process->code = code;
     }
     note_crash(image, process);
+    lp_image_finish(image, process->end_time);
     name_generated_code(tree, image);
     lp_outlet_end_process(&collection->outlet, image->process);
 

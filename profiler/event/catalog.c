@@ -19,6 +19,8 @@ void lp_catalog_init(struct lp_catalog *catalog) {
     LP_VECTOR_PUSH(&catalog->modules, {0});
     LP_VECTOR_PUSH(&catalog->processes, {0});
     LP_VECTOR_PUSH(&catalog->threads, {0});
+    LP_VECTOR_PUSH(&catalog->zones, {0});
+    LP_VECTOR_PUSH(&catalog->locks, {0});
     add_markers(catalog);
 }
 
@@ -36,6 +38,10 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->stacks);
     LP_VECTOR_DEINIT(&catalog->processes);
     LP_VECTOR_DEINIT(&catalog->threads);
+    LP_VECTOR_DEINIT(&catalog->zones);
+    LP_VECTOR_DEINIT(&catalog->locks);
+    LP_VECTOR_DEINIT(&catalog->pools);
+    LP_VECTOR_DEINIT(&catalog->deadlocks);
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);

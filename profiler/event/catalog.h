@@ -9,6 +9,8 @@
 #include "base/macros.h"
 #include "base/string_pool.h"
 #include "symbolizer/elf_file.h"
+#include "wire/hook_plan.h"
+#include "wire/settings.h"
 
 enum lp_module_kind {
     LP_MODULE_FILE,
@@ -84,6 +86,39 @@ struct lp_crash {
     uint64_t address; /* that of the fault */
 };
 
+/* A function that was chosen to be hooked. Its clones are the same zone. */
+struct lp_zone {
+    uint32_t name, module;
+    uint32_t refusal; /* a string that says why it is not hooked, or 0 */
+    bool is_wait;
+};
+
+enum lp_lock_home {
+    LP_LOCK_ELSEWHERE, /* only its address is known */
+    LP_LOCK_IN_MODULE, /* the one frame of its stack is its address, and is named as a variable */
+    LP_LOCK_IN_BLOCK,  /* it stands for all in the blocks that its stack has allocated */
+    LP_LOCK_HOME_COUNT
+};
+
+/* To wait for a condition or for a thread's end is no contention. */
+static inline bool lp_lock_is_contended(enum lp_lock_kind kind) {
+    return kind != LP_LOCK_CONDITION && kind != LP_LOCK_JOIN;
+}
+
+struct lp_lock {
+    enum lp_lock_kind kind;
+    enum lp_lock_home home;
+    uint32_t stack;
+    uint64_t address; /* for one that lives elsewhere */
+};
+
+/* One thread's part in a deadlock. The parts of a cycle follow each other, and each waits for the next. */
+struct lp_deadlock_step {
+    uint32_t cycle; /* from 1 */
+    uint32_t thread, lock, stack;
+    uint32_t holder, holder_site;
+};
+
 struct lp_warning {
     char *code, *message;
     uint32_t process; /* the first that it applied to, or 0 */
@@ -111,6 +146,9 @@ struct lp_recording {
     uint64_t collector_cpu_time;
     uint64_t state; /* enum lp_recording_state */
     uint64_t waits_for_children;
+    uint64_t locks; /* enum lp_lock_choice */
+    uint64_t records_zones, records_waits, records_frames;
+    uint64_t min_zone; /* briefer calls are only in tallies */
 };
 
 struct lp_catalog {
@@ -122,7 +160,11 @@ struct lp_catalog {
     LP_VECTOR(struct lp_stack) stacks;
     LP_VECTOR(struct lp_process) processes;
     LP_VECTOR(struct lp_thread) threads;
-    LP_VECTOR(struct lp_warning) warnings; /* these two from index 0 */
+    LP_VECTOR(struct lp_zone) zones;
+    LP_VECTOR(struct lp_lock) locks;
+    LP_VECTOR(uint32_t) pools; /* their names; these four count from 0 */
+    LP_VECTOR(struct lp_deadlock_step) deadlocks;
+    LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;
 
     /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */

@@ -1,27 +1,60 @@
 /* The one event model. A source (the collector, or a capture being read) fills a catalog and gives a stream of events
  * that refer to it; a sink takes them, and cannot tell live from stored.
  *
- * Within a process, times never go back, and every free matches an earlier allocation.
+ * Within a process, times never go back, and every free matches an earlier allocation. Zones nest on each fiber, and
+ * all have ended when their process does. A thread runs on its own fiber, number 0, until it says otherwise; the other
+ * fibers are its process's coroutines and signal stacks.
  * Context: a source and its sinks run on one thread. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+/* Stored in captures, so the order is fixed. */
 enum lp_event_kind {
+    /* The subject is a pool. */
     LP_EVENT_ALLOCATION,
-    LP_EVENT_FREE,     /* has the size and the stack of the allocation */
+    LP_EVENT_FREE,      /* has the size and the stack of the allocation */
+    LP_EVENT_REMAINDER, /* what lives on of a block that was freed in part: a block, but no allocation */
+
     LP_EVENT_SAMPLE,   /* a timer signal, and the CPU time that it stands for */
     LP_EVENT_CPU_TIME, /* time that was measured, not sampled: its stack is one of the catalog's markers */
+
+    /* For these two, `amount` says how long ago it happened. */
+    LP_EVENT_ZONE_BEGIN, /* the subject is a zone */
+    LP_EVENT_ZONE_END,   /* `address` is the time of the calls directly inside it that are only in tallies */
+
+    /* These three describe the innermost open zone. */
+    LP_EVENT_ZONE_VALUE,  /* `amount` is signed */
+    LP_EVENT_ZONE_RESULT, /* likewise */
+    LP_EVENT_ZONE_TEXT,   /* the subject is a string */
+
+    /* Calls that were too brief to keep, and took about equally long. The subject is a zone, `stack` their number,
+     * `amount` their time, and `address` their self time. */
+    LP_EVENT_ZONE_TALLY,
+    LP_EVENT_INNER_TALLY, /* the same, for calls within another of their zone */
+
+    LP_EVENT_FIBER, /* the subject is the fiber on which the thread goes on */
+    LP_EVENT_FRAME,
+
+    LP_EVENT_LOCK_HOLDER, /* of the wait that follows: the subject is a thread or 0, the stack where it took the lock */
+
+    /* The subject is a lock. */
+    LP_EVENT_LOCK_WAIT, /* has just ended, after `amount` */
+    LP_EVENT_LOCK_TAKE,
+    LP_EVENT_LOCK_RELEASE, /* after it was held for `amount` */
+
+    LP_EVENT_KIND_COUNT
 };
 
 struct lp_event {
     uint64_t time;    /* nanoseconds since the recording began */
-    uint64_t address; /* of a block */
+    uint64_t address; /* of a block or a lock */
     uint64_t amount;  /* bytes or nanoseconds */
     uint32_t stack;
     uint32_t thread;
     uint8_t kind;
+    uint32_t subject;
 };
 
 /* The first member of each sink's own struct. */

@@ -74,6 +74,33 @@ bool lp_live_blocks_add_slowly(struct lp_live_blocks *blocks, uint64_t address, 
     return true;
 }
 
+/* The last block of the page that starts at or before `address`. */
+static bool find_in_page(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret) {
+    const struct lp_heap_page *page = lp_heap_page_of(blocks, address);
+    uint32_t offset = address & LP_HEAP_PAGE_MASK;
+    for (size_t i = page->count ? (offset >> page->shift) + 1 : 0; i-- > 0;) {
+        uint32_t place = page->cells[i].place, size = place >> LP_HEAP_PAGE_BITS;
+        if (!place || (place & LP_HEAP_PAGE_MASK) > offset)
+            continue;
+        *start = address - offset + (place & LP_HEAP_PAGE_MASK);
+        *ret = (struct lp_block){size == LP_CELL_SIZE_LARGE ? lp_map_get(&blocks->large_sizes, *start) : size - 1,
+                                 page->cells[i].stack};
+        return true;
+    }
+    return false;
+}
+
+bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret) {
+    for (uint64_t at = address; blocks->pages && address - at <= LP_CELL_SIZE_LARGE;
+         at = (at & ~(uint64_t)LP_HEAP_PAGE_MASK) - 1)
+        if (find_in_page(blocks, at, start, ret))
+            return address - *start < ret->size;
+    LP_MAP_EACH (large, &blocks->large_sizes)
+        if (address - large->key < large->value)
+            return find_in_page(blocks, large->key, start, ret);
+    return false;
+}
+
 void lp_live_blocks_deinit(struct lp_live_blocks *blocks) {
     for (size_t i = 0; i < blocks->page_capacity; i++)
         free(blocks->pages[i].cells);

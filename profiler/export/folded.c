@@ -40,15 +40,19 @@ static uint32_t child_named(struct name_tree *tree, uint32_t parent, uint32_t fu
     return child;
 }
 
+/* Adds `tree->path`, which runs from the innermost name out. */
+static void add_path(struct name_tree *tree, uint64_t value) {
+    uint32_t node = 0;
+    for (; tree->path.count > 0; tree->path.count--)
+        node = child_named(tree, node, tree->path.items[tree->path.count - 1]);
+    tree->nodes.items[node].value += value;
+}
+
 static void add_stack(struct name_tree *tree, uint32_t stack, uint64_t value) {
-    tree->path.count = 0;
     struct lp_stack_cursor cursor = lp_stack_cursor(tree->catalog, stack ? stack : LP_MARKER_TRUNCATED);
     for (const struct lp_location *location; (location = lp_stack_next(&cursor));)
         LP_VECTOR_PUSH(&tree->path, location->function);
-    uint32_t node = 0;
-    for (size_t i = tree->path.count; i > 0; i--)
-        node = child_named(tree, node, tree->path.items[i - 1]);
-    tree->nodes.items[node].value += value;
+    add_path(tree, value);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -88,23 +92,52 @@ static uint32_t next_node(const struct node *nodes, uint32_t node) {
     return nodes[node].next_sibling;
 }
 
-void lp_export_folded(const struct lp_profile *profile, enum lp_metric metric, FILE *out) {
-    size_t string_count = lp_strings_count(&profile->catalog->strings);
-    struct name_tree tree = {.catalog = profile->catalog, .names = (char **)lp_allocate(string_count, sizeof(char *))};
+static struct name_tree new_tree(const struct lp_catalog *catalog) {
+    struct name_tree tree = {.catalog = catalog,
+                             .names = (char **)lp_allocate(lp_strings_count(&catalog->strings), sizeof(char *))};
     LP_VECTOR_PUSH(&tree.nodes, {0});
-    LP_VECTOR_EACH (entry, &profile->stacks)
-        if (entry->costs.of[metric] > 0)
-            add_stack(&tree, entry->stack, entry->costs.of[metric]);
+    return tree;
+}
 
+static void print_and_release(struct name_tree tree, FILE *out) {
     link_children_in_order(&tree);
     for (uint32_t node = 0; (node = next_node(tree.nodes.items, node));)
         if (tree.nodes.items[node].value > 0)
             print_line(&tree, node, out);
 
-    for (size_t i = 0; i < string_count; i++)
+    for (size_t i = 0; i < lp_strings_count(&tree.catalog->strings); i++)
         free(tree.names[i]);
     free((void *)tree.names);
     LP_VECTOR_DEINIT(&tree.nodes);
     LP_VECTOR_DEINIT(&tree.path);
     lp_map_deinit(&tree.child_of);
+}
+
+void lp_export_folded(const struct lp_profile *profile, enum lp_metric metric, FILE *out) {
+    struct name_tree tree = new_tree(profile->catalog);
+    LP_VECTOR_EACH (entry, &profile->stacks)
+        if (entry->costs.of[metric] > 0)
+            add_stack(&tree, entry->stack, entry->costs.of[metric]);
+    print_and_release(tree, out);
+}
+
+void lp_export_folded_zones(const struct lp_profile *profile, FILE *out) {
+    struct name_tree tree = new_tree(profile->catalog);
+    const struct lp_zone_path *paths = profile->zones.paths.items;
+    uint32_t *nodes = lp_allocate(profile->zones.paths.count, sizeof *nodes);
+    for (size_t i = 1; i < profile->zones.paths.count; i++) {
+        nodes[i] = child_named(&tree, nodes[paths[i].outer], profile->catalog->zones.items[paths[i].zone].name);
+        tree.nodes.items[nodes[i]].value += paths[i].self;
+    }
+    free(nodes);
+    print_and_release(tree, out);
+}
+
+void lp_export_folded_waits(const struct lp_profile *profile, FILE *out) {
+    struct name_tree tree = new_tree(profile->catalog);
+    LP_VECTOR_EACH (wait, &profile->zones.waits) {
+        LP_VECTOR_PUSH(&tree.path, profile->catalog->zones.items[wait->zone].name);
+        add_stack(&tree, wait->stack, wait->time);
+    }
+    print_and_release(tree, out);
 }

@@ -7,3 +7,9 @@
 
 /* pre: the profile's frames are resolved. */
 void lp_export_folded(const struct lp_profile *profile, enum lp_metric metric, FILE *out);
+
+/* Zones within zones, with their self time. pre: the zone profile has kept its paths. */
+void lp_export_folded_zones(const struct lp_profile *profile, FILE *out);
+
+/* The stacks of blocking calls, with their time. */
+void lp_export_folded_waits(const struct lp_profile *profile, FILE *out);

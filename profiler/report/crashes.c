@@ -40,7 +40,7 @@ static void print_stack(const struct lp_report *report, uint32_t stack, size_t d
 void lp_print_crashes(const struct lp_report *report, size_t limit, size_t depth_max) {
     size_t count = 0;
     LP_VECTOR_EACH (crash, &report->catalog->crashes) {
-        if (lp_profile_has_crash(report->profile, crash) && count++ < limit) {
+        if (lp_profile_has_thread(report->profile, crash->thread) && count++ < limit) {
             print_heading(report, crash);
             print_stack(report, crash->stack, depth_max);
         }

@@ -2,10 +2,6 @@
 #include "base/buffer.h"
 #include "profiler/report/parts.h"
 
-enum {
-    CALLERS_SHOWN = 3
-};
-
 struct site_list {
     const char *heading;
     size_t metric_count;
@@ -21,22 +17,6 @@ static const char *title_of(enum lp_metric metric) {
     return titles[metric];
 }
 
-/* The callers that are the program's own. */
-static void add_callers(struct lp_report *report, struct lp_table *table, const struct lp_row *row) {
-    struct lp_stack_cursor callers = row->callers;
-    const struct lp_location *caller;
-    for (int shown = 0; shown < CALLERS_SHOWN && (caller = lp_stack_next(&callers));) {
-        enum lp_role role = lp_ranker_role(&report->ranker, caller, callers.module);
-        if (role == LP_ROLE_START_UP || role == LP_ROLE_STANDARD)
-            continue;
-        shown++;
-        lp_table_skip_to(table, table->column_count - 2);
-        lp_table_add(table, "  from %s", lp_catalog_text(report->catalog, caller->function));
-        lp_table_restyle(table, LP_FAINT);
-        lp_add_source_cell(table, report->catalog, *caller, callers.module, lp_has_room_for_paths(report));
-    }
-}
-
 static void add_site(struct lp_report *report, struct lp_table *table, const struct site_list *list,
                      const struct lp_row *row) {
     lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metrics[0]]).text);
@@ -48,7 +28,7 @@ static void add_site(struct lp_report *report, struct lp_table *table, const str
     else
         lp_table_add(table, "%s", function);
     lp_add_source_cell(table, report->catalog, row->location, row->module, lp_has_room_for_paths(report));
-    add_callers(report, table, row);
+    lp_add_callers(report, table, row->callers);
 }
 
 static void print_sites(struct lp_report *report, const struct site_list *list) {
@@ -56,15 +36,12 @@ static void print_sites(struct lp_report *report, const struct site_list *list) 
     lp_table_add_column(&table, (struct lp_table_column){"Share", LP_RIGHT});
     for (size_t i = 0; i < list->metric_count; i++)
         lp_table_add_column(&table, (struct lp_table_column){title_of(list->metrics[i]), LP_RIGHT});
-    lp_table_add_column(&table, (struct lp_table_column){"Site", LP_LEFT_SHRINKING, LP_NAME});
-    lp_table_add_column(&table, (struct lp_table_column){"", LP_LEFT_SHRINKING, LP_FAINT});
+    lp_add_site_columns(&table, "Site");
 
     lp_ranking rows = lp_rank(&report->ranker, LP_BY_SITE, list->metrics[0]);
     for (size_t i = 0; i < LP_MIN(rows.count, report->top); i++)
         add_site(report, &table, list, &rows.items[i]);
-    if (rows.count > 0)
-        lp_print_heading(report, list->heading);
-    lp_table_print(&table, &report->page);
+    lp_print_titled(report, list->heading, &table);
     LP_VECTOR_DEINIT(&rows);
 }
 

@@ -46,6 +46,7 @@ struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value) {
     case LP_METRIC_UNFREED_BYTES:
         return lp_show_bytes(value);
     case LP_METRIC_CPU:
+    case LP_METRIC_LOCK_WAIT:
         return lp_show_time(value);
     default:
         return lp_show_count(value);
@@ -62,6 +63,44 @@ void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog
         lp_table_add(table, "%s", full_path ? file : lp_path_name(file));
     else
         lp_table_add(table, "%s", strstr(function, "+0x") ? "" : binary);
+}
+
+void lp_print_titled(const struct lp_report *report, const char *heading, struct lp_table *table) {
+    if (table->cells.count > 0)
+        lp_print_heading(report, heading);
+    lp_table_print(table, &report->page);
+}
+
+void lp_add_site_columns(struct lp_table *table, const char *title) {
+    lp_table_add_column(table, (struct lp_table_column){title, LP_LEFT_SHRINKING, LP_NAME});
+    lp_table_add_column(table, (struct lp_table_column){NULL, LP_LEFT_SHRINKING, LP_FAINT});
+}
+
+struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *table, uint32_t stack) {
+    struct lp_site site = lp_ranker_site(&report->ranker, stack);
+    if (site.location) {
+        lp_table_add(table, "%s", lp_catalog_text(report->catalog, site.location->function));
+        lp_add_source_cell(table, report->catalog, *site.location, site.callers.module, lp_has_room_for_paths(report));
+    }
+    lp_table_skip_to(table, 0);
+    return site.callers;
+}
+
+void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_stack_cursor callers) {
+    enum {
+        CALLERS_SHOWN = 3
+    };
+    const struct lp_location *caller;
+    for (int shown = 0; shown < CALLERS_SHOWN && (caller = lp_stack_next(&callers));) {
+        enum lp_role role = lp_ranker_role(&report->ranker, caller, callers.module);
+        if (role == LP_ROLE_START_UP || role == LP_ROLE_STANDARD)
+            continue;
+        shown++;
+        lp_table_skip_to(table, table->column_count - 2);
+        lp_table_add(table, "  from %s", lp_catalog_text(report->catalog, caller->function));
+        lp_table_restyle(table, LP_FAINT);
+        lp_add_source_cell(table, report->catalog, *caller, callers.module, lp_has_room_for_paths(report));
+    }
 }
 
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {

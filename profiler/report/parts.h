@@ -8,7 +8,11 @@ enum lp_totals {
     LP_TOTALS_HEAP = 1,
     LP_TOTALS_PEAK = 2,
     LP_TOTALS_SIZES = 4,
-    LP_TOTALS_CPU = 8
+    LP_TOTALS_CPU = 8,
+    LP_TOTALS_ZONES = 16,
+    LP_TOTALS_LOCKS = 32,
+    LP_TOTALS_FRAMES = 64,
+    LP_TOTALS_EXTRAS = 128, /* those of the last three that have something to say */
 };
 
 /* The command and how it ended, then the chosen lines of totals. */
@@ -20,7 +24,21 @@ void lp_print_warnings(const struct lp_report *report, size_t limit);
 /* At most `limit` of them, each with at most `depth_max` frames. */
 void lp_print_crashes(const struct lp_report *report, size_t limit, size_t depth_max);
 
+void lp_print_deadlocks(struct lp_report *report, size_t limit);
+
 void lp_print_heading(const struct lp_report *report, const char *heading);
+
+/* Prints the table under a heading, unless it is empty, and releases it. */
+void lp_print_titled(const struct lp_report *report, const char *heading, struct lp_table *table);
+
+/* A table's last two columns, for a function and its source. `title` may be NULL. */
+void lp_add_site_columns(struct lp_table *table, const char *title);
+
+/* Fills them with the stack's site, and returns the way on to its callers. */
+struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *table, uint32_t stack);
+
+/* A row for each of the first few callers that are the program's own. */
+void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_stack_cursor callers);
 
 struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value);
 

@@ -26,6 +26,9 @@ void lp_report_summary(struct lp_report *report);
 void lp_report_heap(struct lp_report *report);
 void lp_report_peak(struct lp_report *report);
 void lp_report_cpu(struct lp_report *report);
+void lp_report_zones(struct lp_report *report);
+void lp_report_locks(struct lp_report *report);
+void lp_report_frames(struct lp_report *report);
 void lp_report_processes(struct lp_report *report);
 void lp_report_json(struct lp_report *report);
 

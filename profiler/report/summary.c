@@ -1,5 +1,6 @@
 /* One screen: the totals, and the top of each list. */
 #include "profiler/report/parts.h"
+#include "profiler/report/rankings.h"
 
 enum {
     CRASHES_SHOWN = 1,
@@ -39,13 +40,44 @@ static void add_list(struct lp_report *report, struct lp_table *table, const str
     LP_VECTOR_DEINIT(&rows);
 }
 
+static void add_zones(const struct lp_report *report, struct lp_table *table) {
+    lp_order order = lp_order_zones(report->profile);
+    for (size_t i = 0; i < LP_MIN(order.count, report->top); i++) {
+        uint32_t id = order.items[i].index;
+        uint64_t count = report->profile->zones.zones.items[id]->calls.durations.count;
+        lp_table_add(table, "%s", i == 0 ? "Zones" : "");
+        lp_table_add(table, "%s", lp_show_time(order.items[i].value).text);
+        lp_table_skip_to(table, table->column_count - 2);
+        lp_table_add(table, "%s", lp_catalog_text(report->catalog, report->catalog->zones.items[id].name));
+        lp_table_add(table, "%s call%s", lp_show_count(count).text, count == 1 ? "" : "s");
+    }
+    LP_VECTOR_DEINIT(&order);
+}
+
+static void add_locks(struct lp_report *report, struct lp_table *table) {
+    lp_order order = lp_order_locks(report->profile);
+    for (size_t i = 0; i < LP_MIN(order.count, report->top) && order.items[i].value > 0; i++) {
+        uint32_t id = order.items[i].index;
+        uint64_t waits = report->profile->locks.locks.items[id].waits;
+        char *name = lp_lock_name(report, id);
+        lp_table_add(table, "%s", i == 0 ? "Lock wait" : "");
+        lp_table_add(table, "%s", lp_show_time(order.items[i].value).text);
+        lp_table_add(table, "%s",
+                     lp_show_share(order.items[i].value, report->profile->total.of[LP_METRIC_LOCK_WAIT]).text);
+        lp_table_add(table, "%s", name);
+        lp_table_add(table, "%s wait%s", lp_show_count(waits).text, waits == 1 ? "" : "s");
+        free(name);
+    }
+    LP_VECTOR_DEINIT(&order);
+}
+
 void lp_report_summary(struct lp_report *report) {
     static const struct list lists[] = {
         {"By count", LP_BY_SITE, LP_METRIC_ALLOCATIONS}, {"By bytes", LP_BY_SITE, LP_METRIC_ALLOCATED_BYTES},
         {"At peak", LP_BY_SITE, LP_METRIC_PEAK_BYTES},   {"CPU self", LP_BY_FUNCTION, LP_METRIC_CPU},
         {"CPU total", LP_BY_CALLER, LP_METRIC_CPU},
     };
-    lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_PEAK | LP_TOTALS_SIZES | LP_TOTALS_CPU);
+    lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_PEAK | LP_TOTALS_SIZES | LP_TOTALS_CPU | LP_TOTALS_EXTRAS);
 
     struct lp_table table = {0};
     lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT, LP_STRONG});
@@ -55,6 +87,8 @@ void lp_report_summary(struct lp_report *report) {
     lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT_SHRINKING, LP_FAINT});
     for (size_t i = 0; i < LP_COUNT(lists); i++)
         add_list(report, &table, &lists[i]);
+    add_zones(report, &table);
+    add_locks(report, &table);
 
     struct lp_page page = report->page;
     page.width = page.width ? page.width : WIDTH_IN_A_LOG;
@@ -62,5 +96,6 @@ void lp_report_summary(struct lp_report *report) {
         fputc('\n', page.out);
     lp_table_print(&table, &page);
     lp_print_crashes(report, CRASHES_SHOWN, CRASH_FRAMES_SHOWN);
+    lp_print_deadlocks(report, CRASHES_SHOWN);
     lp_print_warnings(report, WARNINGS_SHOWN);
 }

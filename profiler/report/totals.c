@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "profiler/report/parts.h"
+#include "profiler/report/rankings.h"
 
 static const char *plural(uint64_t count, const char *ending) {
     return count == 1 ? "" : ending;
@@ -57,10 +58,16 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
                lp_show_count(population.threads).text, plural(population.threads, "s"));
 }
 
+static const char *pool_name(const struct lp_report *report, uint32_t pool) {
+    return lp_catalog_text(report->catalog, report->catalog->pools.items[pool]);
+}
+
 static void print_heap(const struct lp_report *report) {
     const uint64_t *total = report->profile->total.of;
-    print_line(report, "Heap", "%s allocation%s (%s temporary), %s; %s unfreed",
-               lp_show_count(total[LP_METRIC_ALLOCATIONS]).text, plural(total[LP_METRIC_ALLOCATIONS], "s"),
+    uint32_t pool = report->profile->pool;
+    print_line(report, pool ? "Pool" : "Heap", "%s%s%s allocation%s (%s temporary), %s; %s unfreed",
+               pool ? pool_name(report, pool) : "", pool ? ": " : "", lp_show_count(total[LP_METRIC_ALLOCATIONS]).text,
+               plural(total[LP_METRIC_ALLOCATIONS], "s"),
                lp_show_share(total[LP_METRIC_TEMPORARY], total[LP_METRIC_ALLOCATIONS]).text,
                lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
                lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
@@ -78,9 +85,9 @@ static void print_peak(const struct lp_report *report, uint64_t start) {
         lp_profile_population(profile).processes > 1
             ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
             : lp_strdup("");
-    print_line(report, "Peak", "%s of heap at %s%s%s%s%s", lp_show_bytes(profile->total.of[LP_METRIC_PEAK_BYTES]).text,
-               lp_show_time(time - LP_MIN(time, start)).text, *rss.text ? ", " : "", rss.text,
-               *rss.text ? " resident" : "", whose);
+    print_line(report, "Peak", "%s of %s at %s%s%s%s%s", lp_show_bytes(profile->total.of[LP_METRIC_PEAK_BYTES]).text,
+               profile->pool ? pool_name(report, profile->pool) : "heap", lp_show_time(time - LP_MIN(time, start)).text,
+               *rss.text ? ", " : "", rss.text, *rss.text ? " resident" : "", whose);
     free(whose);
 }
 
@@ -127,6 +134,75 @@ static void print_cpu(const struct lp_report *report) {
         print_line(report, "limpet", "a further %s of CPU inside the program", lp_show_time(profile->limpet_time).text);
 }
 
+static void print_pools(const struct lp_report *report) {
+    for (uint32_t pool = LP_POOL_MMAP; pool < LP_POOLS_MAX && report->profile->pools[pool]; pool++) {
+        const uint64_t *total = report->profile->pools[pool]->total.of;
+        if (total[LP_METRIC_ALLOCATIONS] > 0 || pool != LP_POOL_MMAP)
+            print_line(report, "Pool", "%s: %s allocation%s, %s; peak %s; %s unfreed", pool_name(report, pool),
+                       lp_show_count(total[LP_METRIC_ALLOCATIONS]).text, plural(total[LP_METRIC_ALLOCATIONS], "s"),
+                       lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
+                       lp_show_bytes(total[LP_METRIC_PEAK_BYTES]).text,
+                       lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
+    }
+}
+
+static void print_zones(const struct lp_report *report) {
+    const struct lp_recording *recording = &report->catalog->recording;
+    struct lp_hook_count hooks = lp_count_hooks(report->catalog);
+    uint64_t calls = 0, entered = 0;
+    LP_VECTOR_EACH (zone, &report->profile->zones.zones) {
+        calls += *zone ? (*zone)->calls.durations.count : 0;
+        entered += *zone != NULL;
+    }
+    if (!recording->records_zones)
+        print_line(report, "Zones", "not recorded; choose functions with --zone");
+    else
+        print_line(report, "Zones", "%s call%s of %s function%s; %s hooked, %s refused", lp_show_count(calls).text,
+                   plural(calls, "s"), lp_show_count(entered).text, plural(entered, "s"),
+                   lp_show_count(hooks.hooked).text, lp_show_count(hooks.refused).text);
+}
+
+static void print_locks(const struct lp_report *report) {
+    uint64_t waits = 0, locks = 0;
+    for (size_t id = 1; id < report->profile->locks.locks.count; id++) {
+        uint64_t count = lp_lock_is_contended(report->catalog->locks.items[id].kind)
+                             ? report->profile->locks.locks.items[id].waits
+                             : 0;
+        waits += count;
+        locks += count > 0;
+    }
+    if (waits == 0)
+        print_line(report, "Locks", "%s", report->catalog->recording.locks ? "no contention" : "not recorded");
+    else
+        print_line(report, "Locks", "%s in %s wait%s for %s lock%s",
+                   lp_show_time(report->profile->total.of[LP_METRIC_LOCK_WAIT]).text, lp_show_count(waits).text,
+                   plural(waits, "s"), lp_show_count(locks).text, plural(locks, "s"));
+}
+
+static void print_frames(const struct lp_report *report) {
+    const struct lp_zone_profile *zones = &report->profile->zones;
+    const struct lp_durations *times = &zones->frames.durations;
+    if (!report->catalog->recording.records_frames)
+        print_line(report, "Frames", "not recorded; choose a function with --frame");
+    else if (times->sum == 0)
+        print_line(report, "Frames", "%s", lp_show_count(zones->frame_count).text);
+    else
+        print_line(report, "Frames", "%s at %.1f a second; p99 %s, slowest %s", lp_show_count(zones->frame_count).text,
+                   (double)times->count * LP_SECOND / (double)times->sum,
+                   lp_show_time(lp_durations_percentile(times, 99)).text, lp_show_time(times->most).text);
+}
+
+static void print_timeline(const struct lp_report *report, unsigned which) {
+    const struct lp_recording *recording = &report->catalog->recording;
+    bool has_extras = which & LP_TOTALS_EXTRAS;
+    if (which & LP_TOTALS_ZONES || (has_extras && recording->records_zones))
+        print_zones(report);
+    if (which & LP_TOTALS_LOCKS || (has_extras && report->profile->total.of[LP_METRIC_LOCK_WAIT]))
+        print_locks(report);
+    if (which & LP_TOTALS_FRAMES || (has_extras && recording->records_frames))
+        print_frames(report);
+}
+
 void lp_print_totals(const struct lp_report *report, unsigned which) {
     uint32_t first, last;
     find_root(report, &first, &last);
@@ -145,6 +221,9 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
         print_peak(report, report->catalog->processes.items[first].start_time);
     if (has_heap && which & LP_TOTALS_SIZES)
         print_sizes(report);
+    if (which & LP_TOTALS_HEAP)
+        print_pools(report);
+    print_timeline(report, which);
     if (!has_cpu && which & LP_TOTALS_CPU)
         print_line(report, "CPU", "not sampled");
     if (has_cpu && which & LP_TOTALS_CPU)

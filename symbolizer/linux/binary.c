@@ -26,23 +26,11 @@ struct lp_binary {
     char *made_name; /* which the answer may point to */
 };
 
-static struct lp_error *check_kind(const struct lp_elf *elf, const char *path) {
-    if (!elf)
-        return lp_errorf("%s is not an ELF file; name an executable, a shared library or a debug file", path);
-    if (elf->header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return lp_errorf("%s is for a big-endian processor, which limpet cannot read; try addr2line", path);
-    if (elf->header.e_type == ET_REL)
-        return lp_errorf("%s is an object file, whose code has no addresses yet; name what it is linked into", path);
-    if (elf->header.e_type == ET_CORE)
-        return lp_errorf("%s is a core dump; name the executable or shared library instead", path);
-    return NULL;
-}
-
 struct lp_error *lp_binary_create(int fd, const char *path, const struct lp_symbol_options *options,
                                   struct lp_binary **ret) {
     *ret = NULL;
     struct lp_elf *elf = lp_elf_create(fd, path);
-    struct lp_error *error = check_kind(elf, path);
+    struct lp_error *error = lp_elf_check_kind(elf, path);
     if (error) {
         lp_elf_destroy(elf);
         return error;
@@ -73,20 +61,6 @@ void lp_binary_destroy(struct lp_binary *binary) {
     free(binary);
 }
 
-/* Either file may be NULL. */
-static void load_symbols(struct lp_symbol_table *symbols, struct lp_elf *own, struct lp_elf *separate) {
-    bool has_all = (separate && lp_symbol_table_add(symbols, separate, ".symtab")) ||
-                   (own && lp_symbol_table_add(symbols, own, ".symtab"));
-    struct lp_elf *embedded = own && !has_all ? lp_section_open_embedded(own) : NULL;
-    if (embedded)
-        lp_symbol_table_add(symbols, embedded, ".symtab");
-    lp_elf_destroy(embedded);
-    /* Even beside a .symtab, which `strip --keep-symbol` may have thinned. */
-    if (own)
-        lp_symbol_table_add(symbols, own, ".dynsym");
-    lp_symbol_table_seal(symbols);
-}
-
 /* Judges a file, which may be NULL, after it was read. If it has changed, all that was loaded is dropped. */
 static bool confirm(struct lp_binary *binary, const struct lp_elf *file) {
     if (file && !lp_elf_is_unchanged(file)) {
@@ -106,7 +80,7 @@ static bool load_from(struct lp_binary *binary, struct lp_elf *own) {
     struct lp_elf *separate = has_dwarf ? NULL : lp_find_debug_file(&binary->search, own != NULL);
     if (has_dwarf || separate)
         binary->debug_info = lp_debug_info_create(has_dwarf ? own : separate, &binary->search, &binary->symbols);
-    load_symbols(&binary->symbols, own, separate);
+    lp_symbol_table_load(&binary->symbols, own, separate);
     if (own)
         lp_function_bounds_init(&binary->bounds, own);
     confirm(binary, separate);
@@ -127,6 +101,15 @@ static const char *keep_name(struct lp_binary *binary, char *name) {
     return binary->made_name = name;
 }
 
+static char *name_of_variable(const struct lp_elf_symbol *variable, uint64_t address) {
+    char *name = lp_readable_name(variable->name);
+    if (address == variable->address)
+        return name;
+    char *with_offset = lp_format("%s+%" PRIu64, name, address - variable->address);
+    free(name);
+    return with_offset;
+}
+
 static const char *name_without_dwarf(struct lp_binary *binary, uint64_t address) {
     const char *symbol = lp_symbol_table_find(&binary->symbols, address);
     if (symbol)
@@ -134,6 +117,11 @@ static const char *name_without_dwarf(struct lp_binary *binary, uint64_t address
     const char *stub = lp_plt_find(&binary->plt, binary->elf, &binary->symbols, address);
     if (stub)
         return stub;
+    struct lp_range code = lp_elf_code_range(binary->elf);
+    const struct lp_elf_symbol *variable =
+        lp_range_holds(&code, address) ? NULL : lp_symbol_table_find_variable(&binary->symbols, address);
+    if (variable)
+        return keep_name(binary, name_of_variable(variable, address));
     uint64_t start = lp_function_bounds_start(&binary->bounds, address);
     return keep_name(binary, lp_format("%s+0x%" PRIx64, lp_path_name(binary->elf->path), start));
 }
@@ -174,6 +162,12 @@ struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {
     LP_VECTOR_EACH (names, &binary->symbols.names)
         survey.has_sanitizer |= names->size && memmem(names->bytes, names->size, "san_init", sizeof "san_init");
     return survey;
+}
+
+const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob) {
+    if (!binary->is_loaded)
+        load(binary);
+    return binary->debug_info ? lp_debug_info_find_inlined(binary->debug_info, glob) : NULL;
 }
 
 const char *lp_binary_trouble(const struct lp_binary *binary) {

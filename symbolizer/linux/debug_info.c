@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbolizer/linux/die_names.h"
 #include "symbolizer/linux/die_walk.h"
 #include "symbolizer/linux/line_table.h"
@@ -150,4 +151,29 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
     if (scope)
         symbol.function = lp_die_names_get(&info->names, &scope->die);
     return symbol;
+}
+
+struct inline_search {
+    struct lp_debug_info *info;
+    const char *glob, *found;
+};
+
+static bool look_for_inlined(void *context, Dwarf_Die *die, int tag, uint32_t *label) {
+    struct inline_search *search = context;
+    (void)label;
+    if (tag != DW_TAG_subprogram)
+        return !search->found;
+    const char *name = dwarf_hasattr(die, DW_AT_inline) ? lp_die_names_get(&search->info->names, die) : NULL;
+    if (name && lp_glob_matches(search->glob, name))
+        search->found = name;
+    return false;
+}
+
+const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob) {
+    struct inline_search search = {info, glob};
+    Dwarf_Die root;
+    LP_VECTOR_EACH (offset, &info->index.roots)
+        if (!search.found && dwarf_offdie(info->file.dwarf, *offset, &root))
+            lp_die_walk(&root, look_for_inlined, &search);
+    return search.found;
 }

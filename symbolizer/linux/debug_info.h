@@ -22,3 +22,6 @@ void lp_debug_info_destroy(struct lp_debug_info *info);
 /* Appends the inlined functions at `address`, innermost first, to `inlined`, and returns the function that holds them.
  * Any part of the result may be unknown, even its name. The strings are borrowed until `info` is destroyed. */
 struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address, struct lp_symbol_list *inlined);
+
+/* The name of a function that matches and was inlined somewhere, or NULL. */
+const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob);

@@ -134,3 +134,15 @@ int lp_open_bytes(const void *bytes, size_t size) {
     }
     return fd;
 }
+
+struct lp_error *lp_elf_check_kind(const struct lp_elf *elf, const char *path) {
+    if (!elf)
+        return lp_errorf("%s is not an ELF file; name an executable, a shared library or a debug file", path);
+    if (elf->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return lp_errorf("%s is for a big-endian processor, which limpet cannot read; try addr2line", path);
+    if (elf->header.e_type == ET_REL)
+        return lp_errorf("%s is an object file, whose code has no addresses yet; name what it is linked into", path);
+    if (elf->header.e_type == ET_CORE)
+        return lp_errorf("%s is a core dump; name the executable or shared library instead", path);
+    return NULL;
+}

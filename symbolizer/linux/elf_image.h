@@ -6,6 +6,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "symbolizer/elf_file.h"
 #include "symbolizer/ranges.h"
 
@@ -25,6 +26,9 @@ struct lp_elf *lp_elf_open(const char *path);
 
 /* Like lp_elf_create(), for a file made of these bytes. */
 struct lp_elf *lp_elf_from_bytes(const void *bytes, size_t size, const char *path);
+
+/* Says why the file, which may be NULL, is not a program or a library. */
+struct lp_error *lp_elf_check_kind(const struct lp_elf *elf, const char *path);
 
 /* Accepts NULL. */
 void lp_elf_destroy(struct lp_elf *elf);

@@ -86,9 +86,13 @@ void lp_function_bounds_deinit(struct lp_function_bounds *bounds) {
     lp_ranges_deinit(&bounds->ranges);
 }
 
-uint64_t lp_function_bounds_start(struct lp_function_bounds *bounds, uint64_t address) {
+const struct lp_ranges *lp_function_bounds_all(struct lp_function_bounds *bounds) {
     if (bounds->table.bytes)
         index_table(bounds);
-    const struct lp_range *function = lp_ranges_find(&bounds->ranges, address);
+    return &bounds->ranges;
+}
+
+uint64_t lp_function_bounds_start(struct lp_function_bounds *bounds, uint64_t address) {
+    const struct lp_range *function = lp_ranges_find(lp_function_bounds_all(bounds), address);
     return function ? function->start : address;
 }

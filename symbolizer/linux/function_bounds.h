@@ -15,3 +15,5 @@ void lp_function_bounds_deinit(struct lp_function_bounds *bounds);
 
 /* The start of the function around `address`, or `address` itself if the table has none there. */
 uint64_t lp_function_bounds_start(struct lp_function_bounds *bounds, uint64_t address);
+
+const struct lp_ranges *lp_function_bounds_all(struct lp_function_bounds *bounds);

@@ -12,6 +12,7 @@ symbolizer_sources += files(
   'frame_table.c',
   'function_bounds.c',
   'line_table.c',
+  'machine_code.c',
   'perf_map.c',
   'plt.c',
   'scopes.c',

@@ -29,15 +29,24 @@ static bool is_outdated(const char *name, Elf_Data *versions, int index) {
     return mark && mark[1] != '@';
 }
 
-static void add_functions(struct lp_symbol_table *table, const struct lp_elf *elf, Elf_Data *entries,
-                          Elf_Data *versions, const struct lp_section *names) {
+static void add_symbols(struct lp_symbol_table *table, const struct lp_elf *elf, Elf_Data *entries, Elf_Data *versions,
+                        const struct lp_section *names, bool is_dynamic) {
     struct lp_range code = lp_elf_code_range(elf);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(entries, i, &symbol); i++) {
         const char *name = symbol.st_name < names->size ? (const char *)names->bytes + symbol.st_name : "";
+        int type = GELF_ST_TYPE(symbol.st_info);
+        struct lp_elf_symbol entry = {name,
+                                      symbol.st_value,
+                                      symbol.st_size,
+                                      GELF_ST_BIND(symbol.st_info),
+                                      is_outdated(name, versions, i),
+                                      type == STT_GNU_IFUNC,
+                                      is_dynamic};
         if (is_function(&symbol, &code) && *name)
-            LP_VECTOR_PUSH(&table->symbols, {name, symbol.st_value, symbol.st_size, GELF_ST_BIND(symbol.st_info),
-                                             is_outdated(name, versions, i)});
+            LP_VECTOR_PUSH(&table->symbols, entry);
+        else if (type == STT_OBJECT && symbol.st_shndx != SHN_UNDEF && *name)
+            LP_VECTOR_PUSH(&table->variables, entry);
     }
 }
 
@@ -54,8 +63,9 @@ bool lp_symbol_table_add(struct lp_symbol_table *table, struct lp_elf *elf, cons
     }
     struct lp_section names = lp_section_read_at(elf, &names_header);
     LP_VECTOR_PUSH(&table->names, names);
-    Elf_Scn *versions = header.sh_type == SHT_DYNSYM ? lp_elf_find_section(elf, ".gnu.version", &header) : NULL;
-    add_functions(table, elf, entries, elf_getdata(versions, NULL), &names);
+    bool is_dynamic = header.sh_type == SHT_DYNSYM;
+    Elf_Scn *versions = is_dynamic ? lp_elf_find_section(elf, ".gnu.version", &header) : NULL;
+    add_symbols(table, elf, entries, elf_getdata(versions, NULL), &names, is_dynamic);
     return names.size > 0;
 }
 
@@ -120,6 +130,33 @@ void lp_symbol_table_seal(struct lp_symbol_table *table) {
     lp_ranges_seal(&table->ranges, LP_HIGHEST_WINS);
 }
 
+bool lp_symbol_table_load(struct lp_symbol_table *table, struct lp_elf *own, struct lp_elf *separate) {
+    bool has_all = (separate && lp_symbol_table_add(table, separate, ".symtab")) ||
+                   (own && lp_symbol_table_add(table, own, ".symtab"));
+    struct lp_elf *embedded = own && !has_all ? lp_section_open_embedded(own) : NULL;
+    if (embedded)
+        has_all = lp_symbol_table_add(table, embedded, ".symtab");
+    lp_elf_destroy(embedded);
+    /* Even beside a .symtab, which `strip --keep-symbol` may have thinned. */
+    if (own)
+        lp_symbol_table_add(table, own, ".dynsym");
+    lp_symbol_table_seal(table);
+    return has_all;
+}
+
+const struct lp_elf_symbol *lp_symbol_table_find_variable(struct lp_symbol_table *table, uint64_t address) {
+    if (table->variable_ranges.list.count == 0) {
+        LP_VECTOR_SORT(&table->variables, compare_symbols);
+        for (uint32_t i = 0; i < table->variables.count; i++) {
+            const struct lp_elf_symbol *variable = &table->variables.items[i];
+            lp_ranges_add(&table->variable_ranges, variable->address, variable->address + variable->size, i);
+        }
+        lp_ranges_seal(&table->variable_ranges, LP_HIGHEST_WINS);
+    }
+    const struct lp_range *range = lp_ranges_find(&table->variable_ranges, address);
+    return range ? &table->variables.items[range->value] : NULL;
+}
+
 const char *lp_symbol_table_find(const struct lp_symbol_table *table, uint64_t address) {
     const struct lp_range *range = lp_ranges_find(&table->ranges, address);
     return range ? lp_symbol_table_public_name(table, table->symbols.items[range->value].name) : NULL;
@@ -135,6 +172,8 @@ void lp_symbol_table_deinit(struct lp_symbol_table *table) {
         lp_section_deinit(names);
     LP_VECTOR_DEINIT(&table->names);
     LP_VECTOR_DEINIT(&table->symbols);
+    LP_VECTOR_DEINIT(&table->variables);
     lp_ranges_deinit(&table->ranges);
+    lp_ranges_deinit(&table->variable_ranges);
     lp_map_deinit(&table->aliases);
 }

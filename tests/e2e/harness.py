@@ -52,6 +52,14 @@ class Capture:
     def warnings(self):
         return [warning["code"] for warning in self.json["warnings"]]
 
+    @property
+    def zones(self):
+        return {zone["name"]: zone for zone in self.json["zones"]}
+
+    @property
+    def counts(self):
+        return {name: zone["count"] for name, zone in self.zones.items()}
+
     def stacks(self, metric="allocations", *options):
         """The metric's value for each stack: a tuple of names, outermost first."""
         text = self.shop.limpet("export", "--format", "folded", "--metric", metric, *options, self.path).stdout

@@ -63,3 +63,25 @@ def test_a_child_with_another_loader_runs_as_it_would(shop, kind, start):
     native, capture = shop.run(*command), shop.record(*command, options=["-q"])
     assert (capture.run.stdout, capture.run.stderr) == (native.stdout, native.stderr)
     assert native.stdout == "126\n" or set(capture.warnings) in ({"foreign-program"}, {"32-bit-program"})
+
+
+def test_more_processes_than_the_collector_has_descriptors(shop):
+    shop.run("prlimit", "--nofile=64", *shop.recorder(), shop.build("many.c"), "live-processes", "200")
+    assert shop.capture().under("churn") == 100 * 200
+
+
+def test_a_child_with_no_memory_to_spare_runs_unrecorded(shop):
+    capture = shop.record("sh", "-c", "ulimit -d 600; exec /bin/true", options=["-q"])
+    assert (capture.run.stderr, capture.warnings) == ("", ["no-room"])
+
+
+@pytest.mark.parametrize("way, status, warning", [("crash", -11, "crash-without-stack"), ("ignore", 0, "unsampled")])
+def test_what_passes_the_handlers_is_reported(shop, way, status, warning):
+    assert shop.record(shop.build("out_of_sight.c"), way, status=status).warnings == [warning]
+
+
+@needs_root
+def test_the_first_process_of_a_namespace_dies_by_a_trap(shop):
+    command = ["unshare", "--pid", "--fork", shop.build("out_of_sight.c"), "trap"]
+    native = shop.run(*command, status=None).returncode
+    assert shop.record(*command, status=None).run.returncode == native != 0

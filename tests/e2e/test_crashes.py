@@ -62,6 +62,7 @@ def test_a_childs_crash_is_recorded_though_its_parent_hides_it(shop):
     assert "Crash" not in capture.report("--process", "sh")
 
 
+@pytest.mark.plain_only  # a sanitized launcher turns cores off
 @pytest.mark.parametrize("way", ["fault", "trap"])
 def test_the_core_has_the_crash_and_not_the_agent(shop, way):
     is_local = re.fullmatch(r"core[^/]*\n", Path("/proc/sys/kernel/core_pattern").read_text())

@@ -18,7 +18,6 @@ def test_a_healthy_machine_and_program(shop):
         ("known_heap.c", ["-s"], 0, "is stripped", "build with -g"),
         ("known_heap.c", ["-g0"], 0, "no lines", "build with -g"),
         ("known_heap.c", ["-fsanitize=address"], 0, "sanitizer", "profile a plain build"),
-        ("stress/own_malloc.c", [], 0, "has malloc linked into it", "link the allocator"),
     ],
 )
 def test_each_finding_has_its_cure(shop, source, flags, status, finding, cure):

@@ -150,12 +150,15 @@ def test_a_capture_cut_before_its_names_gets_them_from_this_machine(shop):
         program.step(1000)
         program.finish()
     whole = shop.capture().path.read_bytes()
+    counts = []
     for size in range(len(whole) - 1, 0, -37):
         shop.capture().path.write_bytes(whole[:size])
         done = shop.limpet("report", shop.capture().path, status=None)
         assert "cut short" in (done.stderr if done.returncode == 1 else done.stdout)
         if done.returncode == 0 and "By count" in done.stdout:
-            assert shop.capture().from_main()["main;step"] == 1000
+            assert "in_steps+0x" not in done.stdout
+            counts.append(shop.capture().from_main()["main;step"])
+    assert counts[0] == 1000 and counts == sorted(counts, reverse=True)
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])

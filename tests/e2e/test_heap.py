@@ -132,8 +132,3 @@ def test_sites_are_seen_through_wrappers(shop, optimisation):
 def test_heap_off(shop):
     report = shop.record(shop.build("known_heap.c"), options=["--heap", "off"]).json
     assert report["heap"] is None and report["processes"][0]["heap"] is None and report["cpu"] is not None
-
-
-def test_a_linked_in_allocator_gives_no_figures_and_says_so(shop):
-    capture = shop.record(shop.build("stress/own_malloc.c"))
-    assert (capture.json["heap"], capture.warnings) == (None, ["own-allocator"])

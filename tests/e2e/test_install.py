@@ -14,6 +14,16 @@ EXPORTS = """
     sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
     sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
     __cxa_finalize _Fork dl_iterate_phdr longjmp _longjmp siglongjmp __longjmp_chk
+    swapcontext setcontext backtrace clone mmap mmap64 munmap mremap
+    pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
+    pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
+    pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
+    pthread_rwlock_unlock pthread_spin_lock pthread_spin_trylock pthread_spin_unlock
+    mtx_lock mtx_trylock mtx_timedlock mtx_unlock cnd_wait cnd_timedwait pthread_cond_clockwait
+    GLIBC_2.2.5 pthread_cond_wait@GLIBC_2.2.5 pthread_cond_timedwait@GLIBC_2.2.5
+    GLIBC_2.3.2 pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2
+    sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
+    pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join
 """.split()
 
 

@@ -62,3 +62,8 @@ def test_no_secret_is_put_on_a_command_line(shop):
     address = shop.run(*trace, *shop.recorder(), "sh", "-c", script, env=without_leak_check).stdout.split()[0]
     commands = (shop.folder / "trace").read_text()
     assert address[:16] in commands and address[16:48] not in commands and address[48:] not in commands
+
+
+def test_json_escapes_the_controls_that_a_terminal_obeys(shop):
+    capture = shop.record("true", "\x7f\x9b2J\xa0")
+    assert '"\\u007f\\u009b2J\xa0"' in capture.report("--json")

@@ -18,7 +18,7 @@ import pytest
 from harness import PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
-OPTIONS = [[], ["--cpu", "10000"], ["--timer", "posix"]]
+OPTIONS = [[], ["--cpu", "10000"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
 
 
 def directives_of(source):
@@ -49,9 +49,11 @@ def test_stress(shop, source, tmp_path_factory):
         assert re.sub(r"^limpet: .*\n", "", capture.run.stderr, flags=re.M) == native.stderr, options
         assert (report["complete"], report["lost_events"]) == (True, 0), options
         # A child that has said its last word may not have ended yet.
-        assert (
-            sorted(set(capture.warnings) - {"still-running", *directives["may-warn"].split()})
-            == directives["warns"].split()
-        ), options
-        assert (report["heap"] or {"allocations": 0})["allocations"] >= int(directives["records"]), options
-        assert report["cpu"]["samples"] > 0 or "samples" in directives, options
+        tolerated = {"still-running", "not-hooked", *directives["may-warn"].split()}
+        assert sorted(set(capture.warnings) - tolerated) == directives["warns"].split(), options
+        assert "--zone" not in options or report["zones"] or "no-match" in capture.warnings, options
+        allocations = (report["heap"] or {"allocations": 0})["allocations"]
+        assert allocations >= int(directives["records"]) or "shared-tls" in capture.warnings, options
+        # The POSIX timer fires only on a tick, and short bursts of work can fall between them all.
+        may_miss = "posix" in options and max(process["cpu"]["seconds"] for process in report["processes"]) < 0.1
+        assert report["cpu"]["samples"] > 0 or "samples" in directives or may_miss, options

@@ -87,7 +87,7 @@ static void let_in(struct lp_door *door, int listener) {
     int caller = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (caller < 0) {
         if (errno == EMFILE || errno == ENFILE)
-            lp_os_sleep(LP_MILLISECOND); /* until a process ends and gives one back */
+            lp_os_sleep(LP_MILLISECOND); /* until the callers that are in have been answered */
         return;
     }
     if (peer_of(caller).uid != geteuid())

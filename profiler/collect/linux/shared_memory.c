@@ -64,13 +64,13 @@ void lp_shared_memory_hold(struct lp_shared_memory *memory) {
     pthread_mutexattr_destroy(&attributes);
 }
 
-static void wake(_Atomic uint32_t *word) {
+void lp_station_wake(_Atomic uint32_t *word) {
     syscall(SYS_futex, word, FUTEX_WAKE, 1);
 }
 
 void lp_shared_memory_ring_doorbell(struct lp_shared_memory *memory) {
     memory->arena->doorbell++;
-    wake(&memory->arena->doorbell);
+    lp_station_wake(&memory->arena->doorbell);
 }
 
 struct lp_arena *lp_station_arena(const struct lp_station *station) {
@@ -93,8 +93,4 @@ void lp_station_sleep(struct lp_station *station, uint32_t seen, uint64_t timeou
     arena->collector_sleeps = true;
     syscall(SYS_futex, &arena->doorbell, FUTEX_WAIT, seen, &time);
     arena->collector_sleeps = false;
-}
-
-void lp_station_wake_writer(struct lp_ring_state *ring) {
-    wake(&ring->released);
 }

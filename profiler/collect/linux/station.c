@@ -18,6 +18,8 @@ static bool kernel_trusts_cycle_counter(void) {
 }
 
 struct lp_error *lp_station_create(struct lp_settings settings, struct lp_station **ret) {
+    if (lp_os_descriptor_limit() < LP_DESCRIPTORS_MIN)
+        return lp_errorf("the collector needs %d open files; raise the limit with ulimit -n", LP_DESCRIPTORS_MIN);
     struct lp_station *station = LP_NEW(struct lp_station);
     struct lp_error *error = lp_shared_memory_init(&station->memory);
     if (error) {

@@ -82,7 +82,7 @@ static bool watch_fd(struct lp_watch *watch, uint32_t pid, int fd) {
 
 /* pre: the lock is held. */
 static void watch_process(struct lp_watch *watch, uint32_t pid) {
-    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    int fd = lp_os_keep_descriptor((int)syscall(SYS_pidfd_open, pid, 0), LP_DESCRIPTORS_FOR_MODULES);
     if (fd < 0 && errno == ESRCH) {
         LP_VECTOR_PUSH(&watch->ends, {pid});
     } else if (fd < 0 || !watch_fd(watch, pid, fd)) {

@@ -1,7 +1,6 @@
 // Defines malloc and its family in the executable, so that libc and every other library use them.
 // Firefox, Chromium and bash carry their own allocators this way.
-// records: 0
-// warns: own-allocator
+// records: 5000
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>

@@ -3,27 +3,11 @@
 // warns: sandbox
 // may-warn: no-room no-timer unrecorded-program
 #define _GNU_SOURCE
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
-#include <stddef.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "testing.h"
-
-static void forbid(unsigned number) {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){4, rules}) == 0);
-}
+#include "filters.h"
 
 static void *work(void *argument) {
     for (int i = 0; i < 200000; i++)
@@ -56,7 +40,7 @@ int main(int argc, char **argv) {
             }
             if (!calls[i])
                 _exit(0);
-            forbid(calls[i]);
+            forbid(calls[i], SECCOMP_RET_KILL_PROCESS);
             work_in_two_threads();
             CHECK(system("exit 0") == 0 || calls[i] == SYS_rt_sigreturn || calls[i] == SYS_getppid);
             _exit(execl(argv[0], argv[0], "filtered", NULL));

@@ -4,6 +4,7 @@
 // status: 7
 // samples: no
 // warns: static-program
+// may-warn: no-match
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -1,0 +1,68 @@
+/* The anonymous memory that the program maps for itself. What its allocator maps is counted as the heap's blocks. */
+#include <stdarg.h>
+
+#include "agent/linux/module.h"
+#include "agent/linux/next.h"
+#include "agent/thread.h"
+#include "system_call.h"
+
+/* An allocator also maps memory outside malloc: while it starts, and from threads of its own. */
+static bool is_allocators(uintptr_t frame) {
+    struct lp_module caller;
+    return lp_next.allocator != lp_next.libc && lp_module_at(lp_word_at(frame + LP_FRAME_RETURN_ADDRESS), &caller) &&
+           caller.object == lp_next.allocator;
+}
+
+static void record(enum lp_mapping_change change, const void *address, size_t size, uintptr_t frame) {
+    struct lp_ring *ring = lp_visit_begin();
+    if (!ring)
+        return;
+    if (lp_self.thread->records_heap && !is_allocators(frame)) {
+        bool needs_stack = change == LP_MAPPING_ADDED || change == LP_MAPPING_MOVED;
+        uint16_t stack = needs_stack ? lp_stack_of_hook(&lp_self.thread->hook_stacks, ring, frame) : 0;
+        struct lp_mapping_record *mapping = lp_ring_begin(ring, LP_RECORD_MAPPING, sizeof *mapping, change);
+        if (mapping) {
+            size = (size + LP_PAGE_SIZE - 1) & -(size_t)LP_PAGE_SIZE;
+            *mapping = (struct lp_mapping_record){mapping->record, (uintptr_t)address, size, stack};
+            lp_ring_end(ring, &mapping->record);
+        }
+    }
+    lp_visit_end();
+}
+
+/* Address space that is merely reserved is no memory. */
+static LP_ALWAYS_INLINE void *map(void *hint, size_t size, int protection, int flags, int fd, off_t offset) {
+    void *memory = LP_NEXT(mmap)(hint, size, protection, flags, fd, offset);
+    bool counts = flags & MAP_ANONYMOUS && protection != PROT_NONE;
+    if (memory != MAP_FAILED && (counts || flags & MAP_FIXED))
+        record(counts ? LP_MAPPING_ADDED : LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());
+    return memory;
+}
+
+/* The build makes the name `mmap` stand for mmap64. */
+void *small_file_mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset) __asm__("mmap");
+LP_EXPORT void *small_file_mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset) {
+    return map(hint, size, protection, flags, fd, offset);
+}
+
+LP_EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int fd, off_t offset) {
+    return map(hint, size, protection, flags, fd, offset);
+}
+
+LP_EXPORT int munmap(void *memory, size_t size) {
+    if ((uintptr_t)memory % LP_PAGE_SIZE == 0)
+        record(LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());
+    return LP_NEXT(munmap)(memory, size);
+}
+
+LP_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
+    va_list list;
+    va_start(list, flags);
+    void *hint = va_arg(list, void *);
+    va_end(list);
+    record(LP_MAPPING_MOVING, old, flags & MREMAP_DONTUNMAP ? 0 : old_size, LP_OWN_FRAME());
+    void *memory = LP_NEXT(mremap)(old, old_size, size, flags, hint);
+    if (memory != MAP_FAILED)
+        record(LP_MAPPING_MOVED, memory, size, LP_OWN_FRAME());
+    return memory;
+}

@@ -1,0 +1,93 @@
+#include "agent/locks.h"
+
+#include "agent/stubs.h"
+
+struct lp_taker lp_takers[1 << LP_TAKER_BITS];
+
+struct lp_thread *lp_locks_watch_slowly(void) {
+    uint8_t activity;
+    if (!lp_visit_begin_anywhere(&activity))
+        return NULL;
+    lp_set_activity(activity);
+    return lp_self.thread->locks.choice ? lp_self.thread : NULL;
+}
+
+void lp_locks_drop_held(struct lp_thread_locks *locks, size_t index) {
+    uint32_t count = (uint32_t)lp_least(locks->held_count, LP_HELD_LOCKS_MAX);
+    memmove(&locks->held[index], &locks->held[index + 1], (count - index - 1) * sizeof *locks->held);
+    locks->held_count = count - 1;
+}
+
+/* The latest entry for the lock, or NULL. */
+static const struct lp_held_lock *find_held(const struct lp_thread_locks *locks, uintptr_t address) {
+    for (size_t i = lp_least(locks->held_count, LP_HELD_LOCKS_MAX); i-- > 0;)
+        if (locks->held[i].address == address)
+            return &locks->held[i];
+    return NULL;
+}
+
+void lp_lock_release_slowly(struct lp_thread *thread, uintptr_t address) {
+    const struct lp_held_lock *held = find_held(&thread->locks, address);
+    if (held)
+        lp_locks_drop_held(&thread->locks, (size_t)(held - thread->locks.held));
+    if (thread->locks.choice == LP_LOCKS_ALL)
+        lp_lock_record(LP_LOCK_RELEASED, (struct lp_lock_call){address}, 0);
+}
+
+/* This takes time for each thread, so it is the last resort. */
+static void search_for_holder(struct lp_lock_record *record) {
+    const struct lp_thread *thread;
+    for (size_t i = 0; !record->holder_site && (thread = lp_thread_at(i)); i++) {
+        bool may_be_it = !record->holder_tid || thread->tid == record->holder_tid;
+        const struct lp_held_lock *held = may_be_it ? find_held(&thread->locks, record->address) : NULL;
+        if (held) {
+            record->holder_tid = thread->tid;
+            record->holder_site = held->site;
+        }
+    }
+}
+
+static void find_holder(struct lp_lock_record *record, enum lp_lock_step step) {
+    const struct lp_taker *taker = lp_taker_of(record->address);
+    bool is_plausible = record->holder_tid ? taker->tid == record->holder_tid : taker->tid != lp_self.thread->tid;
+    bool is_held_by_readers = record->kind == LP_LOCK_RWLOCK && !record->holder_tid;
+    if (taker->address == record->address && !is_held_by_readers && is_plausible) {
+        record->holder_tid = taker->tid;
+        record->holder_site = taker->site;
+    } else if (step == LP_LOCK_WAITING) {
+        search_for_holder(record);
+    }
+    record->holder_site = lp_true_return_address(record->holder_site);
+}
+
+static void add_held(struct lp_lock_record *record, const struct lp_thread_locks *locks) {
+    size_t count = lp_least(locks->held_count, LP_HELD_LOCKS_MAX);
+    for (size_t i = 0; i < count; i++)
+        record->held[i] = (struct lp_held_lock){locks->held[i].address, lp_true_return_address(locks->held[i].site)};
+    record->record.size += (uint32_t)(count * sizeof *record->held);
+}
+
+void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t owner) {
+    uint8_t activity;
+    struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
+    if (!ring)
+        return;
+    struct lp_thread *thread = lp_self.thread;
+    bool unwinds = step <= LP_LOCK_WAITING && call.flags & LP_LOCK_HAS_STACK;
+    uint16_t stack = unwinds ? lp_stack_of_hook(&thread->hook_stacks, ring, call.frame) : 0;
+    /* With room for the records that follow a wait, which would otherwise wait for the collector with the lock held. */
+    size_t room = sizeof(struct lp_lock_record) * (step <= LP_LOCK_WAITING ? 4 : 1) +
+                  (step == LP_LOCK_WAITING ? sizeof thread->locks.held : 0);
+    struct lp_lock_record *record = lp_ring_begin(ring, LP_RECORD_LOCK, room, step);
+    if (record) {
+        uintptr_t site = call.frame ? lp_true_return_address(lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS)) : 0;
+        record->record.size = sizeof *record;
+        *record = (struct lp_lock_record){record->record, call.address, site, 0, owner, stack, call.kind, call.flags};
+        if (call.kind <= LP_LOCK_SPIN && (step == LP_LOCK_WAITING || step == LP_LOCK_WAITED))
+            find_holder(record, step);
+        if (step == LP_LOCK_WAITING)
+            add_held(record, &thread->locks);
+        lp_ring_end(ring, &record->record);
+    }
+    lp_set_activity(activity);
+}

@@ -1,0 +1,37 @@
+/* A hooked function is called by a stub, so that its return can be recorded. Each call site has a stub of its own,
+ * which never changes. There is thus no shadow stack for exceptions, longjmp or coroutines to upset.
+ * Context: signal-safe and lock-free; uses only the general registers. */
+#pragma once
+
+#include "agent/guest.h"
+#include "stub_layout.h"
+
+enum {
+    LP_STUB_BUCKET_BITS = 17
+};
+
+extern LP_INTERNAL const char lp_stubs[];
+extern LP_INTERNAL uintptr_t lp_stub_returns[LP_STUB_COUNT];
+extern LP_INTERNAL _Atomic uint32_t lp_stub_buckets[1 << LP_STUB_BUCKET_BITS]; /* each a stub's number, or 0 */
+
+static LP_ALWAYS_INLINE bool lp_is_in_stub(uintptr_t address) {
+    return address - (uintptr_t)lp_stubs < LP_STUB_COUNT * LP_STUB_SIZE;
+}
+
+/* What would be on the stack in this word's place without hooks. */
+static LP_ALWAYS_INLINE uintptr_t lp_true_return_address(uintptr_t word) {
+    uintptr_t offset = word - (uintptr_t)lp_stubs;
+    bool is_stubs = lp_is_in_stub(word) && offset % LP_STUB_SIZE == LP_STUB_CALL_SIZE;
+    return LP_UNLIKELY(is_stubs) ? lp_stub_returns[offset / LP_STUB_SIZE] : word;
+}
+
+uintptr_t lp_stub_find_or_add(uintptr_t return_address, size_t bucket);
+
+/* 0 if the stubs have run out. */
+static LP_ALWAYS_INLINE uintptr_t lp_stub_for(uintptr_t return_address) {
+    size_t bucket = return_address * 0x9e3779b97f4a7c15U >> (64 - LP_STUB_BUCKET_BITS);
+    uint32_t number = atomic_load_explicit(&lp_stub_buckets[bucket], memory_order_acquire);
+    if (LP_LIKELY(lp_stub_returns[number] == return_address))
+        return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;
+    return lp_stub_find_or_add(return_address, bucket);
+}

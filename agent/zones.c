@@ -1,0 +1,191 @@
+/* The common case must call nothing outside the agent, since the vector registers are not saved for it. */
+#include "agent/zones.h"
+
+#include "agent/modules.h"
+#include "agent/stubs.h"
+
+enum {
+    ROOM = sizeof(struct lp_arguments_record) + LP_TEXT_SIZE_MAX + sizeof(struct lp_enter_record)
+};
+
+struct visit {
+    struct lp_hooked_call *call;
+    struct lp_ring *ring; /* has ROOM; NULL if nothing can be recorded */
+    uint8_t activity;     /* the thread's, before */
+    uint16_t stack;
+};
+
+static LP_OUT_OF_LINE void with_vectors_saved(void (*work)(struct visit *), struct visit *visit) {
+    /* The stack may be small, so it is used only if the thread's own room is taken. */
+    struct lp_thread_zones *zones = lp_self.thread && !lp_self.saves_vectors ? &lp_self.thread->zones : NULL;
+    lp_self.saves_vectors++;
+    atomic_signal_fence(memory_order_seq_cst);
+    struct lp_vector_state *state =
+        zones ? &zones->vectors : __builtin_alloca_with_align(sizeof *state, 8 * _Alignof(struct lp_vector_state));
+    lp_vectors_save(state);
+    work(visit);
+    lp_vectors_restore(state);
+    atomic_signal_fence(memory_order_seq_cst);
+    lp_self.saves_vectors--;
+}
+
+static LP_ALWAYS_INLINE void end_visit(const struct visit *visit) {
+    if (LP_UNLIKELY(visit->activity == LP_ACTIVITY_AGENT))
+        lp_self.is_nested = false;
+    lp_set_activity(visit->activity);
+}
+
+static void make_room(struct visit *visit) {
+    if (lp_ring_reserve(visit->ring, ROOM))
+        return;
+    end_visit(visit);
+    visit->ring = NULL;
+}
+
+/* A signal handler has interrupted the agent. */
+static struct lp_ring *begin_nested_visit(struct lp_thread *thread) {
+    if (lp_self.is_nested) {
+        lp_ring_count_loss(&thread->events);
+        return NULL;
+    }
+    lp_self.is_nested = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return &thread->nested;
+}
+
+static void begin_any_visit(struct visit *visit) {
+    const struct lp_hooked_call *call = visit->call;
+    if (visit->activity == LP_ACTIVITY_AGENT) {
+        visit->ring = lp_self.thread && lp_self.thread->nested.state ? begin_nested_visit(lp_self.thread) : NULL;
+    } else {
+        visit->ring = lp_visit_begin_anywhere(&visit->activity);
+        if (visit->ring && !lp_range_has(lp_self.thread->zones.stack, lp_call_sp(call))) {
+            uintptr_t pc = lp_true_return_address(call->return_address) - 1;
+            lp_fiber_enter(lp_self.thread, &(struct lp_place){pc, lp_call_sp(call) + sizeof pc, call->fp});
+        }
+    }
+    if (visit->ring)
+        make_room(visit);
+}
+
+static LP_OUT_OF_LINE struct visit begin_visit_slowly(struct lp_hooked_call *call) {
+    struct visit visit = {call, .activity = lp_self.activity};
+    bool is_agents_call =
+        visit.activity == LP_ACTIVITY_AGENT && lp_is_agent_code(lp_true_return_address(call->return_address));
+    if (lp_agent.phase == LP_PHASE_RECORDING && visit.activity != LP_ACTIVITY_UNRECORDED && !is_agents_call)
+        with_vectors_saved(begin_any_visit, &visit);
+    return visit;
+}
+
+static LP_ALWAYS_INLINE struct visit begin_visit(struct lp_hooked_call *call) {
+    uint8_t activity = lp_self.activity;
+    if (LP_LIKELY(lp_may_visit_from(activity) && LP_LOAD_RELAXED(&lp_agent.phase) == LP_PHASE_RECORDING)) {
+        lp_set_activity(LP_ACTIVITY_AGENT);
+        struct lp_thread *thread = lp_self.thread;
+        if (LP_LIKELY(lp_ring_has_room(&thread->events, ROOM) && lp_range_has(thread->zones.stack, lp_call_sp(call))))
+            return (struct visit){call, &thread->events, activity};
+        lp_set_activity(activity);
+    }
+    return begin_visit_slowly(call);
+}
+
+static LP_ALWAYS_INLINE uint64_t now(void) {
+    return LP_LIKELY(LP_LOAD_RELAXED(&lp_agent.hooks_read_cycles)) ? lp_cycles() : lp_now();
+}
+
+static void define_stack(struct visit *visit) {
+    uintptr_t thunk = lp_call_thunk(visit->call);
+    visit->stack = lp_stack_of_hook(&lp_self.thread->hook_stacks, visit->ring, lp_call_begin_frame(visit->call));
+    lp_call_end_frame(visit->call, thunk);
+    make_room(visit);
+}
+
+static void take_stack(struct visit *visit) {
+    const struct lp_stack_cache *cache = &lp_self.thread->hook_stacks.cache;
+    uintptr_t thunk = lp_call_thunk(visit->call);
+    struct lp_stack_miss miss;
+    if (cache->code_epoch == LP_LOAD_RELAXED(&lp_agent.code_epoch))
+        visit->stack = lp_stack_cache_find(cache, lp_call_begin_frame(visit->call), &miss);
+    lp_call_end_frame(visit->call, thunk);
+    if (!visit->stack)
+        with_vectors_saved(define_stack, visit);
+}
+
+static const struct lp_hook_label *label_of(const struct lp_hooked_call *call) {
+    return (const struct lp_hook_label *)lp_call_thunk(call) - 1;
+}
+
+/* The argument may be anything at all, so each of its pages is asked about. */
+static void add_text(struct visit *visit) {
+    struct lp_arguments_record *record = (struct lp_arguments_record *)visit->ring->at;
+    uintptr_t text = visit->call->arguments[label_of(visit->call)->text_argument];
+    record->record.detail = lp_os_can_read(text);
+    for (size_t i = 0; record->record.detail && i < LP_TEXT_SIZE_MAX; i++, record->record.size++)
+        if (((text + i) % LP_SMALL_PAGE == 0 && !lp_os_can_read(text + i)) || !(record->text[i] = *(char *)(text + i)))
+            return;
+}
+
+static void put_arguments(struct visit *visit, unsigned flags) {
+    struct lp_arguments_record *record = (struct lp_arguments_record *)visit->ring->at;
+    record->record = (struct lp_record){lp_stamp(now(), LP_RECORD_ARGUMENTS), sizeof *record};
+    for (size_t i = 0; i < LP_ARGUMENTS_MAX; i++)
+        ((volatile uint64_t *)record->values)[i] = visit->call->arguments[i]; /* or it could become a memcpy */
+    if (flags & LP_HOOK_TAKES_TEXT)
+        with_vectors_saved(add_text, visit);
+    lp_ring_commit(visit->ring, lp_record_padded(record->record.size));
+}
+
+static LP_OUT_OF_LINE struct visit describe_call(struct visit visit, unsigned flags) {
+    if (flags & LP_HOOK_TAKES_STACK && visit.activity != LP_ACTIVITY_AGENT)
+        take_stack(&visit);
+    if (visit.ring && flags & LP_HOOK_TAKES_ARGUMENTS)
+        put_arguments(&visit, flags);
+    if (flags & LP_HOOK_STORES_RESULT && !lp_self.thread->zones.result_sp) {
+        lp_self.thread->zones.result_sp = lp_call_sp(visit.call);
+        lp_self.thread->zones.result_at = visit.call->arguments[0];
+    }
+    return visit;
+}
+
+bool lp_zone_enter(struct lp_hooked_call *call) {
+    const struct lp_hook_label *label = label_of(call);
+    struct visit visit = begin_visit(call);
+    if (LP_UNLIKELY(label->flags) && visit.ring)
+        visit = describe_call(visit, label->flags);
+    if (LP_UNLIKELY(!visit.ring))
+        return false;
+
+    uint64_t flags = lp_is_in_stub(call->return_address) ? LP_ENTER_BY_JUMP : 0;
+    uintptr_t stub = flags ? 0 : lp_stub_for(call->return_address);
+    if (LP_UNLIKELY(!stub && !flags))
+        flags = LP_ENTER_UNWATCHED;
+    flags |= visit.activity == LP_ACTIVITY_ALLOCATOR ? LP_ENTER_IN_ALLOCATOR : 0;
+    call->stub = stub;
+    call->body = lp_call_thunk(call) + LP_THUNK_SIZE;
+
+    struct lp_enter_record *record = (struct lp_enter_record *)visit.ring->at;
+    *record = (struct lp_enter_record){lp_stamp(now(), LP_RECORD_ENTER), lp_call_sp(call),
+                                       (uint64_t)label->id << 32 | flags << 16 | visit.stack};
+    lp_ring_commit(visit.ring, sizeof *record);
+    end_visit(&visit);
+    return stub != 0;
+}
+
+static LP_ALWAYS_INLINE uint64_t result_of(const struct lp_hooked_call *call) {
+    struct lp_thread_zones *zones = &lp_self.thread->zones;
+    if (LP_LIKELY(zones->result_sp != lp_call_sp(call)))
+        return call->result;
+    zones->result_sp = 0;
+    return (int)call->result == 0 ? lp_word_at(zones->result_at) : 0;
+}
+
+bool lp_zone_leave(struct lp_hooked_call *call) {
+    struct visit visit = begin_visit(call);
+    if (LP_UNLIKELY(!visit.ring))
+        return false;
+    struct lp_leave_record *record = (struct lp_leave_record *)visit.ring->at;
+    *record = (struct lp_leave_record){lp_stamp(now(), LP_RECORD_LEAVE), lp_call_sp(call), result_of(call)};
+    lp_ring_commit(visit.ring, sizeof *record);
+    end_visit(&visit);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Records the calls of hooked functions. The collector pairs them up by their stack pointers.
+ * Context: signal-safe; takes no lock and leaves errno alone. */
+#pragma once
+
+#include "agent/thread.h"
+#include "hooked_call.h"
+
+/* For stubs.S. Both leave the vector registers as they are. The first says whether the call is to go through a stub. */
+bool lp_zone_enter(struct lp_hooked_call *call);
+bool lp_zone_leave(struct lp_hooked_call *call);
+
+/* Where a thread is, or is about to be. */
+struct lp_place {
+    uintptr_t pc, sp, fp;
+    struct lp_range stack; /* empty if it is unknown */
+};
+
+/* The thread goes on at another place, and perhaps on another stack. With `abandons`, the frames below it are gone. */
+void lp_zones_jump(const struct lp_place *place, bool abandons);
+
+/* For zones.c, from fibers.c: makes `place` one that the thread's `zones.stack` holds, and tells the collector if that
+ * is another stack. pre: the thread is on a visit. */
+void lp_fiber_enter(struct lp_thread *thread, const struct lp_place *place);

@@ -1,0 +1,77 @@
+#include "base/text_file.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+enum {
+    FILE_SIZE_MAX = 16 << 20
+};
+
+static struct lp_error *read_bytes(const char *path, struct lp_buffer *bytes) {
+    FILE *in = fopen(path, "rb");
+    bytes->size = in ? fread(lp_buffer_reserve(bytes, FILE_SIZE_MAX + 1), 1, FILE_SIZE_MAX + 1, in) : 0;
+    struct lp_error *error = !in || ferror(in) ? lp_errorf("cannot read %s: %s", path, strerror(errno)) : NULL;
+    if (in)
+        fclose(in);
+    return error || bytes->size <= FILE_SIZE_MAX
+               ? error
+               : lp_errorf("%s is over the limit of %d MiB", path, FILE_SIZE_MAX >> 20);
+}
+
+static bool starts_with(const struct lp_buffer *bytes, const char *mark) {
+    return bytes->size >= strlen(mark) && memcmp(bytes->bytes, mark, strlen(mark)) == 0;
+}
+
+static bool convert_from_utf16(struct lp_buffer *bytes) {
+    struct lp_buffer text = {0};
+    size_t left = bytes->size, room = 2 * left;
+    char *in = (char *)bytes->bytes, *out = (char *)lp_buffer_reserve(&text, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter != (iconv_t)-1) {
+        iconv(converter, &in, &left, &out, &room);
+        iconv_close(converter);
+    }
+    text.size = (size_t)(out - (char *)text.bytes);
+    lp_buffer_deinit(bytes);
+    *bytes = text;
+    return left == 0;
+}
+
+static void split(const char *text, lp_lines *lines) {
+    while (*text) {
+        text += strspn(text, " \t");
+        size_t length = strcspn(text, "\r\n"), kept = length;
+        while (kept > 0 && strchr(" \t", text[kept - 1]))
+            kept--;
+        LP_VECTOR_PUSH(lines, lp_memdup(text, kept));
+        text += length;
+        text += text[0] == '\r' && text[1] == '\n' ? 2 : *text != '\0';
+    }
+}
+
+struct lp_error *lp_read_lines(const char *path, lp_lines *ret) {
+    static const char UTF8_MARK[] = "\xef\xbb\xbf";
+    *ret = (lp_lines){0};
+    struct lp_buffer bytes = {0};
+    struct lp_error *error = read_bytes(path, &bytes);
+    bool is_utf16 = starts_with(&bytes, "\xff\xfe") || starts_with(&bytes, "\xfe\xff");
+    if (!error && ((is_utf16 && !convert_from_utf16(&bytes)) || (bytes.size && memchr(bytes.bytes, 0, bytes.size))))
+        error = lp_errorf("%s is not text; save it as UTF-8", path);
+    lp_buffer_put_text(&bytes, "");
+    if (!error)
+        split((char *)bytes.bytes + (starts_with(&bytes, UTF8_MARK) ? strlen(UTF8_MARK) : 0), ret);
+    lp_buffer_deinit(&bytes);
+    return error;
+}
+
+void lp_lines_deinit(lp_lines *lines) {
+    LP_VECTOR_EACH (line, lines)
+        free(*line);
+    LP_VECTOR_DEINIT(lines);
+}

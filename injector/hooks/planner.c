@@ -1,0 +1,84 @@
+#include "injector/hooks/planner.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "injector/hooks/targets.h"
+
+void lp_planner_deinit(struct lp_planner *planner) {
+    LP_VECTOR_EACH (module, &planner->modules) {
+        struct lp_hook_plan *plan = module->plan;
+        for (size_t i = 0; i < plan->hook_count; i++)
+            free(plan->hooks[i].name);
+        free(plan->hooks);
+        free(plan->bundle);
+        free(plan->moved);
+        free(plan);
+        free(module->path);
+    }
+    LP_VECTOR_DEINIT(&planner->modules);
+}
+
+static bool has_allocator(const struct lp_hook_request *request) {
+    static const char *const names[] = {
+        "malloc", "je_malloc", "_rjem_malloc", "_rjem_mallocx", "mi_malloc", "mi_malloc_aligned", NULL};
+    if (request->flags & LP_PLAN_SPARES_HEAP)
+        return false;
+    return request->flags & LP_PLAN_DEFINES_MALLOC ||
+           (request->flags & LP_PLAN_IS_EXECUTABLE && lp_file_defines_any(request->fd, names));
+}
+
+static bool is_chosen(const struct lp_planner *planner, const struct lp_hook_request *request) {
+    LP_VECTOR_EACH (choice, &planner->choices->list)
+        if (lp_choice_covers(choice, request->path, request->flags & LP_PLAN_IS_EXECUTABLE))
+            return true;
+    return false;
+}
+
+/* With only some of an allocator's functions hooked, its figures would be wrong. */
+static void judge_allocator(struct lp_hook_targets *targets, struct lp_hook_plan *plan) {
+    bool has_malloc = false, is_whole = true;
+    LP_VECTOR_EACH (target, &targets->list) {
+        has_malloc |= target->is_stock_allocator && target->hook.purpose.allocator.size;
+        is_whole &= !target->is_stock_allocator || !target->hook.refusal;
+    }
+    plan->covers_malloc = has_malloc && is_whole;
+    LP_VECTOR_EACH (target, &targets->list)
+        if (target->is_stock_allocator && !plan->covers_malloc)
+            target->hook.purpose.allocator = (struct lp_allocator_role){0};
+}
+
+static void plan_module(struct lp_planner *planner, const struct lp_hook_request *request, struct lp_machine_code *code,
+                        bool hooks_heap, struct lp_hook_plan *plan) {
+    struct lp_hook_targets targets = {0};
+    struct lp_hook_choices heap = {0};
+    if (hooks_heap)
+        lp_choose_heap(&heap);
+    lp_targets_find(&targets, planner->choices, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    lp_targets_find(&targets, &heap, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    lp_targets_patch(&targets, code, request->fd, request->first_id, plan);
+    judge_allocator(&targets, plan);
+
+    plan->hooks = lp_allocate(targets.list.count, sizeof *plan->hooks);
+    LP_VECTOR_EACH (target, &targets.list) {
+        plan->hooks[plan->hook_count++] = target->hook;
+        target->hook.name = NULL;
+    }
+    lp_targets_deinit(&targets);
+    lp_hook_choices_deinit(&heap);
+}
+
+const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_request *request) {
+    struct lp_planner *planner = context;
+    struct lp_hook_plan *plan = LP_NEW(struct lp_hook_plan);
+    LP_VECTOR_PUSH(&planner->modules,
+                   {lp_strdup(request->path), request->fd, request->flags & LP_PLAN_IS_EXECUTABLE, plan});
+    bool hooks_heap = request->fd >= 0 && has_allocator(request);
+    struct lp_machine_code *code = NULL;
+    if (request->fd >= 0 && (hooks_heap || is_chosen(planner, request)))
+        lp_error_destroy(lp_machine_code_create(request->fd, request->path, planner->symbols, &code));
+    if (code)
+        plan_module(planner, request, code, hooks_heap, plan);
+    lp_machine_code_destroy(code);
+    return plan;
+}

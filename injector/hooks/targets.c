@@ -1,0 +1,195 @@
+#include "injector/hooks/targets.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "injector/hooks/patcher.h"
+#include "injector/hooks/refusals.h"
+#include "symbolizer/demangle.h"
+
+struct exact_choice {
+    struct lp_hook_choice *choice;
+    size_t next; /* with the same hash, plus one */
+};
+
+struct search {
+    struct lp_hook_targets *targets;
+    struct lp_machine_code *code;
+    const char *module;
+    LP_VECTOR(struct lp_hook_choice *) wide;
+    struct lp_map first_exact; /* by the hash of a name, its place in `exact` plus one */
+    LP_VECTOR(struct exact_choice) exact;
+};
+
+static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one) {
+    all->is_zone |= one.is_zone;
+    all->is_wait |= one.is_wait;
+    all->ends_frame |= one.ends_frame;
+    if (one.value_argument) {
+        all->value_argument = one.value_argument;
+        all->value_type = one.value_type;
+    }
+    all->text_argument = one.text_argument ? one.text_argument : all->text_argument;
+    all->result_type = one.result_type ? one.result_type : all->result_type;
+    if (!lp_is_allocator(all->allocator))
+        all->allocator = one.allocator;
+}
+
+static struct lp_hook_target *target_at(struct lp_hook_targets *targets, uint64_t address, const char *name) {
+    uint64_t place = lp_map_get(&targets->place_of_address, address);
+    if (!place) {
+        LP_VECTOR_PUSH(&targets->list, {address, {lp_strdup(name)}});
+        lp_map_put(&targets->place_of_address, address, place = targets->list.count);
+    }
+    return &targets->list.items[place - 1];
+}
+
+/* The compiler may have changed a clone's arguments and result. */
+static bool is_altered_clone(const char *symbol) {
+    const char *suffix = symbol + lp_symbol_stem_length(symbol);
+    return strstr(suffix, ".isra") || strstr(suffix, ".constprop") || strstr(suffix, "part.") ||
+           strstr(suffix, ".specialized");
+}
+
+static void add_target(struct search *search, const struct lp_hook_choice *choice,
+                       const struct lp_function_symbol *symbol, uint64_t address, const char *name) {
+    struct lp_hook_purpose purpose = choice->purpose;
+    const char *refusal = lp_refusal_by_name(symbol->name, search->module);
+    if (is_altered_clone(symbol->name)) {
+        if (!purpose.is_zone && !purpose.ends_frame)
+            refusal = "has a clone whose arguments the compiler may have changed; calls of that are not recorded";
+        purpose = (struct lp_hook_purpose){purpose.is_zone, purpose.is_wait, purpose.ends_frame};
+    }
+    if (search->code->has_go && strchr(name, '.'))
+        refusal = "is Go code, whose runtime reads return addresses";
+    struct lp_hook_target *target = target_at(search->targets, address, name);
+    add_purpose(&target->hook.purpose, purpose);
+    target->hook.purpose.is_part = strstr(symbol->name + lp_symbol_stem_length(symbol->name), "part.");
+    target->hook.refusal = target->hook.refusal ? target->hook.refusal : refusal;
+    target->is_exported |= symbol->is_exported;
+    target->is_stock_allocator |= !choice->label && (purpose.allocator.pointer || purpose.allocator.size);
+}
+
+static void add_match(struct search *search, struct lp_hook_choice *choice, const struct lp_function_symbol *symbol,
+                      const char *name) {
+    bool is_named_outright = choice->glob && strcmp(choice->glob, symbol->name) == 0;
+    /* A part of limpet's own choice of allocators is reached only from the function that it was split from. */
+    if (!is_named_outright && (lp_name_is_no_entry(symbol->name) || (!choice->label && is_altered_clone(symbol->name))))
+        return;
+    choice->has_matched = true;
+    lp_address_list picks = {0};
+    if (symbol->is_indirect) {
+        lp_machine_code_read(search->code);
+        picks = lp_resolver_choices(search->code, symbol->address);
+    }
+    LP_VECTOR_EACH (pick, &picks)
+        add_target(search, choice, symbol, *pick, name);
+    if (picks.count == 0)
+        add_target(search, choice, symbol, symbol->address, name);
+    if (picks.count == 0 && symbol->is_indirect)
+        target_at(search->targets, symbol->address, name)->hook.refusal =
+            "is picked at run time, in a way that cannot be followed";
+    LP_VECTOR_DEINIT(&picks);
+}
+
+static void match_exactly(struct search *search, const char *spelling, const struct lp_function_symbol *symbol,
+                          const char *name) {
+    for (size_t at = lp_map_get(&search->first_exact, lp_text_hash(spelling)); at;
+         at = search->exact.items[at - 1].next)
+        if (strcmp(search->exact.items[at - 1].choice->glob, spelling) == 0)
+            add_match(search, search->exact.items[at - 1].choice, symbol, name);
+}
+
+static void match(struct search *search, const struct lp_function_symbol *symbol) {
+    char *name = lp_readable_name(symbol->name);
+    match_exactly(search, name, symbol, name);
+    if (strcmp(name, symbol->name) != 0)
+        match_exactly(search, symbol->name, symbol, name);
+    LP_VECTOR_EACH (choice, &search->wide) {
+        /* Otherwise a glob would find its letters in the types of a mangled name's parameters. */
+        const char *glob = (*choice)->glob;
+        if (lp_glob_matches(glob, strncmp(glob, "_Z", 2) == 0 ? symbol->name : name))
+            add_match(search, *choice, symbol, name);
+    }
+    free(name);
+}
+
+static void match_address(struct search *search, struct lp_hook_choice *choice) {
+    const char *symbol = lp_machine_code_name(search->code, choice->address);
+    lp_machine_code_read(search->code);
+    const struct lp_range *function = lp_ranges_find(&search->code->functions, choice->address);
+    bool is_named = symbol && function && function->start == choice->address;
+    char *name = is_named ? lp_readable_name(symbol) : lp_format("%s+0x%" PRIx64, search->module, choice->address);
+    add_target(search, choice, &(struct lp_function_symbol){is_named ? symbol : ""}, choice->address, name);
+    choice->has_matched = true;
+    free(name);
+}
+
+/* A list can name thousands of functions, so plain names are looked up and not tried one by one. */
+static void enlist(struct search *search, struct lp_hook_choice *choice) {
+    if (strpbrk(choice->glob, "*?\\")) {
+        LP_VECTOR_PUSH(&search->wide, choice);
+        return;
+    }
+    uint64_t hash = lp_text_hash(choice->glob);
+    LP_VECTOR_PUSH(&search->exact, {choice, lp_map_get(&search->first_exact, hash)});
+    lp_map_put(&search->first_exact, hash, search->exact.count);
+}
+
+void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *choices, struct lp_machine_code *code,
+                     const char *path, bool is_executable) {
+    struct search search = {targets, code, lp_path_name(path)};
+    LP_VECTOR_EACH (choice, &choices->list) {
+        if (!lp_choice_covers(choice, path, is_executable))
+            continue;
+        choice->has_met_module = true;
+        if (choice->glob)
+            enlist(&search, choice);
+        else
+            match_address(&search, choice);
+    }
+    /* Backwards, so that of aliases the best known gives the name. */
+    for (size_t i = search.wide.count + search.exact.count ? code->symbols.count : 0; i-- > 0;)
+        match(&search, &code->symbols.items[i]);
+    LP_VECTOR_DEINIT(&search.wide);
+    LP_VECTOR_DEINIT(&search.exact);
+    lp_map_deinit(&search.first_exact);
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    return LP_COMPARE(((const struct lp_hook_target *)a)->address, ((const struct lp_hook_target *)b)->address);
+}
+
+void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
+                      struct lp_hook_plan *plan) {
+    if (targets->list.count == 0)
+        return;
+    lp_map_deinit(&targets->place_of_address);
+    LP_VECTOR_SORT(&targets->list, compare_addresses);
+    lp_machine_code_read(code);
+    struct lp_patch_job *jobs = lp_allocate(targets->list.count, sizeof *jobs);
+    for (uint32_t i = 0; i < targets->list.count; i++) {
+        const struct lp_hook_target *target = &targets->list.items[i];
+        const struct lp_hook_purpose *purpose = &target->hook.purpose;
+        struct lp_hook_label label = {first_id + i, lp_hook_flags(purpose), (uint16_t)(purpose->text_argument - 1)};
+        jobs[i] = (struct lp_patch_job){target->address, label, target->hook.refusal};
+    }
+    lp_patch_functions(code, fd, jobs, targets->list.count, plan);
+    for (size_t i = 0; i < targets->list.count; i++) {
+        struct lp_planned_hook *hook = &targets->list.items[i].hook;
+        hook->refusal = jobs[i].refusal;
+        hook->purpose.loops_to_entry = jobs[i].loops_to_entry;
+        if (!hook->refusal && lp_is_allocator(hook->purpose.allocator))
+            ((struct lp_bundle *)plan->bundle)->flags |= LP_BUNDLE_HAS_ALLOCATOR;
+    }
+    free(jobs);
+}
+
+void lp_targets_deinit(struct lp_hook_targets *targets) {
+    LP_VECTOR_EACH (target, &targets->list)
+        free(target->hook.name);
+    LP_VECTOR_DEINIT(&targets->list);
+    lp_map_deinit(&targets->place_of_address);
+}

@@ -1,0 +1,29 @@
+/* The functions of one binary that are chosen to be hooked. Ownership: a zeroed set is empty, and owns the names.
+ * Context: one thread at a time. */
+#pragma once
+
+#include "base/map.h"
+#include "injector/hooks/choices.h"
+#include "symbolizer/machine_code.h"
+
+struct lp_hook_target {
+    uint64_t address;
+    struct lp_planned_hook hook;
+    bool is_exported, is_stock_allocator;
+};
+
+struct lp_hook_targets {
+    LP_VECTOR(struct lp_hook_target) list;
+    struct lp_map place_of_address; /* plus one */
+};
+
+/* Adds what the choices match in the binary, and notes in them that they did. */
+void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *choices, struct lp_machine_code *code,
+                     const char *path, bool is_executable);
+
+/* Gives each its patch or its refusal, and fills in the plan's bundle and moved instructions. Ids count up from
+ * `first_id`. */
+void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
+                      struct lp_hook_plan *plan);
+
+void lp_targets_deinit(struct lp_hook_targets *targets);

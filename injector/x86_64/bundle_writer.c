@@ -1,0 +1,153 @@
+#include "injector/x86_64/bundle_writer.h"
+
+#include <string.h>
+
+#include "thunk.h"
+
+enum {
+    JMP = 0xe9,
+    SHORT_JMP = 0xeb,
+    INT3 = 0xcc
+};
+
+/* push %rax; push %rax; lea ...(%rip), %rax, and then mov %rax, 8(%rsp); pop %rax */
+static const uint8_t PUSH_START[] = {0x50, 0x50, 0x48, 0x8d, 0x05}, PUSH_END[] = {0x48, 0x89, 0x44, 0x24, 0x08, 0x58};
+
+static uint32_t here(const struct lp_bundle_writer *writer) {
+    return (uint32_t)writer->bytes.size;
+}
+
+static void pad(struct lp_bundle_writer *writer, size_t alignment, size_t remainder) {
+    while (here(writer) % alignment != remainder)
+        lp_buffer_put_fixed(&writer->bytes, INT3, 1);
+}
+
+/* `rest` is how many bytes of the instruction follow it. */
+static void put_module_reference(struct lp_bundle_writer *writer, uint64_t target, size_t rest) {
+    LP_VECTOR_PUSH(&writer->fixups, here(writer));
+    lp_buffer_put_fixed(&writer->bytes, target - (here(writer) + 4 + rest), 4);
+}
+
+static void put_jump(struct lp_bundle_writer *writer, uint64_t target) {
+    lp_buffer_put_fixed(&writer->bytes, JMP, 1);
+    put_module_reference(writer, target, 0);
+}
+
+static void put_copy(struct lp_bundle_writer *writer, const struct lp_instruction *instruction) {
+    size_t before = instruction->reference_at ? instruction->reference_at : instruction->size;
+    lp_buffer_put(&writer->bytes, instruction->bytes, before);
+    if (!instruction->reference_at)
+        return;
+    size_t rest = instruction->size - before - 4;
+    put_module_reference(writer, instruction->target, rest);
+    lp_buffer_put(&writer->bytes, instruction->bytes + before + 4, rest);
+}
+
+/* The callee must return into the module, whose unwind tables know the place. So the call becomes a push and a jump. */
+static void put_call(struct lp_bundle_writer *writer, const struct lp_instruction *call) {
+    lp_buffer_put(&writer->bytes, PUSH_START, sizeof PUSH_START);
+    put_module_reference(writer, call->address + call->size, 0);
+    lp_buffer_put(&writer->bytes, PUSH_END, sizeof PUSH_END);
+    if (call->kind == LP_INSTRUCTION_CALL) {
+        put_jump(writer, call->target);
+        return;
+    }
+    size_t form = here(writer) + call->opcode_at + 1U;
+    put_copy(writer, call);
+    writer->bytes.bytes[form] ^= (2 ^ 4) << 3; /* ff /2 is a call, and ff /4 a jump */
+}
+
+static void put_branch(struct lp_bundle_writer *writer, const struct lp_instruction *branch,
+                       const struct lp_displaced *displaced) {
+    const uint8_t *opcode = branch->bytes + branch->opcode_at;
+    if (branch->kind == LP_INSTRUCTION_JUMP)
+        lp_buffer_put_fixed(&writer->bytes, JMP, 1);
+    else
+        lp_buffer_put(&writer->bytes, (uint8_t[]){0x0f, 0x80 | (opcode[opcode[0] == 0x0f] & 0x0f)}, 2);
+    if (branch->target < displaced->start || branch->target >= displaced->end)
+        put_module_reference(writer, branch->target, 0);
+    else
+        lp_buffer_put_fixed(&writer->bytes, 0, 4); /* for link_branches() */
+}
+
+static bool is_branch(const struct lp_instruction *instruction) {
+    return instruction->kind == LP_INSTRUCTION_JUMP || instruction->kind == LP_INSTRUCTION_BRANCH;
+}
+
+/* `moved` has an entry for each instruction. */
+static void link_branches(struct lp_bundle_writer *writer, const struct lp_displaced *displaced,
+                          const struct lp_moved_instruction *moved) {
+    for (size_t from = 0; from < displaced->instructions.count; from++) {
+        const struct lp_instruction *branch = &displaced->instructions.items[from];
+        uint32_t end = moved[from].offset + LP_JUMP_SIZE + (branch->kind == LP_INSTRUCTION_BRANCH);
+        for (size_t to = 0; is_branch(branch) && to < displaced->instructions.count; to++)
+            if (moved[to].address == branch->target)
+                memcpy(writer->bytes.bytes + end - 4, &(uint32_t){moved[to].offset - end}, 4);
+    }
+}
+
+static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced *displaced) {
+    size_t first = writer->moved.count;
+    bool goes_on = true;
+    LP_VECTOR_EACH (instruction, &displaced->instructions) {
+        bool is_call = instruction->kind == LP_INSTRUCTION_CALL || instruction->kind == LP_INSTRUCTION_INDIRECT_CALL;
+        LP_VECTOR_PUSH(&writer->moved, {here(writer), instruction->address});
+        if (is_call)
+            put_call(writer, instruction);
+        else if (is_branch(instruction))
+            put_branch(writer, instruction, displaced);
+        else
+            put_copy(writer, instruction);
+        goes_on = !is_call && !lp_never_falls_through(instruction);
+    }
+    link_branches(writer, displaced, &writer->moved.items[first]);
+    if (goes_on) {
+        LP_VECTOR_PUSH(&writer->moved, {here(writer), displaced->end});
+        put_jump(writer, displaced->end);
+    }
+}
+
+static void add_patch(struct lp_bundle_writer *writer, const struct lp_machine_code *code, uint64_t address,
+                      uint64_t target, bool is_short) {
+    struct lp_patch patch = {address, is_short ? 0 : (uint32_t)target, is_short ? LP_SHORT_JUMP_SIZE : LP_JUMP_SIZE,
+                             .after = {is_short ? SHORT_JMP : JMP}};
+    memcpy(patch.before, lp_machine_code_bytes(code, address).at, patch.size);
+    memcpy(patch.after + 1, &(uint64_t){target - (address + patch.size)}, patch.size - 1);
+    LP_VECTOR_PUSH(&writer->patches, patch);
+}
+
+void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
+                        const struct lp_displaced *displaced, uint64_t jump_at) {
+    if (here(writer) == 0)
+        lp_buffer_put(&writer->bytes, &(struct lp_bundle){0}, sizeof(struct lp_bundle));
+    pad(writer, 16, 16 - sizeof label);
+    lp_buffer_put(&writer->bytes, &label, sizeof label);
+    uint32_t thunk = here(writer),
+             to_entry = (uint32_t)offsetof(struct lp_bundle, entry) - (thunk + LP_THUNK_CALL_SIZE);
+    uint8_t thunk_code[LP_THUNK_SIZE] = LP_THUNK_CODE;
+    memcpy(thunk_code + LP_THUNK_CALL_SIZE - sizeof to_entry, &to_entry, sizeof to_entry);
+    lp_buffer_put(&writer->bytes, thunk_code, sizeof thunk_code);
+    put_body(writer, displaced);
+    add_patch(writer, code, jump_at, thunk, false);
+    if (jump_at != displaced->start)
+        add_patch(writer, code, displaced->start, jump_at, true);
+}
+
+void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan) {
+    if (writer->patches.count > 0) {
+        struct lp_bundle header = {.fixup_count = (uint32_t)writer->fixups.count,
+                                   .patch_count = (uint32_t)writer->patches.count};
+        pad(writer, 8, 0);
+        header.patches = here(writer);
+        lp_buffer_put(&writer->bytes, writer->patches.items, writer->patches.count * sizeof(struct lp_patch));
+        header.fixups = here(writer);
+        lp_buffer_put(&writer->bytes, writer->fixups.items, writer->fixups.count * sizeof(uint32_t));
+        memcpy(writer->bytes.bytes, &header, sizeof header);
+    }
+    plan->bundle = writer->bytes.bytes;
+    plan->bundle_size = writer->bytes.size;
+    plan->moved = writer->moved.items;
+    plan->moved_count = writer->moved.count;
+    LP_VECTOR_DEINIT(&writer->fixups);
+    LP_VECTOR_DEINIT(&writer->patches);
+}

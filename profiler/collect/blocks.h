@@ -1,0 +1,34 @@
+/* Turns what an image's allocators do into matched events. Context: the collector's thread. */
+#pragma once
+
+#include "profiler/collect/image.h"
+
+static inline void lp_emit_block(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind,
+                                 uint32_t pool, uint64_t address, struct lp_block block) {
+    lp_image_emit(image, lane, (struct lp_event){0, address, block.size, block.stack, 0, (uint8_t)kind, pool});
+}
+
+/* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
+static inline void lp_block_free(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address) {
+    struct lp_block block;
+    if (LP_LIKELY(lp_live_blocks_remove(&image->blocks[pool], address, &block)))
+        lp_emit_block(image, lane, LP_EVENT_FREE, pool, address, block);
+}
+
+/* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */
+void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
+                      struct lp_block block);
+
+static inline void lp_block_allocate(struct lp_image *image, struct lp_lane *lane, uint32_t pool, uint64_t address,
+                                     struct lp_block block) {
+    if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks[pool], address, block)))
+        lp_block_replace(image, lane, pool, address, block);
+    lp_image_show_zones(image, lane);
+    lp_emit_block(image, lane, LP_EVENT_ALLOCATION, pool, address, block);
+}
+
+/* A realloc has released the block that it was given. */
+static inline void lp_block_resized(struct lp_image *image, struct lp_lane *lane, uint32_t pool) {
+    lp_block_free(image, lane, pool, lane->resizing[pool]);
+    lane->resizing[pool] = 0;
+}

@@ -1,0 +1,27 @@
+/* The hooks of a whole recording. Each module is planned once, when an agent first asks for it.
+ * Ownership: borrows the planner. Context: the collector's thread. */
+#pragma once
+
+#include "profiler/collect/code_index.h"
+#include "wire/hook_plan.h"
+
+struct lp_hook {
+    struct lp_hook_purpose purpose;
+    uint32_t zone;    /* or 0 */
+    bool has_details; /* a stack or arguments come with each call */
+};
+
+/* A zeroed one plans nothing. */
+struct lp_hook_table {
+    struct lp_hook_planner planner;
+    LP_VECTOR(struct lp_hook) hooks;
+    struct lp_map plan_of_module; /* by module and flags */
+    struct lp_map zone_of_name;   /* by module and name */
+    uint32_t refusals;
+};
+
+/* `process` is the one that asks. Never NULL. */
+const struct lp_hook_plan *lp_hook_table_plan(struct lp_hook_table *table, struct lp_code_index *code, uint32_t module,
+                                              uint32_t flags, uint32_t process);
+
+void lp_hook_table_deinit(struct lp_hook_table *table);

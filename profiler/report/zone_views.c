@@ -1,0 +1,132 @@
+/* The zones view and the frames view. */
+#include <inttypes.h>
+
+#include "profiler/report/parts.h"
+#include "profiler/report/rankings.h"
+
+static const char *zone_name(const struct lp_report *report, uint32_t zone) {
+    return lp_catalog_text(report->catalog, report->catalog->zones.items[zone].name);
+}
+
+static void add_columns(struct lp_table *table, const char *const *titles) {
+    for (; *titles; titles++)
+        lp_table_add_column(table, (struct lp_table_column){*titles, LP_RIGHT});
+}
+
+static void add_spread(struct lp_table *table, const struct lp_durations *durations) {
+    lp_table_add(table, "%s", lp_show_time(lp_durations_mean(durations)).text);
+    lp_table_add(table, "%s", lp_show_time(lp_durations_percentile(durations, 50)).text);
+    lp_table_add(table, "%s", lp_show_time(lp_durations_percentile(durations, 99)).text);
+    lp_table_add(table, "%s", lp_show_time(durations->most).text);
+}
+
+static void print_times(const struct lp_report *report, const lp_order *order) {
+    struct lp_table table = {0};
+    add_columns(&table, (const char *[]){"Count", "Total", "Self", "Mean", "p50", "p99", "Max", NULL});
+    lp_table_add_column(&table, (struct lp_table_column){"Zone", LP_LEFT_SHRINKING, LP_NAME});
+    for (size_t i = 0; i < LP_MIN(order->count, report->top); i++) {
+        const struct lp_zone_figures *zone = report->profile->zones.zones.items[order->items[i].index];
+        lp_table_add(&table, "%s", lp_show_count(zone->calls.durations.count).text);
+        lp_table_add(&table, "%s", lp_show_time(zone->total).text);
+        lp_table_add(&table, "%s", lp_show_time(zone->self).text);
+        add_spread(&table, &zone->calls.durations);
+        lp_table_add(&table, "%s", zone_name(report, order->items[i].index));
+    }
+    lp_print_titled(report, "Times", &table);
+}
+
+static void print_insides(const struct lp_report *report, const lp_order *order) {
+    bool has_heap = lp_profile_has_heap(report->profile), has_cpu = lp_profile_has_cpu(report->profile);
+    struct lp_table table = {0};
+    add_columns(&table, (const char *[]){"Allocations", "Bytes", "Samples", "CPU", "Lock wait", NULL});
+    lp_table_add_column(&table, (struct lp_table_column){"Zone", LP_LEFT_SHRINKING, LP_NAME});
+    for (size_t i = 0; i < LP_MIN(order->count, report->top); i++) {
+        const struct lp_zone_costs *inside = &report->profile->zones.zones.items[order->items[i].index]->inside;
+        if (!inside->allocations && !inside->samples && !inside->lock_wait)
+            continue;
+        lp_table_add(&table, "%s", has_heap ? lp_show_count(inside->allocations).text : "");
+        lp_table_add(&table, "%s", has_heap ? lp_show_bytes(inside->allocated_bytes).text : "");
+        lp_table_add(&table, "%s", has_cpu ? lp_show_count(inside->samples).text : "");
+        lp_table_add(&table, "%s", has_cpu ? lp_show_time(inside->cpu).text : "");
+        lp_table_add(&table, "%s", report->catalog->recording.locks ? lp_show_time(inside->lock_wait).text : "");
+        lp_table_add(&table, "%s", zone_name(report, order->items[i].index));
+    }
+    lp_print_titled(report, "Inside them", &table);
+}
+
+static void add_call(const struct lp_report *report, struct lp_table *table, const struct lp_call *call) {
+    char value[24] = "", result[28] = "";
+    if (call->has_value)
+        snprintf(value, sizeof value, "%" PRId64, call->value);
+    if (call->has_result)
+        snprintf(result, sizeof result, " = %" PRId64, call->result);
+    const char *quote = call->has_text ? "\"" : "";
+    lp_table_add(table, "%s", lp_show_time(call->duration).text);
+    lp_table_add(table, "%s", lp_show_time(call->start).text);
+    lp_table_add(table, "%s(%s%s%s%s%s)%s", zone_name(report, call->zone), quote,
+                 lp_catalog_text(report->catalog, call->text), quote, call->has_text && call->has_value ? ", " : "",
+                 value, result);
+}
+
+static void print_slowest(const struct lp_report *report, const lp_order *order) {
+    struct lp_table table = {0};
+    add_columns(&table, (const char *[]){"Time", "At", NULL});
+    lp_table_add_column(&table, (struct lp_table_column){"Call", LP_LEFT_SHRINKING, LP_NAME});
+    size_t shown = 0;
+    LP_VECTOR_EACH (entry, order) {
+        const struct lp_call *slowest = report->profile->zones.zones.items[entry->index]->calls.slowest;
+        if ((slowest->has_value || slowest->has_text || slowest->has_result) && shown++ < report->top)
+            for (size_t i = 0; i < LP_SLOWEST_KEPT && slowest[i].thread; i++)
+                add_call(report, &table, &slowest[i]);
+    }
+    lp_print_titled(report, "Slowest calls", &table);
+}
+
+static void print_waits(struct lp_report *report) {
+    struct lp_table table = {0};
+    add_columns(&table, (const char *[]){"Time", "Count", NULL});
+    lp_table_add_column(&table, (struct lp_table_column){"Call", LP_LEFT});
+    lp_add_site_columns(&table, "Site");
+    lp_order order = lp_order_waits(report->profile);
+    for (size_t i = 0; i < LP_MIN(order.count, report->top); i++) {
+        const struct lp_wait_place *wait = &report->profile->zones.waits.items[order.items[i].index];
+        lp_table_add(&table, "%s", lp_show_time(wait->time).text);
+        lp_table_add(&table, "%s", lp_show_count(wait->count).text);
+        lp_table_add(&table, "%s", zone_name(report, wait->zone));
+        lp_add_callers(report, &table, lp_add_site(report, &table, wait->stack));
+    }
+    lp_print_titled(report, "Blocking calls", &table);
+    LP_VECTOR_DEINIT(&order);
+}
+
+void lp_report_zones(struct lp_report *report) {
+    lp_print_totals(report, LP_TOTALS_ZONES);
+    lp_order order = lp_order_zones(report->profile);
+    print_times(report, &order);
+    print_insides(report, &order);
+    print_slowest(report, &order);
+    print_waits(report);
+    LP_VECTOR_DEINIT(&order);
+    lp_print_warnings(report, SIZE_MAX);
+}
+
+void lp_report_frames(struct lp_report *report) {
+    const struct lp_timed_calls *frames = &report->profile->zones.frames;
+    lp_print_totals(report, LP_TOTALS_FRAMES);
+    struct lp_table table = {0};
+    add_columns(&table, (const char *[]){"Least", "Mean", "p50", "p99", "Max", NULL});
+    if (frames->durations.count > 0) {
+        lp_table_add(&table, "%s", lp_show_time(frames->durations.least).text);
+        add_spread(&table, &frames->durations);
+    }
+    lp_print_titled(report, "Frame times", &table);
+
+    table = (struct lp_table){0};
+    add_columns(&table, (const char *[]){"Time", "At", NULL});
+    for (size_t i = 0; i < LP_MIN(LP_SLOWEST_KEPT, report->top) && frames->slowest[i].thread; i++) {
+        lp_table_add(&table, "%s", lp_show_time(frames->slowest[i].duration).text);
+        lp_table_add(&table, "%s", lp_show_time(frames->slowest[i].start).text);
+    }
+    lp_print_titled(report, "Slowest frames", &table);
+    lp_print_warnings(report, SIZE_MAX);
+}

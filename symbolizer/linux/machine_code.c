@@ -1,0 +1,150 @@
+#include "symbolizer/machine_code.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbolizer/cpu.h"
+#include "symbolizer/linux/debug_search.h"
+#include "symbolizer/linux/function_bounds.h"
+#include "symbolizer/linux/symbol_table.h"
+
+struct elf_code {
+    struct lp_machine_code code;
+    struct lp_elf *elf;
+    struct lp_symbol_table table;
+    bool is_read;
+    LP_VECTOR(struct lp_section) segments;
+    struct lp_map import_of_slot;
+};
+
+struct lp_error *lp_machine_code_create(int fd, const char *path, const struct lp_symbol_options *options,
+                                        struct lp_machine_code **ret) {
+    struct lp_elf *elf = lp_elf_create(fd, path);
+    struct lp_error *error = lp_elf_check_kind(elf, path);
+    if (error) {
+        lp_elf_destroy(elf);
+        return error;
+    }
+    struct elf_code *self = LP_NEW(struct elf_code);
+    struct lp_machine_code *code = *ret = &self->code;
+    self->elf = elf;
+    code->is_native = elf->header.e_machine == lp_cpu.elf_machine && elf->header.e_ident[EI_CLASS] == ELFCLASS64;
+    code->has_go = lp_section_exists(elf, ".note.go.buildid") || lp_section_exists(elf, ".go.buildinfo");
+
+    struct lp_trouble trouble = {0};
+    struct lp_debug_search search = {elf, options, &trouble};
+    struct lp_elf *separate = lp_section_exists(elf, ".symtab") ? NULL : lp_find_debug_file(&search, true);
+    code->has_all_names = lp_symbol_table_load(&self->table, elf, separate);
+    lp_elf_destroy(separate);
+    free(trouble.message);
+    LP_VECTOR_EACH (symbol, &self->table.symbols)
+        LP_VECTOR_PUSH(&code->symbols,
+                       {symbol->name, symbol->address, symbol->size, symbol->is_indirect, symbol->is_dynamic});
+    return NULL;
+}
+
+void lp_machine_code_destroy(struct lp_machine_code *code) {
+    struct elf_code *self = (struct elf_code *)code;
+    if (!self)
+        return;
+    LP_VECTOR_DEINIT(&code->symbols);
+    lp_ranges_deinit(&code->functions);
+    LP_VECTOR_DEINIT(&code->text);
+    LP_VECTOR_EACH (segment, &self->segments)
+        lp_section_deinit(segment);
+    LP_VECTOR_DEINIT(&self->segments);
+    lp_map_deinit(&self->import_of_slot);
+    lp_symbol_table_deinit(&self->table);
+    lp_elf_destroy(self->elf);
+    free(self);
+}
+
+static void read_segments(struct elf_code *self) {
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(self->elf->handle, i, &header); i++) {
+        GElf_Shdr as_section = {.sh_type = SHT_PROGBITS,
+                                .sh_addr = header.p_vaddr,
+                                .sh_offset = header.p_offset,
+                                .sh_size = header.p_filesz};
+        if (header.p_type != PT_LOAD || header.p_filesz == 0)
+            continue;
+        struct lp_section segment = lp_section_read_at(self->elf, &as_section);
+        LP_VECTOR_PUSH(&self->segments, segment);
+        if (header.p_flags & PF_X)
+            LP_VECTOR_PUSH(&self->code.text, {segment.address, segment.address + segment.size});
+    }
+}
+
+static void read_imports(struct elf_code *self, Elf_Data *relocations, Elf_Scn *symbols) {
+    GElf_Shdr header;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    Elf_Data *entries = gelf_getshdr(symbols, &header) ? elf_getdata(symbols, NULL) : NULL;
+    for (int i = 0; entries && gelf_getrela(relocations, i, &relocation); i++) {
+        int index = (int)GELF_R_SYM(relocation.r_info);
+        const char *name = index && gelf_getsym(entries, index, &symbol)
+                               ? elf_strptr(self->elf->handle, header.sh_link, symbol.st_name)
+                               : NULL;
+        if (name)
+            lp_map_put_pointer(&self->import_of_slot, relocation.r_offset, name);
+    }
+}
+
+/* Symbols are more exact than the unwind tables, and an inner one wins. */
+static void find_functions(struct elf_code *self) {
+    struct lp_ranges *functions = &self->code.functions;
+    struct lp_function_bounds bounds;
+    lp_function_bounds_init(&bounds, self->elf);
+    LP_VECTOR_EACH (range, &lp_function_bounds_all(&bounds)->list)
+        lp_ranges_add(functions, range->start, range->end, 0);
+    lp_function_bounds_deinit(&bounds);
+    for (uint32_t i = 0; i < self->code.symbols.count; i++) {
+        const struct lp_function_symbol *symbol = &self->code.symbols.items[i];
+        lp_ranges_add(functions, symbol->address, symbol->address + symbol->size, i + 1);
+    }
+    lp_ranges_seal(functions, LP_HIGHEST_WINS);
+}
+
+void lp_machine_code_read(struct lp_machine_code *code) {
+    struct elf_code *self = (struct elf_code *)code;
+    if (self->is_read)
+        return;
+    self->is_read = true;
+    read_segments(self);
+    find_functions(self);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(self->elf->handle, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+            read_imports(self, elf_getdata(section, NULL), elf_getscn(self->elf->handle, header.sh_link));
+}
+
+struct lp_cursor lp_machine_code_bytes(const struct lp_machine_code *code, uint64_t address) {
+    LP_VECTOR_EACH (segment, &((const struct elf_code *)code)->segments) {
+        uint64_t offset = address - segment->address;
+        if (offset < segment->size)
+            return lp_cursor_over(segment->bytes + offset, segment->size - offset);
+    }
+    return (struct lp_cursor){0};
+}
+
+const char *lp_machine_code_name(const struct lp_machine_code *code, uint64_t address) {
+    return lp_symbol_table_find(&((const struct elf_code *)code)->table, address);
+}
+
+const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t slot) {
+    return lp_map_get_pointer(&((const struct elf_code *)code)->import_of_slot, slot);
+}
+
+bool lp_file_defines_any(int fd, const char *const *names) {
+    struct lp_elf *elf = lp_elf_create(fd, "");
+    struct lp_symbol_table table = {0};
+    bool defines = false;
+    if (elf)
+        lp_symbol_table_add(&table, elf, ".symtab");
+    LP_VECTOR_EACH (symbol, &table.symbols)
+        for (const char *const *name = names; *name; name++)
+            defines |= strcmp(symbol->name, *name) == 0;
+    lp_symbol_table_deinit(&table);
+    lp_elf_destroy(elf);
+    return defines;
+}

@@ -1,0 +1,46 @@
+/* A binary's functions and their bytes, for hooking them. Addresses are the file's.
+ * Ownership: all that it lends lasts until it is destroyed. Context: one thread at a time. */
+#pragma once
+
+#include "base/cursor.h"
+#include "symbolizer/ranges.h"
+#include "symbolizer/symbolizer.h"
+
+struct lp_function_symbol {
+    const char *name; /* as the linker knows it */
+    uint64_t address, size;
+    bool is_indirect; /* the address is that of a resolver, which picks the function */
+    bool is_exported;
+};
+
+struct lp_machine_code {
+    LP_VECTOR(struct lp_function_symbol) symbols; /* by address; of aliases, the best known comes last */
+    bool has_all_names;                           /* not only the exported ones */
+    bool is_native, has_go;
+
+    /* After lp_machine_code_read(). */
+    struct lp_ranges functions;      /* named or not; one that has another's entry inside it is in pieces */
+    LP_VECTOR(struct lp_range) text; /* the executable segments */
+};
+
+/* Reads the symbols, from a debug file if need be. Duplicates `fd`, and borrows `options`. */
+struct lp_error *lp_machine_code_create(int fd, const char *path, const struct lp_symbol_options *options,
+                                        struct lp_machine_code **ret);
+
+/* Accepts NULL. */
+void lp_machine_code_destroy(struct lp_machine_code *code);
+
+/* Reads what the rest needs. A second call does nothing. */
+void lp_machine_code_read(struct lp_machine_code *code);
+
+/* From `address` to the end of its segment; empty if the file has nothing there. */
+struct lp_cursor lp_machine_code_bytes(const struct lp_machine_code *code, uint64_t address);
+
+/* The linker's name of the function at `address`, or NULL. */
+const char *lp_machine_code_name(const struct lp_machine_code *code, uint64_t address);
+
+/* The name of the function that the loader puts into this slot, or NULL. */
+const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t slot);
+
+/* Whether the file's own full symbol table defines one of these functions, which end with NULL. It is quick. */
+bool lp_file_defines_any(int fd, const char *const *names);

@@ -1,0 +1,37 @@
+// usage: overheads call|lock|threaded-lock COUNT
+// Does one cheap thing many times, for scripts/bench.
+#include <pthread.h>
+#include <string.h>
+
+#include "testing.h"
+
+static volatile long sink;
+
+FRAME void hooked(long value) {
+    sink = value;
+}
+
+static void *idle(void *unused) {
+    pause();
+    return unused;
+}
+
+int main(int argc, char **argv) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t thread;
+    CHECK(argc == 3);
+    long count = strtol(argv[2], NULL, 10);
+    if (strcmp(argv[1], "threaded-lock") == 0)
+        pthread_create(&thread, NULL, idle, NULL);
+    if (strcmp(argv[1], "call") == 0) {
+        for (long i = 0; i < count; i++)
+            hooked(i);
+        return 0;
+    }
+    for (long i = 0; i < count; i++) {
+        pthread_mutex_lock(&lock);
+        sink = i;
+        pthread_mutex_unlock(&lock);
+    }
+    return 0;
+}

@@ -1,0 +1,85 @@
+/* What the collector asks of the planner of function hooks, and what it gets. The agent sees only the bundle. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "wire/patches.h"
+#include "wire/records.h"
+
+enum lp_value_type {
+    LP_VALUE_NONE,
+    LP_VALUE_INT,
+    LP_VALUE_LONG
+};
+
+/* The user's pools follow these. */
+enum {
+    LP_POOL_HEAP,
+    LP_POOL_MMAP,
+    LP_POOLS_MAX = 16
+};
+
+/* What a call of the function means. Arguments are counted from 1, and 0 stands for "none". */
+struct lp_hook_purpose {
+    bool is_zone, is_wait, ends_frame;
+    bool is_part;        /* split off by the compiler, so it may be only the rest of a call */
+    bool loops_to_entry; /* so to arrive by a jump from itself is no new call */
+    uint8_t value_argument, value_type, text_argument, result_type;
+    struct lp_allocator_role {
+        uint8_t pool;
+        uint8_t pointer, size, count; /* with the first two it resizes; with neither it hands out nothing */
+        bool stores_result;
+        bool is_internal; /* it only gets memory for the allocator */
+    } allocator;
+};
+
+static inline bool lp_is_allocator(struct lp_allocator_role role) {
+    return role.pointer || role.size || role.is_internal;
+}
+
+/* What the agent must send with each call. */
+static inline uint16_t lp_hook_flags(const struct lp_hook_purpose *purpose) {
+    struct lp_allocator_role role = purpose->allocator;
+    bool takes_arguments = lp_is_allocator(role) || purpose->value_argument || purpose->text_argument;
+    return (uint16_t)((purpose->is_wait || role.size ? LP_HOOK_TAKES_STACK : 0) |
+                      (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) |
+                      (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
+                      (role.stores_result ? LP_HOOK_STORES_RESULT : 0));
+}
+
+struct lp_planned_hook {
+    char *name;
+    const char *refusal; /* static text that follows the name; NULL if it is hooked */
+    struct lp_hook_purpose purpose;
+};
+
+/* An instruction of the bundle that stands for one of the module. */
+struct lp_moved_instruction {
+    uint32_t offset;
+    uint64_t address;
+};
+
+struct lp_hook_plan {
+    uint8_t *bundle; /* NULL if nothing is hooked */
+    size_t bundle_size;
+    struct lp_planned_hook *hooks; /* their ids count up from the request's first */
+    size_t hook_count;
+    struct lp_moved_instruction *moved; /* in order */
+    size_t moved_count;
+    bool covers_malloc;
+};
+
+struct lp_hook_request {
+    int fd; /* the module's file, which stays the caller's */
+    const char *path;
+    uint32_t flags; /* enum lp_plan_flag */
+    uint32_t first_id;
+};
+
+struct lp_hook_planner {
+    /* The plan stays the planner's. */
+    const struct lp_hook_plan *(*plan)(void *context, const struct lp_hook_request *request);
+    void *context;
+};

@@ -1,0 +1,43 @@
+/* The finished patches for one module, as the planner makes them and the agent applies them. A bundle is a header, the
+ * code, the fixups and the patches. The agent maps all of it near the module, and offsets count from its start. */
+#pragma once
+
+#include <stdint.h>
+
+enum lp_bundle_flag {
+    LP_BUNDLE_HAS_ALLOCATOR = 1 /* so its records must sort rightly between threads */
+};
+
+struct lp_bundle {
+    uint64_t entry; /* the agent fills in the address of lp_hook_entry */
+    uint32_t flags;
+    uint32_t fixups, fixup_count;  /* each a uint32_t: the offset of a reference from the code to the module */
+    uint32_t patches, patch_count; /* each a struct lp_patch */
+    uint32_t padding;
+};
+
+enum {
+    LP_PATCH_SIZE_MAX = 8
+};
+
+/* References in both directions are made as if the bundle lay at the module's file address 0. */
+struct lp_patch {
+    uint64_t address; /* in the module's file */
+    uint32_t thunk;   /* the code that it jumps to; 0 if it jumps to the patch before it, and so depends on that */
+    uint32_t size;
+    uint8_t before[LP_PATCH_SIZE_MAX], after[LP_PATCH_SIZE_MAX];
+};
+
+enum lp_hook_flag {
+    LP_HOOK_TAKES_STACK = 1,
+    LP_HOOK_TAKES_ARGUMENTS = 2,
+    LP_HOOK_TAKES_TEXT = 4,
+    LP_HOOK_STORES_RESULT = 8, /* through its first argument, as posix_memalign does */
+};
+
+/* Lies just before each thunk. A thunk calls the agent, and is followed by the function's moved instructions. */
+struct lp_hook_label {
+    uint32_t id; /* in the whole recording */
+    uint16_t flags;
+    uint16_t text_argument; /* from 0 */
+};
