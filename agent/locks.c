@@ -26,7 +26,10 @@ static const struct lp_held_lock *find_held(const struct lp_thread_locks *locks,
     return NULL;
 }
 
-void lp_lock_release_slowly(struct lp_thread *thread, uintptr_t address) {
+void lp_lock_release(uintptr_t address) {
+    struct lp_thread *thread = lp_self.thread;
+    if (!thread || !thread->locks.choice)
+        return;
     const struct lp_held_lock *held = find_held(&thread->locks, address);
     if (held)
         lp_locks_drop_held(&thread->locks, (size_t)(held - thread->locks.held));

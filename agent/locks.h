@@ -47,33 +47,38 @@ static LP_ALWAYS_INLINE void lp_lock_want(const struct lp_thread *thread, struct
         lp_lock_record(LP_LOCK_WANTED, call, 0);
 }
 
-static LP_ALWAYS_INLINE void lp_lock_taken(struct lp_thread *thread, struct lp_lock_call call) {
-    struct lp_thread_locks *locks = &thread->locks;
-    uintptr_t site = lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS);
-    if (!(call.flags & LP_LOCK_IS_SHARED)) {
-        struct lp_taker *taker = lp_taker_of(call.address);
-        LP_STORE_RELAXED(&taker->address, call.address);
+/* pre: the thread holds fewer than LP_HELD_LOCKS_MAX. */
+static LP_ALWAYS_INLINE void lp_lock_note_holder(struct lp_thread *thread, uintptr_t address, uintptr_t site,
+                                                 bool is_shared) {
+    if (!is_shared) {
+        struct lp_taker *taker = lp_taker_of(address);
+        LP_STORE_RELAXED(&taker->address, address);
         LP_STORE_RELAXED(&taker->site, site);
         LP_STORE_RELAXED(&taker->tid, thread->tid);
     }
-    if (LP_UNLIKELY(locks->held_count >= LP_HELD_LOCKS_MAX))
-        lp_locks_drop_held(locks, 0);
-    locks->held[locks->held_count++ % LP_HELD_LOCKS_MAX] = (struct lp_held_lock){call.address, site};
-    if (LP_UNLIKELY(locks->choice == LP_LOCKS_ALL))
+    thread->locks.held[thread->locks.held_count++ % LP_HELD_LOCKS_MAX] = (struct lp_held_lock){address, site};
+}
+
+static LP_ALWAYS_INLINE void lp_lock_taken(struct lp_thread *thread, struct lp_lock_call call) {
+    if (LP_UNLIKELY(thread->locks.held_count >= LP_HELD_LOCKS_MAX))
+        lp_locks_drop_held(&thread->locks, 0);
+    lp_lock_note_holder(thread, call.address, lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS),
+                        call.flags & LP_LOCK_IS_SHARED);
+    if (LP_UNLIKELY(thread->locks.choice == LP_LOCKS_ALL))
         lp_lock_record(LP_LOCK_TAKEN, call, 0);
 }
 
-void lp_lock_release_slowly(struct lp_thread *thread, uintptr_t address);
-
 /* Before the real call, so that the next holder's record comes later. */
-static LP_ALWAYS_INLINE void lp_lock_release(uintptr_t address) {
+void lp_lock_release(uintptr_t address);
+
+/* The same for the common case, which is the lock that was taken last. False if it is not that. */
+static LP_ALWAYS_INLINE bool lp_lock_release_quickly(uintptr_t address) {
     struct lp_thread *thread = lp_self.thread;
-    if (LP_UNLIKELY(!thread || !thread->locks.choice))
-        return;
-    struct lp_thread_locks *locks = &thread->locks;
-    uint32_t last = locks->held_count - 1;
-    if (LP_LIKELY(last < LP_HELD_LOCKS_MAX && locks->held[last].address == address && locks->choice != LP_LOCKS_ALL))
-        locks->held_count = last;
-    else
-        lp_lock_release_slowly(thread, address);
+    if (LP_UNLIKELY(!thread || thread->locks.choice != LP_LOCKS_CONTENDED))
+        return false;
+    uint32_t last = thread->locks.held_count - 1;
+    if (LP_UNLIKELY(last >= LP_HELD_LOCKS_MAX || thread->locks.held[last].address != address))
+        return false;
+    thread->locks.held_count = last;
+    return true;
 }

@@ -15,14 +15,12 @@ static uint32_t claim(uintptr_t return_address) {
     return number;
 }
 
-uintptr_t lp_stub_find_or_add(uintptr_t return_address, size_t bucket) {
-    for (uint32_t claimed = 0;; bucket = (bucket + 1) % LP_COUNT(lp_stub_buckets)) {
-        uint32_t number = lp_stub_buckets[bucket];
-        if (!number && !claimed && !(claimed = claim(return_address)))
-            return 0;
-        if (!number && atomic_compare_exchange_strong(&lp_stub_buckets[bucket], &number, claimed))
-            number = claimed;
-        if (lp_stub_returns[number] == return_address)
-            return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;
-    }
+uintptr_t lp_stub_add(uintptr_t return_address) {
+    uint32_t number = claim(return_address), vacant = 0;
+    if (!number)
+        return 0;
+    size_t bucket = lp_stub_bucket(return_address);
+    for (; !atomic_compare_exchange_strong(&lp_stub_buckets[bucket], &vacant, number); vacant = 0)
+        bucket = (bucket + 1) % LP_COUNT(lp_stub_buckets);
+    return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;
 }

@@ -25,13 +25,20 @@ static LP_ALWAYS_INLINE uintptr_t lp_true_return_address(uintptr_t word) {
     return LP_UNLIKELY(is_stubs) ? lp_stub_returns[offset / LP_STUB_SIZE] : word;
 }
 
-uintptr_t lp_stub_find_or_add(uintptr_t return_address, size_t bucket);
+static LP_ALWAYS_INLINE size_t lp_stub_bucket(uintptr_t return_address) {
+    return return_address * 0x9e3779b97f4a7c15U >> (64 - LP_STUB_BUCKET_BITS);
+}
+
+/* 0 if the call site has none yet. */
+static LP_ALWAYS_INLINE uintptr_t lp_stub_find(uintptr_t return_address) {
+    for (size_t bucket = lp_stub_bucket(return_address);; bucket = (bucket + 1) % LP_COUNT(lp_stub_buckets)) {
+        uint32_t number = atomic_load_explicit(&lp_stub_buckets[bucket], memory_order_acquire);
+        if (LP_LIKELY(lp_stub_returns[number] == return_address))
+            return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;
+        if (!number)
+            return 0;
+    }
+}
 
 /* 0 if the stubs have run out. */
-static LP_ALWAYS_INLINE uintptr_t lp_stub_for(uintptr_t return_address) {
-    size_t bucket = return_address * 0x9e3779b97f4a7c15U >> (64 - LP_STUB_BUCKET_BITS);
-    uint32_t number = atomic_load_explicit(&lp_stub_buckets[bucket], memory_order_acquire);
-    if (LP_LIKELY(lp_stub_returns[number] == return_address))
-        return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;
-    return lp_stub_find_or_add(return_address, bucket);
-}
+uintptr_t lp_stub_add(uintptr_t return_address);

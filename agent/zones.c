@@ -3,6 +3,7 @@
 
 #include "agent/modules.h"
 #include "agent/stubs.h"
+#include "agent/unwind/rule_cache.h"
 
 enum {
     ROOM = sizeof(struct lp_arguments_record) + LP_TEXT_SIZE_MAX + sizeof(struct lp_enter_record)
@@ -12,7 +13,7 @@ struct visit {
     struct lp_hooked_call *call;
     struct lp_ring *ring; /* has ROOM; NULL if nothing can be recorded */
     uint8_t activity;     /* the thread's, before */
-    uint16_t stack;
+    uint16_t stack, flags;
 };
 
 static LP_OUT_OF_LINE void with_vectors_saved(void (*work)(struct visit *), struct visit *visit) {
@@ -77,16 +78,22 @@ static LP_OUT_OF_LINE struct visit begin_visit_slowly(struct lp_hooked_call *cal
     return visit;
 }
 
-static LP_ALWAYS_INLINE struct visit begin_visit(struct lp_hooked_call *call) {
+static LP_ALWAYS_INLINE bool begin_visit_quickly(struct lp_hooked_call *call, struct visit *ret) {
     uint8_t activity = lp_self.activity;
-    if (LP_LIKELY(lp_may_visit_from(activity) && LP_LOAD_RELAXED(&lp_agent.phase) == LP_PHASE_RECORDING)) {
-        lp_set_activity(LP_ACTIVITY_AGENT);
-        struct lp_thread *thread = lp_self.thread;
-        if (LP_LIKELY(lp_ring_has_room(&thread->events, ROOM) && lp_range_has(thread->zones.stack, lp_call_sp(call))))
-            return (struct visit){call, &thread->events, activity};
-        lp_set_activity(activity);
-    }
-    return begin_visit_slowly(call);
+    if (LP_UNLIKELY(!lp_may_visit_from(activity) || LP_LOAD_RELAXED(&lp_agent.phase) != LP_PHASE_RECORDING))
+        return false;
+    lp_set_activity(LP_ACTIVITY_AGENT);
+    struct lp_thread *thread = lp_self.thread;
+    *ret = (struct visit){call, &thread->events, activity};
+    if (LP_LIKELY(lp_ring_has_room(&thread->events, ROOM) && lp_range_has(thread->zones.stack, lp_call_sp(call))))
+        return true;
+    lp_set_activity(activity);
+    return false;
+}
+
+static LP_ALWAYS_INLINE struct visit begin_visit(struct lp_hooked_call *call) {
+    struct visit visit;
+    return begin_visit_quickly(call, &visit) ? visit : begin_visit_slowly(call);
 }
 
 static LP_ALWAYS_INLINE uint64_t now(void) {
@@ -135,40 +142,73 @@ static void put_arguments(struct visit *visit, unsigned flags) {
     lp_ring_commit(visit->ring, lp_record_padded(record->record.size));
 }
 
-static LP_OUT_OF_LINE struct visit describe_call(struct visit visit, unsigned flags) {
-    if (flags & LP_HOOK_TAKES_STACK && visit.activity != LP_ACTIVITY_AGENT)
-        take_stack(&visit);
-    if (visit.ring && flags & LP_HOOK_TAKES_ARGUMENTS)
-        put_arguments(&visit, flags);
-    if (flags & LP_HOOK_STORES_RESULT && !lp_self.thread->zones.result_sp) {
-        lp_self.thread->zones.result_sp = lp_call_sp(visit.call);
-        lp_self.thread->zones.result_at = visit.call->arguments[0];
+static void describe_call(struct visit *visit, unsigned flags) {
+    struct lp_thread_zones *zones = &lp_self.thread->zones;
+    if (flags & LP_HOOK_TAKES_STACK && visit->activity != LP_ACTIVITY_AGENT)
+        take_stack(visit);
+    if (visit->ring && flags & LP_HOOK_TAKES_ARGUMENTS)
+        put_arguments(visit, flags);
+    if (flags & LP_HOOK_STORES_RESULT && !zones->result_sp) {
+        zones->result_sp = lp_call_sp(visit->call);
+        zones->result_at = visit->call->arguments[0];
     }
-    return visit;
+}
+
+/* A JIT's runtime finds its own frames by the return address that they pushed, so that must stay. Code without tables
+ * in a module that has many is taken for generated too: V8's built-in functions are like that. */
+static bool is_generated(uintptr_t pc, struct lp_ring *ring) {
+    enum {
+        FEW_TABLES = 1024
+    };
+    struct lp_unwind_tables tables;
+    if (!lp_module_tables(pc, ring, &tables))
+        return true;
+    return tables.index.end - tables.index.start > FEW_TABLES && lp_rule_for(pc, ring) == LP_RULE_NO_ENTRY;
+}
+
+static void add_stub(struct visit *visit) {
+    struct lp_hooked_call *call = visit->call;
+    if (!(label_of(call)->flags & LP_HOOK_ALLOCATES) && is_generated(call->return_address - 1, visit->ring))
+        visit->flags = LP_ENTER_UNWATCHED | LP_ENTER_FROM_GENERATED;
+    else if (!(call->stub = lp_stub_add(call->return_address)))
+        visit->flags = LP_ENTER_UNWATCHED;
+    make_room(visit);
+}
+
+static LP_ALWAYS_INLINE void put_entry(struct visit visit, uint32_t id) {
+    struct lp_hooked_call *call = visit.call;
+    uint64_t flags = visit.flags | (visit.activity == LP_ACTIVITY_ALLOCATOR ? LP_ENTER_IN_ALLOCATOR : 0);
+    call->body = lp_call_thunk(call) + LP_THUNK_SIZE;
+    struct lp_enter_record *record = (struct lp_enter_record *)visit.ring->at;
+    *record = (struct lp_enter_record){lp_stamp(now(), LP_RECORD_ENTER), lp_call_sp(call),
+                                       (uint64_t)id << 32 | flags << 16 | visit.stack};
+    lp_ring_commit(visit.ring, sizeof *record);
+    end_visit(&visit);
+}
+
+static LP_OUT_OF_LINE bool enter_slowly(struct lp_hooked_call *call) {
+    const struct lp_hook_label *label = label_of(call);
+    struct visit visit = begin_visit(call);
+    if (visit.ring && lp_is_in_stub(call->return_address))
+        visit.flags = LP_ENTER_BY_JUMP;
+    else if (visit.ring && !call->stub)
+        with_vectors_saved(add_stub, &visit);
+    if (visit.ring && label->flags)
+        describe_call(&visit, label->flags);
+    if (!visit.ring)
+        return false;
+    put_entry(visit, label->id);
+    return call->stub != 0;
 }
 
 bool lp_zone_enter(struct lp_hooked_call *call) {
     const struct lp_hook_label *label = label_of(call);
-    struct visit visit = begin_visit(call);
-    if (LP_UNLIKELY(label->flags) && visit.ring)
-        visit = describe_call(visit, label->flags);
-    if (LP_UNLIKELY(!visit.ring))
-        return false;
-
-    uint64_t flags = lp_is_in_stub(call->return_address) ? LP_ENTER_BY_JUMP : 0;
-    uintptr_t stub = flags ? 0 : lp_stub_for(call->return_address);
-    if (LP_UNLIKELY(!stub && !flags))
-        flags = LP_ENTER_UNWATCHED;
-    flags |= visit.activity == LP_ACTIVITY_ALLOCATOR ? LP_ENTER_IN_ALLOCATOR : 0;
-    call->stub = stub;
-    call->body = lp_call_thunk(call) + LP_THUNK_SIZE;
-
-    struct lp_enter_record *record = (struct lp_enter_record *)visit.ring->at;
-    *record = (struct lp_enter_record){lp_stamp(now(), LP_RECORD_ENTER), lp_call_sp(call),
-                                       (uint64_t)label->id << 32 | flags << 16 | visit.stack};
-    lp_ring_commit(visit.ring, sizeof *record);
-    end_visit(&visit);
-    return stub != 0;
+    call->stub = lp_stub_find(call->return_address);
+    struct visit visit;
+    if (LP_UNLIKELY(!call->stub || label->flags || !begin_visit_quickly(call, &visit)))
+        return enter_slowly(call);
+    put_entry(visit, label->id);
+    return true;
 }
 
 static LP_ALWAYS_INLINE uint64_t result_of(const struct lp_hooked_call *call) {
@@ -179,13 +219,23 @@ static LP_ALWAYS_INLINE uint64_t result_of(const struct lp_hooked_call *call) {
     return (int)call->result == 0 ? lp_word_at(zones->result_at) : 0;
 }
 
-bool lp_zone_leave(struct lp_hooked_call *call) {
-    struct visit visit = begin_visit(call);
-    if (LP_UNLIKELY(!visit.ring))
-        return false;
+static LP_ALWAYS_INLINE void put_return(struct visit visit) {
     struct lp_leave_record *record = (struct lp_leave_record *)visit.ring->at;
-    *record = (struct lp_leave_record){lp_stamp(now(), LP_RECORD_LEAVE), lp_call_sp(call), result_of(call)};
+    *record = (struct lp_leave_record){lp_stamp(now(), LP_RECORD_LEAVE), lp_call_sp(visit.call), result_of(visit.call)};
     lp_ring_commit(visit.ring, sizeof *record);
     end_visit(&visit);
-    return true;
+}
+
+static LP_OUT_OF_LINE void leave_slowly(struct lp_hooked_call *call) {
+    struct visit visit = begin_visit_slowly(call);
+    if (visit.ring)
+        put_return(visit);
+}
+
+void lp_zone_leave(struct lp_hooked_call *call) {
+    struct visit visit;
+    if (LP_LIKELY(begin_visit_quickly(call, &visit)))
+        put_return(visit);
+    else
+        leave_slowly(call);
 }

@@ -7,7 +7,7 @@
 
 /* For stubs.S. Both leave the vector registers as they are. The first says whether the call is to go through a stub. */
 bool lp_zone_enter(struct lp_hooked_call *call);
-bool lp_zone_leave(struct lp_hooked_call *call);
+void lp_zone_leave(struct lp_hooked_call *call);
 
 /* Where a thread is, or is about to be. */
 struct lp_place {

@@ -108,7 +108,7 @@ static const struct lp_option OPTIONS[] = {
     {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
-    {"locks", 0, "contended|all|off", "Which uses of pthread locks to record (contended)", take_locks},
+    {"locks", 0, "WHICH", "Record contended locks, all, or off (contended)", take_locks},
     {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},
     {"min-zone", 0, "TIME", "Keep only slower calls; all are still counted", take_min_zone},
     {"frame", 0, "[MODULE:]GLOB", "Each call ends a frame", take_frame},

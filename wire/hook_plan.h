@@ -43,10 +43,10 @@ static inline bool lp_is_allocator(struct lp_allocator_role role) {
 static inline uint16_t lp_hook_flags(const struct lp_hook_purpose *purpose) {
     struct lp_allocator_role role = purpose->allocator;
     bool takes_arguments = lp_is_allocator(role) || purpose->value_argument || purpose->text_argument;
-    return (uint16_t)((purpose->is_wait || role.size ? LP_HOOK_TAKES_STACK : 0) |
-                      (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) |
-                      (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
-                      (role.stores_result ? LP_HOOK_STORES_RESULT : 0));
+    return (
+        uint16_t)((purpose->is_wait || role.size ? LP_HOOK_TAKES_STACK : 0) |
+                  (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) | (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
+                  (role.stores_result ? LP_HOOK_STORES_RESULT : 0) | (lp_is_allocator(role) ? LP_HOOK_ALLOCATES : 0));
 }
 
 struct lp_planned_hook {

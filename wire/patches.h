@@ -33,6 +33,7 @@ enum lp_hook_flag {
     LP_HOOK_TAKES_ARGUMENTS = 2,
     LP_HOOK_TAKES_TEXT = 4,
     LP_HOOK_STORES_RESULT = 8, /* through its first argument, as posix_memalign does */
+    LP_HOOK_ALLOCATES = 16,
 };
 
 /* Lies just before each thunk. A thunk calls the agent, and is followed by the function's moved instructions. */

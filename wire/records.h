@@ -58,6 +58,7 @@ enum lp_notice {
     LP_NOTICE_CANNOT_PATCH,
     LP_NOTICE_CODE_DIFFERS,
     LP_NOTICE_NO_STUBS,
+    LP_NOTICE_GENERATED_CALLER,
     LP_NOTICE_SHARED_TLS,
     LP_NOTICE_COUNT,
 };
@@ -224,9 +225,10 @@ struct lp_patched_record {
 };
 
 enum lp_enter_flag {
-    LP_ENTER_BY_JUMP = 1,      /* a tail call from a hooked function, with which it will return */
-    LP_ENTER_UNWATCHED = 2,    /* the stubs have run out, so its return will not be recorded */
-    LP_ENTER_IN_ALLOCATOR = 4, /* from within a call that the heap hooks record */
+    LP_ENTER_BY_JUMP = 1,        /* a tail call from a hooked function, with which it will return */
+    LP_ENTER_UNWATCHED = 2,      /* its return will not be recorded */
+    LP_ENTER_IN_ALLOCATOR = 4,   /* from within a call that the heap hooks record */
+    LP_ENTER_FROM_GENERATED = 8, /* which is why it is unwatched; otherwise the stubs have run out */
 };
 
 /* A call is known by the stack pointer at the function's entry. */

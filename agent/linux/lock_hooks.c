@@ -73,18 +73,23 @@ static LP_OUT_OF_LINE int end_wait(const struct family *family, struct lp_lock_c
     }
 
 #define DEFINE_UNLOCK_HOOK(name, type)                                                                                 \
-    LP_EXPORT int name(type *lock) {                                                                                   \
+    static LP_OUT_OF_LINE int slow_##name(type *lock) {                                                                \
         lp_lock_release((uintptr_t)lock);                                                                              \
         return LP_NEXT(name)(lock);                                                                                    \
+    }                                                                                                                  \
+    LP_EXPORT int name(type *lock) {                                                                                   \
+        return lp_lock_release_quickly((uintptr_t)lock) ? lp_next.name(lock) : slow_##name(lock);                      \
     }
+
+/* The bits of a mutex's kind. */
+enum {
+    ROBUST_OR_PRIORITY = 16 | 32 | 64,
+    SHARED = 128
+};
 
 /* Trying a robust or a priority mutex is not quite the same as locking it, so those are only looked at. So is a
  * private one while there is one thread, which libc then locks without an atomic instruction. */
 static LP_ALWAYS_INLINE bool is_to_be_tried(const pthread_mutex_t *mutex) {
-    enum {
-        ROBUST_OR_PRIORITY = 16 | 32 | 64,
-        SHARED = 128
-    };
     int kind = mutex->__data.__kind;
     return !(kind & ROBUST_OR_PRIORITY) && (!__libc_single_threaded || kind & SHARED || mutex->__data.__lock);
 }
@@ -97,8 +102,21 @@ static LP_ALWAYS_INLINE bool looks_busy(const pthread_mutex_t *mutex) {
 #define TRY_MUTEX(mutex, acquisition)                                                                                  \
     (is_to_be_tried(mutex) ? lp_next.pthread_mutex_trylock(mutex) : looks_busy(mutex) ? EBUSY : (acquisition))
 
-LP_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
+static LP_OUT_OF_LINE int lock_any_mutex(pthread_mutex_t *mutex) {
     ACQUIRE(MUTEX, mutex, 0, TRY_MUTEX(mutex, lp_next.pthread_mutex_lock(mutex)), lp_next.pthread_mutex_lock(mutex));
+}
+
+/* The commonest call of all has a short way. The other is a tail call, so that its frame stands for this one. */
+LP_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    struct lp_thread *thread = lp_self.thread;
+    if (LP_UNLIKELY(!thread || thread->locks.choice != LP_LOCKS_CONTENDED ||
+                    thread->locks.held_count >= LP_HELD_LOCKS_MAX ||
+                    mutex->__data.__kind & (ROBUST_OR_PRIORITY | SHARED) || mutex->__data.__lock))
+        return lock_any_mutex(mutex);
+    if (LP_UNLIKELY((__libc_single_threaded ? lp_next.pthread_mutex_lock : lp_next.pthread_mutex_trylock)(mutex) != 0))
+        return lock_any_mutex(mutex);
+    lp_lock_note_holder(thread, (uintptr_t)mutex, (uintptr_t)__builtin_return_address(0), false);
+    return 0;
 }
 
 /* libc refuses a bad deadline, in some functions even where the lock is free. */

@@ -54,7 +54,7 @@ static void put_call(struct lp_bundle_writer *writer, const struct lp_instructio
     }
     size_t form = here(writer) + call->opcode_at + 1U;
     put_copy(writer, call);
-    writer->bytes.bytes[form] ^= (2 ^ 4) << 3; /* ff /2 is a call, and ff /4 a jump */
+    writer->bytes.bytes[form] ^= 0x10 ^ 0x20; /* ff /2 is a call, and ff /4 a jump */
 }
 
 static void put_branch(struct lp_bundle_writer *writer, const struct lp_instruction *branch,

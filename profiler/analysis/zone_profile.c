@@ -6,6 +6,7 @@
 
 struct open_zone {
     struct lp_call call;
+    struct lp_zone_figures *figures;
     uint64_t inner_time;
     struct lp_zone_costs before; /* the track's, if it is outermost */
     uint32_t path;
@@ -64,14 +65,18 @@ static bool is_open_on(const struct lp_zone_track *track, uint32_t zone) {
 }
 
 static inline void begin(struct lp_zone_profile *profile, struct lp_zone_track *track, const struct lp_event *event) {
-    bool is_outermost = figures_of(profile, event->subject)->open++ == 0 || !is_open_on(track, event->subject);
+    struct lp_zone_figures *figures = figures_of(profile, event->subject);
+    bool is_outermost = figures->open++ == 0 || !is_open_on(track, event->subject);
     LP_VECTOR_RESERVE(&track->open, track->open.count + 1);
     struct open_zone *zone = &track->open.items[track->open.count++];
-    *zone = (struct open_zone){{event->time - event->amount, .zone = event->subject, event->thread, event->stack},
-                               .before = track->so_far,
-                               .is_outermost = is_outermost};
-    if (LP_UNLIKELY(profile->keeps_paths))
-        zone->path = path_to(profile, track->open.count > 1 ? zone[-1].path : 0, event->subject);
+    zone->call = (struct lp_call){event->time - event->amount, .zone = event->subject, event->thread, event->stack};
+    zone->figures = figures;
+    zone->inner_time = 0;
+    zone->before = track->so_far;
+    zone->is_outermost = is_outermost;
+    zone->path = LP_UNLIKELY(profile->keeps_paths)
+                     ? path_to(profile, track->open.count > 1 ? zone[-1].path : 0, event->subject)
+                     : 0;
 }
 
 static void keep_as_slow(struct lp_timed_calls *calls, const struct lp_call *call) {
@@ -110,7 +115,7 @@ static inline void add_difference(struct lp_zone_costs *sum, const struct lp_zon
 
 static inline void end(struct lp_zone_profile *profile, struct lp_zone_track *track, const struct lp_event *event) {
     struct open_zone *zone = &track->open.items[--track->open.count];
-    struct lp_zone_figures *figures = profile->zones.items[zone->call.zone];
+    struct lp_zone_figures *figures = zone->figures;
     uint64_t time = event->time - event->amount, duration = time - LP_MIN(time, zone->call.start);
     uint64_t self = duration - LP_MIN(duration, zone->inner_time + event->address);
     zone->call.duration = duration;
@@ -127,6 +132,23 @@ static inline void end(struct lp_zone_profile *profile, struct lp_zone_track *tr
         count_wait(profile, &zone->call);
     if (LP_UNLIKELY(zone->path))
         profile->paths.items[zone->path].self += self;
+}
+
+/* About half of all calls have nothing inside them, and need not be opened. False if this is not such a call. */
+static inline bool count_leaf(struct lp_zone_profile *profile, struct lp_zone_track *track,
+                              const struct lp_event pair[2]) {
+    struct lp_zone_figures *figures = profile->zones.items[pair->subject];
+    uint64_t duration = pair[1].time - pair[0].time;
+    if (pair[1].kind != LP_EVENT_ZONE_END || pair[1].thread != pair[0].thread || !figures || figures->open ||
+        pair[0].amount | pair[0].stack | pair[1].amount | pair[1].address || profile->keeps_paths ||
+        duration >= figures->calls.slowest[LP_SLOWEST_KEPT - 1].duration)
+        return false;
+    lp_durations_add(&figures->calls.durations, 1, duration);
+    figures->self += duration;
+    figures->total += duration;
+    if (track->open.count > 0)
+        track->open.items[track->open.count - 1].inner_time += duration;
+    return true;
 }
 
 static void tally(struct lp_zone_profile *profile, const struct lp_event *event) {
@@ -179,9 +201,6 @@ static void take_other(struct lp_zone_profile *profile, uint32_t process, struct
     case LP_EVENT_INNER_TALLY:
         tally(profile, event);
         break;
-    case LP_EVENT_FIBER:
-        switch_track(profile, process, event->thread, event->subject);
-        break;
     case LP_EVENT_FRAME:
         mark_frame(profile, tracks_of(profile, process), event);
         break;
@@ -194,12 +213,17 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
                           const struct lp_event *events, size_t count) {
     LP_VECTOR_EXTEND(&profile->zones, catalog->zones.count);
     LP_VECTOR_EXTEND(&profile->track_of_thread, catalog->threads.count);
+    struct lp_zone_track *track = NULL;
     for (const struct lp_event *event = events; event < events + count; event++) {
-        struct lp_zone_track *track = profile->track_of_thread.items[event->thread];
+        if (LP_UNLIKELY(!track || event->thread != event[-1].thread))
+            track = profile->track_of_thread.items[event->thread];
         if (LP_UNLIKELY(!track))
             track = switch_track(profile, process, event->thread, 0);
         if (event->kind == LP_EVENT_ZONE_BEGIN) {
-            begin(profile, track, event);
+            if (event + 1 < events + count && count_leaf(profile, track, event))
+                event++;
+            else
+                begin(profile, track, event);
         } else if (event->kind == LP_EVENT_ZONE_END && track->open.count) {
             end(profile, track, event);
         } else if (event->kind == LP_EVENT_ALLOCATION && event->subject == LP_POOL_HEAP) {
@@ -208,6 +232,8 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
         } else if (event->kind == LP_EVENT_LOCK_WAIT &&
                    lp_lock_is_contended(catalog->locks.items[event->subject].kind)) {
             track->so_far.lock_wait += event->amount;
+        } else if (event->kind == LP_EVENT_FIBER) {
+            track = switch_track(profile, process, event->thread, event->subject);
         } else if (event->kind != LP_EVENT_FREE) {
             take_other(profile, process, track, event);
         }

@@ -222,6 +222,14 @@ static inline bool continues(struct track track, const struct lp_hook *hook, boo
     return outer_hook->zone == hook->zone && outer_hook != hook && (is_by_jump || !outer_hook->purpose.is_part);
 }
 
+static void close_unwatched(struct track track, enum lp_notice why) {
+    struct lp_image *image = track.image;
+    close_call(track, image->time, NULL);
+    if (!(image->calls.notices_given & 1U << why))
+        lp_warn_of_notice(image->collection->catalog, image->process, why);
+    image->calls.notices_given |= 1U << why;
+}
+
 bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t sp, uint64_t hook_and_stack) {
     uint32_t id = (uint32_t)(hook_and_stack >> 32), flags = (uint16_t)(hook_and_stack >> 16);
     if (LP_UNLIKELY(id >= image->collection->hooks.hooks.count))
@@ -249,12 +257,8 @@ bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t s
     }
     if (LP_LIKELY(!image->calls.min_zone))
         show(track, fiber->calls.count);
-    if (LP_UNLIKELY(flags & LP_ENTER_UNWATCHED)) {
-        close_call(track, image->time, NULL);
-        if (!image->calls.lacks_stubs)
-            lp_warn_of_notice(image->collection->catalog, image->process, LP_NOTICE_NO_STUBS);
-        image->calls.lacks_stubs = true;
-    }
+    if (LP_UNLIKELY(flags & LP_ENTER_UNWATCHED))
+        close_unwatched(track, flags & LP_ENTER_FROM_GENERATED ? LP_NOTICE_GENERATED_CALLER : LP_NOTICE_NO_STUBS);
     return true;
 }
 

@@ -28,6 +28,7 @@ struct lp_open_call {
     uint32_t zone; /* 0 if it is none, or only the rest of the call around it */
     uint32_t stack;
     bool is_in_allocator; /* it is the outermost call of its pool */
+    bool is_plain;        /* it came by plain_calls.h */
 };
 
 struct lp_fiber {
@@ -54,7 +55,7 @@ struct lp_image_calls {
     struct lp_map fiber_of_top;
     LP_VECTOR(uint32_t) spare_numbers;
     uint32_t last_number;
-    bool lacks_stubs;
+    uint32_t notices_given; /* a bit for each */
 
     uint64_t min_zone, tallied_at;
     LP_VECTOR(struct lp_brief_calls) tallies;

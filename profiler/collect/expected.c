@@ -38,7 +38,7 @@ uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t
 }
 
 static void warn(struct lp_catalog *catalog, const struct lp_expected_program *program, lp_obstacle_finder *find) {
-    const char *name = *program->path ? program->path : "a program that was started by descriptor";
+    const char *name = *program->path ? program->path : "a program of unknown name";
     static const struct lp_obstacle of_passage[LP_PASSAGE_COUNT] = {
         [LP_PASSAGE_SANDBOXED] = {"sandbox", "started under a seccomp filter that forbids the agent"},
         [LP_PASSAGE_OUT_OF_REACH] = {"agent-out-of-reach", "could not read the agent, from its root or as its user,"},

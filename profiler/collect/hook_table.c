@@ -36,7 +36,10 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
             uint32_t refusal = lp_strings_intern(&catalog->strings, hook->refusal);
             zone = zone_of(table, catalog, (struct lp_zone){name, module, refusal, hook->purpose.is_wait});
         }
-        LP_VECTOR_PUSH(&table->hooks, {hook->purpose, zone, lp_hook_flags(&hook->purpose) != 0});
+        struct lp_hook_purpose purpose = hook->purpose;
+        bool has_details = lp_hook_flags(&purpose) != 0;
+        bool is_plain = zone && !has_details && !purpose.ends_frame && !purpose.is_part && !purpose.result_type;
+        LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, is_plain});
         if (hook->refusal)
             warn_of_refusal(table, catalog, hook, path, process);
     }

@@ -9,6 +9,7 @@ struct lp_hook {
     struct lp_hook_purpose purpose;
     uint32_t zone;    /* or 0 */
     bool has_details; /* a stack or arguments come with each call */
+    bool is_plain;    /* it is a zone and nothing else */
 };
 
 /* A zeroed one plans nothing. */

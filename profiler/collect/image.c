@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "profiler/collect/blocks.h"
+#include "profiler/collect/plain_calls.h"
 
 struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
                                  uint32_t parent) {
@@ -128,7 +129,9 @@ static inline bool read_call(struct lp_image *image, struct lp_stream *stream, u
         return false;
     uint64_t sp = lp_ring_word(&stream->ring, 1), word = lp_ring_word(&stream->ring, 2);
     lp_ring_skip(&stream->ring, sizeof(struct lp_enter_record));
-    return kind == LP_RECORD_ENTER ? lp_calls_enter(image, stream, sp, word) : lp_calls_leave(image, stream, sp, word);
+    if (kind == LP_RECORD_ENTER)
+        return lp_plain_enter(image, stream, sp, word) || lp_calls_enter(image, stream, sp, word);
+    return lp_plain_leave(image, stream, sp) || lp_calls_leave(image, stream, sp, word);
 }
 
 static inline void read_record(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {

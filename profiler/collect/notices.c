@@ -27,7 +27,9 @@ static const struct {
     [LP_NOTICE_CANNOT_PATCH] = {"not-hooked",
                                 "may not change its code, or had no room beside it, so its functions were not hooked"},
     [LP_NOTICE_CODE_DIFFERS] = {"not-hooked", "has code that differs from its file, so some functions were not hooked"},
-    [LP_NOTICE_NO_STUBS] = {"no-stubs",
+    [LP_NOTICE_GENERATED_CALLER] =
+        {"untimed", "called hooked functions from generated code; those calls are counted but not timed"},
+    [LP_NOTICE_NO_STUBS] = {"untimed",
                             "called hooked functions from over 65,535 places; later ones are counted but not timed"},
     [LP_NOTICE_SHARED_TLS] = {"shared-tls",
                               "cloned a thread without storage of its own, and neither was recorded after that"},

@@ -41,6 +41,7 @@ void lp_ring_next_chunk(struct lp_ring_reader *ring);
 /* The next record's stamp, or 0 if there is none. Its first two words can then be read. */
 static inline uint64_t lp_ring_peek(struct lp_ring_reader *ring) {
     while (ring->at != ring->head) {
+        __builtin_prefetch(ring->chunks + ring->at + 1024); /* the lines come from another core */
         uint64_t stamp = lp_ring_word(ring, 0);
         if (LP_LIKELY((uint8_t)stamp != LP_RECORD_NEXT_CHUNK && stamp))
             return stamp;

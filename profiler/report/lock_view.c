@@ -74,7 +74,7 @@ static void print_list(struct lp_report *report, const lp_order *order, bool of_
     for (size_t i = 0; i < (has_all ? 5U : 3U); i++)
         lp_table_add_column(&table, (struct lp_table_column){titles[i], LP_RIGHT});
     lp_table_add_column(&table, (struct lp_table_column){"Kind", LP_LEFT});
-    lp_table_add_column(&table, (struct lp_table_column){"Name", LP_LEFT_SHRINKING, LP_NAME});
+    lp_table_add_column(&table, (struct lp_table_column){"Name", LP_LEFT_CUT, LP_NAME});
     size_t shown = 0;
     LP_VECTOR_EACH (entry, order) {
         const struct lp_lock_figures *lock = &report->profile->locks.locks.items[entry->index];
@@ -117,7 +117,7 @@ static void add_step(struct lp_report *report, struct lp_table *table, const str
     lp_add_site(report, table, step->stack);
     add_thread_cell(report, table, step->holder);
     lp_table_restyle(table, LP_FAINT);
-    lp_table_add(table, "%s", is_join ? "  is that thread" : "  holds it since");
+    lp_table_add(table, "%s", is_join ? "  is that thread" : "  took it in");
     lp_table_restyle(table, LP_FAINT);
     lp_add_site(report, table, step->holder_site);
     free(name);

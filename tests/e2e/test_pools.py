@@ -41,9 +41,10 @@ def test_a_linked_in_jemalloc_gives_the_figures_of_a_shared_one(shop, source):
     def heap(*flags):
         capture = shop.record(shop.build(source, "-Dpvalloc=valloc", *flags))  # which jemalloc lacks
         assert capture.warnings == [] and pools_of(capture)["mmap"][0] == 0
-        figures = [capture.from_main(metric) for metric in ("allocations", "allocated-bytes", "unfreed-bytes")]
-        # A thread's table of storage grows with the number of libraries.
-        return [{stack: value for stack, value in each.items() if "allocate_dtv" not in stack} for each in figures]
+        figures = [capture.stacks(metric) for metric in ("allocations", "allocated-bytes", "unfreed-bytes")]
+        # What the libraries allocate for themselves depends on which are loaded.
+        theirs = {"allocate_dtv", "_dl_init", "call_init"}
+        return [{stack: value for stack, value in each.items() if not theirs & set(stack)} for each in figures]
 
     linked = heap("-l:libjemalloc_pic.a", "-lm")
     assert linked == heap("-ljemalloc") and linked[0]

@@ -222,3 +222,12 @@ def test_java_with_null_pointers_in_hot_code(shop):
     cpu = capture.stacks("cpu")
     assert any(stack[-1] == "[generated code]" for stack in cpu)
     assert {stack[0] == "[truncated]" for stack in cpu if "CompileBroker::compiler_thread_loop" in stack} == {False}
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    "zone, command", [("libc:*", ["bash", REAL / "shell.bash"]), ("*node*:*", ["node", REAL / "service.js"])]
+)
+def test_with_every_function_hooked(shop, zone, command):
+    capture = shop.record(*command, options=["-q", "--zone", zone, "--min-zone", "1ms"], status=3)
+    assert capture.run.stdout == shop.run(*command, status=3).stdout and len(capture.counts) > 200

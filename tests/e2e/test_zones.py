@@ -157,3 +157,8 @@ def test_a_capture_that_is_cut_inside_zones_opens(shop):
     whole = capture.path.read_bytes()
     capture.path.write_bytes(whole[: len(whole) // 2])
     assert not capture.json["complete"] and 0 < capture.counts["zone_ping"] < 1000001
+
+
+def test_generated_code_keeps_its_return_address(shop):
+    capture = shop.record(shop.build("generated_code.c"), options=["--zone", "callback"])
+    assert (capture.counts, capture.warnings) == ({"callback": 1}, ["untimed"])

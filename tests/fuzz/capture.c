@@ -48,10 +48,15 @@ static void show_everything(const struct lp_profile *profile) {
     lp_report_heap(&report);
     lp_report_peak(&report);
     lp_report_cpu(&report);
+    lp_report_zones(&report);
+    lp_report_locks(&report);
+    lp_report_frames(&report);
     lp_report_processes(&report);
     lp_report_json(&report);
     lp_report_deinit(&report);
     lp_export_folded(profile, LP_METRIC_ALLOCATIONS, nowhere);
+    lp_export_folded_zones(profile, nowhere);
+    lp_export_folded_waits(profile, nowhere);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -69,6 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct lp_selection everything = {0};
     lp_catalog_init(&catalog);
     lp_profile_init(&profile, &catalog, &everything);
+    profile.zones.keeps_paths = size % 2;
     struct lp_error *error = lp_capture_read(fd, "input", &catalog, &(struct lp_outlet){{&profile.sink}, 1});
     if (!error) {
         lp_resolve_missing(&catalog, &(struct lp_symbol_options){0});

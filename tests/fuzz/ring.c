@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (size < 8)
         return 0;
     struct fake_image *fake = fake_image_create(1);
+    fake->image->calls.min_zone = size % 2 * 100;
     struct lp_slot *slot = fake->slots[0];
     struct lp_cursor in = lp_cursor_over(bytes, size);
     uint64_t event_head = lp_take_fixed(&in, 3), sample_head = lp_take_fixed(&in, 3), split = lp_take_fixed(&in, 2) * 8;
@@ -26,12 +27,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     lp_image_drain(fake->image, 1000);
     lp_image_drain(fake->image, lp_clock_now(&fake->collection.clock));
+    lp_image_finish(fake->image, 0);
     lp_outlet_flush(&fake->collection.outlet);
 
     /* Whatever went in, what comes out keeps to the event model. */
     uint64_t time = 0;
     LP_VECTOR_EACH (event, &fake->kept.events) {
-        if (event->time < time || event->stack >= fake->catalog.stacks.count ||
+        bool has_stack = event->kind != LP_EVENT_ZONE_TALLY && event->kind != LP_EVENT_INNER_TALLY;
+        if (event->time < time || (has_stack && event->stack >= fake->catalog.stacks.count) ||
             event->thread >= fake->catalog.threads.count)
             abort();
         time = event->time;

@@ -7,8 +7,8 @@
 
 static volatile long sink;
 
-FRAME void hooked(long value) {
-    sink = value;
+FRAME long hooked(long value) {
+    return (value * 3) ^ (value >> 2);
 }
 
 static void *idle(void *unused) {
@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
         pthread_create(&thread, NULL, idle, NULL);
     if (strcmp(argv[1], "call") == 0) {
         for (long i = 0; i < count; i++)
-            hooked(i);
+            sink = hooked(i);
         return 0;
     }
     for (long i = 0; i < count; i++) {

@@ -4,6 +4,26 @@
 
 #include "base/memory.h"
 
+static void add_hooks(struct fake_image *fake) {
+    static const struct lp_hook_purpose purposes[FAKE_HOOKS] = {
+        {true},
+        {true},
+        {true, .loops_to_entry = true},
+        {true, .is_part = true},
+        {true, .is_wait = true},
+        {true, .ends_frame = true, .value_argument = 1, LP_VALUE_INT, .text_argument = 2, LP_VALUE_LONG},
+        {.allocator = {2, .size = 1}},
+        {.allocator = {2, .pointer = 1}},
+        {true, .allocator = {2, 1, 2}},
+    };
+    for (uint32_t i = 0; i < FAKE_HOOKS; i++) {
+        LP_VECTOR_PUSH(&fake->catalog.zones, {.is_wait = purposes[i].is_wait});
+        LP_VECTOR_PUSH(&fake->collection.hooks.hooks,
+                       {purposes[i], purposes[i].is_zone ? i + 1 : 0, lp_hook_flags(&purposes[i]), i < 3});
+    }
+    LP_VECTOR_EXTEND(&fake->catalog.pools, 3);
+}
+
 struct fake_image *fake_image_create(size_t slot_count) {
     struct fake_image *fake = LP_NEW(struct fake_image);
     struct lp_collection *collection = &fake->collection;
@@ -14,6 +34,7 @@ struct fake_image *fake_image_create(size_t slot_count) {
     collection->clock = (struct lp_clock){.scale = (uint64_t)1 << 32};
     lp_outlet_add_sink(&collection->outlet, &fake->kept.sink);
     lp_code_index_init(&collection->code, &fake->catalog, lp_resolver_create(&fake->catalog, &fake->options));
+    add_hooks(fake);
     fake->image = lp_image_create(collection, &(struct lp_image_identity){.id = 1}, 0);
     for (uint32_t i = 0; i < slot_count; i++) {
         fake->slots[i] = mmap(NULL, LP_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

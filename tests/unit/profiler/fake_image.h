@@ -5,7 +5,8 @@
 #include "tests/unit/profiler/random_run.h"
 
 enum {
-    FAKE_SLOTS_MAX = 5
+    FAKE_SLOTS_MAX = 5,
+    FAKE_HOOKS = 9 /* of every kind; the first two are plain zones, and each zone's id is its hook's plus one */
 };
 
 struct fake_image {
