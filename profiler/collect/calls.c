@@ -162,6 +162,11 @@ static void abandon(struct track track) {
         close_call(track, track.fiber->last_seen, NULL);
 }
 
+void lp_calls_end_interrupt(struct lp_image *image, struct lp_lane *lane) {
+    abandon((struct track){image, lane, &lane->calls.interrupt});
+    announce((struct track){image, lane, lane->calls.current});
+}
+
 static inline struct track track_of(struct lp_image *image, struct lp_stream *stream) {
     struct lp_lane *lane = stream->lane;
     struct lp_fiber *interrupt = &lane->calls.interrupt;
@@ -170,7 +175,7 @@ static inline struct track track_of(struct lp_image *image, struct lp_stream *st
         return (struct track){image, lane, interrupt};
     }
     if (LP_UNLIKELY(interrupt->calls.count))
-        abandon((struct track){image, lane, interrupt});
+        lp_calls_end_interrupt(image, lane);
     return (struct track){image, lane, lane->calls.current};
 }
 
@@ -321,9 +326,11 @@ void lp_calls_end_thread(struct lp_image *image, struct lp_lane *lane) {
 void lp_calls_finish(struct lp_image *image) {
     LP_VECTOR_EACH (lane, &image->lanes)
         (*lane)->calls.own.last_seen = (*lane)->calls.current->last_seen = image->time;
-    LP_MAP_EACH (entry, &image->calls.fiber_of_top)
-        abandon(
-            (struct track){image, image->lanes.items[0], lp_map_get_pointer(&image->calls.fiber_of_top, entry->key)});
+    LP_MAP_EACH (entry, &image->calls.fiber_of_top) {
+        struct lp_fiber *fiber = lp_map_get_pointer(&image->calls.fiber_of_top, entry->key);
+        if (fiber)
+            abandon((struct track){image, image->lanes.items[0], fiber});
+    }
     LP_VECTOR_EACH (lane, &image->lanes)
         lp_calls_end_thread(image, *lane);
     lp_brief_calls_emit(image);

@@ -73,6 +73,9 @@ bool lp_calls_leave(struct lp_image *image, struct lp_stream *stream, uint64_t s
 void lp_calls_jump(struct lp_image *image, struct lp_lane *lane, uint64_t sp);
 void lp_calls_switch(struct lp_image *image, struct lp_lane *lane, uint64_t top);
 
+/* The thread is no longer in a signal handler that interrupted the agent, however it left that. */
+void lp_calls_end_interrupt(struct lp_image *image, struct lp_lane *lane);
+
 /* The lane's thread is dead. */
 void lp_calls_end_thread(struct lp_image *image, struct lp_lane *lane);
 void lp_calls_finish(struct lp_image *image);

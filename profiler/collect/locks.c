@@ -50,6 +50,7 @@ static void emit_wait(struct lp_image *image, struct lp_lane *lane) {
     const struct lp_recording *recording = &image->collection->catalog->recording;
     if (wait->kind == LP_LOCK_JOIN && recording->locks != LP_LOCKS_ALL && !recording->records_waits)
         return;
+    lp_calls_end_interrupt(image, lane);
     lp_image_show_zones(image, lane);
     lp_image_emit(image, lane,
                   (struct lp_event){.stack = wait->holder_site, .kind = LP_EVENT_LOCK_HOLDER, wait->holder});

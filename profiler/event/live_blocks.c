@@ -91,8 +91,9 @@ static bool find_in_page(const struct lp_live_blocks *blocks, uint64_t address, 
 }
 
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret) {
-    for (uint64_t at = address; blocks->pages && address - at <= LP_CELL_SIZE_LARGE;
-         at = (at & ~(uint64_t)LP_HEAP_PAGE_MASK) - 1)
+    if (!blocks->pages)
+        return false;
+    for (uint64_t at = address; address - at <= LP_CELL_SIZE_LARGE; at = (at & ~(uint64_t)LP_HEAP_PAGE_MASK) - 1)
         if (find_in_page(blocks, at, start, ret))
             return address - *start < ret->size;
     LP_MAP_EACH (large, &blocks->large_sizes)
