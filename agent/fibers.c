@@ -1,4 +1,5 @@
 /* Tells a thread's stacks apart: its own, its coroutines' and its signal handlers'. Each is known by its top. */
+#include "agent/stubs.h"
 #include "agent/zones.h"
 
 enum {
@@ -57,4 +58,11 @@ void lp_zones_jump(const struct lp_place *place, bool abandons) {
     if (abandons)
         put_place(ring, LP_RECORD_JUMP, place->sp);
     lp_set_activity(activity);
+}
+
+void lp_zone_unmask(uintptr_t *slot) {
+    if (!lp_is_in_stub(*slot))
+        return;
+    *slot = lp_true_return_address(*slot);
+    lp_zones_jump(&(struct lp_place){*slot - 1, (uintptr_t)(slot + 1), lp_word_at(LP_OWN_FRAME())}, true);
 }

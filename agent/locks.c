@@ -12,7 +12,7 @@ struct lp_thread *lp_locks_watch_slowly(void) {
     return lp_self.thread->locks.choice ? lp_self.thread : NULL;
 }
 
-void lp_locks_drop_held(struct lp_thread_locks *locks, size_t index) {
+static void drop_held(struct lp_thread_locks *locks, size_t index) {
     uint32_t count = (uint32_t)lp_least(locks->held_count, LP_HELD_LOCKS_MAX);
     memmove(&locks->held[index], &locks->held[index + 1], (count - index - 1) * sizeof *locks->held);
     locks->held_count = count - 1;
@@ -26,13 +26,45 @@ static const struct lp_held_lock *find_held(const struct lp_thread_locks *locks,
     return NULL;
 }
 
+static void note_callers(struct lp_taker *taker, uintptr_t frame) {
+    enum {
+        SMALL_FRAME = 160
+    };
+    for (size_t i = 0; i < LP_LOCK_CALLERS_MAX; i++) {
+        uintptr_t outer = lp_word_at(frame);
+        uintptr_t last = outer + LP_FRAME_SIZE - 1;
+        bool is_readable = last / LP_SMALL_PAGE == frame / LP_SMALL_PAGE || lp_range_has(lp_self.home, last);
+        bool is_chained = outer - (frame + LP_FRAME_SIZE) <= SMALL_FRAME && is_readable;
+        LP_STORE_RELAXED(&taker->callers[i], is_chained ? lp_word_at(outer + LP_FRAME_RETURN_ADDRESS) : 0);
+        if (!is_chained)
+            return;
+        frame = outer;
+    }
+}
+
+void lp_lock_taken(struct lp_thread *thread, struct lp_lock_call call) {
+    struct lp_thread_locks *locks = &thread->locks;
+    uintptr_t site = lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS);
+    /* A recursive mutex is held from where it was taken first. */
+    if (!(call.flags & LP_LOCK_IS_SHARED) && !find_held(locks, call.address)) {
+        lp_lock_note_taker(thread, call.address, site);
+        if (lp_lock_is_taken_by_wrapper(call.frame))
+            note_callers(lp_taker_of(call.address), call.frame);
+    }
+    if (locks->held_count >= LP_HELD_LOCKS_MAX)
+        drop_held(locks, 0);
+    lp_lock_note_held(thread, call.address, site);
+    if (locks->choice == LP_LOCKS_ALL)
+        lp_lock_record(LP_LOCK_TAKEN, call, 0);
+}
+
 void lp_lock_release(uintptr_t address) {
     struct lp_thread *thread = lp_self.thread;
     if (!thread || !thread->locks.choice)
         return;
     const struct lp_held_lock *held = find_held(&thread->locks, address);
     if (held)
-        lp_locks_drop_held(&thread->locks, (size_t)(held - thread->locks.held));
+        drop_held(&thread->locks, (size_t)(held - thread->locks.held));
     if (thread->locks.choice == LP_LOCKS_ALL)
         lp_lock_record(LP_LOCK_RELEASED, (struct lp_lock_call){address}, 0);
 }
@@ -63,11 +95,16 @@ static void find_holder(struct lp_lock_record *record, enum lp_lock_step step) {
     record->holder_site = lp_true_return_address(record->holder_site);
 }
 
-static void add_held(struct lp_lock_record *record, const struct lp_thread_locks *locks) {
+static void describe_wait(struct lp_wait_record *record, const struct lp_thread_locks *locks, uintptr_t mutex) {
+    const struct lp_taker *taker = lp_taker_of(record->lock.address);
+    bool is_holders = taker->address == record->lock.address && taker->tid == record->lock.holder_tid;
+    record->mutex = mutex;
+    for (size_t i = 0; i < LP_LOCK_CALLERS_MAX; i++)
+        record->holder_callers[i] = is_holders ? lp_true_return_address(taker->callers[i]) : 0;
     size_t count = lp_least(locks->held_count, LP_HELD_LOCKS_MAX);
     for (size_t i = 0; i < count; i++)
         record->held[i] = (struct lp_held_lock){locks->held[i].address, lp_true_return_address(locks->held[i].site)};
-    record->record.size += (uint32_t)(count * sizeof *record->held);
+    record->lock.record.size = (uint32_t)(sizeof *record + count * sizeof *record->held);
 }
 
 void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t owner) {
@@ -80,7 +117,7 @@ void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t o
     uint16_t stack = unwinds ? lp_stack_of_hook(&thread->hook_stacks, ring, call.frame) : 0;
     /* With room for the records that follow a wait, which would otherwise wait for the collector with the lock held. */
     size_t room = sizeof(struct lp_lock_record) * (step <= LP_LOCK_WAITING ? 4 : 1) +
-                  (step == LP_LOCK_WAITING ? sizeof thread->locks.held : 0);
+                  (step == LP_LOCK_WAITING ? sizeof(struct lp_wait_record) + sizeof thread->locks.held : 0);
     struct lp_lock_record *record = lp_ring_begin(ring, LP_RECORD_LOCK, room, step);
     if (record) {
         uintptr_t site = call.frame ? lp_true_return_address(lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS)) : 0;
@@ -89,7 +126,7 @@ void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t o
         if (call.kind <= LP_LOCK_SPIN && (step == LP_LOCK_WAITING || step == LP_LOCK_WAITED))
             find_holder(record, step);
         if (step == LP_LOCK_WAITING)
-            add_held(record, &thread->locks);
+            describe_wait((struct lp_wait_record *)record, &thread->locks, call.mutex);
         lp_ring_end(ring, &record->record);
     }
     lp_set_activity(activity);

@@ -8,13 +8,15 @@ struct lp_lock_call {
     uintptr_t address;
     uintptr_t frame; /* the hook's LP_OWN_FRAME() */
     uint8_t kind, flags;
+    uintptr_t mutex; /* a condition's */
 };
 
 /* Who took a lock last. Locks share entries, and nothing guards them, so each is only a hint. */
 struct lp_taker {
-    _Alignas(32) _Atomic uintptr_t address;
+    _Alignas(64) _Atomic uintptr_t address;
     _Atomic uintptr_t site;
     _Atomic uint32_t tid;
+    _Atomic uintptr_t callers[LP_LOCK_CALLERS_MAX];
 };
 
 enum {
@@ -39,34 +41,31 @@ static LP_ALWAYS_INLINE struct lp_thread *lp_locks_watch(void) {
  * the thread must not be holding the lock. */
 void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t owner);
 
-void lp_locks_drop_held(struct lp_thread_locks *locks, size_t index);
-
 /* Before any attempt. */
 static LP_ALWAYS_INLINE void lp_lock_want(const struct lp_thread *thread, struct lp_lock_call call) {
     if (LP_UNLIKELY(thread->locks.choice == LP_LOCKS_ALL))
         lp_lock_record(LP_LOCK_WANTED, call, 0);
 }
 
+/* Without optimisation, C++ takes every lock from one place, in functions with small frames that are chained. */
+static LP_ALWAYS_INLINE bool lp_lock_is_taken_by_wrapper(uintptr_t frame) {
+    return lp_word_at(frame) - (frame + LP_FRAME_SIZE) <= 16;
+}
+
 /* pre: the thread holds fewer than LP_HELD_LOCKS_MAX. */
-static LP_ALWAYS_INLINE void lp_lock_note_holder(struct lp_thread *thread, uintptr_t address, uintptr_t site,
-                                                 bool is_shared) {
-    if (!is_shared) {
-        struct lp_taker *taker = lp_taker_of(address);
-        LP_STORE_RELAXED(&taker->address, address);
-        LP_STORE_RELAXED(&taker->site, site);
-        LP_STORE_RELAXED(&taker->tid, thread->tid);
-    }
+static LP_ALWAYS_INLINE void lp_lock_note_held(struct lp_thread *thread, uintptr_t address, uintptr_t site) {
     thread->locks.held[thread->locks.held_count++ % LP_HELD_LOCKS_MAX] = (struct lp_held_lock){address, site};
 }
 
-static LP_ALWAYS_INLINE void lp_lock_taken(struct lp_thread *thread, struct lp_lock_call call) {
-    if (LP_UNLIKELY(thread->locks.held_count >= LP_HELD_LOCKS_MAX))
-        lp_locks_drop_held(&thread->locks, 0);
-    lp_lock_note_holder(thread, call.address, lp_word_at(call.frame + LP_FRAME_RETURN_ADDRESS),
-                        call.flags & LP_LOCK_IS_SHARED);
-    if (LP_UNLIKELY(thread->locks.choice == LP_LOCKS_ALL))
-        lp_lock_record(LP_LOCK_TAKEN, call, 0);
+static LP_ALWAYS_INLINE void lp_lock_note_taker(const struct lp_thread *thread, uintptr_t address, uintptr_t site) {
+    struct lp_taker *taker = lp_taker_of(address);
+    LP_STORE_RELAXED(&taker->address, address);
+    LP_STORE_RELAXED(&taker->site, site);
+    LP_STORE_RELAXED(&taker->tid, thread->tid);
+    LP_STORE_RELAXED(&taker->callers[0], 0);
 }
+
+void lp_lock_taken(struct lp_thread *thread, struct lp_lock_call call);
 
 /* Before the real call, so that the next holder's record comes later. */
 void lp_lock_release(uintptr_t address);

@@ -29,6 +29,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'calls.c',
   os / 'control_hooks.c',
   os / 'crash.c',
+  os / 'disguise.c',
   os / 'dynamic.c',
   os / 'environment.c',
   os / 'exec_hooks.c',

@@ -3,7 +3,7 @@
 _Static_assert(1 << LP_STUB_BUCKET_BITS > LP_STUB_COUNT, "a search must come to an empty bucket");
 
 /* The first stub serves the return address 0, which ends some stacks. */
-uintptr_t lp_stub_returns[LP_STUB_COUNT];
+uintptr_t lp_stub_returns[2 * LP_STUB_COUNT];
 _Atomic uint32_t lp_stub_buckets[1 << LP_STUB_BUCKET_BITS];
 static _Atomic uint32_t last_number;
 

@@ -11,7 +11,7 @@ enum {
 };
 
 extern LP_INTERNAL const char lp_stubs[];
-extern LP_INTERNAL uintptr_t lp_stub_returns[LP_STUB_COUNT];
+extern LP_INTERNAL uintptr_t lp_stub_returns[2 * LP_STUB_COUNT]; /* and then how far each stub's CFA is raised */
 extern LP_INTERNAL _Atomic uint32_t lp_stub_buckets[1 << LP_STUB_BUCKET_BITS]; /* each a stub's number, or 0 */
 
 static LP_ALWAYS_INLINE bool lp_is_in_stub(uintptr_t address) {
@@ -23,6 +23,11 @@ static LP_ALWAYS_INLINE uintptr_t lp_true_return_address(uintptr_t word) {
     uintptr_t offset = word - (uintptr_t)lp_stubs;
     bool is_stubs = lp_is_in_stub(word) && offset % LP_STUB_SIZE == LP_STUB_CALL_SIZE;
     return LP_UNLIKELY(is_stubs) ? lp_stub_returns[offset / LP_STUB_SIZE] : word;
+}
+
+/* Makes the frame of the stub around `address` differ from its caller's, for an unwinder that needs that. */
+static inline void lp_stub_set_apart(uintptr_t address) {
+    lp_stub_returns[LP_STUB_COUNT + (address - (uintptr_t)lp_stubs) / LP_STUB_SIZE] = 4;
 }
 
 static LP_ALWAYS_INLINE size_t lp_stub_bucket(uintptr_t return_address) {

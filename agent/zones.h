@@ -9,6 +9,9 @@
 bool lp_zone_enter(struct lp_hooked_call *call);
 void lp_zone_leave(struct lp_hooked_call *call);
 
+/* For stubs.S. If the return address in `slot` is a stub's, its zones end here and the true one takes its place. */
+void lp_zone_unmask(uintptr_t *slot);
+
 /* Where a thread is, or is about to be. */
 struct lp_place {
     uintptr_t pc, sp, fp;

@@ -43,12 +43,23 @@ static bool convert_from_utf16(struct lp_buffer *bytes) {
     return left == 0;
 }
 
+/* The length of what is invisible at `at`, or 0. Files that were joined have byte order marks in their middle. */
+static size_t blank_at(const char *at) {
+    static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b"};
+    for (size_t i = 0; i < LP_COUNT(blanks); i++)
+        if (strncmp(at, blanks[i], strlen(blanks[i])) == 0)
+            return strlen(blanks[i]);
+    return 0;
+}
+
 static void split(const char *text, lp_lines *lines) {
     while (*text) {
-        text += strspn(text, " \t");
-        size_t length = strcspn(text, "\r\n"), kept = length;
-        while (kept > 0 && strchr(" \t", text[kept - 1]))
-            kept--;
+        while (blank_at(text))
+            text += blank_at(text);
+        size_t length = strcspn(text, "\r\n"), kept = 0;
+        for (size_t at = 0, blank; at < length; at += blank ? blank : 1)
+            if (!(blank = blank_at(text + at)))
+                kept = at + 1;
         LP_VECTOR_PUSH(lines, lp_memdup(text, kept));
         text += length;
         text += text[0] == '\r' && text[1] == '\n' ? 2 : *text != '\0';
@@ -56,7 +67,6 @@ static void split(const char *text, lp_lines *lines) {
 }
 
 struct lp_error *lp_read_lines(const char *path, lp_lines *ret) {
-    static const char UTF8_MARK[] = "\xef\xbb\xbf";
     *ret = (lp_lines){0};
     struct lp_buffer bytes = {0};
     struct lp_error *error = read_bytes(path, &bytes);
@@ -65,7 +75,7 @@ struct lp_error *lp_read_lines(const char *path, lp_lines *ret) {
         error = lp_errorf("%s is not text; save it as UTF-8", path);
     lp_buffer_put_text(&bytes, "");
     if (!error)
-        split((char *)bytes.bytes + (starts_with(&bytes, UTF8_MARK) ? strlen(UTF8_MARK) : 0), ret);
+        split((char *)bytes.bytes, ret);
     lp_buffer_deinit(&bytes);
     return error;
 }

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/loaded_capture.h"
 #include "injector/program.h"
+#include "profiler/report/rankings.h"
 #include "profiler/report/report.h"
 
 static struct lp_obstacle find_obstacle(const char *program) {
@@ -108,6 +109,12 @@ static bool summarize_file(const struct lp_recorder *recorder) {
     return is_whole;
 }
 
+static bool is_urgent(const struct lp_catalog *catalog, const struct lp_warning *warning) {
+    if (strcmp(warning->code, "not-hooked") == 0)
+        return lp_count_hooks(catalog).hooked == 0;
+    return warning->process == 0 && strcmp(warning->code, "symbols") != 0;
+}
+
 void lp_recorder_tell(const struct lp_recorder *recorder) {
     struct lp_page page = lp_page_for(stderr);
     uint64_t state = recorder->catalog.recording.state;
@@ -115,7 +122,7 @@ void lp_recorder_tell(const struct lp_recorder *recorder) {
         print_summary(recorder, &recorder->profile);
     } else if (!recorder->summarizes || state != LP_RECORDING_STOPPED || !summarize_file(recorder)) {
         LP_VECTOR_EACH (warning, &recorder->catalog.warnings) {
-            if (warning->process == 0 && strcmp(warning->code, "symbols") != 0) {
+            if (is_urgent(&recorder->catalog, warning)) {
                 fputs("limpet: ", stderr);
                 lp_report_warning(&page, warning);
             }

@@ -5,11 +5,13 @@ injector = declare_dependency(
     'injector',
     files(
       'hooks/choices.c',
+      'hooks/parameters.c',
       'hooks/planner.c',
       'hooks/stock_choices.c',
       'hooks/targets.c',
       'hooks/unmatched.c',
       cpu / 'arrivals.c',
+      cpu / 'bundle_frames.c',
       cpu / 'bundle_writer.c',
       cpu / 'decoder.c',
       cpu / 'patcher.c',

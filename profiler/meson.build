@@ -31,6 +31,7 @@ profiler = declare_dependency(
       'collect/image.c',
       'collect/image_account.c',
       'collect/image_records.c',
+      'collect/lock_blame.c',
       'collect/lock_names.c',
       'collect/locks.c',
       'collect/mapped_memory.c',

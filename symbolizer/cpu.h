@@ -13,6 +13,7 @@ struct lp_cpu {
     unsigned stack_pointer, program_counter;
     uint64_t kept_registers; /* a bit for each that a frame leaves alone unless its table says otherwise */
     unsigned least_plt_entry, greatest_plt_entry; /* in bytes */
+    uint8_t argument_registers[6];
 };
 
 extern const struct lp_cpu lp_cpu;

@@ -10,7 +10,7 @@ struct lp_function_symbol {
     const char *name; /* as the linker knows it */
     uint64_t address, size;
     bool is_indirect; /* the address is that of a resolver, which picks the function */
-    bool is_exported;
+    bool is_exported, is_local;
 };
 
 struct lp_machine_code {

@@ -14,6 +14,7 @@ struct lp_symbol_options {
     LP_VECTOR(const char *) debug_dirs; /* searched before the system's */
     bool no_inline;                     /* give only the function that the code was inlined into */
     bool debuginfod;                    /* may ask the servers in DEBUGINFOD_URLS */
+    bool reads_parameters;              /* lp_binary_parameters() needs it; it takes further large sections */
 };
 
 struct lp_symbol {
@@ -54,6 +55,26 @@ struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);
 
 /* The name of a function that matches and was inlined somewhere, or NULL. It reads all the DWARF. */
 const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob);
+
+enum {
+    LP_PARAMETERS_MAX = 6
+};
+
+/* A function's integers and pointers, in the order of its source. */
+struct lp_parameters {
+    size_t count;        /* 0 if DWARF does not say, or if a structure is passed or returned */
+    bool may_have_moved; /* its compiler changes local functions without renaming them */
+    struct lp_parameter {
+        enum {
+            LP_PARAMETER_GONE,
+            LP_PARAMETER_IN_MEMORY,
+            LP_PARAMETER_IN_REGISTER
+        } home; /* at the entry */
+        unsigned dwarf_register, size;
+    } items[LP_PARAMETERS_MAX];
+};
+
+struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t entry);
 
 /* What spoilt this binary's symbols so far, as a line for the user, or NULL. A binary that is merely stripped has no
  * trouble. Borrowed until the binary is destroyed. */

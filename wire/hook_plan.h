@@ -27,10 +27,11 @@ struct lp_hook_purpose {
     bool is_part;        /* split off by the compiler, so it may be only the rest of a call */
     bool loops_to_entry; /* so to arrive by a jump from itself is no new call */
     uint8_t value_argument, value_type, text_argument, result_type;
+    uint32_t family; /* the same for a function and its clones, but not for its overloads */
     struct lp_allocator_role {
         uint8_t pool;
         uint8_t pointer, size, count; /* with the first two it resizes; with neither it hands out nothing */
-        bool stores_result;
+        bool stores_result, size_is_int, count_is_int;
         bool is_internal; /* it only gets memory for the allocator */
     } allocator;
 };

@@ -1,5 +1,6 @@
 /* The finished patches for one module, as the planner makes them and the agent applies them. A bundle is a header, the
- * code, the fixups and the patches. The agent maps all of it near the module, and offsets count from its start. */
+ * code, its unwind tables, the patches and the fixups. The agent maps all of it near the module, and offsets count from
+ * its start. */
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +14,7 @@ struct lp_bundle {
     uint32_t flags;
     uint32_t fixups, fixup_count;  /* each a uint32_t: the offset of a reference from the code to the module */
     uint32_t patches, patch_count; /* each a struct lp_patch */
-    uint32_t padding;
+    uint32_t unwind_index;         /* as in .eh_frame_hdr */
 };
 
 enum {

@@ -299,6 +299,7 @@ enum lp_lock_flag {
     LP_LOCK_IS_TIMED = 2,
     LP_LOCK_HAS_STACK = 4, /* otherwise only `site` is known */
     LP_LOCK_WAS_REFUSED = 8,
+    LP_LOCK_TIMED_OUT = 16,
 };
 
 struct lp_held_lock {
@@ -313,5 +314,16 @@ struct lp_lock_record {
     uint32_t holder_tid;  /* or 0 */
     uint16_t stack;
     uint8_t kind, flags;
-    struct lp_held_lock held[]; /* by a thread that begins to wait */
+};
+
+enum {
+    LP_LOCK_CALLERS_MAX = 5
+};
+
+/* For LP_LOCK_WAITING. */
+struct lp_wait_record {
+    struct lp_lock_record lock;
+    uint64_t mutex;                               /* a condition's */
+    uint64_t holder_callers[LP_LOCK_CALLERS_MAX]; /* of the holder's site, up to a 0; they may be false */
+    struct lp_held_lock held[];
 };

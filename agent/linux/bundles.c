@@ -7,21 +7,21 @@
 #include "hooked_call.h"
 #include "system_call.h"
 
-static struct bundle {
-    uintptr_t module_start;
-    struct lp_range range; /* empty if the entry is vacant */
-    uint32_t plan_flags;
-} bundles[1024];
+static struct lp_mapped_bundle bundles[1024];
 static _Atomic size_t bundle_count;
 
-bool lp_is_moved_code(uintptr_t pc) {
+const struct lp_mapped_bundle *lp_bundle_at(uintptr_t address) {
     for (size_t i = 0, count = bundle_count; i < count; i++)
-        if (lp_range_has(bundles[i].range, pc))
-            return true;
-    return false;
+        if (lp_range_has(bundles[i].range, address))
+            return &bundles[i];
+    return NULL;
 }
 
-static void unmap_if_orphaned(struct bundle *bundle, const struct lp_module *newcomer) {
+bool lp_is_moved_code(uintptr_t pc) {
+    return lp_bundle_at(pc);
+}
+
+static void unmap_if_orphaned(struct lp_mapped_bundle *bundle, const struct lp_module *newcomer) {
     struct lp_module module;
     struct lp_range range = bundle->range;
     if (!range.end ||
@@ -32,8 +32,8 @@ static void unmap_if_orphaned(struct bundle *bundle, const struct lp_module *new
     bundle->range = (struct lp_range){0};
 }
 
-static struct bundle *find_vacancy(const struct lp_module *newcomer) {
-    struct bundle *vacancy = NULL;
+static struct lp_mapped_bundle *find_vacancy(const struct lp_module *newcomer) {
+    struct lp_mapped_bundle *vacancy = NULL;
     for (size_t i = 0; i < bundle_count; i++) {
         unmap_if_orphaned(&bundles[i], newcomer);
         vacancy = bundles[i].range.end ? vacancy : &bundles[i];
@@ -62,15 +62,16 @@ static uint8_t *map_near(struct lp_range module, size_t size) {
 }
 
 void *lp_bundle_map(const struct lp_module *module, size_t size, uint32_t plan_flags) {
-    struct bundle *bundle = find_vacancy(module);
+    struct lp_mapped_bundle *bundle = find_vacancy(module);
     uint8_t *memory = bundle ? map_near(module->range, size) : NULL;
     if (memory)
-        *bundle = (struct bundle){module->range.start, {(uintptr_t)memory, (uintptr_t)memory + size}, plan_flags};
+        *bundle =
+            (struct lp_mapped_bundle){module->range.start, {(uintptr_t)memory, (uintptr_t)memory + size}, plan_flags};
     return memory;
 }
 
 void lp_bundles_announce(const void *bundle, struct lp_ring *ring) {
-    for (const struct bundle *each = bundles; each < bundles + bundle_count; each++) {
+    for (const struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++) {
         if (!each->range.end || (bundle && each->range.start != (uintptr_t)bundle))
             continue;
         struct lp_patched_record *record = lp_ring_begin(ring, LP_RECORD_PATCHED, sizeof *record, each->plan_flags);

@@ -6,12 +6,12 @@
 #include "agent/linux/next.h"
 #include "system_call.h"
 
-bool lp_import_is_unbound(const struct lp_module *module, const struct lp_import *import) {
+static bool is_unbound(const struct lp_module *module, const struct lp_import *import) {
     return import->may_be_unbound && lp_range_has(module->range, *import->slot) &&
            *import->slot != (uintptr_t)lp_object_function(module->object, import->name);
 }
 
-void lp_import_redirect(const struct lp_module *module, const struct lp_import *import, void *hook) {
+static void redirect(const struct lp_module *module, const struct lp_import *import, void *hook) {
     struct lp_range sealed = lp_module_segment(module, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)import->slot & -(uintptr_t)LP_PAGE_SIZE;
     bool is_sealed = page + LP_PAGE_SIZE > sealed.start && page + LP_PAGE_SIZE <= sealed.end;
@@ -22,6 +22,32 @@ void lp_import_redirect(const struct lp_module *module, const struct lp_import *
     __atomic_store_n(import->slot, (uintptr_t)hook, __ATOMIC_RELAXED);
     if (is_sealed)
         LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ);
+}
+
+/* A large library has many thousands of imports, and most names differ early on. */
+static bool has_name(const struct lp_import *import, const char *name) {
+    const char *at = import->name;
+    for (; *at && *at == *name; at++)
+        name++;
+    return *at == *name;
+}
+
+struct redirecting {
+    const struct lp_module *module;
+    const struct lp_redirection *list;
+    size_t count;
+};
+
+static void redirect_if_listed(const struct lp_import *import, void *context) {
+    const struct redirecting *job = context;
+    for (const struct lp_redirection *each = job->list; each < job->list + job->count; each++)
+        if (*each->real && has_name(import, each->name) &&
+            (*import->slot == (uintptr_t)*each->real || is_unbound(job->module, import)))
+            redirect(job->module, import, each->hook);
+}
+
+void lp_imports_redirect(const struct lp_module *module, const struct lp_redirection *list, size_t count) {
+    lp_object_each_import(module->object, redirect_if_listed, &(struct redirecting){module, list, count});
 }
 
 /* Every module imports this, and is bound to it at once: so its slot shows whether the module looks past the agent. */
@@ -56,8 +82,8 @@ static void rebind(const struct lp_import *import, void *context) {
         return;
     const struct link_map *definer = sole_definer(rebinding->agent, import->name);
     bool is_bound_to_it = definer && *import->slot == (uintptr_t)lp_object_function(definer, import->name);
-    if (is_bound_to_it || (definer && lp_import_is_unbound(rebinding->module, import)))
-        lp_import_redirect(rebinding->module, import, hook);
+    if (is_bound_to_it || (definer && is_unbound(rebinding->module, import)))
+        redirect(rebinding->module, import, hook);
     rebinding->misses_heap |= *import->slot != (uintptr_t)hook && strstr(import->name, "alloc");
 }
 

@@ -5,10 +5,14 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/module.h"
 
-/* Whether the slot still leads back into the module's PLT. */
-bool lp_import_is_unbound(const struct lp_module *module, const struct lp_import *import);
+struct lp_redirection {
+    const char *name;
+    void **real; /* NULL there leaves the function alone */
+    void *hook;
+};
 
-void lp_import_redirect(const struct lp_module *module, const struct lp_import *import, void *hook);
+/* Sends those of the module's calls to the hooks that would reach the real functions. */
+void lp_imports_redirect(const struct lp_module *module, const struct lp_redirection *list, size_t count);
 
 /* RTLD_DEEPBIND binds a module straight to libc. Redirects each call for which the hook would reach libc too. False
  * if the module's allocations cannot be recorded. */

@@ -39,8 +39,8 @@ static LP_ALWAYS_INLINE int note_if_taken(struct lp_thread *thread, const struct
 }
 
 static LP_OUT_OF_LINE int end_wait(const struct family *family, struct lp_lock_call call, int result) {
-    if (result != 0 && result != family->owner_died && result != family->timed_out)
-        call.flags |= LP_LOCK_WAS_REFUSED;
+    if (result != 0 && result != family->owner_died)
+        call.flags |= result == family->timed_out ? LP_LOCK_TIMED_OUT : LP_LOCK_WAS_REFUSED;
     lp_lock_record(LP_LOCK_WAITED, call, 0);
     return result;
 }
@@ -111,11 +111,13 @@ LP_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
     struct lp_thread *thread = lp_self.thread;
     if (LP_UNLIKELY(!thread || thread->locks.choice != LP_LOCKS_CONTENDED ||
                     thread->locks.held_count >= LP_HELD_LOCKS_MAX ||
-                    mutex->__data.__kind & (ROBUST_OR_PRIORITY | SHARED) || mutex->__data.__lock))
+                    mutex->__data.__kind & (ROBUST_OR_PRIORITY | SHARED) || mutex->__data.__lock ||
+                    lp_lock_is_taken_by_wrapper(LP_OWN_FRAME())))
         return lock_any_mutex(mutex);
     if (LP_UNLIKELY((__libc_single_threaded ? lp_next.pthread_mutex_lock : lp_next.pthread_mutex_trylock)(mutex) != 0))
         return lock_any_mutex(mutex);
-    lp_lock_note_holder(thread, (uintptr_t)mutex, (uintptr_t)__builtin_return_address(0), false);
+    lp_lock_note_taker(thread, (uintptr_t)mutex, (uintptr_t)__builtin_return_address(0));
+    lp_lock_note_held(thread, (uintptr_t)mutex, (uintptr_t)__builtin_return_address(0));
     return 0;
 }
 

@@ -53,32 +53,19 @@ NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
 #define DESCRIBE(name) {"_Z" #name, &real_##name, hook_##name},
-static const struct hooked_operator {
-    const char *name;
-    void **real; /* stays NULL unless the program uses the allocator's */
-    void *hook;
-} OPERATORS[] = {NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE)};
+/* Each real one stays NULL unless the program uses the allocator's. */
+static const struct lp_redirection OPERATORS[] = {NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE)};
 
 static const struct link_map *allocator; /* NULL unless it has operators */
 
-static void redirect_import(const struct lp_import *import, void *context) {
-    const struct lp_module *module = context;
-    if (strncmp(import->name, "_Zn", 3) != 0 && strncmp(import->name, "_Zd", 3) != 0)
-        return;
-    for (const struct hooked_operator *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++)
-        if (*each->real && strcmp(import->name, each->name) == 0 &&
-            (*import->slot == (uintptr_t)*each->real || lp_import_is_unbound(module, import)))
-            lp_import_redirect(module, import, each->hook);
-}
-
 void lp_operators_redirect(const struct lp_module *module) {
     if (allocator && module->object != allocator)
-        lp_object_each_import(module->object, redirect_import, (void *)module);
+        lp_imports_redirect(module, OPERATORS, LP_COUNT(OPERATORS));
 }
 
 void lp_operators_start(void) {
     const struct link_map *candidate = lp_object_defining(lp_own_object()->l_next, "malloc");
-    for (const struct hooked_operator *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++) {
+    for (const struct lp_redirection *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++) {
         void *real = lp_object_function(candidate, each->name);
         if (real && lp_object_defining(lp_first_object(), each->name) == candidate) {
             *each->real = real;

@@ -5,6 +5,7 @@
 #include "agent/linux/area.h"
 #include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/disguise.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
 #include "system_call.h"
@@ -133,12 +134,18 @@ void lp_patches_start(void) {
             lp_module_at((uintptr_t)object->l_ld, &module))
             patch_module(&module, flags);
     }
+    for (const struct link_map *object = lp_first_object(); object; object = object->l_next)
+        if (object->l_ld != _DYNAMIC && lp_module_at((uintptr_t)object->l_ld, &module))
+            lp_disguise_hooks_from(&module);
 }
 
 void lp_patches_apply_to_newcomer(const struct lp_module *module) {
     const struct link_map *object = last_at_start;
     while (object && object != module->object)
         object = object->l_prev;
-    if (!object && lp_agent.settings.hooks_functions)
+    if (object)
+        return;
+    if (lp_agent.settings.hooks_functions)
         patch_module(module, 0);
+    lp_disguise_hooks_from(module);
 }

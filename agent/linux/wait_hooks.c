@@ -14,15 +14,18 @@ static int end_wait(struct lp_lock_call call, int result) {
     lp_lock_record(LP_LOCK_WAITING, call, owner);                                                                      \
     return end_wait(call, waiting)
 
+/* One that is waited for with other locks held can be part of a deadlock. */
 static bool records_conditions(const struct lp_thread *thread) {
-    return thread->locks.choice == LP_LOCKS_ALL || lp_agent.settings.records_waits;
+    return thread->locks.choice == LP_LOCKS_ALL || lp_agent.settings.records_waits || thread->locks.held_count > 0;
 }
 
 /* The thread holds the mutex before and after, so it cannot unwind: only the site is recorded. */
 static void begin_condition(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame) {
     lp_lock_release((uintptr_t)mutex);
     if (records_conditions(thread))
-        lp_lock_record(LP_LOCK_WAITING, (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION}, 0);
+        lp_lock_record(LP_LOCK_WAITING,
+                       (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION, .mutex = (uintptr_t)mutex},
+                       0);
 }
 
 static void end_condition(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame) {

@@ -26,3 +26,9 @@ static inline struct lp_place lp_place_of_context(const ucontext_t *context) {
                              (uintptr_t)saved[REG_RBP],
                              {stack, stack + context->uc_stack.ss_size}};
 }
+
+/* An unwinder that is linked in exports nothing, so it is known by the word of its context that has the pc. */
+enum {
+    LP_PC_WORD_OF_LIBGCC = 19,
+    LP_PC_WORD_OF_LIBUNWIND = 3
+};

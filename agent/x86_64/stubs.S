@@ -71,19 +71,19 @@ end_function lp_hook_exit
 /* Each stub calls a function's body and then returns, by way of lp_hook_exit, to its own entry of lp_stub_returns.
  * Calls and returns stay paired, so the processor predicts them, and a shadow stack accepts them.
  *
- * The frame has no size, but libgcc tells frames apart by their CFA. So that is put 4 bytes too high, and the stack
- * pointer has a rule of its own. */
+ * The frame has no size, but libgcc tells frames apart by their CFA, while libunwind takes that for the stack pointer.
+ * So the CFA is raised by the stub's word of the second half of lp_stub_returns, which the personality routine sets. */
 #define OFFSET_IN_STUB 0x80, 0, 0x3f, 0x1a /* breg16 0; lit15; and */
 #define START_OF_STUB 0x80, 0, 0x09, 0xf0, 0x1a /* breg16 0; const1s -16; and */
+#define STACK_POINTER 0x77, 0, OFFSET_IN_STUB, 0x3a, 0x2a, 0x33, 0x24, 0x22 /* rsp + ((offset >= 10) << 3) */
+#define RETURN_SLOT START_OF_STUB, 0x23, 10, 0x12, 0x34, 0x1c, 0x94, 4, 0x22 /* start + 10 + the 4 bytes before that */
+#define IN_SECOND_HALF 0x23, 0x80, 0x80, LP_STUB_COUNT * 8 >> 14
 function lp_stubs
     .cfi_personality 0x9b, lp_stub_personality
-    /* CFA = rsp + 4 + ((offset >= 10) << 3) */
-    .cfi_escape 0x0f, 11, 0x77, 4, OFFSET_IN_STUB, 0x3a, 0x2a, 0x33, 0x24, 0x22
-    /* rsp = CFA - 4 */
-    .cfi_escape 0x16, 7, 2, 0x34, 0x1c
-    /* The return address is where the stub's push finds it: at start + 10 + the 4 bytes at start + 6. */
-    .cfi_escape 0x10, 16, 13, START_OF_STUB, 0x23, 10, 0x12, 0x34, 0x1c, 0x94, 4, 0x22
-    .set index, 0
+    .cfi_escape 0x0f, 30, RETURN_SLOT, IN_SECOND_HALF, 0x06, STACK_POINTER, 0x22
+    .cfi_escape 0x16, 7, 11, STACK_POINTER
+    .cfi_escape 0x10, 16, 13, RETURN_SLOT
+.set index, 0
     .rept LP_STUB_COUNT
     call *-24(%rsp)
     push lp_stub_returns + 8 * index(%rip)
@@ -93,5 +93,16 @@ function lp_stubs
     .set index, index + 1
     .endr
 end_function lp_stubs
+
+/* Each goes on to a function that looks at its caller, with the true return address in place. */
+    .irp name, dlopen, dlmopen, dlsym, dlvsym
+function lp_unmasked_\name
+    push_registers rdi, rsi, rdx
+    lea 24(%rsp), %rdi
+    call lp_zone_unmask
+    pop_registers rdx, rsi, rdi
+    jmp *lp_real_\name(%rip)
+end_function lp_unmasked_\name
+    .endr
 
     .section .note.GNU-stack, "", @progbits

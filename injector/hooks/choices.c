@@ -52,16 +52,29 @@ void lp_choices_add(struct lp_hook_choices *choices, const char *label, const ch
     LP_VECTOR_PUSH(&choices->list, choice);
 }
 
+/* A comma belongs only among a template's arguments, and brackets come in pairs, except in an operator's name. */
+static bool could_be_name(const char *text) {
+    size_t opened = 0, closed = 0;
+    for (const char *at = text; *at; at++) {
+        opened += *at == '(';
+        closed += *at == ')';
+    }
+    return strstr(text, "operator") || strpbrk(text, "*<") ||
+           (opened == closed && !strchr(text, ',') && !strstr(text, "->"));
+}
+
 static struct lp_error *add_chosen(struct lp_hook_choices *choices, const char *option, const char *start,
                                    const char *end, struct lp_hook_purpose purpose) {
     char *text = trimmed(start, end), *label = lp_format("--%s '%s'", option, text);
     const char *colon = lone_colon(text);
-    bool has_name = *(colon ? colon + 1 : text);
+    const char *name = colon ? colon + 1 : text;
+    bool has_name = *name && could_be_name(name);
     if (has_name)
         lp_choices_add(choices, label, text, purpose);
     free(label);
     free(text);
-    return has_name ? NULL : lp_errorf("expected a function's name, as in parse_* or libfoo:parse");
+    return has_name ? NULL
+                    : lp_errorf("expected a function's name, as in parse_*, libfoo:parse or 'parse(string) -> int'");
 }
 
 /* Reads "(word, word)", which must fill the range, into the place of each word among `words`. False if it is not so. */
@@ -108,7 +121,9 @@ static struct lp_error *choose_one_zone(struct lp_hook_choices *choices, const c
     struct lp_hook_purpose purpose = {.is_zone = true};
     const char *end = end_without_spaces(text, parse_result(text, &purpose)),
                *bracket = memrchr(text, '(', (size_t)(end - text));
-    if (bracket && end[-1] == ')' && end - bracket > 2) { /* operator() has none, and nor has a namespace at its end */
+    if (bracket && end[-1] == ')' && end - bracket == 2) {
+        end = bracket - text >= 8 && strncmp(bracket - 8, "operator", 8) == 0 ? end : bracket;
+    } else if (bracket && end[-1] == ')') {
         uint8_t places[3] = {0};
         if (!parse_arguments(bracket, end, words, places) || (places[0] && places[1]))
             return lp_errorf(
@@ -122,12 +137,18 @@ static struct lp_error *choose_one_zone(struct lp_hook_choices *choices, const c
     return add_chosen(choices, "zone", text, end, purpose);
 }
 
-static struct lp_error *choose_listed_zones(struct lp_hook_choices *choices, const char *path) {
+static struct lp_error *choose_one_frame(struct lp_hook_choices *choices, const char *text) {
+    choices->has_frames = true;
+    return add_chosen(choices, "frame", text, text + strlen(text), (struct lp_hook_purpose){.ends_frame = true});
+}
+
+static struct lp_error *choose_listed(struct lp_hook_choices *choices, const char *path,
+                                      struct lp_error *(*choose)(struct lp_hook_choices *, const char *)) {
     lp_lines lines;
     struct lp_error *error = lp_read_lines(path, &lines), *cause = NULL;
     size_t before = choices->list.count;
     for (size_t i = 0; i < lines.count && !error; i++)
-        if (*lines.items[i] && *lines.items[i] != '#' && (cause = choose_one_zone(choices, lines.items[i])))
+        if (*lines.items[i] && *lines.items[i] != '#' && (cause = choose(choices, lines.items[i])))
             error = lp_errorf("line %zu: %s", i + 1, cause->message);
     lp_error_destroy(cause);
     lp_lines_deinit(&lines);
@@ -136,12 +157,11 @@ static struct lp_error *choose_listed_zones(struct lp_hook_choices *choices, con
 }
 
 struct lp_error *lp_choose_zone(struct lp_hook_choices *choices, const char *text) {
-    return *text == '@' ? choose_listed_zones(choices, text + 1) : choose_one_zone(choices, text);
+    return *text == '@' ? choose_listed(choices, text + 1, choose_one_zone) : choose_one_zone(choices, text);
 }
 
 struct lp_error *lp_choose_frame(struct lp_hook_choices *choices, const char *text) {
-    choices->has_frames = true;
-    return add_chosen(choices, "frame", text, text + strlen(text), (struct lp_hook_purpose){.ends_frame = true});
+    return *text == '@' ? choose_listed(choices, text + 1, choose_one_frame) : choose_one_frame(choices, text);
 }
 
 /* Takes `name`. */
@@ -163,27 +183,39 @@ static struct lp_error *find_pool(struct lp_hook_choices *choices, char *name, u
     return error;
 }
 
+static bool repeats_a_label(const struct lp_hook_choices *choices) {
+    const struct lp_hook_choice *last = &choices->list.items[choices->list.count - 1];
+    for (const struct lp_hook_choice *other = choices->list.items; other < last; other++)
+        if (other->label && strcmp(other->label, last->label) == 0)
+            return true;
+    return false;
+}
+
 /* Reads one "name(words)" and moves `*text` past it. */
 static struct lp_error *choose_pool_function(struct lp_hook_choices *choices, const char **text, uint8_t pool,
                                              bool *allocates) {
-    static const char *const words[] = {"ptr", "size", "count", NULL};
+    static const char *const words[] = {"ptr", "size", "count", "int size", "int count", NULL};
     const char *start = *text, *close = strchr(start, ')');
     const char *bracket = close ? memrchr(start, '(', (size_t)(close - start)) : NULL;
-    uint8_t places[3] = {0};
+    uint8_t places[5] = {0};
     if (!bracket)
         return lp_errorf("expected a function and its arguments, as in pool_get(_, size), at '%s'",
                          start + strspn(start, SPACES));
     int length = (int)(close + 1 - (start += strspn(start, SPACES)));
-    if (!parse_arguments(bracket, close + 1, words, places))
+    if (!parse_arguments(bracket, close + 1, words, places) || (places[1] && places[3]) || (places[2] && places[4]))
         return lp_errorf(
             "in %.*s, expected each argument to be _, or among the first six and once only, size, count or ptr", length,
             start);
-    if (!places[1] && (!places[0] || places[2]))
+    struct lp_allocator_role role = {
+        pool, places[0], places[1] | places[3], places[2] | places[4], .size_is_int = places[3], places[4]};
+    if (!role.size && (!role.pointer || role.count))
         return lp_errorf("%.*s needs a size, or else only a ptr", length, start);
-    *allocates |= places[1] != 0;
+    *allocates |= role.size != 0;
     *text = close + 1 + strspn(close + 1, SPACES);
-    return add_chosen(choices, "allocator", start, bracket,
-                      (struct lp_hook_purpose){.allocator = {pool, places[0], places[1], places[2]}});
+    struct lp_error *error =
+        add_chosen(choices, "allocator", start, bracket, (struct lp_hook_purpose){.allocator = role});
+    return error || !repeats_a_label(choices) ? error
+                                              : lp_errorf("%.*s is described twice", (int)(bracket - start), start);
 }
 
 struct lp_error *lp_choose_allocator(struct lp_hook_choices *choices, const char *text) {

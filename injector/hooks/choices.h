@@ -22,7 +22,7 @@ struct lp_hook_choices {
     bool has_zones, has_frames;
 };
 
-/* Each error says what the text should have been. A zone may be @FILE, for one on each of its lines. */
+/* Each error says what the text should have been. A zone or a frame may be @FILE, for one on each of its lines. */
 struct lp_error *lp_choose_zone(struct lp_hook_choices *choices, const char *text);
 struct lp_error *lp_choose_frame(struct lp_hook_choices *choices, const char *text);
 struct lp_error *lp_choose_allocator(struct lp_hook_choices *choices, const char *text);

@@ -55,6 +55,7 @@ static void plan_module(struct lp_planner *planner, const struct lp_hook_request
     if (hooks_heap)
         lp_choose_heap(&heap);
     lp_targets_find(&targets, planner->choices, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    lp_targets_fit_arguments(&targets, request->fd, request->path, planner->symbols);
     lp_targets_find(&targets, &heap, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
     lp_targets_patch(&targets, code, request->fd, request->first_id, plan);
     judge_allocator(&targets, plan);

@@ -53,6 +53,23 @@ static bool is_altered_clone(const char *symbol) {
            strstr(suffix, ".specialized");
 }
 
+/* The digit of a C++ destructor's variant: 0 runs another of them, and then frees the object. NULL for no destructor.
+ */
+static char *destructor_variant(char *stem, const char *name) {
+    char *end = stem + strlen(stem);
+    return strchr(name, '~') && end - stem > 4 && end[-4] == 'D' && strcmp(end - 2, "Ev") == 0 ? end - 3 : NULL;
+}
+
+static void find_family(struct lp_hook_purpose *purpose, const char *symbol, const char *name) {
+    size_t length = lp_symbol_stem_length(symbol);
+    char *stem = lp_memdup(symbol, length), *variant = destructor_variant(stem, name);
+    purpose->is_part = strstr(symbol + length, "part.") || (variant && *variant != '0');
+    if (variant)
+        *variant = '0';
+    purpose->family = (uint32_t)lp_text_hash(strncmp(stem, "_Z", 2) == 0 ? stem : name);
+    free(stem);
+}
+
 static void add_target(struct search *search, const struct lp_hook_choice *choice,
                        const struct lp_function_symbol *symbol, uint64_t address, const char *name) {
     struct lp_hook_purpose purpose = choice->purpose;
@@ -66,9 +83,10 @@ static void add_target(struct search *search, const struct lp_hook_choice *choic
         refusal = "is Go code, whose runtime reads return addresses";
     struct lp_hook_target *target = target_at(search->targets, address, name);
     add_purpose(&target->hook.purpose, purpose);
-    target->hook.purpose.is_part = strstr(symbol->name + lp_symbol_stem_length(symbol->name), "part.");
+    find_family(&target->hook.purpose, symbol->name, name);
     target->hook.refusal = target->hook.refusal ? target->hook.refusal : refusal;
     target->is_exported |= symbol->is_exported;
+    target->is_local |= symbol->is_local;
     target->is_stock_allocator |= !choice->label && (purpose.allocator.pointer || purpose.allocator.size);
 }
 
@@ -102,17 +120,29 @@ static void match_exactly(struct search *search, const char *spelling, const str
             add_match(search, search->exact.items[at - 1].choice, symbol, name);
 }
 
+/* As in name[abi:cxx11], which nobody writes in the source. */
+static char *without_tags(const char *name) {
+    char *plain = lp_strdup(name);
+    for (char *tag, *end; (tag = strstr(plain, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    return plain;
+}
+
 static void match(struct search *search, const struct lp_function_symbol *symbol) {
-    char *name = lp_readable_name(symbol->name);
+    char *name = lp_readable_name(symbol->name), *plain = strchr(name, '[') ? without_tags(name) : NULL;
     match_exactly(search, name, symbol, name);
     if (strcmp(name, symbol->name) != 0)
         match_exactly(search, symbol->name, symbol, name);
+    if (plain)
+        match_exactly(search, plain, symbol, name);
     LP_VECTOR_EACH (choice, &search->wide) {
         /* Otherwise a glob would find its letters in the types of a mangled name's parameters. */
         const char *glob = (*choice)->glob;
-        if (lp_glob_matches(glob, strncmp(glob, "_Z", 2) == 0 ? symbol->name : name))
+        if (lp_glob_matches(glob, strncmp(glob, "_Z", 2) == 0 ? symbol->name : name) ||
+            (plain && lp_glob_matches(glob, plain)))
             add_match(search, *choice, symbol, name);
     }
+    free(plain);
     free(name);
 }
 

@@ -9,7 +9,7 @@
 struct lp_hook_target {
     uint64_t address;
     struct lp_planned_hook hook;
-    bool is_exported, is_stock_allocator;
+    bool is_exported, is_local, is_stock_allocator;
 };
 
 struct lp_hook_targets {
@@ -20,6 +20,10 @@ struct lp_hook_targets {
 /* Adds what the choices match in the binary, and notes in them that they did. */
 void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *choices, struct lp_machine_code *code,
                      const char *path, bool is_executable);
+
+/* Corrects the places and widths of the arguments that are recorded, where DWARF knows better. Borrows `fd`. */
+void lp_targets_fit_arguments(struct lp_hook_targets *targets, int fd, const char *path,
+                              const struct lp_symbol_options *options);
 
 /* Gives each its patch or its refusal, and fills in the plan's bundle and moved instructions. Ids count up from
  * `first_id`. */

@@ -35,9 +35,19 @@ static char *letters_of(const char *glob) {
     return letters;
 }
 
+/* Whether the letters are the name without its namespaces and its template's arguments. */
+static bool is_short_for(const char *letters, const char *name) {
+    for (const char *at = name; *letters && (at = strstr(at, letters)); at++)
+        if ((at == name || at[-1] == ':') && strchr("<[", at[strlen(letters)]))
+            return true;
+    return false;
+}
+
 /* SIZE_MAX if it is not near at all. */
 static size_t distance_to(const struct inquiry *inquiry, const char *name) {
     size_t length = strlen(inquiry->letters), most = length / 4 + 1;
+    if (is_short_for(inquiry->letters, name))
+        return 0;
     if (length >= 3 && strcasestr(name, inquiry->letters))
         return (strlen(name) - length) / 8 + 1;
     char *compared = lp_memdup(name, lp_choice_is_wide(inquiry->choice) ? strnlen(name, length) : strlen(name));

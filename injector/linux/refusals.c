@@ -40,7 +40,7 @@ const char *lp_refusal_by_name(const char *name, const char *module) {
     if (is_among(name, walks_stack))
         return "takes part in unwinding the stack";
     if (is_libc && is_among(name, locks))
-        return "has a lock hook in front of it; --locks all records its calls";
+        return "has a lock hook in front of it; the locks view has its waits";
     return is_libc && is_among(name, in_kernel_page) ? "runs in the vDSO" : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "injector/x86_64/bundle_frames.h"
 #include "thunk.h"
 
 enum {
@@ -13,8 +14,23 @@ enum {
 /* push %rax; push %rax; lea ...(%rip), %rax, and then mov %rax, 8(%rsp); pop %rax */
 static const uint8_t PUSH_START[] = {0x50, 0x50, 0x48, 0x8d, 0x05}, PUSH_END[] = {0x48, 0x89, 0x44, 0x24, 0x08, 0x58};
 
+/* The instructions after the first of that, and those of a thunk. */
+static const struct lp_stand_in PUSH_STEPS[] = {{0, 1, 8}, {0, 2, 16}, {0, 9, 16}, {0, 14, 16}, {0, 15, 8}},
+                                THUNK_STEPS[] = {{0, 0, 0, true}, {0, 6}, {0, 8}, {0, 12, -8}};
+
 static uint32_t here(const struct lp_bundle_writer *writer) {
     return (uint32_t)writer->bytes.size;
+}
+
+static void note_steps(struct lp_bundle_writer *writer, uint64_t address, const struct lp_stand_in *steps,
+                       size_t count) {
+    for (const struct lp_stand_in *step = steps; step < steps + count; step++)
+        LP_VECTOR_PUSH(&writer->stand_ins, {address, here(writer) + step->offset, step->pushed, step->begins_hook});
+}
+
+static void note_moved(struct lp_bundle_writer *writer, uint64_t address) {
+    LP_VECTOR_PUSH(&writer->moved, {here(writer), address});
+    LP_VECTOR_PUSH(&writer->stand_ins, {address, here(writer)});
 }
 
 static void pad(struct lp_bundle_writer *writer, size_t alignment, size_t remainder) {
@@ -45,6 +61,7 @@ static void put_copy(struct lp_bundle_writer *writer, const struct lp_instructio
 
 /* The callee must return into the module, whose unwind tables know the place. So the call becomes a push and a jump. */
 static void put_call(struct lp_bundle_writer *writer, const struct lp_instruction *call) {
+    note_steps(writer, call->address, PUSH_STEPS, LP_COUNT(PUSH_STEPS));
     lp_buffer_put(&writer->bytes, PUSH_START, sizeof PUSH_START);
     put_module_reference(writer, call->address + call->size, 0);
     lp_buffer_put(&writer->bytes, PUSH_END, sizeof PUSH_END);
@@ -91,7 +108,7 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced 
     bool goes_on = true;
     LP_VECTOR_EACH (instruction, &displaced->instructions) {
         bool is_call = instruction->kind == LP_INSTRUCTION_CALL || instruction->kind == LP_INSTRUCTION_INDIRECT_CALL;
-        LP_VECTOR_PUSH(&writer->moved, {here(writer), instruction->address});
+        note_moved(writer, instruction->address);
         if (is_call)
             put_call(writer, instruction);
         else if (is_branch(instruction))
@@ -102,7 +119,7 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced 
     }
     link_branches(writer, displaced, &writer->moved.items[first]);
     if (goes_on) {
-        LP_VECTOR_PUSH(&writer->moved, {here(writer), displaced->end});
+        note_moved(writer, displaced->end);
         put_jump(writer, displaced->end);
     }
 }
@@ -126,6 +143,7 @@ void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine
              to_entry = (uint32_t)offsetof(struct lp_bundle, entry) - (thunk + LP_THUNK_CALL_SIZE);
     uint8_t thunk_code[LP_THUNK_SIZE] = LP_THUNK_CODE;
     memcpy(thunk_code + LP_THUNK_CALL_SIZE - sizeof to_entry, &to_entry, sizeof to_entry);
+    note_steps(writer, displaced->start, THUNK_STEPS, LP_COUNT(THUNK_STEPS));
     lp_buffer_put(&writer->bytes, thunk_code, sizeof thunk_code);
     put_body(writer, displaced);
     add_patch(writer, code, jump_at, thunk, false);
@@ -135,8 +153,11 @@ void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine
 
 void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan) {
     if (writer->patches.count > 0) {
+        pad(writer, 8, 0);
+        uint32_t unwind_index = lp_bundle_put_frames(writer);
         struct lp_bundle header = {.fixup_count = (uint32_t)writer->fixups.count,
-                                   .patch_count = (uint32_t)writer->patches.count};
+                                   .patch_count = (uint32_t)writer->patches.count,
+                                   .unwind_index = unwind_index};
         pad(writer, 8, 0);
         header.patches = here(writer);
         lp_buffer_put(&writer->bytes, writer->patches.items, writer->patches.count * sizeof(struct lp_patch));
@@ -150,4 +171,5 @@ void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan
     plan->moved_count = writer->moved.count;
     LP_VECTOR_DEINIT(&writer->fixups);
     LP_VECTOR_DEINIT(&writer->patches);
+    LP_VECTOR_DEINIT(&writer->stand_ins);
 }

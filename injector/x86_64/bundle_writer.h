@@ -11,11 +11,20 @@ struct lp_displaced {
     uint64_t start, end;
 };
 
+/* An instruction of the bundle, and the place in the module where the thread would be without it. */
+struct lp_stand_in {
+    uint64_t address;
+    uint32_t offset;
+    int8_t pushed; /* how many bytes lower the stack pointer is than it would be there */
+    bool begins_hook;
+};
+
 struct lp_bundle_writer {
     struct lp_buffer bytes;
     LP_VECTOR(uint32_t) fixups;
     LP_VECTOR(struct lp_patch) patches;
     LP_VECTOR(struct lp_moved_instruction) moved;
+    LP_VECTOR(struct lp_stand_in) stand_ins;
 };
 
 enum {

@@ -1,5 +1,7 @@
 #include "injector/x86_64/return_use.h"
 
+#include <string.h>
+
 #include "dwarf_registers.h"
 #include "injector/hooks/refusals.h"
 #include "injector/x86_64/arrivals.h"
@@ -60,15 +62,26 @@ static uint64_t loaded_slot(const uint8_t *at, size_t left) {
                           : 0;
 }
 
+/* Where compiled code would fetch it from at `at`, or 0. A realigned frame keeps a copy in the usual place. */
+static uint64_t likely_slot(const struct lp_return_use *use, const struct lp_range *function, uint64_t at) {
+    static const uint8_t FRAME_SETUP[] = {0x55, 0x48, 0x89, 0xe5};
+    uint64_t slot = return_slot(use, at);
+    if (slot)
+        return slot > FP - SP / 2 && slot < FP + SP / 2 ? FP + 8 : slot;
+    struct lp_cursor in = lp_machine_code_bytes(use->decoder->code, function->start);
+    bool has_frame = in.at && memmem(in.at, LP_MIN(lp_cursor_left(&in), 8), FRAME_SETUP, sizeof FRAME_SETUP);
+    return at == function->start ? SP : has_frame ? FP + 8 : 0;
+}
+
 static bool reads_return_address(struct lp_return_use *use, const struct lp_range *function, struct lp_cursor in) {
     uint64_t usual = 0; /* a function's frame mostly has one size, so the tables need not be asked at each load */
     for (uint64_t at = function->start; at < function->end && in.at < in.end; at++, in.at++) {
         uint64_t slot = loaded_slot(in.at, lp_cursor_left(&in));
         if (!slot || (usual > SP && slot != usual && slot != SP))
             continue;
-        uint64_t here = return_slot(use, at);
+        uint64_t here = likely_slot(use, function, at);
         usual = here > SP ? here : usual;
-        if ((here ? slot == here : slot == SP && at == function->start) && lp_may_be_opcode(use->decoder, at + 1))
+        if (slot == here && lp_may_be_opcode(use->decoder, at + 1))
             return true;
     }
     return false;

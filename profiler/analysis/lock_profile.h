@@ -24,7 +24,6 @@ struct lp_lock_figures {
 
 struct lp_lock_profile {
     LP_VECTOR(struct lp_lock_figures) locks;
-    struct lp_lock_party holder; /* of the next wait */
 };
 
 void lp_lock_profile_take(struct lp_lock_profile *profile, const struct lp_event *event);

@@ -130,10 +130,8 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
         return lp_strings_count(&catalog->strings);
     case LP_EVENT_FIBER:
         return UINT32_MAX;
-    case LP_EVENT_LOCK_HOLDER:
-        return catalog->threads.count;
     default:
-        return kind >= LP_EVENT_LOCK_WAIT ? catalog->locks.count : 1;
+        return kind >= LP_EVENT_LOCK_BLAME ? catalog->locks.count : 1;
     }
 }
 

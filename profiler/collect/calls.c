@@ -187,7 +187,8 @@ static void enter_allocator(struct track track, struct lp_open_call *call, const
     call->is_in_allocator = true;
     uint64_t pointer = role.pointer ? arguments[role.pointer - 1] : 0;
     if (role.size) {
-        call->size = arguments[role.size - 1] * (role.count ? arguments[role.count - 1] : 1);
+        uint64_t size = arguments[role.size - 1], count = role.count ? arguments[role.count - 1] : 1;
+        call->size = (role.size_is_int ? (uint32_t)size : size) * (role.count_is_int ? (uint32_t)count : count);
         track.lane->resizing[role.pool] = pointer;
     } else {
         lp_block_free(track.image, track.lane, role.pool, pointer);
@@ -224,7 +225,8 @@ static inline bool continues(struct track track, const struct lp_hook *hook, boo
     if (LP_LIKELY(!is_by_jump && !hook->purpose.is_part) || !outer)
         return false;
     const struct lp_hook *outer_hook = &track.image->collection->hooks.hooks.items[outer->hook];
-    return outer_hook->zone == hook->zone && outer_hook != hook && (is_by_jump || !outer_hook->purpose.is_part);
+    return outer_hook->zone == hook->zone && outer_hook->purpose.family == hook->purpose.family && outer_hook != hook &&
+           (is_by_jump || !outer_hook->purpose.is_part);
 }
 
 static void close_unwatched(struct track track, enum lp_notice why) {

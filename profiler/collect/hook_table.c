@@ -17,10 +17,13 @@ static uint32_t zone_of(struct lp_hook_table *table, struct lp_catalog *catalog,
 }
 
 static void warn_of_refusal(struct lp_hook_table *table, struct lp_catalog *catalog, const struct lp_planned_hook *hook,
-                            const char *path, uint32_t process) {
+                            uint32_t module, uint32_t process) {
+    const char *path = lp_catalog_text(catalog, catalog->modules.items[module].path);
+    bool has_hooked_twin =
+        lp_map_get(&table->zone_of_name, lp_pair(module << 1, lp_strings_intern(&catalog->strings, hook->name)));
     if (++table->refusals <= REFUSALS_NAMED)
-        lp_catalog_warn(catalog, process, "not-hooked", "%s in %s is not hooked: it %s", hook->name, lp_path_name(path),
-                        hook->refusal);
+        lp_catalog_warn(catalog, process, "not-hooked", "%s%s in %s is not hooked: it %s",
+                        has_hooked_twin ? "a variant of " : "", hook->name, lp_path_name(path), hook->refusal);
     else
         lp_catalog_warn(catalog, process, "not-hooked",
                         "more functions are not hooked; 'limpet functions %s' lists them", path);
@@ -28,7 +31,6 @@ static void warn_of_refusal(struct lp_hook_table *table, struct lp_catalog *cata
 
 static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, const struct lp_hook_plan *plan,
                       uint32_t module, uint32_t process) {
-    const char *path = lp_catalog_text(catalog, catalog->modules.items[module].path);
     for (const struct lp_planned_hook *hook = plan->hooks; hook && hook < plan->hooks + plan->hook_count; hook++) {
         uint32_t zone = 0;
         if (hook->purpose.is_zone || hook->refusal) {
@@ -40,9 +42,10 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
         bool has_details = lp_hook_flags(&purpose) != 0;
         bool is_plain = zone && !has_details && !purpose.ends_frame && !purpose.is_part && !purpose.result_type;
         LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, is_plain});
-        if (hook->refusal)
-            warn_of_refusal(table, catalog, hook, path, process);
     }
+    for (size_t i = 0; i < plan->hook_count; i++)
+        if (plan->hooks[i].refusal)
+            warn_of_refusal(table, catalog, &plan->hooks[i], module, process);
 }
 
 const struct lp_hook_plan *lp_hook_table_plan(struct lp_hook_table *table, struct lp_code_index *code, uint32_t module,

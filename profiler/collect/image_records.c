@@ -126,7 +126,7 @@ static bool read_thread(const struct reading *reading) {
     image->threads_begun++;
     if (previous_tid) {
         lp_calls_end_thread(image, lane);
-        lp_lane_locks_deinit(&lane->locks);
+        lp_locks_end_thread(image, lane);
         lp_map_remove(&image->thread_of_tid, previous_tid);
         lane->thread = (uint32_t)reading->catalog->threads.count;
     }

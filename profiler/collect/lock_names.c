@@ -53,9 +53,14 @@ static bool still_holds(const struct lp_image *image, const struct lp_named_lock
                                                     start == named->block && stack == lock->stack));
 }
 
-void lp_image_locks_deinit(struct lp_image_locks *locks) {
+static void forget_names(struct lp_image_locks *locks) {
     LP_VECTOR_DEINIT(&locks->named);
     lp_map_deinit(&locks->place_of_address);
+}
+
+void lp_image_locks_deinit(struct lp_image_locks *locks) {
+    forget_names(locks);
+    lp_blame_deinit(locks);
 }
 
 uint32_t lp_lock_at(struct lp_image *image, enum lp_lock_kind kind, uint64_t address) {
@@ -64,7 +69,7 @@ uint32_t lp_lock_at(struct lp_image *image, enum lp_lock_kind kind, uint64_t add
     if (place && still_holds(image, &locks->named.items[place - 1], kind))
         return locks->named.items[place - 1].lock;
     if (locks->named.count == ADDRESSES_REMEMBERED)
-        lp_image_locks_deinit(locks);
+        forget_names(locks);
     struct lp_named_lock named = name(image, kind, address);
     LP_VECTOR_PUSH(&locks->named, named);
     lp_map_put(&locks->place_of_address, address, locks->named.count);

@@ -18,12 +18,39 @@ uint32_t lp_site_stack(struct lp_image *image, uint64_t site) {
     return site ? lp_address_space_call(&image->space, 0, site - 1) : 0;
 }
 
-static void note_holder(struct lp_image *image, struct lp_lock_wait *wait, const struct lp_lock_record *record) {
+static uint32_t holders_stack(struct lp_image *image, uint64_t site, const uint64_t *callers) {
+    size_t count = 0;
+    while (site && callers && count < LP_LOCK_CALLERS_MAX && lp_address_space_mapping(&image->space, callers[count]))
+        count++;
+    uint32_t stack = 0;
+    while (count-- > 0)
+        stack = lp_address_space_call(&image->space, stack, callers[count] - 1);
+    return site ? lp_address_space_call(&image->space, stack, site - 1) : 0;
+}
+
+/* `callers` may be NULL. */
+static void note_holder(struct lp_image *image, struct lp_lock_wait *wait, const struct lp_lock_record *record,
+                        const uint64_t *callers) {
     uint32_t holder = (uint32_t)lp_map_get(&image->thread_of_tid, record->holder_tid);
     if (!holder || wait->holder_site || (wait->holder && wait->holder != holder))
         return;
     wait->holder = holder;
-    wait->holder_site = lp_site_stack(image, record->holder_site);
+    wait->holder_site = holders_stack(image, record->holder_site, callers);
+}
+
+static bool has_holder(const struct lp_lock_wait *wait) {
+    return wait->lock && wait->kind <= LP_LOCK_SPIN;
+}
+
+static void forget_wait(struct lp_image *image, struct lp_lock_wait *wait) {
+    if (has_holder(wait))
+        lp_blame_end_wait(image, wait);
+    wait->lock = 0;
+}
+
+void lp_locks_end_thread(struct lp_image *image, struct lp_lane *lane) {
+    forget_wait(image, &lane->locks.wait);
+    lp_lane_locks_deinit(&lane->locks);
 }
 
 static void find_joined(const struct lp_image *image, struct lp_lock_wait *wait) {
@@ -31,42 +58,51 @@ static void find_joined(const struct lp_image *image, struct lp_lock_wait *wait)
         wait->holder = (uint32_t)lp_map_get(&image->thread_of_tid, wait->joined_tid);
 }
 
-static void begin_wait(struct lp_image *image, struct lp_stream *stream, const struct lp_lock_record *record) {
+static void begin_wait(struct lp_image *image, struct lp_stream *stream, const struct lp_wait_record *whole) {
+    const struct lp_lock_record *record = &whole->lock;
     struct lp_lane_locks *locks = &stream->lane->locks;
+    struct lp_lock_wait *wait = &locks->wait;
     uint32_t stack =
         record->flags & LP_LOCK_HAS_STACK ? lp_stream_stack(stream, record->stack) : lp_site_stack(image, record->site);
-    locks->wait =
-        (struct lp_lock_wait){record->address, image->time,          lp_lock_at(image, record->kind, record->address),
-                              stack,           .kind = record->kind, record->flags};
-    locks->wait.joined_tid = record->kind == LP_LOCK_JOIN ? record->holder_tid : 0;
-    note_holder(image, &locks->wait, record);
+    forget_wait(image, wait);
+    *wait = (struct lp_lock_wait){
+        record->address, image->time,          whole->mutex, lp_lock_at(image, record->kind, record->address),
+        stack,           .kind = record->kind, record->flags};
+    wait->joined_tid = record->kind == LP_LOCK_JOIN ? record->holder_tid : 0;
+    note_holder(image, wait, record, whole->holder_callers);
     locks->held_in_wait.count = 0;
-    for (size_t i = 0; i < (record->record.size - sizeof *record) / sizeof *record->held; i++)
-        LP_VECTOR_PUSH(&locks->held_in_wait, record->held[i]);
+    for (size_t i = 0; i < (record->record.size - sizeof *whole) / sizeof *whole->held; i++)
+        LP_VECTOR_PUSH(&locks->held_in_wait, whole->held[i]);
+    if (has_holder(wait))
+        lp_blame_begin_wait(image, wait);
 }
 
 static void emit_wait(struct lp_image *image, struct lp_lane *lane) {
     const struct lp_lock_wait *wait = &lane->locks.wait;
     const struct lp_recording *recording = &image->collection->catalog->recording;
-    if (wait->kind == LP_LOCK_JOIN && recording->locks != LP_LOCKS_ALL && !recording->records_waits)
+    uint64_t waited = image->time - wait->since;
+    if (!lp_lock_is_contended(wait->kind) && recording->locks != LP_LOCKS_ALL && !recording->records_waits)
         return;
     lp_calls_end_interrupt(image, lane);
     lp_image_show_zones(image, lane);
     lp_image_emit(image, lane,
-                  (struct lp_event){.stack = wait->holder_site, .kind = LP_EVENT_LOCK_HOLDER, wait->holder});
-    lp_image_emit(
-        image, lane,
-        (struct lp_event){0, wait->address, image->time - wait->since, wait->stack, 0, LP_EVENT_LOCK_WAIT, wait->lock});
+                  (struct lp_event){0, wait->address, waited, wait->stack, 0, LP_EVENT_LOCK_WAIT, wait->lock});
+    if (wait->kind == LP_LOCK_JOIN && wait->holder)
+        lp_outlet_put(&image->collection->outlet,
+                      (struct lp_event){image->time, 1, waited, 0, wait->holder, LP_EVENT_LOCK_BLAME, wait->lock});
 }
 
 static void end_wait(struct lp_image *image, struct lp_lane *lane, const struct lp_lock_record *record) {
     struct lp_lock_wait *wait = &lane->locks.wait;
-    if (wait->lock && wait->address == record->address && !(record->flags & LP_LOCK_WAS_REFUSED)) {
-        note_holder(image, wait, record); /* the holder may have had no time to say so before */
+    bool has_waited = wait->lock && wait->address == record->address && !(record->flags & LP_LOCK_WAS_REFUSED);
+    if (has_waited) {
+        note_holder(image, wait, record, NULL); /* the holder may have had no time to say so before */
         find_joined(image, wait);
         emit_wait(image, lane);
     }
-    wait->lock = 0;
+    forget_wait(image, wait);
+    if (has_waited && !(record->flags & LP_LOCK_TIMED_OUT))
+        lp_blame_holder(image, wait->address, lane->thread, wait->stack);
 }
 
 static void take(struct lp_image *image, struct lp_lane *lane, const struct lp_lock_record *record) {
@@ -74,6 +110,7 @@ static void take(struct lp_image *image, struct lp_lane *lane, const struct lp_l
     uint32_t lock = lp_lock_at(image, record->kind, record->address);
     uint32_t stack = record->flags & LP_LOCK_HAS_STACK ? locks->wanted_stack : lp_site_stack(image, record->site);
     lp_image_emit(image, lane, (struct lp_event){0, record->address, 0, stack, 0, LP_EVENT_LOCK_TAKE, lock});
+    lp_blame_holder(image, record->address, lane->thread, stack);
     if (locks->holds.count == HOLDS_MAX) /* other threads must have released them */
         locks->holds.count = 0;
     LP_VECTOR_PUSH(&locks->holds, {record->address, image->time, lock});
@@ -101,7 +138,9 @@ bool lp_locks_read(struct lp_image *image, struct lp_stream *stream, const struc
         stream->lane->locks.wanted_stack = lp_stream_stack(stream, record->stack);
         return true;
     case LP_LOCK_WAITING:
-        begin_wait(image, stream, record);
+        if (record->record.size < sizeof(struct lp_wait_record))
+            return false;
+        begin_wait(image, stream, (const struct lp_wait_record *)record);
         return true;
     case LP_LOCK_WAITED:
         end_wait(image, stream->lane, record);
@@ -124,8 +163,9 @@ void lp_locks_finish(struct lp_image *image) {
     LP_VECTOR_EACH (each, &image->lanes) {
         struct lp_lane *lane = *each;
         /* Any other kind of wait may have been cancelled long ago. */
-        if (lane->locks.wait.lock && lane->locks.wait.kind <= LP_LOCK_SPIN)
+        if (has_holder(&lane->locks.wait))
             emit_wait(image, lane);
+        forget_wait(image, &lane->locks.wait);
         while (lane->locks.holds.count > 0)
             release(image, lane, lane->locks.holds.items[lane->locks.holds.count - 1].address);
     }

@@ -37,10 +37,10 @@ enum lp_event_kind {
     LP_EVENT_FIBER, /* the subject is the fiber on which the thread goes on */
     LP_EVENT_FRAME,
 
-    LP_EVENT_LOCK_HOLDER, /* of the wait that follows: the subject is a thread or 0, the stack where it took the lock */
-
     /* The subject is a lock. */
-    LP_EVENT_LOCK_WAIT, /* has just ended, after `amount` */
+    LP_EVENT_LOCK_BLAME, /* the thread, which took it at the stack, has kept `address` threads waiting for `amount` in
+                            all */
+    LP_EVENT_LOCK_WAIT,  /* has just ended, after `amount` */
     LP_EVENT_LOCK_TAKE,
     LP_EVENT_LOCK_RELEASE, /* after it was held for `amount` */
 

@@ -170,6 +170,12 @@ const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob) {
     return binary->debug_info ? lp_debug_info_find_inlined(binary->debug_info, glob) : NULL;
 }
 
+struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t entry) {
+    if (!binary->is_loaded)
+        load(binary);
+    return binary->debug_info ? lp_debug_info_parameters(binary->debug_info, entry) : (struct lp_parameters){0};
+}
+
 const char *lp_binary_trouble(const struct lp_binary *binary) {
     return binary->trouble.message;
 }

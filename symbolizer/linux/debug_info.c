@@ -7,6 +7,7 @@
 #include "symbolizer/linux/die_names.h"
 #include "symbolizer/linux/die_walk.h"
 #include "symbolizer/linux/line_table.h"
+#include "symbolizer/linux/parameters.h"
 #include "symbolizer/linux/scopes.h"
 #include "symbolizer/linux/split_units.h"
 #include "symbolizer/linux/unit_index.h"
@@ -58,6 +59,8 @@ struct lp_debug_info *lp_debug_info_create(struct lp_elf *file, const struct lp_
     info->names.symbols = symbols;
 
     lp_dwarf_sections_init(&info->sections, file, false);
+    if (search->options->reads_parameters)
+        lp_dwarf_sections_add_locations(&info->sections, file);
     if (file->is_damaged || !lp_dwarf_file_init(&info->file, &info->sections, file->header.e_machine, false)) {
         note_damage(info, info->path);
         lp_debug_info_destroy(info);
@@ -151,6 +154,15 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
     if (scope)
         symbol.function = lp_die_names_get(&info->names, &scope->die);
     return symbol;
+}
+
+struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry) {
+    const struct lp_range *range = lp_ranges_find(&info->index.ranges, entry);
+    struct lp_scopes *scopes = range ? &get_unit(info, range->value)->scopes : NULL;
+    struct lp_scope *scope = scopes ? lp_scopes_find(scopes, entry) : NULL;
+    while (scope && scope->caller)
+        scope = lp_scopes_caller(scopes, scope);
+    return scope ? lp_die_parameters(&scope->die, entry) : (struct lp_parameters){0};
 }
 
 struct inline_search {

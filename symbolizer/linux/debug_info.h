@@ -25,3 +25,5 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
 
 /* The name of a function that matches and was inlined somewhere, or NULL. */
 const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob);
+
+struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry);

@@ -18,6 +18,7 @@ static const char *const PART_NAMES[LP_DWARF_PARTS] = {
     [LP_DEBUG_RANGES] = "ranges", [LP_DEBUG_RNGLISTS] = "rnglists",
     [LP_DEBUG_STR] = "str",       [LP_DEBUG_STR_OFFSETS] = "str_offsets",
     [LP_DEBUG_TYPES] = "types",   [LP_DEBUG_FRAME] = "frame",
+    [LP_DEBUG_LOC] = "loc",       [LP_DEBUG_LOCLISTS] = "loclists",
 };
 
 /* A whole ELF file, but for the contents of its sections. */
@@ -38,6 +39,11 @@ void lp_dwarf_sections_init(struct lp_dwarf_sections *sections, struct lp_elf *e
         write_name(name, part, is_split);
         sections->parts[part] = lp_section_read(elf, name);
     }
+}
+
+void lp_dwarf_sections_add_locations(struct lp_dwarf_sections *sections, struct lp_elf *elf) {
+    sections->parts[LP_DEBUG_LOC] = lp_section_read(elf, ".debug_loc");
+    sections->parts[LP_DEBUG_LOCLISTS] = lp_section_read(elf, ".debug_loclists");
 }
 
 void lp_dwarf_sections_deinit(struct lp_dwarf_sections *sections) {

@@ -20,6 +20,8 @@ enum lp_dwarf_part {
     LP_DEBUG_STR_OFFSETS,
     LP_DEBUG_TYPES,
     LP_DEBUG_FRAME,
+    LP_DEBUG_LOC,
+    LP_DEBUG_LOCLISTS,
     LP_DWARF_PARTS
 };
 
@@ -28,8 +30,9 @@ struct lp_dwarf_sections {
     struct lp_section parts[LP_DWARF_PARTS];
 };
 
-/* Reads all but .debug_frame. The sections of a split file have .dwo after their names. */
+/* Reads the parts before .debug_frame. The sections of a split file have .dwo after their names. */
 void lp_dwarf_sections_init(struct lp_dwarf_sections *sections, struct lp_elf *elf, bool is_split);
+void lp_dwarf_sections_add_locations(struct lp_dwarf_sections *sections, struct lp_elf *elf);
 void lp_dwarf_sections_deinit(struct lp_dwarf_sections *sections);
 
 struct lp_dwarf_file {

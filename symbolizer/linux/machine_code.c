@@ -38,8 +38,8 @@ struct lp_error *lp_machine_code_create(int fd, const char *path, const struct l
     lp_elf_destroy(separate);
     free(trouble.message);
     LP_VECTOR_EACH (symbol, &self->table.symbols)
-        LP_VECTOR_PUSH(&code->symbols,
-                       {symbol->name, symbol->address, symbol->size, symbol->is_indirect, symbol->is_dynamic});
+        LP_VECTOR_PUSH(&code->symbols, {symbol->name, symbol->address, symbol->size, symbol->is_indirect,
+                                        symbol->is_dynamic, symbol->binding == STB_LOCAL});
     return NULL;
 }
 

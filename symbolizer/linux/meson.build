@@ -13,6 +13,7 @@ symbolizer_sources += files(
   'function_bounds.c',
   'line_table.c',
   'machine_code.c',
+  'parameters.c',
   'perf_map.c',
   'plt.c',
   'scopes.c',

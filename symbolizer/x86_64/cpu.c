@@ -22,6 +22,7 @@ const struct lp_cpu lp_cpu = {
     .kept_registers = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .least_plt_entry = 8,
     .greatest_plt_entry = 16,
+    .argument_registers = {5, 4, 1, 2, 8, 9},
 };
 
 static bool take_opcode(struct lp_cursor *code, const char *opcode) {

@@ -55,6 +55,18 @@ def test_clones_are_their_function_and_a_cold_part_is_no_entry(shop):
     assert (capture.counts, capture.warnings) == ({"scaled": 100, "with_cold_part": 100}, [])
 
 
+@pytest.mark.parametrize("compiler, level", [("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O2")])
+def test_overloads_are_calls_of_their_own_and_a_destructors_variants_are_not(shop, compiler, level):
+    options = ["--zone", "put", "--zone", "Shape::~Shape", "--zone", "name_of()"]
+    capture = shop.record(shop.build("overloads.cpp", level, compiler=compiler), options=options)
+    assert capture.counts == {"put": 20, "Shape::~Shape": 10, "name_of[abi:cxx11]": 10}
+
+
+def test_a_quiet_run_says_when_all_that_was_chosen_is_refused(shop):
+    said = shop.record(shop.build("entries.c"), options=["-q", "--zone", "unfit_curious"]).run.stderr
+    assert "unfit_curious in entries is not hooked" in said
+
+
 def test_an_indirect_function(shop):
     assert shop.record(shop.build("zones.c"), "picked", options=["--zone", "zone_picked"]).counts == {"zone_picked": 70}
 
@@ -99,7 +111,7 @@ def test_rust_names(shop):
 
 @pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_a_list_in_a_file(shop, encoding, newline):
-    lines = ["zone_leaf", "", "# the slow one", "  zones:zone_outer\t"]
+    lines = ["zone_leaf\u00a0", "", "# the slow one", "\ufeff  zones:zone_outer\t"]
     (shop.folder / "list").write_bytes(newline.join(lines).encode(encoding))
     capture = shop.record(shop.build("zones.c"), "plain", options=["--zone", "@list"])
     assert (capture.counts, capture.warnings) == ({"zone_outer": 50, "zone_leaf": 151}, [])
@@ -127,6 +139,11 @@ def test_a_pattern_that_matches_nothing_says_why(shop, zone, said):
         ("--zone", "libfoo:", "expected a function's name"),
         ("--zone", "f(float)", "expected each argument"),
         ("--zone", "f(_, _, _, _, _, _, int)", "first six"),
+        ("--zone", "f(string", "expected a function's name"),
+        ("--zone", "f -> float", "expected a function's name"),
+        ("--frame", "@absent", "cannot read absent"),
+        ("--allocator", "P: get, put(_, size)", "expected a function's name"),
+        ("--allocator", "P: get(size), get(ptr)", "get is described twice"),
         ("--zone", "@absent", "cannot read absent"),
         ("--zone", "@/bin/true", "is not text"),
         ("--min-zone", "5", "with its unit"),

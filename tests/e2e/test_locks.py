@@ -83,3 +83,33 @@ def test_the_first_version_of_condition_variables_still_works(shop):
     names = ["pthread_cond_timedwait", "pthread_cond_signal"]
     source.write_text("".join(f'__asm__(".symver {name},{name}@GLIBC_2.2.5");\n' for name in names))
     assert shop.record(shop.build("locks.c", "-include", source), "condition").json["locks"] == []
+
+
+def holders_of(capture):
+    return [holder for lock in capture.json["locks"] for holder in lock["holders"]]
+
+
+def test_a_wait_behind_another_waiter_is_blamed_on_that(shop):
+    capture = shop.record(shop.build("lock_orders.c"), "convoy")
+    blamed = {holder["function"]: holder["wait_ns"] for holder in holders_of(capture)}
+    assert blamed.keys() == {"convoy", "hold_for_long"} and blamed["hold_for_long"] >= 290 * MS
+    assert sum(blamed.values()) == sum(lock["wait_ns"] for lock in capture.json["locks"])
+
+
+def test_a_recursive_mutex_is_held_from_where_it_was_taken_first(shop):
+    capture = shop.record(shop.build("lock_orders.c"), "recursive")
+    assert [holder["function"] for holder in holders_of(capture)] == ["recursive"]
+
+
+@pytest.mark.parametrize("compiler, level", [("g++", "-O0"), ("clang++", "-O0"), ("g++", "-O2")])
+def test_a_holder_is_seen_through_the_standard_guards(shop, compiler, level):
+    capture = shop.record(shop.build("guards.cpp", level, "-std=c++17", compiler=compiler))
+    assert [holder["function"].partition("<")[0] for holder in holders_of(capture)] == ["hold"] * 3
+
+
+@pytest.mark.parametrize(
+    "way, cycles", [("readers", [{"first", "table"}]), ("condition", [{"first", "second"}]), ("handed_over", [])]
+)
+def test_less_plain_deadlocks_and_one_that_is_none(shop, way, cycles):
+    report = shop.record(shop.build("lock_orders.c"), way, status=-signal.SIGALRM).json
+    assert [{step["lock"]["name"] for step in deadlock["cycle"]} for deadlock in report["deadlocks"]] == cycles

@@ -48,3 +48,12 @@ def test_a_linked_in_jemalloc_gives_the_figures_of_a_shared_one(shop, source):
 
     linked = heap("-l:libjemalloc_pic.a", "-lm")
     assert linked == heap("-ljemalloc") and linked[0]
+
+
+@pytest.mark.parametrize(
+    "flag, function, size",
+    [("-g", "local_get(_, size)", 30), ("-g", "narrow_get(size)", 24), ("-g0", "narrow_get(int size)", 24)],
+)
+def test_an_argument_is_read_where_it_is_and_as_wide_as_it_is(shop, flag, function, size):
+    capture = shop.record(shop.build("parameters.c", flag, compiler="clang"), options=["--allocator", f"P: {function}"])
+    assert capture.under("main", "allocated-bytes", "--pool", "P") == size

@@ -134,8 +134,9 @@ def sanitizer_shop(shop, monkeypatch):
 
 
 def verdict(report):
-    """A sanitizer's report without its stacks, which may show the agent's hooks, and its map of memory."""
-    return [without_numbers(line) for line in report.splitlines() if not re.match(r"\s*#\d|(=>|  )0x", line)]
+    """A sanitizer's report without its stacks, which may show the agent's hooks, and what differs by chance."""
+    varying = r"\s*#\d|(=>|  )0x|$|  As if synchronized"
+    return [without_numbers(line) for line in report.splitlines() if not re.match(varying, line)]
 
 
 @pytest.mark.plain_only

@@ -76,7 +76,9 @@ def run_cpython(shop, module, *recorder):
 def test_cpythons_own_tests_end_as_they_do_natively(shop, module, tolerated):
     native = run_cpython(shop, module)
     assert list(native[1].values()).count(set()) > 40
-    assert run_cpython(shop, module, *shop.recorder("-q")) == native
+    status, outcomes = run_cpython(shop, module, *shop.recorder("-q"))
+    assert outcomes == native[1]
+    assert status == native[0]
     capture = shop.capture()
     assert_whole(capture, tolerated=tolerated)
     assert_stacks_are_whole(capture)

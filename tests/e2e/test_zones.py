@@ -68,7 +68,9 @@ def test_zones_end_with_a_thread_that_is_cancelled_or_exits(shop):
     assert capture.zones["zone_thread"]["max_ns"] < capture.json["seconds"] * 1000 * MS - 900 * MS
 
 
-@pytest.mark.parametrize("flags", [[], ["-O0"], ["-static-libgcc", "-static-libstdc++"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["-O0"], ["-static-libgcc", "-static-libstdc++"], ["-Wl,--no-as-needed", "-lunwind"]]
+)
 def test_exceptions_pass_through(shop, flags):
     program = shop.build("zones.cpp", *flags, output="throws")
     capture = shop.record(program, options=["--zone", "shop::*a*", "--zone", "shop::Till<int>::add"])
@@ -79,6 +81,20 @@ def test_exceptions_pass_through(shop, flags):
         "shop::Till<int>::add": 20,
     }
     assert capture.zones["shop::guarded"]["self_ns"] >= 200 * MS
+
+
+def test_the_program_can_unwind_out_of_moved_instructions(shop):
+    program = shop.build("unwinders.cpp", "-fnon-call-exceptions")
+    capture = shop.record(program, options=["--zone", "zone_*"])
+    assert capture.run.stdout == shop.run(program).stdout and capture.run.stdout.endswith("300 destroyed\n")
+    assert capture.counts.keys() == {"zone_load", "zone_call"}
+
+
+def test_dlopen_sees_its_true_caller_after_a_jump_through_a_pointer(shop):
+    (shop.folder / "plugins").mkdir()
+    shop.build("nothing.c", "-shared", "-fPIC", output="plugins/libplugin.so")
+    program = shop.build("plugin_table.c", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins")
+    assert shop.record(program, options=["--zone", "zone_open"]).counts == {"zone_open": 1}
 
 
 def test_backtrace_gives_what_it_gives_natively(shop):

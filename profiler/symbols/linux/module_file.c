@@ -46,7 +46,11 @@ int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct
         return keep_if_right(lp_elf_open_vdso(), build_id, file_stamp);
     struct stat status;
     int fd = -1;
-    if (pid)
+    static const char OWN[] = "/proc/self/"; /* as for a library in a memfd */
+    if (pid && strncmp(path, OWN, strlen(OWN)) == 0)
+        fd = keep_if_right(open_regular(lp_format("/proc/%u/%s", pid, path + strlen(OWN)), 0, &status), build_id,
+                           file_stamp);
+    else if (pid)
         fd = keep_if_right(open_regular(lp_format("/proc/%u/root/%s", pid, path), 0, &status), build_id, file_stamp);
     if (fd < 0)
         fd = keep_if_right(open_regular(lp_strdup(path), 0, &status), build_id, file_stamp);
@@ -58,7 +62,7 @@ int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct
 char *lp_module_file_real_path(enum lp_module_kind kind, const char *path) {
     if (kind == LP_MODULE_KERNEL_PAGE)
         return lp_strdup("[vdso]");
-    char *real_path = realpath(path, NULL);
+    char *real_path = strncmp(path, "/proc/", 6) == 0 ? NULL : realpath(path, NULL);
     return real_path ? real_path : lp_strdup(path);
 }
 

@@ -43,6 +43,12 @@ static void put_call(struct run *run, struct lp_ring *ring, uint64_t sp) {
     run->plain_calls += hook == 0;
 }
 
+static void put_lock(struct run *run, struct lp_ring *ring, uint32_t step, uint32_t which) {
+    struct lp_wait_record wait = {
+        {{0, sizeof wait, step}, 16 * (uint64_t)(which % 3), .kind = (uint8_t)(which % LP_LOCK_KIND_COUNT)}};
+    put(run, ring, LP_RECORD_LOCK, &wait, sizeof wait);
+}
+
 static void put_anything(struct run *run) {
     struct lp_ring *events = run->rings[random_below(&run->seed, THREADS)];
     struct lp_ring *either = events + (random_below(&run->seed, 20) == 0);
@@ -56,8 +62,7 @@ static void put_anything(struct run *run) {
         PUT(run, events, choice == 15 ? LP_RECORD_JUMP : LP_RECORD_SWITCH, struct lp_place_record, 0,
             choice == 15 ? sp : a % 4);
     else if (choice < 19)
-        PUT(run, events, LP_RECORD_LOCK, struct lp_lock_record, b % 5, 16 * (a % 3),
-            .kind = (uint8_t)(a % LP_LOCK_KIND_COUNT));
+        put_lock(run, events, b % 5, a);
     else
         PUT(run, events, LP_RECORD_MAPPING, struct lp_mapping_record, b % 4, (uint64_t)PAGE * (1 + b),
             (uint64_t)PAGE * a);
