@@ -4,12 +4,13 @@
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
-        libelf-dev libiberty-dev libjson-c-dev liblzma-dev libxxhash-dev libzstd-dev)
+        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libxxhash-dev libzstd-dev)
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 uftrace zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils gdb git libc6-dbg libc6-i386 libclang-rt-dev
-        libcmocka-dev libdebuginfod1 libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm make
-        musl-tools nodejs python3-pytest python3-pytest-xdist rustc strace util-linux xz-utils)
-    SOAK_PACKAGES=(curl default-jdk-headless golang-go iproute2 libpython3.11-testsuite nginx redis-server redis-tools)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang dwz elfutils gdb git iproute2 libc6-dbg libc6-i386
+        libclang-rt-dev libcmocka-dev libdebuginfod1 libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev
+        lld llvm make musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist rustc strace util-linux
+        xz-utils)
+    SOAK_PACKAGES=(curl default-jdk-headless golang-go libpython3.11-testsuite nginx redis-server redis-tools)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }
 
@@ -39,6 +40,16 @@ install_packages() {
     echo "Installing ${missing[*]}" >&2
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Tracy's own client, against which the tests' viewer is checked. Without it that test is skipped.
+install_tracy_client() {
+    if [ -e build-tracy-client/lib/libTracyClient.so ] || ! command -v micromamba >/dev/null; then
+        return
+    fi
+    echo "Installing tracy-profiler-client" >&2
+    micromamba create -y -p "$PWD/build-tracy-client" -c conda-forge tracy-profiler-client=0.13.1 >/dev/null ||
+        echo "Tracy's client could not be installed" >&2
 }
 
 # build FOLDER [MESON-OPTION...], from the top of the repository. It says nothing unless it fails.
