@@ -39,6 +39,11 @@ static LP_ALWAYS_INLINE uint64_t lp_now(void) {
     return LP_LIKELY(clock == LP_CLOCK_ORDERED_CYCLES) ? lp_cycles_ordered() : lp_os_now();
 }
 
+/* pre: the agent has started. */
+static LP_ALWAYS_INLINE bool lp_agent_is_paused(void) {
+    return LP_UNLIKELY(LP_LOAD_RELAXED(&lp_agent.arena->is_paused));
+}
+
 /* Whether anyone still listens. Turns the agent passive once the collector has finished or died. */
 bool lp_agent_is_recording(void);
 

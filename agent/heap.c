@@ -13,7 +13,14 @@ bool lp_heap_enter_slowly(void) {
 void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame, enum lp_record_kind kind) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     struct lp_thread *thread = lp_self.thread;
-    uint16_t stack = lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame);
+    thread->last_allocation = (uintptr_t)block;
+    uint16_t stack = 0;
+    if (!lp_agent_is_paused())
+        stack = lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame);
+    else if (kind == LP_RECORD_RESIZED)
+        block = NULL;
+    else
+        return;
     struct lp_allocation_record *record = lp_ring_reserve(&thread->events, sizeof *record);
     if (LP_UNLIKELY(!record)) {
         thread->records_heap = false;
@@ -21,5 +28,4 @@ void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame, 
     }
     *record = (struct lp_allocation_record){lp_stamp(lp_now(), kind), (uintptr_t)block, (uint64_t)size << 16 | stack};
     lp_ring_commit(&thread->events, sizeof *record);
-    thread->last_allocation = (uintptr_t)block;
 }

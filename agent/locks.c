@@ -86,6 +86,7 @@ static void find_holder(struct lp_lock_record *record, enum lp_lock_step step) {
     const struct lp_taker *taker = lp_taker_of(record->address);
     bool is_plausible = record->holder_tid ? taker->tid == record->holder_tid : taker->tid != lp_self.thread->tid;
     bool is_held_by_readers = record->kind == LP_LOCK_RWLOCK && !record->holder_tid;
+    record->flags |= is_held_by_readers && !(record->flags & LP_LOCK_IS_SHARED) ? LP_LOCK_HELD_BY_READERS : 0;
     if (taker->address == record->address && !is_held_by_readers && is_plausible) {
         record->holder_tid = taker->tid;
         record->holder_site = taker->site;
@@ -112,6 +113,10 @@ void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t o
     struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
     if (!ring)
         return;
+    if (lp_agent_is_paused() && step != LP_LOCK_WAITED && step != LP_LOCK_RELEASED) {
+        lp_set_activity(activity);
+        return;
+    }
     struct lp_thread *thread = lp_self.thread;
     bool unwinds = step <= LP_LOCK_WAITING && call.flags & LP_LOCK_HAS_STACK;
     uint16_t stack = unwinds ? lp_stack_of_hook(&thread->hook_stacks, ring, call.frame) : 0;

@@ -188,15 +188,19 @@ static LP_ALWAYS_INLINE void put_entry(struct visit visit, uint32_t id) {
 
 static LP_OUT_OF_LINE bool enter_slowly(struct lp_hooked_call *call) {
     const struct lp_hook_label *label = label_of(call);
+    bool is_paused = lp_agent_is_paused();
+    if (is_paused && !(label->flags & LP_HOOK_ALLOCATES))
+        return false;
     struct visit visit = begin_visit(call);
     if (visit.ring && lp_is_in_stub(call->return_address))
         visit.flags = LP_ENTER_BY_JUMP;
     else if (visit.ring && !call->stub)
         with_vectors_saved(add_stub, &visit);
     if (visit.ring && label->flags)
-        describe_call(&visit, label->flags);
+        describe_call(&visit, label->flags & (is_paused ? ~(unsigned)LP_HOOK_TAKES_STACK : ~0U));
     if (!visit.ring)
         return false;
+    visit.flags |= is_paused ? LP_ENTER_PAUSED : 0;
     put_entry(visit, label->id);
     return call->stub != 0;
 }
@@ -205,7 +209,7 @@ bool lp_zone_enter(struct lp_hooked_call *call) {
     const struct lp_hook_label *label = label_of(call);
     call->stub = lp_stub_find(call->return_address);
     struct visit visit;
-    if (LP_UNLIKELY(!call->stub || label->flags || !begin_visit_quickly(call, &visit)))
+    if (LP_UNLIKELY(!call->stub || label->flags || lp_agent_is_paused() || !begin_visit_quickly(call, &visit)))
         return enter_slowly(call);
     put_entry(visit, label->id);
     return true;

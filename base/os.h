@@ -13,6 +13,9 @@ uint64_t lp_os_now(void);
 /* Nanoseconds since 1970. */
 uint64_t lp_os_calendar_time(void);
 
+/* The nanoseconds between the ticks of the system's scheduler. */
+uint64_t lp_os_tick(void);
+
 /* In nanoseconds. */
 struct lp_cpu_usage {
     uint64_t total, kernel;
@@ -34,6 +37,12 @@ int lp_os_write_all(int fd, const void *bytes, size_t size);
 
 /* Reads until `size` bytes have come, the input ends or an error occurs, and returns how many came. */
 size_t lp_os_read_all(int fd, void *bytes, size_t size);
+
+/* The same from a place in a file, without moving the descriptor's own. */
+size_t lp_os_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+
+/* Lets other threads and processes go before the calling thread. */
+void lp_os_lower_priority(void);
 
 /* How many descriptors this process may have. */
 uint64_t lp_os_descriptor_limit(void);

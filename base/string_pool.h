@@ -17,6 +17,9 @@ struct lp_strings {
 /* NULL counts as the empty string. */
 uint32_t lp_strings_intern(struct lp_strings *strings, const char *text);
 
+/* 0 if it is not there. */
+uint32_t lp_strings_find(const struct lp_strings *strings, const char *text);
+
 /* Gives the string the next number, even if it has one already. */
 void lp_strings_append(struct lp_strings *strings, const char *text);
 

@@ -53,10 +53,14 @@ struct lp_error *lp_choose(const char *word, const char *const *choices, size_t 
     return error;
 }
 
+static bool has_optional_value(const struct lp_option *option) {
+    return option->value && strncmp(option->value, "[=", 2) == 0;
+}
+
 static void print_option(const struct lp_option *option) {
     char letter[] = {'-', option->letter, ',', '\0'};
-    char *spelling =
-        lp_format("%-3s --%s %s", option->letter ? letter : "", option->name, option->value ? option->value : "");
+    char *spelling = lp_format("%-3s --%s%s%s", option->letter ? letter : "", option->name,
+                               has_optional_value(option) ? "" : " ", option->value ? option->value : "");
     printf("  %-28s %s\n", spelling, option->help);
     free(spelling);
 }
@@ -91,7 +95,7 @@ static struct lp_error *apply(struct parser *parser, const struct known_option *
     const struct lp_option *option = known->option;
     if (!option->value && value)
         return lp_errorf("--%s takes no value", option->name);
-    if (option->value && !value) {
+    if (option->value && !value && !has_optional_value(option)) {
         if (!*parser->next)
             return lp_errorf("--%s needs a value, as in --%s %s", option->name, option->name, option->value);
         value = *parser->next++;

@@ -12,7 +12,7 @@
 struct lp_option {
     const char *name;  /* without dashes; NULL ends a table */
     char letter;       /* or 0 */
-    const char *value; /* what the help calls its value; NULL if it takes none */
+    const char *value; /* what the help calls its value; NULL if it takes none, and [=NAME] if it may */
     const char *help;
     /* Stores the option in `settings`. An error says what the value should have been. */
     struct lp_error *(*take)(void *settings, const char *value);

@@ -13,6 +13,7 @@ enum lp_exit_status {
 int lp_command_run(char **argv);
 int lp_command_report(char **argv);
 int lp_command_export(char **argv);
+int lp_command_serve(char **argv);
 int lp_command_functions(char **argv);
 int lp_command_symbolize(char **argv);
 int lp_command_doctor(char **argv);
@@ -23,3 +24,6 @@ int lp_exit_with(int status, struct lp_error *error);
 
 /* Prints "limpet: warning: " and one line on stderr. */
 LP_PRINTF(1, 2) void lp_warn(const char *format, ...);
+
+/* The same without "warning: ". Any thread may call these two. */
+LP_PRINTF(1, 2) void lp_say(const char *format, ...);

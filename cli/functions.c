@@ -49,7 +49,7 @@ static void print_json(const struct lp_hook_targets *targets) {
     struct json_object *list = lp_json_add_array(document, "functions");
     LP_VECTOR_EACH (target, &targets->list) {
         struct json_object *entry = lp_json_append_object(list);
-        char *address = lp_format("0x%" PRIx64, target->address);
+        char *address = lp_format("0x%" PRIx64, target->hook.address);
         lp_json_set_text(entry, "name", target->hook.name);
         lp_json_set_text(entry, "address", address);
         lp_json_set_flag(entry, "exported", target->is_exported);
@@ -65,7 +65,7 @@ static void print_list(const struct lp_hook_targets *targets, bool has_all_names
     struct lp_page page = lp_page_for(stdout);
     size_t hookable = 0;
     LP_VECTOR_EACH (target, &targets->list) {
-        lp_page_print(&page, LP_FAINT, "0x%06" PRIx64 "  ", target->address);
+        lp_page_print(&page, LP_FAINT, "0x%06" PRIx64 "  ", target->hook.address);
         lp_page_print(&page, LP_NAME, "%s", target->hook.name);
         if (target->hook.refusal)
             lp_page_print(&page, LP_ALERT, "  cannot be hooked: it %s", target->hook.refusal);

@@ -2,36 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/units.h"
+#include "cli/selection_options.h"
 #include "cli/symbol_options.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
 #include "profiler/symbols/resolver.h"
-
-static struct lp_error *take_process(void *settings, const char *value) {
-    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->included, value);
-    return NULL;
-}
-
-static struct lp_error *take_excluded(void *settings, const char *value) {
-    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->excluded, value);
-    return NULL;
-}
-
-static struct lp_error *take_pid(void *settings, const char *value) {
-    uint64_t pid;
-    if (!lp_parse_count(value, &pid) || pid > UINT32_MAX)
-        return lp_errorf("expected a process id");
-    LP_VECTOR_PUSH(&((struct lp_selection *)settings)->pids, (uint32_t)pid);
-    return NULL;
-}
-
-static const struct lp_option SELECTION_OPTIONS[] = {
-    {"process", 0, "GLOB", "Only programs of this name; may be repeated", take_process},
-    {"exclude-process", 0, "GLOB", "No programs of this name; may be repeated", take_excluded},
-    {"pid", 0, "PID", "Only this process; may be repeated", take_pid},
-    {0},
-};
 
 static struct lp_error *take_pool(void *settings, const char *value) {
     ((struct lp_loaded_capture *)settings)->pool = value;
@@ -65,16 +40,19 @@ struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, cons
                                          struct lp_option_group own_options, char **argv) {
     const struct lp_option_group groups[] = {own_options,
                                              {POOL_OPTIONS, capture},
-                                             {SELECTION_OPTIONS, &capture->selection},
+                                             {lp_selection_option_table, &capture->selection},
                                              {lp_symbol_option_table, &capture->symbols},
                                              {0}};
     struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
-    size_t count = capture->arguments.operands.count;
-    if (error || capture->arguments.helped || count == 1)
-        return error;
+    return error || capture->arguments.helped ? error : lp_expect_one_capture(&capture->arguments, syntax);
+}
+
+struct lp_error *lp_expect_one_capture(const struct lp_arguments *arguments, const struct lp_syntax *syntax) {
+    size_t count = arguments->operands.count;
     if (count == 0)
         return lp_errorf("no capture to read; name one, as in 'limpet %s app.limpet'", syntax->command);
-    return lp_errorf("'%s' reads one capture, and %zu were named; choose one", syntax->command, count);
+    return count == 1 ? NULL
+                      : lp_errorf("'%s' reads one capture, and %zu were named; choose one", syntax->command, count);
 }
 
 void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {

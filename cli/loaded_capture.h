@@ -22,6 +22,8 @@ void lp_loaded_capture_deinit(struct lp_loaded_capture *capture);
 struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
                                          struct lp_option_group own_options, char **argv);
 
+struct lp_error *lp_expect_one_capture(const struct lp_arguments *arguments, const struct lp_syntax *syntax);
+
 /* Both fill in the catalog, with every frame resolved, and the profile: the first as the command line says. */
 struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture);
 struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,

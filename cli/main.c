@@ -16,6 +16,7 @@ static const struct command {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
     {"report", lp_command_report, "Show where memory and time went"},
     {"export", lp_command_export, "Write a capture's stacks for other tools"},
+    {"serve", lp_command_serve, "Replay a capture to Tracy"},
     {"functions", lp_command_functions, "List the functions that can be hooked, and why not the rest"},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
@@ -25,6 +26,7 @@ static const struct command {
 static void print_line(const char *prefix, const char *message) {
     char *printable = lp_text_printable(message);
     fprintf(stderr, "limpet: %s%s\n", prefix, printable);
+    fflush(stderr);
     free(printable);
 }
 
@@ -36,13 +38,24 @@ int lp_exit_with(int status, struct lp_error *error) {
     return status;
 }
 
+LP_PRINTF(2, 0) static void print_formatted(const char *prefix, const char *format, va_list arguments) {
+    char *message = lp_vformat(format, arguments);
+    print_line(prefix, message);
+    free(message);
+}
+
 void lp_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message = lp_vformat(format, arguments);
+    print_formatted("warning: ", format, arguments);
     va_end(arguments);
-    print_line("warning: ", message);
-    free(message);
+}
+
+void lp_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_formatted("", format, arguments);
+    va_end(arguments);
 }
 
 static void print_help(FILE *out) {

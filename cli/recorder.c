@@ -5,6 +5,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/commands.h"
 #include "cli/loaded_capture.h"
 #include "injector/program.h"
 #include "profiler/report/rankings.h"
@@ -44,6 +45,41 @@ static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
     }
 }
 
+struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
+                                    struct lp_server **ret) {
+    if (options->viewers.serves_tracy && !lp_capture_file_is_regular(output->fd))
+        return lp_errorf("viewers read the capture as it grows, and %s is no ordinary file; choose another with -o",
+                         output->path);
+    return lp_viewer_options_listen(&options->viewers, options->is_quiet, ret);
+}
+
+static void offer_capture(void *context) {
+    struct lp_recorder *recorder = context;
+    lp_server_offer(recorder->server, lp_capture_output_reopen(recorder->output));
+}
+
+/* News would only get among the program's own output. */
+static void tell_of_trouble(void *context, enum lp_tone tone, const char *message) {
+    (void)context;
+    if (tone == LP_TONE_TROUBLE)
+        lp_warn("%s", message);
+}
+
+static void follow_demand(void *context, size_t viewers) {
+    struct lp_recorder *recorder = context;
+    if (recorder->options->is_on_demand)
+        lp_collector_pause(recorder->collector, viewers == 0);
+}
+
+static struct lp_error *open_to_viewers(struct lp_recorder *recorder) {
+    if (recorder->options->is_on_demand)
+        lp_catalog_warn(&recorder->catalog, 0, "on-demand",
+                        "the figures cover only the time when a viewer was connected");
+    follow_demand(recorder, 0);
+    return lp_server_start(recorder->server, (struct lp_feed_host){tell_of_trouble, follow_demand, recorder},
+                           recorder->output->path);
+}
+
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
     struct lp_recording_options *options = recorder->options;
     recorder->planner = (struct lp_planner){&options->hooks, &options->symbols};
@@ -63,16 +99,21 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .pools = (const char *const *)options->hooks.pools,
         .records_zones = options->hooks.has_zones,
         .records_frames = options->hooks.has_frames,
+        .records_switches = options->records_switches,
         .min_zone = options->min_zone,
         .extra_sink = recorder->summarizes ? &recorder->profile.sink : NULL,
         .progress = {show_progress, recorder},
+        .watchers = {recorder->server ? offer_capture : NULL, recorder},
     };
     recorder->collector = lp_collector_create(recorder->station, &recorder->catalog, &plan);
-    return lp_station_open(recorder->station);
+    struct lp_error *error = recorder->server ? open_to_viewers(recorder) : NULL;
+    return error ? error : lp_station_open(recorder->station);
 }
 
 void lp_recorder_run(struct lp_recorder *recorder) {
     lp_collector_run(recorder->collector);
+    if (recorder->server)
+        lp_capture_output_unlock(recorder->output);
     if (recorder->shows_progress)
         fputs("\r\033[K", stderr);
 }
@@ -129,6 +170,27 @@ void lp_recorder_tell(const struct lp_recorder *recorder) {
         }
     }
     fflush(stderr);
+}
+
+static void await_viewers(struct lp_recorder *recorder) {
+    const struct lp_server *server = recorder->server;
+    bool must_satisfy = recorder->options->waits_for_viewer, has_said = recorder->options->is_quiet;
+    for (uint64_t start = lp_os_now();
+         !lp_server_is_done(server, must_satisfy) && !lp_collector_is_dismissed(recorder->collector);) {
+        if (!has_said && (has_said = lp_os_now() - start > LP_SECOND / 2))
+            lp_say("waiting until the viewer on port %u has everything; Ctrl-C ends that", lp_server_port(server));
+    }
+    char *path = lp_text_shell_word(recorder->output->path);
+    if (!lp_server_has_satisfied(server) && !recorder->options->is_quiet)
+        lp_say("no viewer got everything; to replay it: limpet serve --tracy %s", path);
+    free(path);
+}
+
+void lp_recorder_see_viewers_off(struct lp_recorder *recorder, bool waits) {
+    if (waits && recorder->server && recorder->catalog.processes.count > 1)
+        await_viewers(recorder);
+    lp_server_destroy(recorder->server);
+    recorder->server = NULL;
 }
 
 void lp_recorder_deinit(struct lp_recorder *recorder) {

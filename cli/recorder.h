@@ -12,6 +12,7 @@ struct lp_recorder {
     struct lp_recording_options *options;
     struct lp_station *station;
     struct lp_capture_output *output;
+    struct lp_server *server; /* NULL without viewers */
     const char *program;
     uint32_t pid;
     bool is_loaded; /* the program is known to run */
@@ -26,6 +27,10 @@ struct lp_recorder {
     bool shows_progress;
 };
 
+/* Listens for viewers, if any are asked for. They read the output as it grows, so that must be open already. */
+struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
+                                    struct lp_server **ret);
+
 /* Begins the capture, and opens the station. Needs lp_recorder_deinit() even if it fails. */
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder);
 
@@ -34,6 +39,10 @@ void lp_recorder_run(struct lp_recorder *recorder);
 
 /* The summary on stderr or, without one, only the warnings that the capture is not what was asked for. */
 void lp_recorder_tell(const struct lp_recorder *recorder);
+
+/* Destroys the server, before the station goes. With `waits`, that is once the viewers have what they want, or the user
+ * will wait no longer. */
+void lp_recorder_see_viewers_off(struct lp_recorder *recorder, bool waits);
 
 void lp_recorder_deinit(struct lp_recorder *recorder);
 

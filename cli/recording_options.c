@@ -102,6 +102,35 @@ static struct lp_error *take_waits(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_zone_stacks(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->records_zone_stacks = true;
+    return NULL;
+}
+
+static struct lp_error *take_switches(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->records_switches = true;
+    return NULL;
+}
+
+static struct lp_error *take_wait_viewer(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->waits_for_viewer = true;
+    return NULL;
+}
+
+static struct lp_error *take_on_demand(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->is_on_demand = true;
+    return NULL;
+}
+
+static struct lp_error *take_viewed(void *settings, const char *value) {
+    LP_VECTOR_PUSH(&((struct lp_recording_options *)settings)->viewers.feed.selection.included, value);
+    return NULL;
+}
+
 static const struct lp_option OPTIONS[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
@@ -110,15 +139,42 @@ static const struct lp_option OPTIONS[] = {
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
     {"locks", 0, "WHICH", "Record contended locks, all, or off (contended)", take_locks},
     {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},
+    {"zone-stacks", 0, NULL, "Record where each of those calls came from", take_zone_stacks},
     {"min-zone", 0, "TIME", "Keep only slower calls; all are still counted", take_min_zone},
     {"frame", 0, "[MODULE:]GLOB", "Each call ends a frame", take_frame},
     {"waits", 0, NULL, "Time blocking calls, with their stacks", take_waits},
     {"allocator", 0, "SPEC", "A pool, as 'NAME: get(_, size), put(_, ptr)'", take_allocator},
+    {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy", take_switches},
     {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
     {"no-children", 0, NULL, "Record no child process", take_no_children},
     {"wait-children", 0, NULL, "Wait for children that outlive the program", take_wait_children},
     {0},
 };
+
+static const struct lp_option LIVE_OPTIONS[] = {
+    {"process", 0, "GLOB", "The program that viewers see (the busiest)", take_viewed},
+    {"wait-viewer", 0, NULL, "Stay until a viewer has everything", take_wait_viewer},
+    {"on-demand", 0, NULL, "Record only while a viewer is connected", take_on_demand},
+    {0},
+};
+
+static struct lp_error *check_together(const struct lp_recording_options *options) {
+    const struct lp_feed_options *feed = &options->viewers.feed;
+    const char *for_viewers = options->waits_for_viewer        ? "wait-viewer"
+                              : options->is_on_demand          ? "on-demand"
+                              : feed->announced_protocol       ? "discovery"
+                              : feed->selection.included.count ? "process"
+                                                               : NULL;
+    if (for_viewers && !options->viewers.serves_tracy)
+        return lp_errorf("--%s is about viewers, and none is served; add --tracy", for_viewers);
+    if (options->waits_for_children && !options->settings.follows_children)
+        return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
+    if (options->min_zone && !options->hooks.has_zones)
+        return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
+    return options->records_zone_stacks && !options->hooks.has_zones
+               ? lp_errorf("--zone-stacks has no zones; add --zone")
+               : NULL;
+}
 
 struct lp_error *lp_recording_options_init(struct lp_recording_options *options, struct lp_arguments *arguments,
                                            const struct lp_syntax *syntax, char **argv) {
@@ -129,21 +185,25 @@ struct lp_error *lp_recording_options_init(struct lp_recording_options *options,
                      .locks = LP_LOCKS_CONTENDED,
                      .follows_children = true},
     };
-    const struct lp_option_group groups[] = {{OPTIONS, options}, {lp_symbol_option_table, &options->symbols}, {0}};
+    lp_viewer_options_init(&options->viewers, &options->symbols);
+    const struct lp_option_group groups[] = {{OPTIONS, options},
+                                             {lp_viewer_option_table, &options->viewers},
+                                             {LIVE_OPTIONS, options},
+                                             {lp_symbol_option_table, &options->symbols},
+                                             {0}};
     struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
-    if (!error && options->waits_for_children && !options->settings.follows_children)
-        return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
     if (options->settings.records_waits)
         lp_choose_waits(&options->hooks);
+    LP_VECTOR_EACH (choice, &options->hooks.list)
+        choice->purpose.has_stack |= choice->purpose.is_zone && options->records_zone_stacks;
     options->settings.hooks_functions = options->hooks.list.count > 0;
-    if (!error && options->min_zone && !options->hooks.has_zones)
-        return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
-    return error;
+    return error || arguments->helped ? error : check_together(options);
 }
 
 void lp_recording_options_deinit(struct lp_recording_options *options) {
     LP_VECTOR_DEINIT(&options->symbols.debug_dirs);
     lp_hook_choices_deinit(&options->hooks);
+    lp_viewer_options_deinit(&options->viewers);
 }
 
 char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid) {

@@ -1,18 +1,20 @@
 /* The options of the commands that record. Ownership: strings are borrowed from the command line. */
 #pragma once
 
-#include "cli/arguments.h"
+#include "cli/viewer_options.h"
 #include "injector/hooks/choices.h"
 #include "symbolizer/symbolizer.h"
 #include "wire/settings.h"
 
 struct lp_recording_options {
     const char *output; /* a pattern */
-    bool is_quiet, waits_for_children;
+    bool is_quiet, waits_for_children, records_switches, records_zone_stacks;
+    bool waits_for_viewer, is_on_demand;
     uint64_t max_size, min_zone;
     struct lp_hook_choices hooks;
     struct lp_settings settings;
     struct lp_symbol_options symbols;
+    struct lp_viewer_options viewers;
 };
 
 /* Both need their deinit even if this fails. */

@@ -23,10 +23,16 @@ struct lp_symbol {
     uint32_t line;        /* or 0 */
 };
 
+/* The function around an address; all zero if that is unknown. */
+struct lp_extent {
+    uint32_t offset, size; /* the first is the address's, from the function's start */
+};
+
 /* Innermost first: each symbol but the last was inlined into the next, whose line is that of the call. */
 struct lp_symbols {
     const struct lp_symbol *items;
     size_t count; /* at least 1 */
+    struct lp_extent extent;
 };
 
 /* An executable or shared library, with whatever debug files belong to it. */

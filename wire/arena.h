@@ -78,7 +78,8 @@ struct lp_slot {
 struct lp_arena {
     /* A lock that the collector holds for life, so that the system marks its death. */
     _Alignas(64) uint8_t collector_lock[64];
-    _Atomic uint32_t closed; /* the recording is over */
+    _Atomic uint32_t closed;    /* the recording is over */
+    _Atomic uint32_t is_paused; /* agents record only the ends of what has been recorded: frees, returns and unlocks */
 
     /* Agents add to `doorbell` when they need the collector soon, and wake it if it sleeps. */
     _Alignas(64) _Atomic uint32_t doorbell;

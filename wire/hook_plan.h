@@ -23,7 +23,7 @@ enum {
 
 /* What a call of the function means. Arguments are counted from 1, and 0 stands for "none". */
 struct lp_hook_purpose {
-    bool is_zone, is_wait, ends_frame;
+    bool is_zone, is_wait, ends_frame, has_stack;
     bool is_part;        /* split off by the compiler, so it may be only the rest of a call */
     bool loops_to_entry; /* so to arrive by a jump from itself is no new call */
     uint8_t value_argument, value_type, text_argument, result_type;
@@ -45,7 +45,7 @@ static inline uint16_t lp_hook_flags(const struct lp_hook_purpose *purpose) {
     struct lp_allocator_role role = purpose->allocator;
     bool takes_arguments = lp_is_allocator(role) || purpose->value_argument || purpose->text_argument;
     return (
-        uint16_t)((purpose->is_wait || role.size ? LP_HOOK_TAKES_STACK : 0) |
+        uint16_t)((purpose->has_stack || role.size ? LP_HOOK_TAKES_STACK : 0) |
                   (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) | (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
                   (role.stores_result ? LP_HOOK_STORES_RESULT : 0) | (lp_is_allocator(role) ? LP_HOOK_ALLOCATES : 0));
 }
@@ -54,6 +54,7 @@ struct lp_planned_hook {
     char *name;
     const char *refusal; /* static text that follows the name; NULL if it is hooked */
     struct lp_hook_purpose purpose;
+    uint64_t address;
 };
 
 /* An instruction of the bundle that stands for one of the module. */

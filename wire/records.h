@@ -127,6 +127,7 @@ enum lp_sample_flag {
     LP_SAMPLE_IN_AGENT = 1,       /* limpet's own time; there is no stack */
     LP_SAMPLE_IN_SYSTEM_CALL = 2, /* the timer expired in the kernel, on behalf of the innermost frame */
     LP_SAMPLE_POSIX_TIMER = 4,
+    LP_SAMPLE_PAUSED = 8, /* its time is left out; there is no stack */
 };
 
 /* `detail` holds the flags. The stack is LP_STACK_ID_LATEST. */
@@ -201,7 +202,7 @@ enum lp_usage_kind {
 struct lp_usage_record {
     struct lp_record record;
     uint64_t user_time, system_time; /* nanoseconds */
-    uint64_t peak_rss;               /* bytes, or 0 if unknown */
+    uint64_t peak_rss, rss;          /* bytes, or 0 if unknown */
 };
 
 enum lp_plan_flag {
@@ -229,6 +230,7 @@ enum lp_enter_flag {
     LP_ENTER_UNWATCHED = 2,      /* its return will not be recorded */
     LP_ENTER_IN_ALLOCATOR = 4,   /* from within a call that the heap hooks record */
     LP_ENTER_FROM_GENERATED = 8, /* which is why it is unwatched; otherwise the stubs have run out */
+    LP_ENTER_PAUSED = 16,        /* it is an allocator's, and sent only for what it frees */
 };
 
 /* A call is known by the stack pointer at the function's entry. */
@@ -300,6 +302,7 @@ enum lp_lock_flag {
     LP_LOCK_HAS_STACK = 4, /* otherwise only `site` is known */
     LP_LOCK_WAS_REFUSED = 8,
     LP_LOCK_TIMED_OUT = 16,
+    LP_LOCK_HELD_BY_READERS = 32,
 };
 
 struct lp_held_lock {

@@ -12,21 +12,23 @@ enum {
     STATUS_ROOM = 4096
 };
 
-/* getrusage() has a peak too, but that one includes the images before exec, and even the parent of a vfork. */
-static uint64_t peak_rss(char scratch[STATUS_ROOM]) {
-    static const char label[] = "\nVmHWM:";
-    long fd = LP_CALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    long size = LP_CALL(read, fd, scratch, STATUS_ROOM - 1);
-    LP_CALL(close, fd);
-    scratch[size > 0 ? size : 0] = '\0';
-
+static uint64_t size_in(const char *status, const char *label) {
     uint64_t kibibytes = 0;
-    for (const char *at = strstr(scratch, label); at && *++at && *at != '\n';)
+    for (const char *at = strstr(status, label); at && *++at && *at != '\n';)
         if (*at >= '0' && *at <= '9')
             kibibytes = kibibytes * 10 + (uint64_t)(*at - '0');
     return kibibytes * 1024;
+}
+
+/* getrusage() has a peak too, but that one includes the images before exec, and even the parent of a vfork. */
+static void read_rss(struct lp_usage_record *record, char scratch[STATUS_ROOM]) {
+    long fd = LP_CALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    long size = fd >= 0 ? LP_CALL(read, fd, scratch, STATUS_ROOM - 1) : 0;
+    if (fd >= 0)
+        LP_CALL(close, fd);
+    scratch[size > 0 ? size : 0] = '\0';
+    record->peak_rss = size_in(scratch, "\nVmHWM:");
+    record->rss = size_in(scratch, "\nVmRSS:");
 }
 
 void lp_record_usage(enum lp_usage_kind kind) {
@@ -40,7 +42,7 @@ void lp_record_usage(enum lp_usage_kind kind) {
     struct lp_usage_record *record = lp_ring_begin(ring, LP_RECORD_USAGE, sizeof *record + STATUS_ROOM, kind);
     if (record) {
         record->record.size = sizeof *record;
-        record->peak_rss = peak_rss((char *)(record + 1));
+        read_rss(record, (char *)(record + 1));
         struct rusage usage = {0};
         LP_CALL(getrusage, RUSAGE_SELF, &usage);
         record->user_time = lp_nanoseconds(usage.ru_utime);

@@ -160,6 +160,7 @@ static struct weights weigh(struct lp_sampler *sampler, const siginfo_t *info) {
 
 static uint32_t flags_for(const siginfo_t *info, const ucontext_t *context, uintptr_t pc) {
     uint32_t flags = lp_self.activity == LP_ACTIVITY_AGENT || lp_is_agent_code(pc) ? LP_SAMPLE_IN_AGENT : 0;
+    flags |= lp_agent_is_paused() ? LP_SAMPLE_PAUSED : 0;
     if (info->si_code == SI_TIMER)
         flags |= LP_SAMPLE_POSIX_TIMER | (lp_context_left_system_call(context) ? LP_SAMPLE_IN_SYSTEM_CALL : 0);
     return flags;
@@ -171,7 +172,8 @@ static bool record_sample(struct lp_area *area, const siginfo_t *info, const uco
     struct lp_registers registers;
     lp_registers_of_context(context, &registers);
     uint32_t flags = flags_for(info, context, registers.pc);
-    if (!(flags & LP_SAMPLE_IN_AGENT) && !lp_stack_of_interruption(&area->thread.sample_walker, ring, &registers))
+    if (!(flags & (LP_SAMPLE_IN_AGENT | LP_SAMPLE_PAUSED)) &&
+        !lp_stack_of_interruption(&area->thread.sample_walker, ring, &registers))
         return false;
 
     struct lp_sample_record *sample = lp_ring_begin(ring, LP_RECORD_SAMPLE, sizeof *sample, flags);

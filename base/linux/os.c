@@ -27,6 +27,12 @@ uint64_t lp_os_calendar_time(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t lp_os_tick(void) {
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
+
 struct lp_cpu_usage lp_os_cpu_usage(uint32_t pid) {
     /* A process has three clocks, with neighbouring ids. Two count ticks, which give the kernel's share of the third.
      */
@@ -69,6 +75,16 @@ size_t lp_os_read_all(int fd, void *bytes, size_t size) {
             break;
     }
     return done;
+}
+
+size_t lp_os_read_at(int fd, void *bytes, size_t size, uint64_t offset) {
+    ssize_t got = TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
+    return got > 0 ? (size_t)got : 0;
+}
+
+void lp_os_lower_priority(void) {
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 10);
 }
 
 unsigned lp_os_terminal_width(FILE *stream) {

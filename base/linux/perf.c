@@ -21,7 +21,9 @@ int lp_perf_open_idle_event(void) {
 }
 
 bool lp_perf_is_safe_to_try(void) {
-    if (lp_proc_status_field((uint32_t)getpid(), "Seccomp") == 0)
+    uint64_t seccomp;
+    lp_proc_status_fields((uint32_t)getpid(), (const char *[]){"Seccomp", NULL}, &seccomp);
+    if (seccomp == 0)
         return true;
     pid_t child = fork();
     if (child == 0) {

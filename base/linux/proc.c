@@ -46,10 +46,12 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
     return true;
 }
 
-uint64_t lp_proc_status_field(uint32_t pid, const char *name) {
+void lp_proc_status_fields(uint32_t pid, const char *const *names, uint64_t *ret) {
     char text[4096], label[48];
     read_own_file(pid, "status", text, sizeof text);
-    snprintf(label, sizeof label, "\n%s:", name);
-    const char *at = strstr(text, label);
-    return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+    for (; *names; names++) {
+        snprintf(label, sizeof label, "\n%s:", *names);
+        const char *at = strstr(text, label);
+        *ret++ = at ? strtoull(at + strlen(label), NULL, 10) : 0;
+    }
 }

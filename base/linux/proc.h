@@ -16,5 +16,5 @@ struct lp_proc_state {
 
 bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret);
 
-/* The number behind a name in the process's status file, or 0. */
-uint64_t lp_proc_status_field(uint32_t pid, const char *name);
+/* The number behind each name in the process's status file, or 0. The names end with NULL. */
+void lp_proc_status_fields(uint32_t pid, const char *const *names, uint64_t *ret);

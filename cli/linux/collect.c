@@ -27,11 +27,17 @@ static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_o
     free(path);
     if (error)
         return error;
+    if ((error = lp_recorder_listen(recorder->options, output, &recorder->server))) {
+        lp_capture_output_abandon(output);
+        lp_capture_output_close(output);
+        return error;
+    }
     lp_station_watch(recorder->station, recorder->pid);
     if (!(error = lp_recorder_begin(recorder))) {
         answer_and_fall_silent(recorder->station);
         lp_recorder_run(recorder);
     }
+    lp_recorder_see_viewers_off(recorder, !error);
     lp_capture_output_close(output);
     lp_recorder_deinit(recorder);
     return error;

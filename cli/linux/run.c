@@ -25,7 +25,8 @@ static const struct lp_syntax SYNTAX = {
                 "limpet run -o build.limpet --cpu off -- make -j8\n"
                 "limpet run --heap off --cpu 10000 -- python3 script.py\n"
                 "limpet run --zone 'parse_*' --zone 'libsqlite3:sqlite3_step' -- ./app\n"
-                "limpet run --zone 'open_file(string, int) -> int' --min-zone 1ms -- ./app",
+                "limpet run --zone 'open_file(string, int) -> int' --min-zone 1ms -- ./app\n"
+                "limpet run --tracy --zone 'draw_*' --frame swap_buffers -- ./game",
     .ends_at_operand = true,
 };
 
@@ -35,6 +36,7 @@ struct run {
     struct lp_station *station;
     struct lp_launch launch;
     struct lp_capture_output output;
+    struct lp_server *server;
     int failure_status;
 };
 
@@ -59,7 +61,10 @@ static struct lp_error *start_program(struct run *run) {
         lp_launch_cancel(&run->launch);
         return error;
     }
-    if ((error = lp_launch_start(&run->launch, &run->failure_status))) {
+    if ((error = lp_recorder_listen(&run->options, &run->output, &run->server)))
+        lp_launch_cancel(&run->launch);
+    if (error || (error = lp_launch_start(&run->launch, &run->failure_status))) {
+        lp_server_destroy(run->server);
         lp_capture_output_abandon(&run->output);
         lp_capture_output_close(&run->output);
     }
@@ -70,16 +75,22 @@ static _Noreturn void be_collector(struct run *run, int from_launcher) {
     pid_t launcher = getppid();
     lp_recorder_detach();
     lp_station_watch_launched(run->station, run->launch.pid, from_launcher);
-    struct lp_recorder recorder = {&run->options,   run->station,    &run->output,
-                                   run->command[0], run->launch.pid, .summarizes = !run->options.is_quiet};
+    struct lp_recorder recorder = {&run->options,
+                                   run->station,
+                                   &run->output,
+                                   run->server,
+                                   run->command[0],
+                                   run->launch.pid,
+                                   .summarizes = !run->options.is_quiet};
     struct lp_error *error = lp_recorder_begin(&recorder);
     if (!error) {
         lp_recorder_run(&recorder);
         lp_collector_await_root(recorder.collector);
     }
-    lp_station_destroy(run->station);
     if (!error && getppid() == launcher)
         lp_recorder_tell(&recorder);
+    lp_recorder_see_viewers_off(&recorder, !error);
+    lp_station_destroy(run->station);
     lp_recorder_deinit(&recorder);
     lp_capture_output_close(&run->output);
     exit(lp_exit_with(LP_EXIT_FAILURE, error));
@@ -106,6 +117,7 @@ static int see_through(struct run *run) {
     int to_collector;
     pid_t collector = start_collector(run, &to_collector);
     lp_station_leave(run->station);
+    lp_server_destroy(run->server);
     close(run->output.fd); /* and with it this process's share in the lock */
     run->output.fd = -1;
 

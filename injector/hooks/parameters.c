@@ -46,7 +46,7 @@ void lp_targets_fit_arguments(struct lp_hook_targets *targets, int fd, const cha
         if (!binary)
             lp_error_destroy(lp_binary_create(fd, path, &wider, &binary));
         struct lp_parameters parameters =
-            binary ? lp_binary_parameters(binary, target->address) : (struct lp_parameters){0};
+            binary ? lp_binary_parameters(binary, target->hook.address) : (struct lp_parameters){0};
         fit(target, &parameters);
     }
     lp_binary_destroy(binary);

@@ -14,7 +14,8 @@ void lp_choose_waits(struct lp_hook_choices *choices) {
     // clang-format on
     for (size_t i = 0; i < LP_COUNT(names); i++) {
         char *text = lp_format("libc:%s", names[i]);
-        lp_choices_add(choices, NULL, text, (struct lp_hook_purpose){.is_zone = true, .is_wait = true});
+        lp_choices_add(choices, NULL, text,
+                       (struct lp_hook_purpose){.is_zone = true, .is_wait = true, .has_stack = true});
         free(text);
     }
     choices->has_zones = true;

@@ -27,6 +27,7 @@ static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one)
     all->is_zone |= one.is_zone;
     all->is_wait |= one.is_wait;
     all->ends_frame |= one.ends_frame;
+    all->has_stack |= one.has_stack;
     if (one.value_argument) {
         all->value_argument = one.value_argument;
         all->value_type = one.value_type;
@@ -40,7 +41,7 @@ static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one)
 static struct lp_hook_target *target_at(struct lp_hook_targets *targets, uint64_t address, const char *name) {
     uint64_t place = lp_map_get(&targets->place_of_address, address);
     if (!place) {
-        LP_VECTOR_PUSH(&targets->list, {address, {lp_strdup(name)}});
+        LP_VECTOR_PUSH(&targets->list, {{lp_strdup(name), .address = address}});
         lp_map_put(&targets->place_of_address, address, place = targets->list.count);
     }
     return &targets->list.items[place - 1];
@@ -77,7 +78,7 @@ static void add_target(struct search *search, const struct lp_hook_choice *choic
     if (is_altered_clone(symbol->name)) {
         if (!purpose.is_zone && !purpose.ends_frame)
             refusal = "has a clone whose arguments the compiler may have changed; calls of that are not recorded";
-        purpose = (struct lp_hook_purpose){purpose.is_zone, purpose.is_wait, purpose.ends_frame};
+        purpose = (struct lp_hook_purpose){purpose.is_zone, purpose.is_wait, purpose.ends_frame, purpose.has_stack};
     }
     if (search->code->has_go && strchr(name, '.'))
         refusal = "is Go code, whose runtime reads return addresses";
@@ -189,7 +190,8 @@ void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *ch
 }
 
 static int compare_addresses(const void *a, const void *b) {
-    return LP_COMPARE(((const struct lp_hook_target *)a)->address, ((const struct lp_hook_target *)b)->address);
+    return LP_COMPARE(((const struct lp_hook_target *)a)->hook.address,
+                      ((const struct lp_hook_target *)b)->hook.address);
 }
 
 void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
@@ -204,7 +206,7 @@ void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *c
         const struct lp_hook_target *target = &targets->list.items[i];
         const struct lp_hook_purpose *purpose = &target->hook.purpose;
         struct lp_hook_label label = {first_id + i, lp_hook_flags(purpose), (uint16_t)(purpose->text_argument - 1)};
-        jobs[i] = (struct lp_patch_job){target->address, label, target->hook.refusal};
+        jobs[i] = (struct lp_patch_job){target->hook.address, label, target->hook.refusal};
     }
     lp_patch_functions(code, fd, jobs, targets->list.count, plan);
     for (size_t i = 0; i < targets->list.count; i++) {

@@ -7,7 +7,6 @@
 #include "symbolizer/machine_code.h"
 
 struct lp_hook_target {
-    uint64_t address;
     struct lp_planned_hook hook;
     bool is_exported, is_local, is_stock_allocator;
 };

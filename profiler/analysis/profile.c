@@ -136,7 +136,7 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
         count_block(heap, tally_to_change(profile, process, heap, event->stack), event);
     else if (event->kind <= LP_EVENT_CPU_TIME)
         count_cpu_time(profile, process, event);
-    else if (event->kind >= LP_EVENT_LOCK_BLAME)
+    else if (lp_event_is_of_lock(event->kind))
         lp_lock_profile_take(&profile->locks, event);
     if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(profile->catalog->locks.items[event->subject].kind))
         add(profile, process, costs_of(profile, event->stack), LP_METRIC_LOCK_WAIT, event->amount);

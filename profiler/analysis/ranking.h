@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profiler/analysis/profile.h"
-#include "profiler/analysis/roles.h"
+#include "profiler/analysis/sites.h"
 
 enum lp_grouping {
     LP_BY_SITE,     /* the line that asked for the memory, seen through wrappers and the standard library */
@@ -27,23 +27,11 @@ typedef LP_VECTOR(struct lp_row) lp_ranking;
 
 struct lp_ranker {
     const struct lp_profile *profile;
-    uint8_t *roles; /* by location; 0 until it is needed */
+    struct lp_sites sites;
 };
 
 void lp_ranker_init(struct lp_ranker *ranker, const struct lp_profile *profile);
 void lp_ranker_deinit(struct lp_ranker *ranker);
-
-/* `location` is one of the catalog's own. */
-enum lp_role lp_ranker_role(struct lp_ranker *ranker, const struct lp_location *location, uint32_t module);
-
-/* A place in the source, and the callers beyond it. */
-struct lp_site {
-    const struct lp_location *location; /* NULL for a stack that is unknown */
-    struct lp_stack_cursor callers;     /* its `module` is the location's */
-};
-
-/* The innermost place of a stack that is the program's own. */
-struct lp_site lp_ranker_site(struct lp_ranker *ranker, uint32_t stack);
 
 /* The rows whose value is not zero. The caller releases them with LP_VECTOR_DEINIT. */
 lp_ranking lp_rank(struct lp_ranker *ranker, enum lp_grouping grouping, enum lp_metric metric);

@@ -113,7 +113,8 @@ static inline void add_difference(struct lp_zone_costs *sum, const struct lp_zon
     sum->lock_wait += now->lock_wait - before->lock_wait;
 }
 
-static inline void end(struct lp_zone_profile *profile, struct lp_zone_track *track, const struct lp_event *event) {
+static inline void end(struct lp_zone_profile *profile, const struct lp_catalog *catalog, struct lp_zone_track *track,
+                       const struct lp_event *event) {
     struct open_zone *zone = &track->open.items[--track->open.count];
     struct lp_zone_figures *figures = zone->figures;
     uint64_t time = event->time - event->amount, duration = time - LP_MIN(time, zone->call.start);
@@ -128,7 +129,7 @@ static inline void end(struct lp_zone_profile *profile, struct lp_zone_track *tr
     }
     if (track->open.count > 0)
         zone[-1].inner_time += duration;
-    if (LP_UNLIKELY(zone->call.stack))
+    if (LP_UNLIKELY(zone->call.stack) && catalog->zones.items[zone->call.zone].is_wait)
         count_wait(profile, &zone->call);
     if (LP_UNLIKELY(zone->path))
         profile->paths.items[zone->path].self += self;
@@ -204,6 +205,9 @@ static void take_other(struct lp_zone_profile *profile, uint32_t process, struct
     case LP_EVENT_FRAME:
         mark_frame(profile, tracks_of(profile, process), event);
         break;
+    case LP_EVENT_PAUSE:
+        tracks_of(profile, process)->has_frame = false;
+        break;
     default:
         break;
     }
@@ -225,7 +229,7 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
             else
                 begin(profile, track, event);
         } else if (event->kind == LP_EVENT_ZONE_END && track->open.count) {
-            end(profile, track, event);
+            end(profile, catalog, track, event);
         } else if (event->kind == LP_EVENT_ALLOCATION && event->subject == LP_POOL_HEAP) {
             track->so_far.allocations++;
             track->so_far.allocated_bytes += event->amount;

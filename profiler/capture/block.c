@@ -58,12 +58,16 @@ void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_ki
     out->size = end;
 }
 
-struct lp_error *lp_block_reader_init(struct lp_block_reader *reader, int fd, const char *name) {
-    *reader = (struct lp_block_reader){.fd = fd, .next_offset = LP_SIGNATURE_SIZE};
+static size_t read_bytes(const struct lp_block_reader *reader, void *bytes, size_t size, uint64_t offset) {
+    return reader->only_kind ? lp_os_read_at(reader->fd, bytes, size, offset) : lp_os_read_all(reader->fd, bytes, size);
+}
+
+struct lp_error *lp_block_reader_init(struct lp_block_reader *reader, int fd, const char *name, uint32_t only_kind) {
+    *reader = (struct lp_block_reader){fd, only_kind, .next_offset = LP_SIGNATURE_SIZE};
     reader->decompressor = lp_allocated(ZSTD_createDCtx());
 
     uint8_t signature[LP_SIGNATURE_SIZE];
-    size_t size = lp_os_read_all(fd, signature, sizeof signature);
+    size_t size = read_bytes(reader, signature, sizeof signature, 0);
     if (size == 0)
         return lp_errorf("%s is empty; make a capture with 'limpet run'", name);
     if (memcmp(signature, MAGIC, LP_MIN(size, sizeof MAGIC)) != 0)
@@ -88,7 +92,7 @@ void lp_block_reader_deinit(struct lp_block_reader *reader) {
 enum lp_block_result lp_block_read(struct lp_block_reader *reader, uint32_t *kind, struct lp_cursor *content) {
     reader->offset = reader->next_offset;
     uint8_t header[LP_BLOCK_HEADER_SIZE];
-    size_t got = lp_os_read_all(reader->fd, header, sizeof header);
+    size_t got = read_bytes(reader, header, sizeof header, reader->offset);
     if (got < sizeof header)
         return got == 0 ? LP_BLOCK_END : LP_BLOCK_CUT;
 
@@ -101,9 +105,17 @@ enum lp_block_result lp_block_read(struct lp_block_reader *reader, uint32_t *kin
     if (stored_size > LP_BLOCK_SIZE_MAX || size > LP_BLOCK_SIZE_MAX)
         return LP_BLOCK_TOO_LARGE;
 
+    if (reader->only_kind && *kind != reader->only_kind) {
+        if (read_bytes(reader, header, 1, reader->offset + sizeof header + stored_size - 1) < 1)
+            return LP_BLOCK_CUT;
+        reader->next_offset += sizeof header + stored_size;
+        *content = (struct lp_cursor){0};
+        return LP_BLOCK_READ;
+    }
+
     uint8_t *stored = lp_buffer_reserve(&reader->stored, stored_size),
             *bytes = lp_buffer_reserve(&reader->content, size);
-    if (lp_os_read_all(reader->fd, stored, stored_size) < stored_size)
+    if (read_bytes(reader, stored, stored_size, reader->offset + sizeof header) < stored_size)
         return LP_BLOCK_CUT;
     if (checksum(stored, stored_size) != stored_checksum ||
         ZSTD_decompressDCtx(reader->decompressor, bytes, size, stored, stored_size) != size)

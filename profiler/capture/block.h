@@ -29,13 +29,16 @@ void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_ki
 
 struct lp_block_reader {
     int fd;
+    uint32_t only_kind;           /* or 0 */
     uint64_t offset, next_offset; /* of the block that was read last, and of the one after it */
     struct lp_buffer stored, content;
     ZSTD_DCtx *decompressor;
 };
 
-/* Checks the signature. `name` is for the message. Needs lp_block_reader_deinit() even if it fails. */
-struct lp_error *lp_block_reader_init(struct lp_block_reader *reader, int fd, const char *name);
+/* Checks the signature. `name` is for the message. Needs lp_block_reader_deinit() even if it fails.
+ * With `only_kind`, it leaves other blocks unread and empty. It then needs a true file, which it can share with other
+ * readers, and it can try again where the file has ended. */
+struct lp_error *lp_block_reader_init(struct lp_block_reader *reader, int fd, const char *name, uint32_t only_kind);
 void lp_block_reader_deinit(struct lp_block_reader *reader);
 
 enum lp_block_result {
@@ -45,6 +48,10 @@ enum lp_block_result {
     LP_BLOCK_DAMAGED,
     LP_BLOCK_TOO_LARGE
 };
+
+static inline bool lp_block_is_missing(enum lp_block_result result) {
+    return result == LP_BLOCK_END || result == LP_BLOCK_CUT;
+}
 
 /* The content is valid until the next call. */
 enum lp_block_result lp_block_read(struct lp_block_reader *reader, uint32_t *kind, struct lp_cursor *content);

@@ -19,6 +19,7 @@ enum entry_kind {
     LOCK,
     POOL,
     DEADLOCK_STEP,
+    ZONE_ENTRY,
     ENTRY_KIND_COUNT
 };
 enum process_flag {
@@ -31,14 +32,24 @@ enum {
 
 /* In the order in which they are stored. */
 static const size_t RECORDING_FIELDS[] = {
-    offsetof(struct lp_recording, started_at),         offsetof(struct lp_recording, root_pid),
-    offsetof(struct lp_recording, records_heap),       offsetof(struct lp_recording, sample_period),
-    offsetof(struct lp_recording, timers_used),        offsetof(struct lp_recording, lost_events),
-    offsetof(struct lp_recording, lost_samples),       offsetof(struct lp_recording, duration),
-    offsetof(struct lp_recording, collector_cpu_time), offsetof(struct lp_recording, state),
-    offsetof(struct lp_recording, waits_for_children), offsetof(struct lp_recording, locks),
-    offsetof(struct lp_recording, records_zones),      offsetof(struct lp_recording, records_waits),
-    offsetof(struct lp_recording, records_frames),     offsetof(struct lp_recording, min_zone),
+    offsetof(struct lp_recording, started_at),
+    offsetof(struct lp_recording, root_pid),
+    offsetof(struct lp_recording, records_heap),
+    offsetof(struct lp_recording, sample_period),
+    offsetof(struct lp_recording, timers_used),
+    offsetof(struct lp_recording, lost_events),
+    offsetof(struct lp_recording, lost_samples),
+    offsetof(struct lp_recording, duration),
+    offsetof(struct lp_recording, collector_cpu_time),
+    offsetof(struct lp_recording, state),
+    offsetof(struct lp_recording, waits_for_children),
+    offsetof(struct lp_recording, locks),
+    offsetof(struct lp_recording, records_zones),
+    offsetof(struct lp_recording, records_waits),
+    offsetof(struct lp_recording, records_frames),
+    offsetof(struct lp_recording, min_zone),
+    offsetof(struct lp_recording, tick),
+    offsetof(struct lp_recording, machine),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {
@@ -92,7 +103,7 @@ static void encode_stack(const struct lp_catalog *catalog, size_t index, struct 
 static void encode_locations(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     uint32_t id = catalog->resolved_frames.items[index];
     const struct lp_frame *frame = &catalog->frames.items[id];
-    PUT_NUMBERS(out, id, frame->location_count);
+    PUT_NUMBERS(out, id, frame->extent.offset, frame->extent.size, frame->location_count);
     for (uint32_t i = 0; i < frame->location_count; i++) {
         const struct lp_location *location = &catalog->locations.items[frame->first_location + i];
         PUT_NUMBERS(out, location->function, location->file, location->line);
@@ -104,7 +115,7 @@ static void encode_process(const struct lp_catalog *catalog, size_t index, struc
     const struct lp_process *process = &catalog->processes.items[id];
     uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0);
     PUT_NUMBERS(out, id, process->parent, process->pid, process->start_time, process->end_time, process->ending,
-                process->code, process->peak_rss, flags, process->path, process->command.count);
+                process->code, process->cpu_time, process->peak_rss, flags, process->path, process->command.count);
     LP_VECTOR_EACH (argument, &process->command)
         lp_buffer_put_varint(out, *argument);
 }
@@ -134,6 +145,11 @@ static void encode_crash(const struct lp_catalog *catalog, size_t index, struct 
 static void encode_zone(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_zone *zone = &catalog->zones.items[index];
     PUT_NUMBERS(out, zone->name, zone->module, zone->refusal, zone->is_wait);
+}
+
+static void encode_zone_entry(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    uint32_t zone = catalog->called_zones.items[index];
+    PUT_NUMBERS(out, zone, catalog->zones.items[zone].entry);
 }
 
 static void encode_lock(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -173,6 +189,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {WARNING, &progress->warnings, catalog->warnings.count, encode_warning},
         {CRASH, &progress->crashes, catalog->crashes.count, encode_crash},
         {ZONE, &progress->zones, catalog->zones.count, encode_zone},
+        {ZONE_ENTRY, &progress->called_zones, catalog->called_zones.count, encode_zone_entry},
         {LOCK, &progress->locks, catalog->locks.count, encode_lock},
         {POOL, &progress->pools, catalog->pools.count, encode_pool},
         {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
@@ -277,6 +294,10 @@ static void decode_locations(struct decoder *decoder) {
     uint32_t frame = take_index(decoder, decoder->catalog->frames.count);
     if (decoder->catalog->frames.items[frame].location_count > 0)
         lp_cursor_fail(&decoder->in);
+    struct lp_extent extent = {.offset = take_number(decoder)};
+    extent.size = take_number(decoder);
+    if (extent.offset < extent.size)
+        decoder->catalog->frames.items[frame].extent = extent;
     for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--) {
         struct lp_location location = {.function = take_string(decoder)};
         location.file = take_string(decoder);
@@ -296,6 +317,7 @@ static void decode_process(struct decoder *decoder) {
     process->end_time = lp_take_varint(&decoder->in);
     process->ending = take_index(decoder, LP_ENDING_COUNT);
     process->code = take_number(decoder);
+    process->cpu_time = lp_take_varint(&decoder->in);
     process->peak_rss = lp_take_varint(&decoder->in);
     uint64_t flags = lp_take_varint(&decoder->in);
     process->peak_rss_is_final = flags & RSS_IS_FINAL;
@@ -346,6 +368,11 @@ static void decode_zone(struct decoder *decoder) {
     LP_VECTOR_PUSH(&decoder->catalog->zones, zone);
 }
 
+static void decode_zone_entry(struct decoder *decoder) {
+    uint32_t zone = take_index(decoder, decoder->catalog->zones.count);
+    decoder->catalog->zones.items[zone].entry = take_index(decoder, decoder->catalog->frames.count);
+}
+
 static void decode_lock(struct decoder *decoder) {
     struct lp_lock lock = {.kind = take_index(decoder, LP_LOCK_KIND_COUNT)};
     lock.home = take_index(decoder, LP_LOCK_HOME_COUNT);
@@ -375,13 +402,21 @@ static void decode_deadlock_step(struct decoder *decoder) {
 
 bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
     static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
-        [RECORDING] = decode_recording, [STRING] = decode_string,
-        [MODULE] = decode_module,       [FRAME] = decode_frame,
-        [STACK] = decode_stack,         [LOCATIONS] = decode_locations,
-        [PROCESS] = decode_process,     [THREAD] = decode_thread,
-        [WARNING] = decode_warning,     [CRASH] = decode_crash,
-        [ZONE] = decode_zone,           [LOCK] = decode_lock,
-        [POOL] = decode_pool,           [DEADLOCK_STEP] = decode_deadlock_step,
+        [RECORDING] = decode_recording,
+        [STRING] = decode_string,
+        [MODULE] = decode_module,
+        [FRAME] = decode_frame,
+        [STACK] = decode_stack,
+        [LOCATIONS] = decode_locations,
+        [PROCESS] = decode_process,
+        [THREAD] = decode_thread,
+        [WARNING] = decode_warning,
+        [CRASH] = decode_crash,
+        [ZONE] = decode_zone,
+        [LOCK] = decode_lock,
+        [POOL] = decode_pool,
+        [DEADLOCK_STEP] = decode_deadlock_step,
+        [ZONE_ENTRY] = decode_zone_entry,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

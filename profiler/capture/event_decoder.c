@@ -129,9 +129,10 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
     case LP_EVENT_ZONE_TEXT:
         return lp_strings_count(&catalog->strings);
     case LP_EVENT_FIBER:
+    case LP_EVENT_RAN:
         return UINT32_MAX;
     default:
-        return kind >= LP_EVENT_LOCK_BLAME ? catalog->locks.count : 1;
+        return lp_event_is_of_lock(kind) ? catalog->locks.count : 1;
     }
 }
 

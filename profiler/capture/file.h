@@ -22,6 +22,14 @@ void lp_capture_output_begin(struct lp_capture_output *output);
 /* Removes the file if this output made it. */
 void lp_capture_output_abandon(const struct lp_capture_output *output);
 
+/* Whether it is a file that can be read as it grows, unlike a pipe. */
+bool lp_capture_file_is_regular(int fd);
+
+/* A new descriptor, for reading what is written; or -1. The caller closes it. */
+int lp_capture_output_reopen(const struct lp_capture_output *output);
+
+bool lp_capture_file_is_being_written(int fd);
+
 /* Lets readers in. False if it is not a file that can be read again, such as a pipe. */
 bool lp_capture_output_unlock(const struct lp_capture_output *output);
 

@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "profiler/capture/block.h"
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_decoder.h"
 #include "profiler/capture/file.h"
@@ -47,30 +46,35 @@ static char *describe_fault(enum lp_block_result result, uint64_t offset) {
     }
 }
 
+struct lp_error *lp_capture_note_fault(struct lp_catalog *catalog, enum lp_block_result result, uint64_t offset,
+                                       const char *name) {
+    struct lp_error *error = NULL;
+    char *fault = describe_fault(result, offset);
+    catalog->recording.state = LP_RECORDING_UNFINISHED;
+    if (offset == LP_SIGNATURE_SIZE)
+        error = lp_errorf("%s %s, before anything that was recorded; record it again", name, fault);
+    else
+        lp_catalog_warn(catalog, 0, lp_block_is_missing(result) ? "cut-short" : "damaged",
+                        "the capture %s; only what comes before is shown", fault);
+    free(fault);
+    return error;
+}
+
 static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result result, const char *name) {
     struct lp_catalog *catalog = replay->catalog;
     catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_event_decoder_latest_time(replay->decoder));
     if (result == LP_BLOCK_END && catalog->recording.state != LP_RECORDING_UNFINISHED)
         return NULL;
+    if (!lp_block_is_missing(result) || !replay->is_being_written)
+        return lp_capture_note_fault(catalog, result, replay->blocks.offset, name);
     catalog->recording.state = LP_RECORDING_UNFINISHED;
-
-    struct lp_error *error = NULL;
-    char *fault = describe_fault(result, replay->blocks.offset);
-    bool is_cut = result == LP_BLOCK_END || result == LP_BLOCK_CUT;
-    if (!replay->has_begun)
-        error = lp_errorf("%s %s, before anything that was recorded; record it again", name, fault);
-    else if (is_cut && replay->is_being_written)
-        lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
-    else
-        lp_catalog_warn(catalog, 0, is_cut ? "cut-short" : "damaged", "the capture %s; only what comes before is shown",
-                        fault);
-    free(fault);
-    return error;
+    lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
+    return NULL;
 }
 
 struct lp_error *lp_capture_read(int fd, const char *name, struct lp_catalog *catalog, struct lp_outlet *outlet) {
     struct replay replay = {.catalog = catalog};
-    struct lp_error *error = lp_block_reader_init(&replay.blocks, fd, name);
+    struct lp_error *error = lp_block_reader_init(&replay.blocks, fd, name, 0);
     if (!error) {
         replay.decoder = lp_event_decoder_create(catalog, outlet);
         enum lp_block_result result;

@@ -82,7 +82,7 @@ static inline void show(struct track track, size_t count) {
             continue;
         const struct lp_hook_purpose *purpose = purpose_of(track, call);
         emit(track, (struct lp_event){.amount = track.image->time - call->start,
-                                      purpose->is_wait ? call->stack : 0,
+                                      purpose->has_stack ? call->stack : 0,
                                       .kind = LP_EVENT_ZONE_BEGIN,
                                       call->zone});
         if (LP_UNLIKELY(purpose->value_type || call->text))
@@ -127,7 +127,7 @@ static void leave_allocator(struct track track, const struct lp_open_call *call,
     /* Resizing to nothing may release the block and return NULL. Any other NULL is a failure that leaves it alone. */
     if (role.pointer && (*result || call->size == 0))
         lp_block_resized(track.image, track.lane, role.pool);
-    if (*result)
+    if (*result && !call->is_paused)
         lp_block_allocate(track.image, track.lane, role.pool, *result, (struct lp_block){call->size, call->stack});
 }
 
@@ -199,6 +199,7 @@ static void take_arguments(struct track track, struct lp_open_call *call, const 
                            uint32_t flags) {
     const struct lp_hook_purpose *purpose = purpose_of(track, call);
     bool is_counted = flags & LP_ENTER_IN_ALLOCATOR && purpose->allocator.pool == LP_POOL_HEAP;
+    call->is_paused = flags & LP_ENTER_PAUSED;
     if (lp_is_allocator(purpose->allocator) && !is_counted)
         enter_allocator(track, call, arguments->values);
     if (purpose->value_argument)
@@ -241,7 +242,9 @@ bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t s
     uint32_t id = (uint32_t)(hook_and_stack >> 32), flags = (uint16_t)(hook_and_stack >> 16);
     if (LP_UNLIKELY(id >= image->collection->hooks.hooks.count))
         return false;
-    const struct lp_hook *hook = &image->collection->hooks.hooks.items[id];
+    struct lp_hook *hook = &image->collection->hooks.hooks.items[id];
+    if (LP_UNLIKELY(hook->new_entry))
+        lp_hook_meet(hook, &image->collection->code);
     const struct lp_hook_purpose *purpose = &hook->purpose;
     struct track track = track_of(image, stream);
     struct lp_fiber *fiber = track.fiber;
@@ -253,7 +256,8 @@ bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t s
     if (is_by_jump)
         end_earlier_round(track, sp, id);
 
-    bool is_new = !continues(track, hook, is_by_jump) && !(purpose->is_wait && fiber->waits);
+    bool is_new =
+        !(flags & LP_ENTER_PAUSED) && !continues(track, hook, is_by_jump) && !(purpose->is_wait && fiber->waits);
     if (LP_UNLIKELY(purpose->ends_frame && is_new))
         emit(track, (struct lp_event){.kind = LP_EVENT_FRAME});
     fiber->waits += purpose->is_wait && is_new;

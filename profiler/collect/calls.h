@@ -28,6 +28,7 @@ struct lp_open_call {
     uint32_t zone; /* 0 if it is none, or only the rest of the call around it */
     uint32_t stack;
     bool is_in_allocator; /* it is the outermost call of its pool */
+    bool is_paused;       /* it may free a block that was recorded, but its own is not */
     bool is_plain;        /* it came by plain_calls.h */
 };
 

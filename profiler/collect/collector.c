@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "profiler/capture/writer.h"
 #include "profiler/collect/tree.h"
+#include "symbolizer/cpu.h"
 
 enum {
     /* A busy ring is visited often enough to stay in the cache. One that fills up while the collector is idle rings
@@ -16,6 +17,8 @@ enum {
     MEASURE_INTERVAL = 20 * LP_MILLISECOND,
     MEASURE_INTERVAL_PER_IMAGE = 200 * LP_MICROSECOND,
     FLUSH_INTERVAL = 500 * LP_MILLISECOND,
+    WATCHED_FLUSH_INTERVAL = 50 * LP_MILLISECOND,
+    IDLE_MEASURE_INTERVAL = 200 * LP_MILLISECOND, /* so that a viewer's timeline moves on */
 
     /* How long a process that is being started may take to announce itself. */
     NEWCOMER_GRACE = 250 * LP_MILLISECOND,
@@ -29,8 +32,9 @@ struct lp_collector {
     struct lp_writer *writer;
     struct lp_collection collection;
     struct lp_tree tree;
-    bool root_has_ended, root_was_not_loaded;
-    uint64_t measured_at, flushed_at, last_busy_at;
+    bool root_has_ended, root_was_not_loaded, is_dismissed, has_told_watchers;
+    uint64_t measured_at, idle_measured_at, flushed_at, last_busy_at;
+    _Atomic bool has_new_pause;
 };
 
 static void describe_recording(struct lp_catalog *catalog, const struct lp_settings *settings,
@@ -46,11 +50,31 @@ static void describe_recording(struct lp_catalog *catalog, const struct lp_setti
         .records_waits = settings->records_waits,
         .records_frames = plan->records_frames,
         .min_zone = plan->min_zone,
+        .tick = lp_os_tick(),
+        .machine = lp_cpu.elf_machine,
     };
     LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "heap"));
     LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "mmap"));
     for (const char *const *name = plan->pools; *name; name++)
         LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, *name));
+}
+
+static void follow_switches(struct lp_collector *collector) {
+    struct lp_error *error = lp_switches_init(&collector->tree.switches, collector->plan.root_pid);
+    if (error)
+        lp_catalog_warn(collector->catalog, 0, "no-switches", "%s", error->message);
+    lp_error_destroy(error);
+}
+
+static bool is_watched(const struct lp_collector *collector) {
+    return collector->plan.watchers.tell_of_capture;
+}
+
+static void flush(struct lp_collector *collector) {
+    lp_writer_flush(collector->writer);
+    if (is_watched(collector) && !collector->has_told_watchers)
+        collector->plan.watchers.tell_of_capture(collector->plan.watchers.context);
+    collector->has_told_watchers = true;
 }
 
 struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
@@ -73,8 +97,10 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     lp_outlet_add_sink(&collection->outlet, lp_writer_sink(collector->writer));
     if (plan->extra_sink)
         lp_outlet_add_sink(&collection->outlet, plan->extra_sink);
+    if (plan->records_switches)
+        follow_switches(collector);
     if (plan->root_is_loaded)
-        lp_writer_flush(collector->writer);
+        flush(collector);
     return collector;
 }
 
@@ -105,6 +131,7 @@ static void take_end(struct lp_collector *collector, struct lp_process_end end) 
     };
     if (end.pid == 0) {
         collector->plan.waits_for_children = false;
+        collector->is_dismissed = true;
         return;
     }
     lp_tree_end_process(&collector->tree, end);
@@ -115,14 +142,26 @@ static void take_end(struct lp_collector *collector, struct lp_process_end end) 
         collector->catalog->processes.count == 1 && end.how == LP_END_EXIT && end.code == LOADER_FAILURE;
 }
 
+static void measure_if_due(struct lp_collector *collector) {
+    uint64_t now = elapsed(collector);
+    if (is_due(&collector->measured_at, now,
+               MEASURE_INTERVAL + collector->tree.images.count * MEASURE_INTERVAL_PER_IMAGE))
+        lp_tree_measure(&collector->tree,
+                        is_watched(collector) && is_due(&collector->idle_measured_at, now, IDLE_MEASURE_INTERVAL));
+}
+
 /* Returns how many records it read. */
 static uint64_t make_round(struct lp_collector *collector) {
     struct lp_clock *clock = &collector->collection.clock;
     lp_clock_adjust(clock);
+    measure_if_due(collector);
+    bool has_new_pause = atomic_exchange(&collector->has_new_pause, false);
     /* The clock first: whatever led to a record older than this was published before, and is seen below. */
     uint64_t watermark = lp_clock_now(clock);
     lp_tree_adopt(&collector->tree);
     uint64_t records = lp_tree_drain(&collector->tree, watermark);
+    if (has_new_pause)
+        lp_tree_note_pause(&collector->tree);
 
     for (struct lp_process_end end; lp_station_next_end(collector->station, &end);)
         take_end(collector, end);
@@ -131,13 +170,11 @@ static uint64_t make_round(struct lp_collector *collector) {
     uint64_t now = collector->catalog->recording.duration = elapsed(collector);
     if (collector->tree.images.count > 0)
         collector->last_busy_at = now;
-    if (is_due(&collector->measured_at, now,
-               MEASURE_INTERVAL + collector->tree.images.count * MEASURE_INTERVAL_PER_IMAGE))
-        lp_tree_measure(&collector->tree);
+    uint64_t interval = is_watched(collector) ? WATCHED_FLUSH_INTERVAL : FLUSH_INTERVAL;
     /* An old capture stays until there is something to put in its place. */
     if (collector->catalog->processes.count > 1 &&
-        (!lp_writer_size(collector->writer) || is_due(&collector->flushed_at, now, FLUSH_INTERVAL)))
-        lp_writer_flush(collector->writer);
+        (!lp_writer_size(collector->writer) || is_due(&collector->flushed_at, now, interval)))
+        flush(collector);
     return records;
 }
 
@@ -192,7 +229,7 @@ static void finish(struct lp_collector *collector) {
         lp_capture_output_abandon(collector->plan.output);
         return;
     }
-    lp_writer_flush(collector->writer); /* the events are safe even if the wait for symbols is cut short */
+    flush(collector); /* the events are safe even if the wait for symbols is cut short */
 
     lp_resolver_finish(collector->resolver, collector->plan.progress);
     recording->collector_cpu_time = lp_os_cpu_usage(0).total;
@@ -213,14 +250,29 @@ void lp_collector_run(struct lp_collector *collector) {
     finish(collector);
 }
 
-void lp_collector_await_root(struct lp_collector *collector) {
-    const struct lp_arena *arena = lp_station_arena(collector->station);
-    while (!collector->root_has_ended) {
-        uint32_t doorbell = arena->doorbell;
-        struct lp_process_end end;
-        if (lp_station_next_end(collector->station, &end))
-            collector->root_has_ended = end.pid == collector->plan.root_pid;
-        else
-            lp_station_sleep(collector->station, doorbell, LP_SECOND);
+void lp_collector_pause(struct lp_collector *collector, bool is_paused) {
+    if (!atomic_exchange(&lp_station_arena(collector->station)->is_paused, is_paused) && is_paused)
+        collector->has_new_pause = true;
+}
+
+static void await_an_end(struct lp_collector *collector, uint64_t timeout) {
+    uint32_t doorbell = lp_station_arena(collector->station)->doorbell;
+    struct lp_process_end end;
+    if (!lp_station_next_end(collector->station, &end)) {
+        lp_station_sleep(collector->station, doorbell, timeout);
+        return;
     }
+    collector->root_has_ended |= end.pid == collector->plan.root_pid;
+    collector->is_dismissed |= end.pid == 0;
+}
+
+bool lp_collector_is_dismissed(struct lp_collector *collector) {
+    if (!collector->is_dismissed)
+        await_an_end(collector, IDLE_SLEEP);
+    return collector->is_dismissed;
+}
+
+void lp_collector_await_root(struct lp_collector *collector) {
+    while (!collector->root_has_ended)
+        await_an_end(collector, LP_SECOND);
 }

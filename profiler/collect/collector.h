@@ -20,10 +20,14 @@ struct lp_collector_plan {
     struct lp_hook_planner planner;
     void (*warn_of_unmatched)(void *context, struct lp_catalog *catalog); /* at the end, with the planner's context */
     const char *const *pools;                                             /* the names of the user's, up to a NULL */
-    bool records_zones, records_frames;
+    bool records_zones, records_frames, records_switches;
     uint64_t min_zone;
     struct lp_sink *extra_sink; /* or NULL */
     struct lp_progress progress;
+    struct {
+        void (*tell_of_capture)(void *context); /* once the file is this recording's; NULL if none will follow it */
+        void *context;
+    } watchers;
 };
 
 struct lp_collector;
@@ -35,6 +39,12 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
 
 /* Returns once the capture is finished. The catalog's frames are then all resolved. */
 void lp_collector_run(struct lp_collector *collector);
+
+/* Any thread may call this. */
+void lp_collector_pause(struct lp_collector *collector, bool is_paused);
+
+/* Whether the user has asked limpet to wait no longer. It sleeps for a moment if not. pre: the program has ended. */
+bool lp_collector_is_dismissed(struct lp_collector *collector);
 
 /* Returns once the program has ended, which is later than that if the capture could not go on. */
 void lp_collector_await_root(struct lp_collector *collector);

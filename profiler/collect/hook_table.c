@@ -31,7 +31,8 @@ static void warn_of_refusal(struct lp_hook_table *table, struct lp_catalog *cata
 
 static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, const struct lp_hook_plan *plan,
                       uint32_t module, uint32_t process) {
-    for (const struct lp_planned_hook *hook = plan->hooks; hook && hook < plan->hooks + plan->hook_count; hook++) {
+    for (size_t i = 0; i < plan->hook_count; i++) {
+        const struct lp_planned_hook *hook = &plan->hooks[i];
         uint32_t zone = 0;
         if (hook->purpose.is_zone || hook->refusal) {
             uint32_t name = lp_strings_intern(&catalog->strings, hook->name);
@@ -40,8 +41,7 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
         }
         struct lp_hook_purpose purpose = hook->purpose;
         bool has_details = lp_hook_flags(&purpose) != 0;
-        bool is_plain = zone && !has_details && !purpose.ends_frame && !purpose.is_part && !purpose.result_type;
-        LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, is_plain});
+        LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, .new_entry = zone ? hook->address : 0});
     }
     for (size_t i = 0; i < plan->hook_count; i++)
         if (plan->hooks[i].refusal)
@@ -61,6 +61,17 @@ const struct lp_hook_plan *lp_hook_table_plan(struct lp_hook_table *table, struc
     lp_map_put_pointer(&table->plan_of_module, lp_pair(module, flags), plan);
     add_hooks(table, code->catalog, plan, module, process);
     return plan;
+}
+
+void lp_hook_meet(struct lp_hook *hook, struct lp_code_index *code) {
+    const struct lp_hook_purpose *purpose = &hook->purpose;
+    struct lp_zone *zone = &code->catalog->zones.items[hook->zone];
+    if (!zone->entry) {
+        zone->entry = lp_code_index_frame(code, zone->module, hook->new_entry);
+        LP_VECTOR_PUSH(&code->catalog->called_zones, hook->zone);
+    }
+    hook->new_entry = 0;
+    hook->is_plain = !hook->has_details && !purpose->ends_frame && !purpose->is_part && !purpose->result_type;
 }
 
 void lp_hook_table_deinit(struct lp_hook_table *table) {

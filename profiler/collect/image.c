@@ -109,7 +109,7 @@ static inline bool read_allocation(struct lp_image *image, struct lp_stream *str
     uint64_t address = lp_ring_word(&stream->ring, 1), size_and_stack = lp_ring_word(&stream->ring, 2);
     lp_ring_skip(&stream->ring, sizeof(struct lp_allocation_record));
     uint16_t id = (uint16_t)size_and_stack;
-    if (LP_UNLIKELY(id >= stream->stacks.count))
+    if (LP_UNLIKELY(id >= stream->stacks.count) && address)
         return false;
 
     struct lp_lane *lane = stream->lane;

@@ -58,6 +58,13 @@ struct lp_waiting_stream {
     struct lp_stream *stream;
 };
 
+/* What the system said of a process. It counts only if the records up to then show no exec. */
+struct lp_measurement {
+    struct lp_cpu_usage usage;
+    struct lp_resident_size size;
+    bool is_new;
+};
+
 struct lp_image {
     struct lp_collection *collection;
     struct lp_image_identity identity;
@@ -73,9 +80,10 @@ struct lp_image {
     uint32_t threads_begun, nameless_thread;
     struct lp_cpu_usage account;    /* what has been reported, which runs on through exec */
     struct lp_cpu_usage last_usage; /* what the collector last saw the kernel count */
-    uint64_t time;                  /* of the latest event */
-    uint64_t records;               /* read so far */
-    struct lp_crash crash;          /* the latest signal that may have ended it; its signal is 0 if there was none */
+    struct lp_measurement measured;
+    uint64_t time;         /* of the latest event */
+    uint64_t records;      /* read so far */
+    struct lp_crash crash; /* the latest signal that may have ended it; its signal is 0 if there was none */
     bool crash_is_fatal, is_about_to_exec, malloc_is_hooked;
     bool has_explained_gap; /* a notice has said why samples are missing */
 };
@@ -121,3 +129,8 @@ void lp_image_spend(struct lp_image *image, uint32_t thread, enum lp_event_kind 
 /* Reports what the kernel has counted and no sample stands for: starting up, each thread's last part of a period, and
  * system calls that no sample followed. pre: the outlet is switched to this image, which has a slot. */
 void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used);
+
+/* From usage.c. The first comes before the clock is read for a drain, and the second after that drain. */
+void lp_image_measure(struct lp_image *image, bool even_if_idle);
+void lp_image_report_measurement(struct lp_image *image, uint64_t watermark);
+void lp_image_note_usage(struct lp_image *image, uint64_t cpu_time, uint64_t rss);

@@ -73,6 +73,11 @@ static bool read_sample(const struct reading *reading) {
     if (reading->stream == &reading->stream->lane->samples)
         reading->catalog->recording.timers_used |=
             flags & LP_SAMPLE_POSIX_TIMER ? LP_TIMER_USED_POSIX : LP_TIMER_USED_PERF;
+    if (flags & LP_SAMPLE_PAUSED) {
+        reading->image->account.total += record->weight + record->kernel;
+        reading->image->account.kernel += record->kernel;
+        return true;
+    }
     spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, record->kernel);
     if (flags & LP_SAMPLE_IN_AGENT) {
         spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, record->weight);
@@ -92,6 +97,7 @@ static bool read_usage(const struct reading *reading) {
     const struct lp_usage_record *record = (const void *)reading->record;
     lp_image_settle_account(reading->image,
                             (struct lp_cpu_usage){record->user_time + record->system_time, record->system_time});
+    lp_image_note_usage(reading->image, record->user_time + record->system_time, record->rss);
     struct lp_process *process = edit_process(reading);
     process->peak_rss = LP_MAX(process->peak_rss, record->peak_rss);
     process->peak_rss_is_final = record->peak_rss && record->record.detail == LP_USAGE_FINAL;

@@ -42,6 +42,14 @@ static bool has_holder(const struct lp_lock_wait *wait) {
     return wait->lock && wait->kind <= LP_LOCK_SPIN;
 }
 
+static void emit_step(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind) {
+    const struct lp_lock_wait *wait = &lane->locks.wait;
+    if (wait->lock && lp_lock_is_contended(wait->kind))
+        lp_image_emit(image, lane,
+                      (struct lp_event){0, wait->address, wait->flags & LP_LOCK_IS_SHARED, wait->stack, 0,
+                                        (uint8_t)kind, wait->lock});
+}
+
 static void forget_wait(struct lp_image *image, struct lp_lock_wait *wait) {
     if (has_holder(wait))
         lp_blame_end_wait(image, wait);
@@ -49,6 +57,7 @@ static void forget_wait(struct lp_image *image, struct lp_lock_wait *wait) {
 }
 
 void lp_locks_end_thread(struct lp_image *image, struct lp_lane *lane) {
+    emit_step(image, lane, LP_EVENT_LOCK_GIVEN_UP);
     forget_wait(image, &lane->locks.wait);
     lp_lane_locks_deinit(&lane->locks);
 }
@@ -64,6 +73,7 @@ static void begin_wait(struct lp_image *image, struct lp_stream *stream, const s
     struct lp_lock_wait *wait = &locks->wait;
     uint32_t stack =
         record->flags & LP_LOCK_HAS_STACK ? lp_stream_stack(stream, record->stack) : lp_site_stack(image, record->site);
+    emit_step(image, stream->lane, LP_EVENT_LOCK_GIVEN_UP);
     forget_wait(image, wait);
     *wait = (struct lp_lock_wait){
         record->address, image->time,          whole->mutex, lp_lock_at(image, record->kind, record->address),
@@ -75,6 +85,11 @@ static void begin_wait(struct lp_image *image, struct lp_stream *stream, const s
         LP_VECTOR_PUSH(&locks->held_in_wait, whole->held[i]);
     if (has_holder(wait))
         lp_blame_begin_wait(image, wait);
+    if (has_holder(wait) && wait->holder)
+        lp_outlet_put(&image->collection->outlet,
+                      (struct lp_event){image->time, wait->address, (wait->flags & LP_LOCK_HELD_BY_READERS) != 0,
+                                        wait->holder_site, wait->holder, LP_EVENT_LOCK_HELD, wait->lock});
+    emit_step(image, stream->lane, LP_EVENT_LOCK_BLOCKED);
 }
 
 static void emit_wait(struct lp_image *image, struct lp_lane *lane) {
@@ -95,21 +110,28 @@ static void emit_wait(struct lp_image *image, struct lp_lane *lane) {
 static void end_wait(struct lp_image *image, struct lp_lane *lane, const struct lp_lock_record *record) {
     struct lp_lock_wait *wait = &lane->locks.wait;
     bool has_waited = wait->lock && wait->address == record->address && !(record->flags & LP_LOCK_WAS_REFUSED);
+    bool has_lock = has_waited && !(record->flags & LP_LOCK_TIMED_OUT);
+    if (!has_lock)
+        emit_step(image, lane, LP_EVENT_LOCK_GIVEN_UP);
     if (has_waited) {
         note_holder(image, wait, record, NULL); /* the holder may have had no time to say so before */
         find_joined(image, wait);
         emit_wait(image, lane);
     }
     forget_wait(image, wait);
-    if (has_waited && !(record->flags & LP_LOCK_TIMED_OUT))
+    if (has_lock)
         lp_blame_holder(image, wait->address, lane->thread, wait->stack);
 }
 
 static void take(struct lp_image *image, struct lp_lane *lane, const struct lp_lock_record *record) {
     struct lp_lane_locks *locks = &lane->locks;
     uint32_t lock = lp_lock_at(image, record->kind, record->address);
-    uint32_t stack = record->flags & LP_LOCK_HAS_STACK ? locks->wanted_stack : lp_site_stack(image, record->site);
-    lp_image_emit(image, lane, (struct lp_event){0, record->address, 0, stack, 0, LP_EVENT_LOCK_TAKE, lock});
+    bool has_stack = record->flags & LP_LOCK_HAS_STACK && locks->wanted_stack;
+    uint32_t stack = has_stack ? locks->wanted_stack : lp_site_stack(image, record->site);
+    locks->wanted_stack = 0;
+    lp_image_emit(
+        image, lane,
+        (struct lp_event){0, record->address, record->flags & LP_LOCK_IS_SHARED, stack, 0, LP_EVENT_LOCK_TAKE, lock});
     lp_blame_holder(image, record->address, lane->thread, stack);
     if (locks->holds.count == HOLDS_MAX) /* other threads must have released them */
         locks->holds.count = 0;
@@ -162,6 +184,7 @@ void lp_locks_finish(struct lp_image *image) {
     lp_deadlocks_find(image);
     LP_VECTOR_EACH (each, &image->lanes) {
         struct lp_lane *lane = *each;
+        emit_step(image, lane, LP_EVENT_LOCK_GIVEN_UP);
         /* Any other kind of wait may have been cancelled long ago. */
         if (has_holder(&lane->locks.wait))
             emit_wait(image, lane);

@@ -88,4 +88,8 @@ bool lp_station_next_end(struct lp_station *station, struct lp_process_end *ret)
 uint32_t lp_process_parent(uint32_t pid);
 
 /* In bytes; 0 if unknown. */
-uint64_t lp_process_peak_rss(uint32_t pid);
+struct lp_resident_size {
+    uint64_t now, peak;
+};
+
+struct lp_resident_size lp_process_resident_size(uint32_t pid);

@@ -11,6 +11,7 @@ static uint64_t drain(const struct lp_tree *tree, struct lp_image *image, uint64
     uint64_t before = image->records;
     image->has_explained_gap |= lp_station_arena(tree->station)->missed_threads > 0;
     lp_image_drain(image, watermark);
+    lp_image_report_measurement(image, watermark);
     LP_VECTOR_EACH (each, &image->lanes) {
         struct lp_lane *lane = *each;
         if (lp_ring_rest(&lane->events.ring))
@@ -87,6 +88,7 @@ static struct lp_cpu_usage end_image(struct lp_tree *tree, struct lp_image *imag
         process->code = code;
     }
     note_crash(image, process);
+    lp_switches_end_image(tree, image);
     lp_image_finish(image, process->end_time);
     name_generated_code(tree, image);
     lp_outlet_end_process(&collection->outlet, image->process);
@@ -209,6 +211,7 @@ uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark) {
     uint64_t records = 0;
     LP_VECTOR_EACH (image, &tree->images)
         records += drain(tree, *image, watermark);
+    records += lp_switches_drain(tree, watermark);
     lp_outlet_flush(&tree->collection->outlet);
     return records;
 }
@@ -227,26 +230,24 @@ void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end) {
     end_image(tree, image, endings[end.how], end.code);
 }
 
-void lp_tree_measure(struct lp_tree *tree) {
-    struct lp_catalog *catalog = tree->collection->catalog;
-    LP_VECTOR_EACH (each, &tree->images) {
-        struct lp_image *image = *each;
-        struct lp_cpu_usage usage =
-            image->identity.pid && !image->is_about_to_exec ? lp_os_cpu_usage(image->identity.pid) : image->last_usage;
-        if (usage.total <= image->last_usage.total)
-            continue;
-        image->last_usage = usage;
-        uint64_t peak = lp_process_peak_rss(image->identity.pid);
-        if (peak > catalog->processes.items[image->process].peak_rss)
-            lp_catalog_edit_process(catalog, image->process)->peak_rss = peak;
+void lp_tree_measure(struct lp_tree *tree, bool even_if_idle) {
+    LP_VECTOR_EACH (image, &tree->images)
+        lp_image_measure(*image, even_if_idle);
+}
+
+void lp_tree_note_pause(struct lp_tree *tree) {
+    LP_VECTOR_EACH (image, &tree->images) {
+        lp_outlet_switch(&tree->collection->outlet, (*image)->process);
+        lp_image_emit(*image, (*image)->lanes.items[0], (struct lp_event){.kind = LP_EVENT_PAUSE});
     }
 }
 
 void lp_tree_finish(struct lp_tree *tree) {
     lp_tree_adopt(tree);
-    lp_tree_measure(tree);
+    lp_tree_measure(tree, false);
     while (tree->images.count > 0)
         end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
+    lp_switches_deinit(&tree->switches);
     LP_VECTOR_DEINIT(&tree->images);
     lp_map_deinit(&tree->image_of_id);
     lp_map_deinit(&tree->image_of_pid);

@@ -4,6 +4,7 @@
 
 #include "profiler/collect/image.h"
 #include "profiler/collect/station.h"
+#include "profiler/collect/switches.h"
 
 struct lp_tree {
     struct lp_station *station;
@@ -13,6 +14,7 @@ struct lp_tree {
     struct lp_map process_of_id, process_of_pid; /* these two outlast the images */
     uint64_t slots_in_use[LP_SLOTS_MAX / 64];
     uint32_t announcements_seen;
+    struct lp_switches switches;
 };
 
 /* Takes in the slots that have been announced. */
@@ -23,8 +25,10 @@ uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark);
 
 void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end);
 
-/* Notes the CPU time and the peak RSS of each process, in case it is killed before it can tell. */
-void lp_tree_measure(struct lp_tree *tree);
+/* Reads the CPU time and the RSS of each process. The next drain reports them. */
+void lp_tree_measure(struct lp_tree *tree, bool even_if_idle);
+
+void lp_tree_note_pause(struct lp_tree *tree);
 
 /* Ends the images that are left as still running, and releases the tree. */
 void lp_tree_finish(struct lp_tree *tree);

@@ -45,6 +45,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);
+    LP_VECTOR_DEINIT(&catalog->called_zones);
     LP_VECTOR_DEINIT(&catalog->changed_processes);
     LP_VECTOR_DEINIT(&catalog->changed_threads);
     lp_strings_deinit(&catalog->warning_messages);

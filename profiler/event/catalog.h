@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/string_pool.h"
 #include "symbolizer/elf_file.h"
+#include "symbolizer/symbolizer.h"
 #include "wire/hook_plan.h"
 #include "wire/settings.h"
 
@@ -34,6 +35,7 @@ struct lp_frame {
     uint64_t address; /* in the module's file; absolute in generated code */
     uint32_t module;
     uint32_t first_location, location_count; /* innermost first; none until the frame is resolved */
+    struct lp_extent extent;
 };
 
 /* The first frames stand for no code. */
@@ -69,6 +71,7 @@ struct lp_process {
     uint64_t start_time, end_time;
     enum lp_ending ending;
     uint32_t code;
+    uint64_t cpu_time;      /* roughly, and with that of the programs before it under this pid */
     uint64_t peak_rss;      /* 0 if unknown */
     bool peak_rss_is_final; /* otherwise the true peak may be higher */
     bool has_heap;          /* its allocations were recorded */
@@ -91,6 +94,7 @@ struct lp_zone {
     uint32_t name, module;
     uint32_t refusal; /* a string that says why it is not hooked, or 0 */
     bool is_wait;
+    uint32_t entry; /* the frame of its first instruction; 0 until it is called */
 };
 
 enum lp_lock_home {
@@ -149,6 +153,8 @@ struct lp_recording {
     uint64_t locks; /* enum lp_lock_choice */
     uint64_t records_zones, records_waits, records_frames;
     uint64_t min_zone; /* briefer calls are only in tallies */
+    uint64_t tick;     /* a POSIX timer fires no more often than this */
+    uint64_t machine;  /* the processor, by its number in ELF */
 };
 
 struct lp_catalog {
@@ -168,7 +174,7 @@ struct lp_catalog {
     LP_VECTOR(struct lp_crash) crashes;
 
     /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */
-    LP_VECTOR(uint32_t) resolved_frames, changed_processes, changed_threads;
+    LP_VECTOR(uint32_t) resolved_frames, called_zones, changed_processes, changed_threads;
 
     struct lp_strings warning_messages;
 };

@@ -7,6 +7,7 @@
  * Context: a source and its sinks run on one thread. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -38,14 +39,29 @@ enum lp_event_kind {
     LP_EVENT_FRAME,
 
     /* The subject is a lock. */
-    LP_EVENT_LOCK_BLAME, /* the thread, which took it at the stack, has kept `address` threads waiting for `amount` in
-                            all */
-    LP_EVENT_LOCK_WAIT,  /* has just ended, after `amount` */
-    LP_EVENT_LOCK_TAKE,
+    LP_EVENT_LOCK_BLAME,   /* the thread, which took it at the stack, has kept `address` threads waiting for `amount` in
+                              all */
+    LP_EVENT_LOCK_WAIT,    /* has just ended, after `amount` */
+    LP_EVENT_LOCK_TAKE,    /* `amount` is 1 for a reader, here and in the two after the next */
     LP_EVENT_LOCK_RELEASE, /* after it was held for `amount` */
+    LP_EVENT_LOCK_HELD,    /* another thread has found that this one holds it, and took it at the stack */
+    LP_EVENT_LOCK_BLOCKED, /* a wait that is contention begins */
+    LP_EVENT_LOCK_GIVEN_UP, /* that wait ends without the lock */
+
+    LP_EVENT_USAGE, /* `amount` is the process's CPU time so far, and `address` its RSS, or 0 if that is unknown */
+
+    /* The thread was on a CPU for `amount`, until `address` ago. The subject is the CPU's number, above a bit that says
+     * whether the thread was preempted. */
+    LP_EVENT_RAN,
+
+    LP_EVENT_PAUSE, /* nothing new is recorded for a while */
 
     LP_EVENT_KIND_COUNT
 };
+
+static inline bool lp_event_is_of_lock(uint8_t kind) {
+    return kind >= LP_EVENT_LOCK_BLAME && kind <= LP_EVENT_LOCK_GIVEN_UP;
+}
 
 struct lp_event {
     uint64_t time;    /* nanoseconds since the recording began */

@@ -102,6 +102,16 @@ bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, 
     return false;
 }
 
+void lp_live_blocks_each(const struct lp_live_blocks *blocks, void (*visit)(void *context, uint64_t address),
+                         void *context) {
+    for (size_t at = 0; at < blocks->page_capacity; at++) {
+        const struct lp_heap_page *page = &blocks->pages[at];
+        for (size_t i = 0; page->count && i < cell_count(page->shift); i++)
+            if (page->cells[i].place)
+                visit(context, page->number << LP_HEAP_PAGE_BITS | (page->cells[i].place & LP_HEAP_PAGE_MASK));
+    }
+}
+
 void lp_live_blocks_deinit(struct lp_live_blocks *blocks) {
     for (size_t i = 0; i < blocks->page_capacity; i++)
         free(blocks->pages[i].cells);

@@ -87,5 +87,9 @@ static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t
 /* The block that holds the byte at `address`, and its start; false if there is none. Slow, unless the start is near. */
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret);
 
+/* In no order. The table must not change meanwhile. */
+void lp_live_blocks_each(const struct lp_live_blocks *blocks, void (*visit)(void *context, uint64_t address),
+                         void *context);
+
 /* Leaves the table empty and usable. */
 void lp_live_blocks_deinit(struct lp_live_blocks *blocks);

@@ -6,7 +6,7 @@ static void set_signed_if(struct json_object *object, const char *key, bool is_k
 }
 
 static void set_site(struct lp_report *report, struct json_object *object, uint32_t stack) {
-    struct lp_site site = lp_ranker_site(&report->ranker, stack);
+    struct lp_site site = lp_sites_find(&report->ranker.sites, stack);
     lp_json_set_location(object, report->catalog, site.location ? site.location : &(struct lp_location){0},
                          site.location ? site.callers.module : 0);
     lp_json_set_stack(object, report->catalog, stack);
@@ -104,7 +104,7 @@ static void add_parties(struct lp_report *report, struct json_object *list, cons
 }
 
 static void set_lock_name(struct lp_report *report, struct json_object *object, uint32_t id) {
-    char *name = lp_lock_name(report, id);
+    char *name = lp_lock_name(&report->ranker.sites, id);
     lp_json_set_text(object, "name", name);
     lp_json_set_text(object, "kind", lp_lock_kind_name(report->catalog->locks.items[id].kind));
     free(name);

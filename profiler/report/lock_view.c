@@ -62,7 +62,7 @@ static void print_parties(struct lp_report *report, uint32_t id) {
     add_parties(report, &table, "Waiting", &lock->waiters);
     add_parties(report, &table, report->catalog->locks.items[id].kind == LP_LOCK_JOIN ? "For" : "Held by",
                 &lock->holders);
-    char *name = lp_lock_name(report, id);
+    char *name = lp_lock_name(&report->ranker.sites, id);
     lp_print_titled(report, name, &table);
     free(name);
 }
@@ -81,7 +81,7 @@ static void print_list(struct lp_report *report, const lp_order *order, bool of_
         enum lp_lock_kind kind = report->catalog->locks.items[entry->index].kind;
         if (lp_lock_is_contended(kind) != of_contention || shown++ >= report->top)
             continue;
-        char *name = lp_lock_name(report, entry->index);
+        char *name = lp_lock_name(&report->ranker.sites, entry->index);
         lp_table_add(&table, "%s", lp_show_time(lock->wait_time).text);
         lp_table_add(&table, "%s", lp_show_count(lock->waits).text);
         lp_table_add(&table, "%s", lp_show_time(lock->longest_wait).text);
@@ -110,7 +110,7 @@ void lp_report_locks(struct lp_report *report) {
 }
 
 static void add_step(struct lp_report *report, struct lp_table *table, const struct lp_deadlock_step *step) {
-    char *name = lp_lock_name(report, step->lock);
+    char *name = lp_lock_name(&report->ranker.sites, step->lock);
     bool is_join = report->catalog->locks.items[step->lock].kind == LP_LOCK_JOIN;
     add_thread_cell(report, table, step->thread);
     lp_table_add(table, "waits for %s", name);

@@ -77,7 +77,7 @@ void lp_add_site_columns(struct lp_table *table, const char *title) {
 }
 
 struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *table, uint32_t stack) {
-    struct lp_site site = lp_ranker_site(&report->ranker, stack);
+    struct lp_site site = lp_sites_find(&report->ranker.sites, stack);
     if (site.location) {
         lp_table_add(table, "%s", lp_catalog_text(report->catalog, site.location->function));
         lp_add_source_cell(table, report->catalog, *site.location, site.callers.module, lp_has_room_for_paths(report));
@@ -92,7 +92,7 @@ void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_
     };
     const struct lp_location *caller;
     for (int shown = 0; shown < CALLERS_SHOWN && (caller = lp_stack_next(&callers));) {
-        enum lp_role role = lp_ranker_role(&report->ranker, caller, callers.module);
+        enum lp_role role = lp_sites_role(&report->ranker.sites, caller, callers.module);
         if (role == LP_ROLE_START_UP || role == LP_ROLE_STANDARD)
             continue;
         shown++;

@@ -1,10 +1,5 @@
 #include "profiler/report/rankings.h"
 
-#include <inttypes.h>
-
-#include "base/memory.h"
-#include "base/text.h"
-
 static int compare(const void *a, const void *b) {
     const struct lp_ranked *first = a, *second = b;
     if (first->value != second->value)
@@ -50,23 +45,6 @@ lp_order lp_order_parties(const struct lp_lock_parties *parties) {
     for (uint32_t i = 0; i < parties->list.count; i++)
         LP_VECTOR_PUSH(&order, {i, parties->list.items[i].time});
     return sorted(order);
-}
-
-char *lp_lock_name(struct lp_report *report, uint32_t lock) {
-    const struct lp_catalog *catalog = report->catalog;
-    const struct lp_lock *entry = &catalog->locks.items[lock];
-    const struct lp_location *location = lp_ranker_site(&report->ranker, entry->stack).location;
-    if (entry->kind == LP_LOCK_JOIN)
-        return lp_strdup("the end of a thread");
-    if (entry->home == LP_LOCK_ELSEWHERE || !location)
-        return lp_format("0x%" PRIx64, entry->address);
-    const char *function = lp_catalog_text(catalog, location->function);
-    if (entry->home == LP_LOCK_IN_MODULE)
-        return lp_strdup(function);
-    if (!location->line)
-        return lp_format("allocated in %s", function);
-    return lp_format("allocated in %s (%s:%u)", function, lp_path_name(lp_catalog_text(catalog, location->file)),
-                     location->line);
 }
 
 const char *lp_lock_kind_name(enum lp_lock_kind kind) {

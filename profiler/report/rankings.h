@@ -23,9 +23,6 @@ lp_order lp_order_locks(const struct lp_profile *profile);
 
 lp_order lp_order_parties(const struct lp_lock_parties *parties);
 
-/* Its variable, or where it was allocated, or else its address. */
-char *lp_lock_name(struct lp_report *report, uint32_t lock);
-
 const char *lp_lock_kind_name(enum lp_lock_kind kind);
 
 struct lp_hook_count {

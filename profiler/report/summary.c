@@ -59,7 +59,7 @@ static void add_locks(struct lp_report *report, struct lp_table *table) {
     for (size_t i = 0; i < LP_MIN(order.count, report->top) && order.items[i].value > 0; i++) {
         uint32_t id = order.items[i].index;
         uint64_t waits = report->profile->locks.locks.items[id].waits;
-        char *name = lp_lock_name(report, id);
+        char *name = lp_lock_name(&report->ranker.sites, id);
         lp_table_add(table, "%s", i == 0 ? "Lock wait" : "");
         lp_table_add(table, "%s", lp_show_time(order.items[i].value).text);
         lp_table_add(table, "%s",

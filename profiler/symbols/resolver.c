@@ -19,6 +19,7 @@ struct job {
 struct answer {
     uint32_t frame, line;
     char *text, *file;
+    struct lp_extent extent;
 };
 
 typedef LP_VECTOR(struct job) job_list;
@@ -52,7 +53,8 @@ static void answer(struct lp_resolver *resolver, const struct job *job) {
     pthread_mutex_lock(&resolver->lock);
     for (const struct lp_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
         char *file = symbol->file ? lp_strdup(symbol->file) : NULL;
-        LP_VECTOR_PUSH(&resolver->answers, {job->frame, symbol->line, lp_strdup(symbol->function), file});
+        LP_VECTOR_PUSH(&resolver->answers,
+                       {job->frame, symbol->line, lp_strdup(symbol->function), file, symbols.extent});
     }
     if (trouble)
         LP_VECTOR_PUSH(&resolver->answers, {.text = lp_strdup(trouble)});
@@ -102,6 +104,7 @@ static void store_answers(struct lp_catalog *catalog, answer_list *answers) {
             uint32_t function = lp_strings_intern(&catalog->strings, answer->text);
             uint32_t file = lp_strings_intern(&catalog->strings, answer->file);
             lp_catalog_add_location(catalog, answer->frame, (struct lp_location){function, file, answer->line});
+            catalog->frames.items[answer->frame].extent = answer->extent;
         } else {
             lp_catalog_warn(catalog, 0, "symbols", "%s", answer->text);
         }

@@ -137,6 +137,15 @@ static const char *qualify(struct lp_binary *binary, const char *name, uint64_t 
     return strncmp(last - 2, "::", 2) == 0 && strcmp(last, name) == 0 ? full : name;
 }
 
+static struct lp_extent extent_at(struct lp_binary *binary, uint64_t address) {
+    const struct lp_range *range = lp_ranges_find(&binary->symbols.ranges, address);
+    if (!range)
+        range = lp_ranges_find(lp_function_bounds_all(&binary->bounds), address);
+    if (!range || range->end - range->start > UINT32_MAX)
+        return (struct lp_extent){0};
+    return (struct lp_extent){(uint32_t)(address - range->start), (uint32_t)(range->end - range->start)};
+}
+
 struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
     if (!binary->is_loaded)
         load(binary);
@@ -149,7 +158,7 @@ struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address
     if (binary->search.options->no_inline)
         answer->list.count = 0;
     LP_VECTOR_PUSH(&answer->list, outer);
-    return (struct lp_symbols){answer->list.items, answer->list.count};
+    return (struct lp_symbols){answer->list.items, answer->list.count, extent_at(binary, address)};
 }
 
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {

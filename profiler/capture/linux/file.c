@@ -13,13 +13,13 @@
 #include "base/os.h"
 #include "base/units.h"
 
-static bool is_regular(int fd) {
+bool lp_capture_file_is_regular(int fd) {
     struct stat status;
     return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static bool is_locked(int fd, int operation) {
-    return is_regular(fd) && flock(fd, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return lp_capture_file_is_regular(fd) && flock(fd, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 /* A collector that is still finishing the last run's file, or a reader that is looking at the lock, soon lets go. */
@@ -77,7 +77,7 @@ static bool replace_if_exposed(struct lp_capture_output *output) {
 }
 
 void lp_capture_output_begin(struct lp_capture_output *output) {
-    if (output->is_new || !is_regular(output->fd) || replace_if_exposed(output))
+    if (output->is_new || !lp_capture_file_is_regular(output->fd) || replace_if_exposed(output))
         return;
     fchmod(output->fd, 0600);
     lp_capture_file_cut(output->fd, 0);
@@ -88,8 +88,22 @@ void lp_capture_output_abandon(const struct lp_capture_output *output) {
         unlink(output->path);
 }
 
+int lp_capture_output_reopen(const struct lp_capture_output *output) {
+    char *path = lp_format("/proc/self/fd/%d", output->fd); /* the program may have moved the file */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    return fd >= 0 ? fd : open(output->path, O_RDONLY | O_CLOEXEC);
+}
+
+bool lp_capture_file_is_being_written(int fd) {
+    if (is_locked(fd, LOCK_SH))
+        return true;
+    flock(fd, LOCK_UN);
+    return false;
+}
+
 bool lp_capture_output_unlock(const struct lp_capture_output *output) {
-    return is_regular(output->fd) && flock(output->fd, LOCK_UN) == 0;
+    return lp_capture_file_is_regular(output->fd) && flock(output->fd, LOCK_UN) == 0;
 }
 
 void lp_capture_output_close(struct lp_capture_output *output) {

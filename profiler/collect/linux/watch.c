@@ -186,6 +186,8 @@ uint32_t lp_process_parent(uint32_t pid) {
     return lp_proc_read_state(pid, &state) ? state.parent_pid : 0;
 }
 
-uint64_t lp_process_peak_rss(uint32_t pid) {
-    return lp_proc_status_field(pid, "VmHWM") * 1024;
+struct lp_resident_size lp_process_resident_size(uint32_t pid) {
+    uint64_t kibibytes[2];
+    lp_proc_status_fields(pid, (const char *[]){"VmRSS", "VmHWM", NULL}, kibibytes);
+    return (struct lp_resident_size){kibibytes[0] * 1024, kibibytes[1] * 1024};
 }

@@ -6,18 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/linux/files.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "wire/records.h"
 
-static uint64_t modified_at(const struct stat *status) {
-    return (uint64_t)status->st_mtim.tv_sec * LP_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-}
-
-/* Takes `path`. The name comes from outside, and merely opening a device or a pipe can have effects. */
+/* Takes `path`. */
 static int open_regular(char *path, int flags, struct stat *status) {
-    bool is_regular = stat(path, status) == 0 && S_ISREG(status->st_mode);
-    int fd = is_regular ? open(path, flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    int fd = lp_open_regular(path, flags, status);
     free(path);
     return fd;
 }
@@ -74,7 +70,7 @@ int lp_perf_map_open(uint32_t pid, uint32_t inner_pid, uint64_t started_at) {
     if (fd < 0 && pid == inner_pid)
         fd = open_regular(lp_format("/tmp/perf-%u.map", pid), O_NOFOLLOW, &status);
     /* Anyone can write to /tmp. Only root may have recorded a process that runs as someone else. */
-    if (fd < 0 || ((status.st_uid == geteuid() || geteuid() == 0) && modified_at(&status) + slack >= started_at))
+    if (fd < 0 || ((status.st_uid == geteuid() || geteuid() == 0) && lp_modified_at(&status) + slack >= started_at))
         return fd;
     close(fd);
     return -1;

@@ -10,7 +10,7 @@ static void add_hooks(struct fake_image *fake) {
         {true},
         {true, .loops_to_entry = true},
         {true, .is_part = true},
-        {true, .is_wait = true},
+        {true, .is_wait = true, .has_stack = true},
         {true, .ends_frame = true, .value_argument = 1, LP_VALUE_INT, .text_argument = 2, LP_VALUE_LONG},
         {.allocator = {2, .size = 1}},
         {.allocator = {2, .pointer = 1}},

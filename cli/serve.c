@@ -1,0 +1,165 @@
+/* `limpet serve`. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/loaded_capture.h"
+#include "cli/selection_options.h"
+#include "cli/symbol_options.h"
+#include "cli/viewer_options.h"
+#include "profiler/capture/file.h"
+#include "profiler/capture/follower.h"
+#include "profiler/feed/subject.h"
+
+static const struct lp_syntax SYNTAX = {
+    .command = "serve",
+    .operands = "CAPTURE",
+    .purpose = "Replays one process of a capture to each viewer that connects, until Ctrl-C.\n"
+               "The capture may still be growing.",
+    .examples = "limpet serve --tracy app.limpet\n"
+                "limpet serve --tracy=9000 --process cc1plus build.limpet\n"
+                "limpet serve --tracy --from 60s --to 70s --min-lifetime 1ms server.limpet",
+};
+
+struct job {
+    struct lp_viewer_options viewers;
+    struct lp_symbol_options symbols;
+    bool serves_once;
+};
+
+static volatile sig_atomic_t is_interrupted;
+
+static struct lp_feed_options *feed_of(void *settings) {
+    return &((struct job *)settings)->viewers.feed;
+}
+
+static struct lp_error *take_time(const char *value, uint64_t *ret) {
+    return lp_parse_time(value, ret) ? NULL : lp_errorf("expected a time with its unit, such as 250ms or 10s");
+}
+
+static struct lp_error *take_from(void *settings, const char *value) {
+    return take_time(value, &feed_of(settings)->from);
+}
+
+static struct lp_error *take_to(void *settings, const char *value) {
+    return take_time(value, &feed_of(settings)->to);
+}
+
+static struct lp_error *take_min_lifetime(void *settings, const char *value) {
+    return take_time(value, &feed_of(settings)->min_lifetime);
+}
+
+static struct lp_error *take_min_size(void *settings, const char *value) {
+    return lp_parse_size(value, &feed_of(settings)->min_size) ? NULL : lp_errorf("expected a size, such as 256 or 4k");
+}
+
+static struct lp_error *take_once(void *settings, const char *value) {
+    (void)value;
+    ((struct job *)settings)->serves_once = true;
+    return NULL;
+}
+
+static const struct lp_option OPTIONS[] = {
+    {"wait-viewer", 0, NULL, "End as soon as a viewer has everything", take_once},
+    {"from", 0, "TIME", "Leave out what ended before this", take_from},
+    {"to", 0, "TIME", "End the replay here", take_to},
+    {"min-size", 0, "SIZE", "Leave out smaller blocks", take_min_size},
+    {"min-lifetime", 0, "TIME", "Leave out blocks that were freed sooner", take_min_lifetime},
+    {0},
+};
+
+static struct lp_error *check_choices(const struct lp_feed_options *feed, const struct lp_catalog *catalog,
+                                      const char *path) {
+    uint32_t first = lp_choose_subject(catalog, &feed->selection, false);
+    if (!first)
+        return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
+    const struct lp_process *last = &catalog->processes.items[lp_last_successor(catalog, &feed->selection, first)];
+    if (last->end_time && feed->from > last->end_time)
+        return lp_errorf("--from is after the process's end, at %s", lp_show_time(last->end_time).text);
+    size_t others = 0;
+    for (uint32_t id = 1; id < catalog->processes.count; id++)
+        others += catalog->processes.items[id].pid != last->pid && lp_selection_has(&feed->selection, catalog, id);
+    if (others > 0)
+        lp_say("Tracy shows one process, here %s (pid %u); --pid or --process chooses another",
+               lp_process_name(catalog, (uint32_t)(last - catalog->processes.items)), last->pid);
+    return NULL;
+}
+
+/* So that a mistake shows now, and not when a viewer has come. */
+static struct lp_error *check_capture(const struct lp_feed_options *feed, int fd, const char *path) {
+    if (!lp_capture_file_is_regular(fd))
+        return lp_errorf("%s cannot be read again for each viewer; save it as a file", path);
+    struct lp_catalog catalog;
+    struct lp_follower *follower;
+    lp_catalog_init(&catalog);
+    struct lp_outlet outlet = {0};
+    struct lp_error *error = lp_follower_create(fd, path, feed->symbols, &catalog, &outlet, &follower);
+    if (!error && !lp_follower_look_ahead(follower))
+        error = check_choices(feed, &catalog, path);
+    for (size_t i = 0; !error && i < catalog.warnings.count; i++)
+        if (!catalog.warnings.items[i].process)
+            lp_warn("%s", catalog.warnings.items[i].message);
+    lp_follower_destroy(follower);
+    lp_catalog_deinit(&catalog);
+    return error;
+}
+
+static void say(void *context, enum lp_tone tone, const char *message) {
+    (void)context;
+    (tone == LP_TONE_TROUBLE ? lp_warn : lp_say)("%s", message);
+}
+
+static void interrupt(int number) {
+    is_interrupted = number;
+}
+
+static struct lp_error *serve(const struct job *job, const char *path) {
+    int fd;
+    struct lp_server *server = NULL;
+    struct lp_error *error = lp_capture_file_open(path, &fd);
+    if (error)
+        return error;
+    signal(SIGINT, interrupt);
+    signal(SIGTERM, interrupt);
+    if ((error = check_capture(&job->viewers.feed, fd, path)) ||
+        (error = lp_viewer_options_listen(&job->viewers, false, &server))) {
+        close(fd);
+        return error;
+    }
+    lp_server_offer(server, fd);
+    error = lp_server_start(server, (struct lp_feed_host){say}, path);
+    while (!error && !is_interrupted && !(job->serves_once && lp_server_is_done(server, true)))
+        lp_os_sleep((uint64_t)20 * LP_MILLISECOND);
+    lp_server_destroy(server);
+    return error;
+}
+
+static struct lp_error *check_call(const struct job *job, const struct lp_arguments *arguments) {
+    if (!job->viewers.serves_tracy)
+        return lp_errorf("no viewer to serve; choose one, as in 'limpet serve --tracy app.limpet'");
+    if (job->viewers.feed.to <= job->viewers.feed.from)
+        return lp_errorf("--to must be later than --from");
+    return lp_expect_one_capture(arguments, &SYNTAX);
+}
+
+int lp_command_serve(char **argv) {
+    struct job job = {0};
+    struct lp_arguments arguments;
+    lp_viewer_options_init(&job.viewers, &job.symbols);
+    const struct lp_option_group groups[] = {{lp_viewer_option_table, &job.viewers},
+                                             {OPTIONS, &job},
+                                             {lp_selection_option_table, &job.viewers.feed.selection},
+                                             {lp_symbol_option_table, &job.symbols},
+                                             {0}};
+    struct lp_error *error = lp_arguments_init(&arguments, &SYNTAX, groups, argv);
+    if (!error && !arguments.helped)
+        error = check_call(&job, &arguments);
+    int status = error || arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
+                                           : lp_exit_with(LP_EXIT_FAILURE, serve(&job, arguments.operands.items[0]));
+    lp_viewer_options_deinit(&job.viewers);
+    LP_VECTOR_DEINIT(&job.symbols.debug_dirs);
+    lp_arguments_deinit(&arguments);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* Finds the place in a stack that a person can act on, and names locks by it.
+ * Ownership: borrows the catalog, which may grow; the frames of the stacks that are asked about must be resolved.
+ * Context: one thread. */
+#pragma once
+
+#include "profiler/analysis/roles.h"
+#include "profiler/event/catalog.h"
+
+/* A zeroed one with `catalog` set is ready. */
+struct lp_sites {
+    const struct lp_catalog *catalog;
+    LP_VECTOR(uint8_t) roles; /* by location; 0 until it is needed */
+};
+
+void lp_sites_deinit(struct lp_sites *sites);
+
+/* A place in the source, and the callers beyond it. */
+struct lp_site {
+    const struct lp_location *location; /* NULL past the end of the stack */
+    struct lp_stack_cursor callers;     /* its `module` is the location's */
+    uint32_t callee;                    /* the name of the function that it called, or 0 */
+};
+
+struct lp_site lp_innermost_site(const struct lp_catalog *catalog, uint32_t stack);
+struct lp_site lp_calling_site(struct lp_site site);
+
+/* `location` is one of the catalog's own. */
+enum lp_role lp_sites_role(struct lp_sites *sites, const struct lp_location *location, uint32_t module);
+
+/* The innermost place of a stack that is the program's own. */
+struct lp_site lp_sites_find(struct lp_sites *sites, uint32_t stack);
+
+/* Its variable, or where it was allocated, or else its address. The caller frees it. */
+char *lp_lock_name(struct lp_sites *sites, uint32_t lock);

@@ -1,0 +1,33 @@
+/* Follows each process's CPU time and RSS: for plots, and in case it is killed before it can tell. */
+#include "profiler/collect/image.h"
+
+void lp_image_measure(struct lp_image *image, bool even_if_idle) {
+    uint32_t pid = image->identity.pid;
+    struct lp_cpu_usage usage = pid && !image->is_about_to_exec ? lp_os_cpu_usage(pid) : (struct lp_cpu_usage){0};
+    if (usage.total > image->last_usage.total || (usage.total && even_if_idle))
+        image->measured = (struct lp_measurement){usage, lp_process_resident_size(pid), true};
+}
+
+void lp_image_note_usage(struct lp_image *image, uint64_t cpu_time, uint64_t rss) {
+    struct lp_catalog *catalog = image->collection->catalog;
+    uint64_t known = catalog->processes.items[image->process].cpu_time;
+    if (cpu_time > known + known / 8) /* each change is written out */
+        lp_catalog_edit_process(catalog, image->process)->cpu_time = cpu_time;
+    lp_image_emit(image, image->lanes.items[0], (struct lp_event){0, rss, cpu_time, .kind = LP_EVENT_USAGE});
+}
+
+void lp_image_report_measurement(struct lp_image *image, uint64_t watermark) {
+    struct lp_catalog *catalog = image->collection->catalog;
+    const struct lp_process *process = &catalog->processes.items[image->process];
+    struct lp_measurement measured = image->measured;
+    image->measured.is_new = false;
+    if (!measured.is_new || image->is_about_to_exec)
+        return;
+    image->last_usage = measured.usage;
+    if (measured.size.peak > process->peak_rss)
+        lp_catalog_edit_process(catalog, image->process)->peak_rss = measured.size.peak;
+    if (process->ending == LP_ENDING_EXIT)
+        return;
+    image->time = LP_MAX(image->time, lp_clock_time(&image->collection->clock, watermark));
+    lp_image_note_usage(image, measured.usage.total, measured.size.now);
+}

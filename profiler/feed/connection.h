@@ -1,0 +1,61 @@
+/* One viewer's connection, as the code of a protocol sees it. Once it has ended, no call waits.
+ * Context: the connection's own thread, but for the atomic members. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "profiler/feed/options.h"
+
+enum lp_tone {
+    LP_TONE_NEWS,
+    LP_TONE_TROUBLE
+};
+
+/* Whoever runs the server. Any thread may make these calls. */
+struct lp_feed_host {
+    void (*say)(void *context, enum lp_tone tone, const char *message);
+    void (*count_viewers)(void *context, size_t count); /* after each change; may be NULL */
+    void *context;
+};
+
+/* What all connections of a server share. */
+struct lp_feed_source {
+    const struct lp_feed_options *options;
+    struct lp_feed_host host;
+    const char *name;    /* the capture's, for messages */
+    _Atomic int capture; /* -1 until there is one */
+    _Atomic size_t viewers, satisfied_viewers;
+    _Atomic uint64_t busy_at; /* when a connection last made progress */
+    _Atomic uint64_t last_complaint;
+    pthread_mutex_t counting;
+};
+
+/* A zeroed one with the first two set is ready. */
+struct lp_connection {
+    struct lp_feed_source *source;
+    int socket;
+    struct lp_buffer inbox;
+    size_t taken;
+    bool has_ended, is_viewer;
+};
+
+void lp_connection_deinit(struct lp_connection *connection);
+
+/* The peer speaks the protocol, and counts as a viewer from now on. */
+void lp_connection_greet(struct lp_connection *connection);
+
+void lp_connection_note_progress(struct lp_connection *connection);
+
+/* Waits for as long as the peer does not read, and receives meanwhile. */
+void lp_connection_send(struct lp_connection *connection, const void *bytes, size_t size);
+
+/* Waits up to `timeout` nanoseconds for more to come. */
+void lp_connection_receive(struct lp_connection *connection, uint64_t timeout);
+
+/* The next bytes that have come, even if the connection has ended since. False if there are not so many. */
+bool lp_connection_take(struct lp_connection *connection, void *ret, size_t size);
+
+/* Trouble is not told twice in a row, since viewers try again. */
+LP_PRINTF(3, 4) void lp_feed_say(struct lp_feed_source *source, enum lp_tone tone, const char *format, ...);

@@ -1,0 +1,89 @@
+/* What Tracy is told in words: about the recording, about what is left out, and about a crash. */
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "profiler/feed/tracy/replay.h"
+#include "profiler/report/parts.h"
+
+void lp_tracy_note(struct lp_tracy_replay *replay, const char *format, ...) {
+    struct lp_tracy_output *out = &replay->out;
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = lp_vformat(format, arguments);
+    va_end(arguments);
+    if (*text && !lp_strings_find(&replay->notes, text)) {
+        lp_strings_intern(&replay->notes, text);
+        lp_tracy_send_string(out, LP_TRACY_FIRST_STRING, text);
+        lp_tracy_begin(out, LP_TRACY_APP_INFO, 0);
+        lp_tracy_put(out, lp_tracy_tick(out, replay->now), 8);
+    }
+    free(text);
+}
+
+void lp_tracy_note_recording(struct lp_tracy_replay *replay) {
+    const struct lp_recording *recording = &replay->catalog.recording;
+    const struct lp_feed_options *options = replay->options;
+    char *command = lp_command_text(&replay->catalog, replay->last_process);
+    lp_tracy_note(replay, "%s", command);
+    free(command);
+    if (recording->min_zone)
+        lp_tracy_note(replay, "calls that took less than %s are left out", lp_show_time(recording->min_zone).text);
+    if (options->min_size)
+        lp_tracy_note(replay, "blocks of less than %s are left out", lp_show_bytes(options->min_size).text);
+    if (options->min_lifetime)
+        lp_tracy_note(replay, "blocks that were freed within %s are left out",
+                      lp_show_time(options->min_lifetime).text);
+    if (options->from)
+        lp_tracy_note(replay, "all that ended before %s is left out", lp_show_time(options->from).text);
+    if (replay->out.origin)
+        lp_tracy_note(replay, "times count from there");
+}
+
+void lp_tracy_note_warnings(struct lp_tracy_replay *replay) {
+    const struct lp_catalog *catalog = &replay->catalog;
+    for (; replay->warnings_seen < catalog->warnings.count; replay->warnings_seen++) {
+        const struct lp_warning *warning = &catalog->warnings.items[replay->warnings_seen];
+        if (!warning->process || catalog->processes.items[warning->process].pid == lp_tracy_process(replay)->pid)
+            lp_tracy_note(replay, "warning: %s", warning->message);
+    }
+}
+
+void lp_tracy_send_message(struct lp_tracy_replay *replay, struct lp_tracy_thread *thread, const char *text) {
+    enum {
+        ORDINARY = 0x20
+    };
+    struct lp_tracy_output *out = &replay->out;
+    uint64_t time = LP_MAX(replay->now, thread->next_message);
+    thread->next_message = time + 1;
+    lp_tracy_move(replay, thread, NULL);
+    lp_tracy_select_thread(out, thread->id);
+    lp_tracy_send_string(out, LP_TRACY_FIRST_STRING, text);
+    lp_tracy_begin(out, LP_TRACY_MESSAGE, 0);
+    lp_tracy_put(out, lp_tracy_tick(out, time), 8);
+    lp_tracy_put(out, ORDINARY, out->protocol.of[LP_TRACY_MESSAGE_META_SIZE]);
+}
+
+static void send_crash(struct lp_tracy_replay *replay, const struct lp_crash *crash) {
+    struct lp_tracy_output *out = &replay->out;
+    struct lp_shown ending = lp_show_ending(lp_tracy_process(replay));
+    char *text = crash->has_address ? lp_format("%s at address 0x%" PRIx64, ending.text, crash->address)
+                                    : lp_strdup(ending.text);
+    lp_tracy_select_thread(out, lp_tracy_thread(replay, crash->thread)->id);
+    if (lp_tracy_send_stack(replay, crash->stack))
+        lp_tracy_begin(out, LP_TRACY_STACK, 0);
+    lp_tracy_begin(out, LP_TRACY_CRASH_REPORT, 0);
+    lp_tracy_put(out, lp_tracy_tick(out, replay->now), 8);
+    lp_tracy_put(out, lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_STRING, text), 8);
+    lp_tracy_begin(out, LP_TRACY_CRASH, 0);
+    free(text);
+}
+
+void lp_tracy_send_crash(struct lp_tracy_replay *replay) {
+    LP_VECTOR_EACH (crash, &replay->catalog.crashes) {
+        if (replay->catalog.threads.items[crash->thread].process == replay->process) {
+            send_crash(replay, crash);
+            return;
+        }
+    }
+}
