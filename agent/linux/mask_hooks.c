@@ -133,12 +133,12 @@ static bool block_for_wait(const sigset_t *during) {
     uint64_t mask = lp_true_mask();
     if (lp_believed_mask(mask) == mask)
         return false;
-    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    lp_signals_block_for_wait();
     return true;
 }
 
 static int after_wait(int result) {
-    lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
+    lp_signals_end_wait();
     return result;
 }
 

@@ -198,6 +198,18 @@ void lp_signals_end_hold(void) {
     unblock_truly();
 }
 
+void lp_signals_block_for_wait(void) {
+    if (!lp_memory_is_borrowed())
+        stop_own_sampler();
+    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+}
+
+void lp_signals_end_wait(void) {
+    if (!lp_memory_is_borrowed())
+        restart_own_sampler();
+    lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
+}
+
 struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
     struct lp_signal_truth truth = {0};
     if (!lp_signal_is_borrowed)

@@ -73,6 +73,10 @@ void lp_signals_discard_pending_sample(void);
 /* Resumes sampling if the calling thread held a signal that the program has now taken. */
 void lp_signals_end_hold(void);
 
+/* Around a wait that swaps the mask. The sampler rests, since a sample that was pending would end the wait. */
+void lp_signals_block_for_wait(void);
+void lp_signals_end_wait(void);
+
 /* What lp_signals_make_true() has changed. */
 struct lp_signal_truth {
     bool ignores, blocks, has_stopped_sampler;

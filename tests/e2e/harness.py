@@ -44,9 +44,12 @@ class Capture:
     def report(self, *options):
         return self.shop.limpet("report", *options, self.path).stdout
 
+    def figures(self, *options):
+        return json.loads(self.report("--json", *options))
+
     @cached_property
     def json(self):
-        return json.loads(self.report("--json"))
+        return self.figures()
 
     @property
     def warnings(self):

@@ -3,6 +3,7 @@ if cc.links('int LLVMFuzzerTestOneInput(const char *b, unsigned long n) { return
   fuzz_targets = {
     'capture': [files('capture.c') + random_run_sources, profiler],
     'ring': [files('ring.c') + fake_image_sources, profiler],
+    'tracy_queries': [files('tracy_queries.c') + odd_run_sources, profiler],
     'unwind_tables': [files('unwind_tables.c') + unwinder_sources, agent_headers],
   }
   foreach name, parts : fuzz_targets

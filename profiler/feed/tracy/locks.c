@@ -131,7 +131,7 @@ static void end_wait(struct lp_tracy_replay *replay, struct lp_tracy_lock *lock,
         return;
     if (!party.seat->waits) /* it began before --from */
         begin_wait(replay, lock, event, start);
-    party.row->time = replay->now;
+    party = find_party(replay, lock, event->thread, replay->now);
     if (!lock->is_exact) {
         lp_tracy_obtain(&replay->out, party.row, party.seat, false);
         party.seat->is_assumed = true;

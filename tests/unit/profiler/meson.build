@@ -1,4 +1,5 @@
 random_run_sources = files('random_run.c')
+odd_run_sources = files('odd_run.c')
 foreach name : ['capture', 'live_blocks', 'peak', 'roles']
   unit_tests += {'test_' + name: [files(name + '.c') + random_run_sources, profiler]}
 endforeach
