@@ -79,7 +79,7 @@ struct plot {
     const char *name;
     uint8_t format;
     bool has_steps;
-    uint32_t colour;
+    uint32_t colour; /* with red in the low byte, unlike a zone's */
 };
 
 static void send_point(struct lp_tracy_replay *replay, uint64_t *key, const struct plot *plot, uint64_t time,
@@ -103,7 +103,7 @@ static void send_point(struct lp_tracy_replay *replay, uint64_t *key, const stru
 
 /* A step for the time from the window's start to the last measurement. The very last gets a second point, to end it. */
 static void plot_cpu(struct lp_tracy_replay *replay, bool is_last) {
-    static const struct plot plot = {"CPU use", PLOT_OF_PERCENT, true, 0xd97757};
+    static const struct plot plot = {"CPU use", PLOT_OF_PERCENT, true, 0x5777d9};
     struct lp_tracy_cpu *cpu = &replay->cpu;
     uint64_t span = cpu->last_usage.time - cpu->window.time;
     if (span < (is_last ? CPU_WINDOW_MIN : CPU_WINDOW))
@@ -116,7 +116,7 @@ static void plot_cpu(struct lp_tracy_replay *replay, bool is_last) {
 }
 
 void lp_tracy_take_usage(struct lp_tracy_replay *replay, const struct lp_event *event) {
-    static const struct plot plot = {"RSS", PLOT_OF_BYTES, false, 0x5b9bd5};
+    static const struct plot plot = {"RSS", PLOT_OF_BYTES, false, 0xd59b5b};
     struct lp_tracy_cpu *cpu = &replay->cpu;
     if (event->address)
         send_point(replay, &cpu->rss_plot, &plot, replay->now, (double)event->address);
