@@ -43,8 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static const struct lp_symbol_options symbols;
     static const struct lp_feed_options options = {.to = UINT64_MAX, .symbols = &symbols};
     static struct lp_feed_source source = {&options, {ignore}, "odd", -1, .counting = PTHREAD_MUTEX_INITIALIZER};
-    if (source.capture < 0)
-        write_odd_run((struct odd_run){.events = 200}, source.capture = memfd_create("odd", 0));
+    if (source.capture < 0) {
+        source.capture = memfd_create("odd", 0);
+        write_odd_run((struct odd_run){.events = 200}, source.capture);
+    }
     if (size == 0)
         return 0;
     uint8_t greeting[12] = "TracyPrf";
