@@ -56,8 +56,9 @@ void lp_signals_discard_pending_sample(void) {
 }
 
 static void hold(const siginfo_t *info, ucontext_t *context) {
-    lp_thread_signals.holds = true;
     stop_own_sampler();
+    lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
+    lp_thread_signals.holds = true;
     if (lp_self.thread && lp_own_area()->slot)
         lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
     *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
