@@ -108,16 +108,25 @@ static void describe_wait(struct lp_wait_record *record, const struct lp_thread_
     record->lock.record.size = (uint32_t)(sizeof *record + count * sizeof *record->held);
 }
 
+/* In a pause, only the ends of what has been recorded. */
+static bool is_wanted(struct lp_thread_locks *locks, enum lp_lock_step step) {
+    if (step == LP_LOCK_WAITED || step == LP_LOCK_RELEASED)
+        return true;
+    bool wanted = !lp_agent_is_paused() || (step == LP_LOCK_TAKEN && locks->has_open_wait);
+    locks->has_open_wait = wanted && step == LP_LOCK_WAITING;
+    return wanted;
+}
+
 void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t owner) {
     uint8_t activity;
     struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
     if (!ring)
         return;
-    if (lp_agent_is_paused() && step != LP_LOCK_WAITED && step != LP_LOCK_RELEASED) {
+    struct lp_thread *thread = lp_self.thread;
+    if (!is_wanted(&thread->locks, step)) {
         lp_set_activity(activity);
         return;
     }
-    struct lp_thread *thread = lp_self.thread;
     bool unwinds = step <= LP_LOCK_WAITING && call.flags & LP_LOCK_HAS_STACK;
     uint16_t stack = unwinds ? lp_stack_of_hook(&thread->hook_stacks, ring, call.frame) : 0;
     /* With room for the records that follow a wait, which would otherwise wait for the collector with the lock held. */

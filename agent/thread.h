@@ -10,7 +10,8 @@ enum {
 };
 
 struct lp_thread_locks {
-    uint8_t choice; /* enum lp_lock_choice */
+    uint8_t choice;     /* enum lp_lock_choice */
+    bool has_open_wait; /* one was recorded, and no taking has followed yet */
     uint32_t held_count;
     struct lp_held_lock held[LP_HELD_LOCKS_MAX]; /* oldest first */
 };

@@ -50,7 +50,7 @@ static inline void lp_map_put_pointer(struct lp_map *map, uint64_t key, const vo
 
 /* Two 32-bit numbers as one key. */
 static inline uint64_t lp_pair(uint32_t high, uint32_t low) {
-    return (uint64_t)high << 32 | low;
+    return high * (UINT64_C(1) << 32) | low;
 }
 
 /* The entry after `entry`, the first one for NULL, and NULL at the end; in no particular order. */

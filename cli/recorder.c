@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
 #include "injector/program.h"
+#include "profiler/feed/subject.h"
 #include "profiler/report/rankings.h"
 #include "profiler/report/report.h"
 
@@ -172,11 +173,19 @@ void lp_recorder_tell(const struct lp_recorder *recorder) {
     fflush(stderr);
 }
 
+static bool are_viewers_done(const struct lp_recorder *recorder) {
+    bool must_satisfy = recorder->options->waits_for_viewer && !lp_recorder_is_told_to_end();
+    return lp_server_is_done(recorder->server, must_satisfy) || lp_collector_is_dismissed(recorder->collector);
+}
+
 static void await_viewers(struct lp_recorder *recorder) {
     const struct lp_server *server = recorder->server;
-    bool must_satisfy = recorder->options->waits_for_viewer, has_said = recorder->options->is_quiet;
-    for (uint64_t start = lp_os_now();
-         !lp_server_is_done(server, must_satisfy) && !lp_collector_is_dismissed(recorder->collector);) {
+    if (!lp_choose_subject(&recorder->catalog, &recorder->options->viewers.feed.selection, false)) {
+        lp_warn("viewers got nothing, since no process matches --process");
+        return;
+    }
+    bool has_said = recorder->options->is_quiet;
+    for (uint64_t start = lp_os_now(); !are_viewers_done(recorder);) {
         if (!has_said && (has_said = lp_os_now() - start > LP_SECOND / 2))
             lp_say("waiting until the viewer on port %u has everything; Ctrl-C ends that", lp_server_port(server));
     }

@@ -48,3 +48,6 @@ void lp_recorder_deinit(struct lp_recorder *recorder);
 
 /* Takes the calling process out of reach of the program's terminal and process group, and lifts its limits. */
 void lp_recorder_detach(void);
+
+/* Whether the detached process has been sent SIGTERM, which it keeps blocked. */
+bool lp_recorder_is_told_to_end(void);

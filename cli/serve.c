@@ -76,8 +76,10 @@ static struct lp_error *check_choices(const struct lp_feed_options *feed, const 
     if (!first)
         return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
     const struct lp_process *last = &catalog->processes.items[lp_last_successor(catalog, &feed->selection, first)];
-    if (last->end_time && feed->from > last->end_time)
-        return lp_errorf("--from is after the process's end, at %s", lp_show_time(last->end_time).text);
+    uint64_t end = last->end_time ? last->end_time : catalog->recording.duration;
+    if (end && feed->from > end)
+        return lp_errorf("--from is after the %s's end, at %s", last->end_time ? "process" : "capture",
+                         lp_show_time(end).text);
     size_t others = 0;
     for (uint32_t id = 1; id < catalog->processes.count; id++)
         others += catalog->processes.items[id].pid != last->pid && lp_selection_has(&feed->selection, catalog, id);
@@ -89,8 +91,6 @@ static struct lp_error *check_choices(const struct lp_feed_options *feed, const 
 
 /* So that a mistake shows now, and not when a viewer has come. */
 static struct lp_error *check_capture(const struct lp_feed_options *feed, int fd, const char *path) {
-    if (!lp_capture_file_is_regular(fd))
-        return lp_errorf("%s cannot be read again for each viewer; save it as a file", path);
     struct lp_catalog catalog;
     struct lp_follower *follower;
     lp_catalog_init(&catalog);
@@ -118,6 +118,8 @@ static void interrupt(int number) {
 static struct lp_error *serve(const struct job *job, const char *path) {
     int fd;
     struct lp_server *server = NULL;
+    if (lp_capture_path_is_stream(path))
+        return lp_errorf("%s cannot be read again for each viewer; save it as a file", path);
     struct lp_error *error = lp_capture_file_open(path, &fd);
     if (error)
         return error;

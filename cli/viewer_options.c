@@ -1,5 +1,6 @@
 #include "cli/viewer_options.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -36,15 +37,22 @@ static struct lp_error *take_user(void *settings, const char *value) {
     return NULL;
 }
 
+/* As in "0.13.1" or "v0.13"; 0 if it is no version. */
+static unsigned long series_of(const char *release) {
+    release += release[0] == 'v';
+    return strncmp(release, "0.", 2) == 0 ? strtoul(release + 2, NULL, 10) : 0;
+}
+
 static struct lp_error *take_discovery(void *settings, const char *value) {
-    const char *releases[LP_TRACY_VERSION_COUNT];
-    for (unsigned i = 0; i < LP_TRACY_VERSION_COUNT; i++)
-        releases[i] = lp_tracy_protocol(i).release;
-    size_t choice = LP_TRACY_VERSION_COUNT - 1;
-    struct lp_error *error = value ? lp_choose(value, releases, LP_COUNT(releases), &choice) : NULL;
-    ((struct lp_viewer_options *)settings)->feed.announced_protocol =
-        lp_tracy_protocol((unsigned)choice).of[LP_TRACY_NUMBER];
-    return error;
+    for (unsigned i = LP_TRACY_VERSION_COUNT; i-- > 0;) {
+        struct lp_tracy_protocol protocol = lp_tracy_protocol(i);
+        if (value && series_of(value) != series_of(protocol.release))
+            continue;
+        ((struct lp_viewer_options *)settings)->feed.announced_protocol = protocol.of[LP_TRACY_NUMBER];
+        return NULL;
+    }
+    return lp_errorf("expected a version of Tracy from %s to %s", lp_tracy_protocol(0).release,
+                     lp_tracy_protocol(LP_TRACY_VERSION_COUNT - 1).release);
 }
 
 const struct lp_option lp_viewer_option_table[] = {

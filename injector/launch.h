@@ -20,6 +20,7 @@ struct lp_launch {
     uint32_t pid;
     int gate; /* to the child, until it has started the program */
     struct lp_child_end end;
+    bool was_told_to_end; /* SIGTERM or SIGHUP has come */
 };
 
 /* Keeps descriptors 0 to 2 from being reused if they are closed; the program will still find them closed. */
@@ -39,8 +40,8 @@ void lp_launch_release_descriptors(void);
 void lp_launch_attend(struct lp_launch *launch);
 
 /* Waits for a child of limpet's own. A first Ctrl-C or SIGTERM closes `line` to hurry it, and a second ends the wait.
- * Returns the signal that killed the child, or 0. */
-int lp_launch_await_helper(uint32_t pid, int line);
+ * It is sent SIGTERM if the program was told to end. Returns the signal that killed the child, or 0. */
+int lp_launch_await_helper(const struct lp_launch *launch, uint32_t pid, int line);
 
 /* Returns the program's exit status, or dies by its signal. */
 int lp_launch_end_alike(const struct lp_launch *launch);

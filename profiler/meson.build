@@ -58,6 +58,7 @@ profiler = declare_dependency(
       'feed/subject.c',
       'feed/tracy/addresses.c',
       'feed/tracy/cpu.c',
+      'feed/tracy/frames.c',
       'feed/tracy/lock_rows.c',
       'feed/tracy/locks.c',
       'feed/tracy/memory.c',

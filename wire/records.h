@@ -268,6 +268,7 @@ enum lp_mapping_change {
     LP_MAPPING_REMOVED,
     LP_MAPPING_MOVING, /* mremap may release this range; LP_MAPPING_MOVED follows if it did */
     LP_MAPPING_MOVED,
+    LP_MAPPING_MOVED_AWAY, /* in a pause, so that neither range counts from now on */
 };
 
 /* `detail` is the change. */

@@ -18,7 +18,8 @@ static void record(enum lp_mapping_change change, const void *address, size_t si
     if (!ring)
         return;
     if (lp_self.thread->records_heap && !is_allocators(frame)) {
-        change = change == LP_MAPPING_ADDED && lp_agent_is_paused() ? LP_MAPPING_REMOVED : change;
+        if (lp_agent_is_paused() && (change == LP_MAPPING_ADDED || change == LP_MAPPING_MOVED))
+            change = change == LP_MAPPING_ADDED ? LP_MAPPING_REMOVED : LP_MAPPING_MOVED_AWAY;
         bool needs_stack = change == LP_MAPPING_ADDED || change == LP_MAPPING_MOVED;
         uint16_t stack = needs_stack ? lp_stack_of_hook(&lp_self.thread->hook_stacks, ring, frame) : 0;
         struct lp_mapping_record *mapping = lp_ring_begin(ring, LP_RECORD_MAPPING, sizeof *mapping, change);

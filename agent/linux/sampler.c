@@ -172,6 +172,11 @@ static bool record_sample(struct lp_area *area, const siginfo_t *info, const uco
     struct lp_registers registers;
     lp_registers_of_context(context, &registers);
     uint32_t flags = flags_for(info, context, registers.pc);
+    if (flags & LP_SAMPLE_PAUSED)
+        area->sampler.unexplained = 0;
+    else if (area->sampler.was_paused) /* the periods since the last sample may have passed in the pause */
+        weights.kernel = area->sampler.unexplained = 0;
+    area->sampler.was_paused = flags & LP_SAMPLE_PAUSED;
     if (!(flags & (LP_SAMPLE_IN_AGENT | LP_SAMPLE_PAUSED)) &&
         !lp_stack_of_interruption(&area->thread.sample_walker, ring, &registers))
         return false;

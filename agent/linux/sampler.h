@@ -22,6 +22,7 @@ struct lp_sampler {
     uint64_t unexplained;   /* time that no sample stands for, and that is not known to be the kernel's */
     uint64_t kernel_time;   /* reported so far */
     uint64_t handler_ticks;
+    bool was_paused; /* at the last sample */
 };
 
 /* `is_alone` says that the process has no other thread. */

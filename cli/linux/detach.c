@@ -23,3 +23,8 @@ void lp_recorder_detach(void) {
     }
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 }
+
+bool lp_recorder_is_told_to_end(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
+}

@@ -123,7 +123,7 @@ static int see_through(struct run *run) {
 
     lp_launch_attend(&run->launch);
     lp_os_write_all(to_collector, &run->launch.end, sizeof run->launch.end);
-    int killer = collector > 0 ? lp_launch_await_helper((uint32_t)collector, to_collector) : 0;
+    int killer = collector > 0 ? lp_launch_await_helper(&run->launch, (uint32_t)collector, to_collector) : 0;
     if (killer)
         lp_warn("the collector was killed (%s), so %s ends early", strsignal(killer), run->output.path);
     lp_capture_output_close(&run->output);

@@ -139,8 +139,10 @@ void lp_launch_attend(struct lp_launch *launch) {
     sigfillset(&all);
     while (!follow_program(&relay, &launch->end)) {
         siginfo_t info;
-        if (sigwaitinfo(&all, &info) > 0 && !(info.si_signo == SIGCHLD && info.si_code > 0))
-            pass_on(&relay, &info);
+        if (sigwaitinfo(&all, &info) <= 0 || (info.si_signo == SIGCHLD && info.si_code > 0))
+            continue;
+        pass_on(&relay, &info);
+        launch->was_told_to_end |= info.si_signo == SIGTERM || info.si_signo == SIGHUP;
     }
     if (relay.witness > 0) {
         kill(relay.witness, SIGKILL);

@@ -39,6 +39,9 @@ void lp_capture_output_close(struct lp_capture_output *output);
 /* Cuts the file to `size`, and goes on writing from there. Does nothing to a pipe. */
 void lp_capture_file_cut(int fd, uint64_t size);
 
+/* Whether it names a pipe or a device, which may keep lp_capture_file_open() waiting. */
+bool lp_capture_path_is_stream(const char *path);
+
 /* The caller closes the descriptor. */
 struct lp_error *lp_capture_file_open(const char *path, int *ret);
 

@@ -251,6 +251,8 @@ void lp_collector_run(struct lp_collector *collector) {
 }
 
 void lp_collector_pause(struct lp_collector *collector, bool is_paused) {
+    collector->tree.collection->is_paused = is_paused;
+    collector->tree.collection->has_paused |= is_paused;
     if (!atomic_exchange(&lp_station_arena(collector->station)->is_paused, is_paused) && is_paused)
         collector->has_new_pause = true;
 }

@@ -73,11 +73,8 @@ static bool read_sample(const struct reading *reading) {
     if (reading->stream == &reading->stream->lane->samples)
         reading->catalog->recording.timers_used |=
             flags & LP_SAMPLE_POSIX_TIMER ? LP_TIMER_USED_POSIX : LP_TIMER_USED_PERF;
-    if (flags & LP_SAMPLE_PAUSED) {
-        reading->image->account.total += record->weight + record->kernel;
-        reading->image->account.kernel += record->kernel;
+    if (flags & LP_SAMPLE_PAUSED)
         return true;
-    }
     spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, record->kernel);
     if (flags & LP_SAMPLE_IN_AGENT) {
         spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_LIMPET, record->weight);

@@ -68,7 +68,7 @@ bool lp_mapped_memory_change(struct lp_image *image, struct lp_stream *stream, c
         lane->remapping = (struct lp_remapping){range, lp_mapped_memory_find(&image->mapped, range.start)};
         return true;
     }
-    if (change == LP_MAPPING_MOVED)
+    if (change == LP_MAPPING_MOVED || change == LP_MAPPING_MOVED_AWAY)
         take_away(image, lane, lane->remapping.range);
     take_away(image, lane, range);
     bool is_of_pool = change == LP_MAPPING_MOVED ? lane->remapping.is_of_pool : change == LP_MAPPING_ADDED;
@@ -77,5 +77,5 @@ bool lp_mapped_memory_change(struct lp_image *image, struct lp_stream *stream, c
         lp_image_show_zones(image, lane);
         add(image, lane, LP_EVENT_ALLOCATION, range);
     }
-    return change <= LP_MAPPING_MOVED;
+    return change <= LP_MAPPING_MOVED_AWAY;
 }

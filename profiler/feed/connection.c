@@ -9,9 +9,10 @@
 #include "base/units.h"
 #include "profiler/feed/socket.h"
 
-/* Well above what any viewer sends before it reads the answers. */
 enum {
-    INBOX_SIZE = 256 * 1024
+    INBOX_SIZE = 256 * 1024,          /* well above what any viewer sends before it reads the answers */
+    IN_TRANSIT_MAX = 6 * 1024 * 1024, /* what a tunnel's socket may take in before it passes that on */
+    SLOW_LINK_RATE = 200 * 1024       /* bytes a second */
 };
 
 static void count_viewer(struct lp_connection *connection, bool is_viewer) {
@@ -35,8 +36,19 @@ void lp_connection_deinit(struct lp_connection *connection) {
     lp_buffer_deinit(&connection->inbox);
 }
 
+void lp_feed_note_busy(struct lp_feed_source *source, uint64_t duration) {
+    uint64_t until = lp_os_now() + duration;
+    for (uint64_t known = source->busy_until;
+         known < until && !atomic_compare_exchange_weak(&source->busy_until, &known, until);)
+        continue;
+}
+
 void lp_connection_note_progress(struct lp_connection *connection) {
-    connection->source->busy_at = lp_os_now();
+    lp_feed_note_busy(connection->source, 0);
+}
+
+void lp_connection_note_all_sent(struct lp_connection *connection) {
+    lp_feed_note_busy(connection->source, LP_MIN(connection->sent, IN_TRANSIT_MAX) * LP_SECOND / SLOW_LINK_RATE);
 }
 
 /* Returns whether there is room for more. */
@@ -53,8 +65,11 @@ static bool fill_inbox(struct lp_connection *connection) {
 }
 
 void lp_connection_send(struct lp_connection *connection, const void *bytes, size_t size) {
+    connection->sent += size;
     for (size_t done = 0; done < size && !connection->has_ended;) {
         ptrdiff_t sent = lp_socket_send(connection->socket, (const char *)bytes + done, size - done);
+        if (sent > 0 && done > 0)
+            lp_connection_note_progress(connection);
         done += (size_t)LP_MAX(sent, 0);
         bool has_room = fill_inbox(connection);
         connection->has_ended |= sent < 0;

@@ -27,7 +27,7 @@ struct lp_feed_source {
     const char *name;    /* the capture's, for messages */
     _Atomic int capture; /* -1 until there is one */
     _Atomic size_t viewers, satisfied_viewers;
-    _Atomic uint64_t busy_at; /* when a connection last made progress */
+    _Atomic uint64_t busy_until; /* when a connection last made progress, or can be taken to */
     _Atomic uint64_t last_complaint;
     pthread_mutex_t counting;
 };
@@ -38,6 +38,7 @@ struct lp_connection {
     int socket;
     struct lp_buffer inbox;
     size_t taken;
+    uint64_t sent;
     bool has_ended, is_viewer;
 };
 
@@ -46,7 +47,11 @@ void lp_connection_deinit(struct lp_connection *connection);
 /* The peer speaks the protocol, and counts as a viewer from now on. */
 void lp_connection_greet(struct lp_connection *connection);
 
+void lp_feed_note_busy(struct lp_feed_source *source, uint64_t duration);
 void lp_connection_note_progress(struct lp_connection *connection);
+
+/* How fast the viewer reads the rest cannot be seen from here, so it gets the time that a slow link would take. */
+void lp_connection_note_all_sent(struct lp_connection *connection);
 
 /* Waits for as long as the peer does not read, and receives meanwhile. */
 void lp_connection_send(struct lp_connection *connection, const void *bytes, size_t size);

@@ -94,7 +94,7 @@ static bool seat(struct lp_server *server, struct guest *guest, int socket) {
     if (guest) {
         *guest = (struct guest){server, .socket = socket};
         server->connected++;
-        server->source.busy_at = lp_os_now();
+        lp_feed_note_busy(&server->source, 0);
         if (pthread_create(&guest->thread, NULL, attend, guest) == 0)
             return true;
         server->connected--;
@@ -157,7 +157,7 @@ bool lp_server_has_satisfied(const struct lp_server *server) {
 }
 
 bool lp_server_is_done(const struct lp_server *server, bool needs_satisfied) {
-    uint64_t busy_at = server->source.busy_at;
-    bool is_idle = server->connected == 0 || (lp_os_now() - busy_at) / LP_SECOND >= PATIENCE_SECONDS;
+    uint64_t deadline = server->source.busy_until + (uint64_t)PATIENCE_SECONDS * LP_SECOND;
+    bool is_idle = server->connected == 0 || lp_os_now() >= deadline;
     return is_idle && (!needs_satisfied || lp_server_has_satisfied(server));
 }

@@ -20,13 +20,28 @@ static bool is_launcher(const struct lp_catalog *catalog, uint32_t process) {
     return lp_glob_matches_any(names, lp_process_name(catalog, process));
 }
 
-static uint64_t score_of(const struct lp_catalog *catalog, uint32_t id) {
+static uint64_t end_of(const struct lp_process *process) {
+    return process->end_time ? process->end_time : UINT64_MAX;
+}
+
+/* A daemon is a copy of the program that was started, and outlives it. */
+static bool is_daemon(const struct lp_catalog *catalog, const struct lp_process *process) {
+    const struct lp_process *origin = process;
+    while (origin->pid != catalog->recording.root_pid && origin->parent &&
+           catalog->processes.items[origin->parent].path == process->path)
+        origin = &catalog->processes.items[origin->parent];
+    return origin->pid == catalog->recording.root_pid && end_of(process) > end_of(origin);
+}
+
+static uint64_t score_of(const struct lp_catalog *catalog, uint32_t id, bool is_growing) {
     static const char *const system_tools[] = {"/bin/*", "/sbin/*", "/usr/bin/*", "/usr/sbin/*", NULL};
     const struct lp_process *process = &catalog->processes.items[id];
     if (is_launcher(catalog, id))
         return process->cpu_time;
-    bool is_users = !lp_glob_matches_any(system_tools, lp_catalog_text(catalog, process->path));
-    return process->cpu_time + (uint64_t)HEAD_START * (1U + is_users + (process->pid == catalog->recording.root_pid));
+    unsigned rank = 1U + !lp_glob_matches_any(system_tools, lp_catalog_text(catalog, process->path)) +
+                    (process->pid == catalog->recording.root_pid) + 2U * is_daemon(catalog, process);
+    uint64_t for_running = is_growing && !process->end_time ? UINT64_MAX / 2 : 0;
+    return for_running + process->cpu_time + (uint64_t)HEAD_START * rank;
 }
 
 static bool is_convincing(const struct lp_catalog *catalog, uint32_t id) {
@@ -53,9 +68,9 @@ uint32_t lp_choose_subject(const struct lp_catalog *catalog, const struct lp_sel
     uint32_t best = 0;
     uint64_t best_score = 0;
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
-        if (lp_selection_has(selection, catalog, id) && (!best || score_of(catalog, id) > best_score)) {
+        if (lp_selection_has(selection, catalog, id) && (!best || score_of(catalog, id, is_growing) > best_score)) {
             best = id;
-            best_score = score_of(catalog, id);
+            best_score = score_of(catalog, id, is_growing);
         }
     }
     if (!best || (is_growing && !is_convincing(catalog, best)))

@@ -59,3 +59,14 @@ def assert_same_heap(viewer, capture, *options):
     assert stacks_of(viewer, heap) == capture.stacks("allocations", *options)
     assert sum(block.size for block in heap) == figures["allocated_bytes"]
     assert sum(block.size for block in heap if block.freed is None) == figures["unfreed_bytes"]
+
+
+def step(limpet, order):
+    """Has in_steps or puppet do one line's work."""
+    print(order, file=limpet.stdin, flush=True)
+    while limpet.stdout.readline() != "done\n":
+        assert limpet.poll() is None
+
+
+def steps_in(viewer):
+    return sum(count for stack, count in stacks_of(viewer, heap_of(viewer)).items() if "step" in stack)

@@ -6,27 +6,17 @@ import signal
 import socket
 import struct
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from feeds import NEWEST, heap_of, recording, replaying, serving, stacks_of
+from feeds import NEWEST, recording, replay, replaying, serving, step, steps_in
 from harness import AGENT, TIMEOUT, wait_until
 from tracy import PROTOCOLS, Refused, Viewer
 
 HELLO = b"TracyPrf" + struct.pack("<I", NEWEST)
-
-
-def step(limpet, count):
-    """Has in_steps make so many allocations."""
-    print(count, file=limpet.stdin, flush=True)
-    while limpet.stdout.readline() != "done\n":
-        assert limpet.poll() is None
-
-
-def steps_in(viewer):
-    return sum(count for stack, count in stacks_of(viewer, heap_of(viewer)).items() if "step" in stack)
 
 
 def read_to_the_end(peer):
@@ -75,26 +65,37 @@ def test_limpet_waits_for_a_viewer_that_has_everything_or_for_ctrl_c(shop):
         assert limpet.wait(TIMEOUT) == 7 and "limpet serve --tracy" in limpet.stderr.read()
 
 
-def test_on_demand_records_only_while_a_viewer_is_there(shop):
-    with recording(shop, shop.build("in_steps.c"), options=["--on-demand", "--zone", "step"]) as limpet:
-        step(limpet, 5000)
-        with Viewer(limpet.port, NEWEST) as first:
-            step(limpet, 20)
-            first.read_until(lambda viewer: len(viewer.allocations) >= 20)
-        await_second_pause(shop)
-        step(limpet, 7000)
-        second = Viewer(limpet.port, NEWEST)
-        step(limpet, 3)
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_limpet_waits_for_no_viewer_once_it_is_told_to_end(shop, number):
+    with recording(shop, shop.build("in_steps.c"), options=["--wait-viewer"]) as limpet:
+        step(limpet, 10)
+        limpet.send_signal(number)
+        assert limpet.wait(TIMEOUT) == -number
+    assert shop.capture().under("step") == 10
+
+
+def test_limpet_waits_for_no_viewer_of_a_process_that_never_ran(shop):
+    done = shop.run(*shop.recorder("-q", "--tracy=0", "--wait-viewer", "--process", "other"), "true")
+    assert "no process matches" in done.stderr
+
+
+def test_a_viewer_that_is_behind_at_the_end_gets_everything(shop):
+    with recording(shop, shop.build("in_steps.c")) as limpet, Viewer(limpet.port, NEWEST) as viewer:
+        step(limpet, 100000)
+        viewer.read_until(lambda _: len(viewer.allocations) >= 90000)
         limpet.stdin.close()
-        assert steps_in(second.finish()) == 23 and limpet.wait() == 0
-    capture = shop.capture()
-    assert (capture.counts, capture.warnings, capture.json["heap"]["unfreed_bytes"]) == ({"step": 2}, ["on-demand"], 0)
+        time.sleep(4)  # as if the rest were on its way through a slow tunnel
+        assert steps_in(viewer.finish()) == 100000
 
 
-def await_second_pause(shop):
-    """By a second limpet, which follows the capture without being one of the recording's viewers."""
-    with replaying(shop, shop.capture()) as server, Viewer(server.port, NEWEST) as viewer:
-        viewer.read_until(lambda _: viewer.zones and viewer.messages and viewer.messages[-1].time > viewer.zones[0].start)
+def test_a_daemon_is_shown_and_not_the_parent_that_it_left(shop):
+    with recording(shop, shop.build("puppet.c"), options=["--wait-children"]) as limpet:
+        step(limpet, "da")
+        viewer = Viewer(limpet.port, NEWEST)
+        viewer.read_until(lambda _: viewer.allocations)
+        limpet.stdin.close()
+        assert 4321 in [block.size for block in viewer.finish().allocations]
+    assert replay(shop, shop.capture()).welcome.pid == viewer.welcome.pid
 
 
 def test_without_the_launcher(shop):
@@ -185,7 +186,7 @@ def test_discovery_is_off_unless_asked_for(shop):
         return [struct.unpack("<HHIQi64s", bytes.fromhex(line)) for line in done.stdout.split()]
 
     assert heard() == []
-    *_, last = heard("--discovery=0.13")
+    *_, last = heard("--discovery=0.13.1")
     assert last == (3, 8086, 76, 0, -1, b"test.limpet".ljust(64, b"\0"))
 
 
@@ -201,6 +202,7 @@ def test_discovery_is_off_unless_asked_for(shop):
         (["serve", "--tracy=0", "--pid", "1", "test.limpet"], 1, "no process in test.limpet matches"),
         (["serve", "--tracy=0", "in_steps"], 1, "not a limpet capture"),
         (["serve", "--tracy=0", "/dev/null"], 1, "save it as a file"),
+        (["serve", "--tracy=0", "--discovery=0.8", "test.limpet"], 2, "from 0.9.1 to 0.14"),
         (["run", "--on-demand", "touch", "ran"], 125, "add --tracy"),
         (["run", "--tracy=0", "-o", "/dev/null", "touch", "ran"], 125, "no ordinary file"),
     ],

@@ -118,6 +118,11 @@ void lp_capture_file_cut(int fd, uint64_t size) {
         lseek(fd, (off_t)size, SEEK_SET);
 }
 
+bool lp_capture_path_is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 struct lp_error *lp_capture_file_open(const char *path, int *ret) {
     *ret = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (*ret < 0)

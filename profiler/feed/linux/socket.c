@@ -81,10 +81,13 @@ int lp_listener_accept(const struct lp_listener *listener, uint64_t timeout) {
     if (poll(polled, LP_COUNT(polled), milliseconds(timeout)) <= 0)
         return -1;
     int fd = accept4(polled[polled[0].revents ? 0 : 1].fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd >= 0)
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    else if (errno == EMFILE || errno == ENFILE)
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE))
         lp_os_sleep(timeout);
+    if (fd < 0)
+        return -1;
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* With megabytes of buffer, a slow viewer could not be told from one that has stalled. */
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){192 * 1024}, sizeof(int));
     return fd;
 }
 

@@ -111,7 +111,7 @@ static void begin_wait(struct lp_tracy_replay *replay, struct lp_tracy_lock *loc
         find_party(replay, lock, held.thread, time); /* before the waiter's seat is pointed to, since seats may move */
     struct party waiter = find_party(replay, lock, event->thread, time);
     struct party holder = held.thread ? find_party(replay, lock, held.thread, time) : (struct party){0};
-    if (holder.row == waiter.row && (!lock->is_exact || !is_held(waiter.row)))
+    if (holder.seat && holder.row == waiter.row && (!lock->is_exact || !is_held(waiter.row)))
         assume_holder(replay, lock, holder, &held);
     if (!is_held(waiter.row) && (!lock->is_exact || lock->rows.count > 1))
         assume_holder(replay, lock, (struct party){waiter.row, &waiter.row->seats.items[STAND_IN]},

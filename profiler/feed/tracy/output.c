@@ -43,21 +43,22 @@ static struct form form_of(const struct lp_tracy_output *out, int64_t delta) {
     return delta < wide ? (struct form){(uint64_t)(delta - narrow), 4, 1} : (struct form){(uint64_t)(delta - wide), 8};
 }
 
-static void begin_variant(struct lp_tracy_output *out, enum lp_tracy_row event, uint8_t variant, size_t payload_size) {
+void lp_tracy_begin_variant(struct lp_tracy_output *out, enum lp_tracy_row event, uint8_t variant,
+                            size_t payload_size) {
     lp_tracy_begin(out, event, payload_size);
     out->frame[out->size - 1] += variant;
 }
 
 void lp_tracy_begin_zone_event(struct lp_tracy_output *out, enum lp_tracy_row event, uint64_t time) {
     struct form form = form_of(out, lp_tracy_advance(out, LP_TRACY_THREAD_CLOCK, time));
-    begin_variant(out, event, form.variant, 0);
+    lp_tracy_begin_variant(out, event, form.variant, 0);
     lp_tracy_put(out, form.value, form.size);
 }
 
 void lp_tracy_send_sample(struct lp_tracy_output *out, uint32_t thread, uint64_t time) {
     struct form form = form_of(out, lp_tracy_advance(out, LP_TRACY_CPU_CLOCK, time));
     bool is_thread_first = out->protocol.of[LP_TRACY_HAS_SHORT_FORMS];
-    begin_variant(out, LP_TRACY_SAMPLE, form.variant, 0);
+    lp_tracy_begin_variant(out, LP_TRACY_SAMPLE, form.variant, 0);
     lp_tracy_put(out, thread, is_thread_first ? 4 : 0);
     lp_tracy_put(out, form.value, form.size);
     lp_tracy_put(out, thread, is_thread_first ? 0 : 4);
@@ -71,7 +72,7 @@ static void put_bytes(struct lp_tracy_output *out, const void *bytes, size_t siz
 void lp_tracy_send_string(struct lp_tracy_output *out, enum lp_tracy_row which, const char *text) {
     size_t length = strnlen(text, LP_TRACY_TEXT_SIZE_MAX),
            narrow = out->protocol.of[LP_TRACY_HAS_SHORT_FORMS] ? 256 : 0;
-    begin_variant(out, which, length < narrow ? 2 : 0, length);
+    lp_tracy_begin_variant(out, which, length < narrow ? 2 : 0, length);
     lp_tracy_put(out, length < narrow ? length : length - narrow, length < narrow ? 1 : 2);
     put_bytes(out, text, length);
 }

@@ -90,3 +90,6 @@ void lp_tracy_send_keyed_text(struct lp_tracy_output *out, enum lp_tracy_row eve
 /* `width` is that of the length. pre: the bytes fit that and LP_TRACY_PAYLOAD_SIZE_MAX. */
 void lp_tracy_send_keyed(struct lp_tracy_output *out, enum lp_tracy_row event, uint64_t key, struct lp_cursor bytes,
                          size_t width);
+
+/* Like lp_tracy_begin(), for an event whose number is `variant` above that of `event`. */
+void lp_tracy_begin_variant(struct lp_tracy_output *out, enum lp_tracy_row event, uint8_t variant, size_t payload_size);

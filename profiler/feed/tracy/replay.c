@@ -35,10 +35,9 @@ static void take_rare(struct lp_tracy_replay *replay, const struct lp_event *eve
         lp_tracy_release_held_blocks(replay, false);
     } else if (event->kind == LP_EVENT_PAUSE) {
         lp_tracy_send_message(replay, lp_tracy_thread(replay, event->thread), "the recording pauses");
+        lp_tracy_interrupt_frames(replay);
     } else if (event->kind == LP_EVENT_FRAME) {
-        lp_tracy_begin(&replay->out, LP_TRACY_FRAME_MARK, 0);
-        lp_tracy_put(&replay->out, lp_tracy_tick(&replay->out, replay->now), 8);
-        lp_tracy_put(&replay->out, 0, 8);
+        lp_tracy_mark_frame(replay);
     }
 }
 

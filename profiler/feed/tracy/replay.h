@@ -73,6 +73,12 @@ struct lp_tracy_cpu {
     uint64_t rss_plot, cpu_plot;
 };
 
+struct lp_tracy_frames {
+    uint64_t later_set; /* its name's key, after a pause */
+    uint64_t start;
+    bool has_start;
+};
+
 struct lp_tracy_code {
     LP_VECTOR(uint64_t) address_of_frame; /* 0 until it is sent */
     struct lp_map frame_of_address, region_of_place, nameless;
@@ -101,6 +107,7 @@ struct lp_tracy_replay {
     struct lp_tracy_memory memory;
     struct lp_tracy_locks locks;
     struct lp_tracy_cpu cpu;
+    struct lp_tracy_frames frames;
     struct lp_tracy_code code;
     struct lp_tracy_output out;
 };
@@ -157,7 +164,8 @@ void lp_tracy_threads_deinit(struct lp_tracy_threads *threads);
 enum lp_tracy_key_kind {
     LP_TRACY_KEY_OF_STRING = 1,
     LP_TRACY_KEY_OF_PLOT,
-    LP_TRACY_KEY_OF_FIBER
+    LP_TRACY_KEY_OF_FIBER,
+    LP_TRACY_KEY_OF_FRAMES
 };
 
 uint64_t lp_tracy_key(struct lp_tracy_names *names, enum lp_tracy_key_kind kind, const char *text);
@@ -196,6 +204,10 @@ void lp_tracy_take_sample(struct lp_tracy_replay *replay, const struct lp_event 
 void lp_tracy_take_run(struct lp_tracy_replay *replay, const struct lp_event *event);
 void lp_tracy_take_usage(struct lp_tracy_replay *replay, const struct lp_event *event);
 void lp_tracy_end_plots(struct lp_tracy_replay *replay);
+
+/* frames.c */
+void lp_tracy_mark_frame(struct lp_tracy_replay *replay);
+void lp_tracy_interrupt_frames(struct lp_tracy_replay *replay);
 
 /* addresses.c. The stack is for the event that follows; false if it is empty, and so was not sent. */
 bool lp_tracy_send_stack(struct lp_tracy_replay *replay, uint32_t stack);

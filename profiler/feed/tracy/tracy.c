@@ -94,7 +94,10 @@ static void send_welcome(struct lp_tracy_replay *replay) {
 static struct lp_error *choose_process(struct lp_tracy_replay *replay, struct lp_follower *follower) {
     struct lp_connection *connection = replay->out.connection;
     const struct lp_selection *selection = &replay->options->selection;
+    uint64_t start = lp_os_now();
     for (bool is_growing = true; is_growing && !connection->has_ended; lp_connection_receive(connection, NAP)) {
+        if ((lp_os_now() - start) / LP_SECOND >= HELLO_SECONDS)
+            lp_feed_say(connection->source, LP_TONE_TROUBLE, "a viewer is waiting, since no process matches so far");
         is_growing = lp_follower_look_ahead(follower);
         if ((replay->process = lp_choose_subject(&replay->catalog, selection, is_growing))) {
             replay->last_process = lp_last_successor(&replay->catalog, selection, replay->process);
@@ -131,6 +134,8 @@ static void play(struct lp_tracy_replay *replay, struct lp_follower *follower) {
             lp_connection_receive(connection, 0); /* a filter may leave nothing to send for long */
     }
     lp_tracy_replay_finish(replay);
+    lp_tracy_flush(&replay->out);
+    lp_connection_note_all_sent(connection);
     while (!connection->has_ended)
         idle(replay, &nudged_at);
     lp_tracy_answer_queries(replay);
