@@ -98,7 +98,8 @@ def test_a_crash(shop):
 
 
 def test_addresses_that_are_used_again_after_dlclose(shop):
-    plugins = [shop.build("plugins.c", f"-DPLUGIN={name}", "-DROOM=16", "-shared", "-fPIC", output=name) for name in "ab"]
+    flags = ["-DROOM=16", "-shared", "-fPIC"]
+    plugins = [shop.build("plugins.c", f"-DPLUGIN={name}", *flags, output=name) for name in "ab"]
     capture = shop.record(shop.build("plugins.c"), *plugins)
     viewer = replay(shop, capture)
     assert_same_heap(viewer, capture)
@@ -151,7 +152,7 @@ def test_threads_are_on_a_cpu_while_they_work_and_off_while_they_sleep(unprivile
     shop = unprivileged_shop
     capture = shop.record(shop.build("game.c"), options=["--switches"])
     viewer = replay(shop, capture, "--allow-user", str(os.geteuid()), protocol=protocol)
-    running = {viewer.threads[thread]: sum(run.end - run.start for run in runs) for thread, runs in viewer.switches.items()}
+    running = {viewer.threads[tid]: sum(run.end - run.start for run in runs) for tid, runs in viewer.switches.items()}
     assert running["game"] > 145 * MS and 0 < running["physics"] < running["game"]
     lock_waits = [wait for wait in viewer.locks[0].waits if wait.end - wait.start > 5 * MS]
     assert all(any(wait.start < run.end < wait.end for run in viewer.switches[wait.thread]) for wait in lock_waits)

@@ -123,7 +123,9 @@ def test_a_busy_port_moves_on_and_only_loopback_is_bound(shop, capture):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to be two users")
-@pytest.mark.parametrize("options, is_let_in", [([], False), (["--allow-user", "nobody"], True), (["--allow-user=*"], True)])
+@pytest.mark.parametrize(
+    "options, is_let_in", [([], False), (["--allow-user", "nobody"], True), (["--allow-user=*"], True)]
+)
 def test_another_user_needs_permission(shop, capture, options, is_let_in):
     with replaying(shop, capture, *options) as server:
         os.seteuid(65534)
@@ -150,10 +152,12 @@ def test_an_unknown_protocol_is_refused_and_the_known_ones_are_named(shop, proto
 
 def test_garbage_and_silence_cost_only_their_own_connections(shop, capture):
     noise = random.Random(1)
-    queries = b"".join(bytes([noise.choice([1, 2, 3, 4, 5, 7, 8, *range(10, 16)])]) + noise.randbytes(12) for _ in range(9000))
+    kinds = [1, 2, 3, 4, 5, 7, 8, *range(10, 16)]
+    queries = b"".join(bytes([noise.choice(kinds)]) + noise.randbytes(12) for _ in range(9000))
+    speeches = [b"", b"Tracy", b"GET / HTTP/1.0\r\n\r\n", HELLO + b"\xff" * 13, HELLO + queries + bytes(13)]
     with replaying(shop, capture) as server, ExitStack() as stack:
         peers = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in range(5)]
-        for peer, words in zip(peers, [b"", b"Tracy", b"GET / HTTP/1.0\r\n\r\n", HELLO + b"\xff" * 13, HELLO + queries + bytes(13)]):
+        for peer, words in zip(peers, speeches):
             peer.sendall(words)
         assert steps_in(Viewer(server.port, NEWEST).finish()) == 100
         assert [read_to_the_end(peer) for peer in peers][:3] == [b""] * 3
