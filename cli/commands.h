@@ -12,6 +12,7 @@ enum lp_exit_status {
 
 int lp_command_run(char **argv);
 int lp_command_report(char **argv);
+int lp_command_diff(char **argv);
 int lp_command_export(char **argv);
 int lp_command_serve(char **argv);
 int lp_command_functions(char **argv);

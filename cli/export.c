@@ -11,8 +11,8 @@ static const struct lp_syntax SYNTAX = {
     .command = "export",
     .operands = "CAPTURE",
     .purpose = "Writes a capture's stacks for other tools. The metrics are allocations,\n"
-               "allocated-bytes, peak-bytes, unfreed-bytes, and in nanoseconds cpu, lock-wait,\n"
-               "zone-time and wait-time.",
+               "allocated-bytes, peak-bytes, unfreed-bytes, leaked-bytes, and in nanoseconds cpu,\n"
+               "lock-wait, zone-time and wait-time.",
     .examples = "limpet export --format folded app.limpet | flamegraph.pl > cpu.svg\n"
                 "limpet export --format folded --metric peak-bytes -o peak.txt app.limpet",
 };
@@ -21,17 +21,19 @@ static const char *const FORMAT_NAMES[] = {"folded"};
 
 enum {
     ALLOCATIONS,
-    CPU = 4,
+    LEAKED_BYTES = 4,
+    CPU,
     LOCK_WAIT,
     ZONE_TIME,
     WAIT_TIME
 };
 
-static const char *const METRIC_NAMES[] = {"allocations", "allocated-bytes", "peak-bytes", "unfreed-bytes",
-                                           "cpu",         "lock-wait",       "zone-time",  "wait-time"};
-static const enum lp_metric METRICS[] = {LP_METRIC_ALLOCATIONS, LP_METRIC_ALLOCATED_BYTES,
-                                         LP_METRIC_PEAK_BYTES,  LP_METRIC_UNFREED_BYTES,
-                                         LP_METRIC_CPU,         LP_METRIC_LOCK_WAIT};
+static const char *const METRIC_NAMES[] = {"allocations",   "allocated-bytes", "peak-bytes",
+                                           "unfreed-bytes", "leaked-bytes",    "cpu",
+                                           "lock-wait",     "zone-time",       "wait-time"};
+static const enum lp_metric METRICS[] = {LP_METRIC_ALLOCATIONS,   LP_METRIC_ALLOCATED_BYTES, LP_METRIC_PEAK_BYTES,
+                                         LP_METRIC_UNFREED_BYTES, LP_METRIC_LEAKED_BYTES,    LP_METRIC_CPU,
+                                         LP_METRIC_LOCK_WAIT};
 
 struct choices {
     bool has_format, has_metric;
@@ -76,6 +78,10 @@ static void write_folded(const struct lp_profile *profile, size_t metric, FILE *
 static const char *lack_of(const struct lp_profile *profile, size_t metric) {
     const struct lp_recording *recording = &profile->catalog->recording;
     switch (metric) {
+    case LEAKED_BYTES:
+        return recording->scans_leaks && !profile->pool
+                   ? NULL
+                   : "leaks of that; record it again with --leaks, which scans the heap";
     case CPU:
         return lp_profile_has_cpu(profile) ? NULL : "CPU samples; record it again without --cpu off";
     case LOCK_WAIT:

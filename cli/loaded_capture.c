@@ -13,8 +13,13 @@ static struct lp_error *take_pool(void *settings, const char *value) {
     return NULL;
 }
 
-static const struct lp_option POOL_OPTIONS[] = {
+static struct lp_error *take_suppressions(void *settings, const char *value) {
+    return lp_suppressions_read(&((struct lp_loaded_capture *)settings)->suppressions, value);
+}
+
+static const struct lp_option HEAP_OPTIONS[] = {
     {"pool", 0, "NAME", "mmap or an --allocator's pool, in place of the heap", take_pool},
+    {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
     {0},
 };
 
@@ -39,7 +44,7 @@ void lp_loaded_capture_init(struct lp_loaded_capture *capture) {
 struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
                                          struct lp_option_group own_options, char **argv) {
     const struct lp_option_group groups[] = {own_options,
-                                             {POOL_OPTIONS, capture},
+                                             {HEAP_OPTIONS, capture},
                                              {lp_selection_option_table, &capture->selection},
                                              {lp_symbol_option_table, &capture->symbols},
                                              {0}};
@@ -60,6 +65,7 @@ void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {
     lp_catalog_deinit(&capture->catalog);
     LP_VECTOR_DEINIT(&capture->symbols.debug_dirs);
     lp_selection_deinit(&capture->selection);
+    lp_suppressions_deinit(&capture->suppressions);
     lp_arguments_deinit(&capture->arguments);
 }
 
@@ -84,5 +90,6 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     lp_resolve_missing(&capture->catalog, symbols);
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);
+    lp_profile_count_leaks(&capture->profile, &capture->suppressions);
     return choose_pool(capture);
 }

@@ -11,6 +11,7 @@ struct lp_loaded_capture {
     struct lp_symbol_options symbols;
     struct lp_catalog catalog;
     const char *pool; /* or NULL for the heap */
+    struct lp_suppressions suppressions;
     struct lp_profile profile;
     const struct lp_profile *shown; /* that, or the pool's */
 };

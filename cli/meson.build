@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.c',
+  'diff.c',
   'export.c',
   'functions.c',
   'loaded_capture.c',

@@ -113,6 +113,7 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
 
 void lp_recorder_run(struct lp_recorder *recorder) {
     lp_collector_run(recorder->collector);
+    lp_profile_count_leaks(&recorder->profile, NULL);
     if (recorder->server)
         lp_capture_output_unlock(recorder->output);
     if (recorder->shows_progress)
@@ -127,9 +128,9 @@ static void print_summary(const struct lp_recorder *recorder, const struct lp_pr
     if (profile->catalog->processes.count > 1) {
         const struct lp_recording *recording = &profile->catalog->recording;
         char *path = lp_text_shell_word(recorder->output->path);
-        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|cpu|%s%s%sprocesses %s",
-                      recording->records_zones ? "zones|" : "", profile->locks.locks.count ? "locks|" : "",
-                      recording->records_frames ? "frames|" : "", path);
+        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|%scpu|%s%s%sprocesses %s",
+                      recording->scans_leaks ? "leaks|" : "", recording->records_zones ? "zones|" : "",
+                      profile->locks.locks.count ? "locks|" : "", recording->records_frames ? "frames|" : "", path);
         fputc('\n', stderr);
         free(path);
     }

@@ -102,6 +102,12 @@ static struct lp_error *take_waits(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_leaks(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->settings.scans_leaks = true;
+    return NULL;
+}
+
 static struct lp_error *take_zone_stacks(void *settings, const char *value) {
     (void)value;
     ((struct lp_recording_options *)settings)->records_zone_stacks = true;
@@ -135,6 +141,7 @@ static const struct lp_option OPTIONS[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
     {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
+    {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones", take_leaks},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
     {"locks", 0, "WHICH", "Record contended locks, all, or off (contended)", take_locks},
@@ -169,6 +176,8 @@ static struct lp_error *check_together(const struct lp_recording_options *option
         return lp_errorf("--%s is about viewers, and none is served; add --tracy", for_viewers);
     if (options->waits_for_children && !options->settings.follows_children)
         return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
+    if (options->settings.scans_leaks && !options->settings.records_heap)
+        return lp_errorf("leaks cannot be found with --heap off; drop that");
     if (options->min_zone && !options->hooks.has_zones)
         return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
     return options->records_zone_stacks && !options->hooks.has_zones

@@ -7,8 +7,8 @@
 static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE",
-    .purpose = "Shows where memory and time went. The views are summary, heap, peak, cpu,\n"
-               "zones, locks, frames and processes.",
+    .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
+               "cpu, zones, locks, frames and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --json --process 'cc1*' build.limpet",
@@ -19,10 +19,15 @@ static const struct view {
     void (*print)(struct lp_report *report);
     size_t top;
 } VIEWS[] = {
-    {"summary", lp_report_summary, LP_SUMMARY_TOP}, {"heap", lp_report_heap, LP_VIEW_TOP},
-    {"peak", lp_report_peak, LP_VIEW_TOP},          {"cpu", lp_report_cpu, LP_VIEW_TOP},
-    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},    {"locks", lp_report_locks, LP_VIEW_TOP},
-    {"frames", lp_report_frames, LP_VIEW_TOP},      {"processes", lp_report_processes, SIZE_MAX},
+    {"summary", lp_report_summary, LP_SUMMARY_TOP},
+    {"heap", lp_report_heap, LP_VIEW_TOP},
+    {"peak", lp_report_peak, LP_VIEW_TOP},
+    {"leaks", lp_report_leaks, LP_VIEW_TOP},
+    {"cpu", lp_report_cpu, LP_VIEW_TOP},
+    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},
+    {"locks", lp_report_locks, LP_VIEW_TOP},
+    {"frames", lp_report_frames, LP_VIEW_TOP},
+    {"processes", lp_report_processes, SIZE_MAX},
 };
 
 static const struct view JSON = {"json", lp_report_json, LP_VIEW_TOP};

@@ -61,11 +61,12 @@ struct lp_timer_request {
     _Atomic int32_t signal;
 };
 
-/* The answer to an LP_RECORD_PLAN_REQUEST. */
+/* The answer to an LP_RECORD_PLAN_REQUEST or an LP_RECORD_BLOCKS_REQUEST, a part at a time. */
 struct lp_mailbox {
     _Atomic uint32_t answered; /* the request's serial number */
-    uint32_t bundle_size;
-    uint8_t part[56 * 1024];
+    uint32_t size;             /* of the whole: bytes of a bundle, or blocks */
+    uint32_t flags;
+    _Alignas(8) uint8_t part[56 * 1024];
 };
 
 struct lp_slot {

@@ -40,6 +40,9 @@ enum lp_record_kind {
     LP_RECORD_JUMP,   /* struct lp_place_record: the frames below this stack pointer are gone */
     LP_RECORD_MAPPING,
     LP_RECORD_LOCK,
+    LP_RECORD_BLOCKS_REQUEST, /* these three are in wire/leaks.h */
+    LP_RECORD_LOST_BLOCKS,
+    LP_RECORD_SCAN_END,
 };
 
 /* Something that the agent will not record in this image. */

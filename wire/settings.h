@@ -22,6 +22,7 @@ struct lp_settings {
     uint8_t records_heap;
     uint8_t locks; /* enum lp_lock_choice */
     uint8_t records_waits;
+    uint8_t scans_leaks;
     uint8_t hooks_functions; /* in any module, and not only the allocator */
     uint8_t follows_children;
     uint8_t uses_cycle_counter; /* ticks are the processor's; otherwise they are the monotonic clock's nanoseconds */

@@ -192,17 +192,23 @@ void lp_area_book_own_time(uint64_t cpu_time) {
     area->sampler.cpu_time = lp_least(area->sampler.cpu_time + (now - cpu_time), now); /* or it would count twice */
 }
 
+const struct lp_area *lp_area_at(size_t index) {
+    return index < lp_least(area_count, LP_SLOTS_MAX) ? areas[index] : NULL;
+}
+
 const struct lp_thread *lp_thread_at(size_t index) {
-    return index < lp_least(area_count, LP_SLOTS_MAX) && areas[index] ? &areas[index]->thread : NULL;
+    const struct lp_area *area = lp_area_at(index);
+    return area ? &area->thread : NULL;
+}
+
+bool lp_area_is_in_use(const struct lp_area *area) {
+    return area->claim == CLAIMED || (area->claim == BOUND && !lp_lock_owner_died(&area->life));
 }
 
 bool lp_area_is_only_one(void) {
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
-        const struct lp_area *area = areas[i];
-        if (area && area != lp_own_area() && area->claim != FREE &&
-            (area->claim == CLAIMED || !lp_lock_owner_died(&area->life)))
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
+        if (areas[i] && areas[i] != lp_own_area() && lp_area_is_in_use(areas[i]))
             return false;
-    }
     return true;
 }
 

@@ -48,6 +48,11 @@ static inline void *lp_area_signal_stack(const struct lp_area *area) {
 /* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
 void lp_area_book_own_time(uint64_t cpu_time);
 
+/* All that there are, in no order; NULL after the last. */
+const struct lp_area *lp_area_at(size_t index);
+
+bool lp_area_is_in_use(const struct lp_area *area);
+
 /* Whether every other thread that had one is dead. */
 bool lp_area_is_only_one(void);
 

@@ -1,11 +1,12 @@
-/* The last figures of a process. Nothing depends on these hooks being reached: they only add detail. */
-#include <fcntl.h>
+/* The last figures of a process. Only the scan for leaks depends on these hooks being reached. */
 #include <link.h>
 #include <sys/resource.h>
 
 #include "agent/linux/calls.h"
+#include "agent/linux/leak_scan.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
+#include "agent/linux/text_files.h"
 #include "agent/thread.h"
 
 enum {
@@ -13,20 +14,16 @@ enum {
 };
 
 static uint64_t size_in(const char *status, const char *label) {
-    uint64_t kibibytes = 0;
-    for (const char *at = strstr(status, label); at && *++at && *at != '\n';)
-        if (*at >= '0' && *at <= '9')
-            kibibytes = kibibytes * 10 + (uint64_t)(*at - '0');
-    return kibibytes * 1024;
+    const char *at = strstr(status, label);
+    if (!at)
+        return 0;
+    at += strcspn(at, "0123456789");
+    return lp_read_number(&at, 10) * 1024;
 }
 
 /* getrusage() has a peak too, but that one includes the images before exec, and even the parent of a vfork. */
 static void read_rss(struct lp_usage_record *record, char scratch[STATUS_ROOM]) {
-    long fd = LP_CALL(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
-    long size = fd >= 0 ? LP_CALL(read, fd, scratch, STATUS_ROOM - 1) : 0;
-    if (fd >= 0)
-        LP_CALL(close, fd);
-    scratch[size > 0 ? size : 0] = '\0';
+    lp_read_small_file("/proc/self/status", scratch, STATUS_ROOM);
     record->peak_rss = size_in(scratch, "\nVmHWM:");
     record->rss = size_in(scratch, "\nVmRSS:");
 }
@@ -52,24 +49,33 @@ void lp_record_usage(enum lp_usage_kind kind) {
     lp_visit_end();
 }
 
-static void record_exit(int status, void *unused) {
-    (void)unused;
+/* The agent's own frames lie below `sp`. They may hold stale pointers, and are no roots. */
+static LP_OUT_OF_LINE void record_exit(int status, uintptr_t sp) {
     lp_agent_catch_up();
     if (lp_agent.phase != LP_PHASE_RECORDING || lp_memory_is_borrowed())
         return;
     lp_record_usage(LP_USAGE_FINAL);
+    if (lp_agent.settings.scans_leaks)
+        lp_scan_for_leaks(sp);
     lp_visit_put(LP_RECORD_EXIT, (uint8_t)status, NULL, 0);
+}
+
+static LP_OUT_OF_LINE void on_libc_exit(int status, void *unused) {
+    (void)unused;
+    __builtin_unwind_init(); /* puts the registers that the callers keep values in on the stack */
+    record_exit(status, LP_OWN_FRAME() - LP_KEPT_REGISTERS_SIZE);
+    __asm__ volatile(""); /* no tail call */
 }
 
 /* Registered before the loader's own exit handler, so it runs after every destructor. */
 __attribute__((constructor)) static void watch_for_exit(void) {
     lp_agent_catch_up();
     if (lp_agent.phase == LP_PHASE_RECORDING)
-        on_exit(record_exit, NULL);
+        on_exit(on_libc_exit, NULL);
 }
 
 LP_EXPORT void _exit(int status) {
-    record_exit(status, NULL);
+    on_libc_exit(status, NULL);
     lp_next._exit(status);
     __builtin_unreachable();
 }

@@ -3,6 +3,7 @@
 
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
+#include "agent/linux/roots.h"
 #include "agent/thread.h"
 #include "system_call.h"
 
@@ -35,6 +36,8 @@ static void record(enum lp_mapping_change change, const void *address, size_t si
 /* Address space that is merely reserved is no memory. */
 static LP_ALWAYS_INLINE void *map(void *hint, size_t size, int protection, int flags, int fd, off_t offset) {
     void *memory = LP_NEXT(mmap)(hint, size, protection, flags, fd, offset);
+    if (memory != MAP_FAILED && !(flags & MAP_FIXED) && is_allocators(LP_OWN_FRAME()))
+        lp_note_allocator_memory((struct lp_range){(uintptr_t)memory, (uintptr_t)memory + size});
     bool counts = flags & MAP_ANONYMOUS && protection != PROT_NONE;
     if (memory != MAP_FAILED && (counts || flags & MAP_FIXED))
         record(counts ? LP_MAPPING_ADDED : LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());
@@ -52,6 +55,8 @@ LP_EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int f
 }
 
 LP_EXPORT int munmap(void *memory, size_t size) {
+    if (is_allocators(LP_OWN_FRAME()))
+        lp_forget_allocator_memory((struct lp_range){(uintptr_t)memory, (uintptr_t)memory + size});
     if ((uintptr_t)memory % LP_PAGE_SIZE == 0)
         record(LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());
     return LP_NEXT(munmap)(memory, size);

@@ -2,11 +2,11 @@
 
 #include <sys/mman.h>
 
-#include "agent/linux/area.h"
 #include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/disguise.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/mailbox.h"
 #include "agent/linux/next.h"
 #include "system_call.h"
 
@@ -18,25 +18,16 @@ static void notice(enum lp_notice what) {
 
 /* NULL if the collector has gone. */
 static const struct lp_mailbox *ask(const struct lp_module *module, uint32_t flags, uint32_t offset) {
-    struct lp_ring *ring = &lp_self.thread->events;
-    struct lp_mailbox *mailbox = &lp_own_area()->slot->mailbox;
-    uint32_t serial = mailbox->answered + 1;
-    struct lp_plan_request_record *request = lp_ring_begin(ring, LP_RECORD_PLAN_REQUEST, sizeof *request, serial);
+    struct lp_plan_request_record *request = lp_request_begin(LP_RECORD_PLAN_REQUEST, sizeof *request);
     if (!request)
         return NULL;
     *request = (struct lp_plan_request_record){request->record, module->range.start, offset, flags};
-    lp_ring_end(ring, &request->record);
-    for (uint32_t answered; (answered = mailbox->answered) != serial; lp_os_wait(&mailbox->answered, answered)) {
-        if (!lp_agent_is_recording())
-            return NULL;
-        lp_agent_ring_doorbell();
-    }
-    return mailbox;
+    return lp_request_send(&request->record);
 }
 
 static struct lp_bundle *fetch(const struct lp_module *module, uint32_t flags, uint32_t *size) {
     const struct lp_mailbox *mailbox = ask(module, flags, 0);
-    if (!mailbox || !(*size = mailbox->bundle_size))
+    if (!mailbox || !(*size = mailbox->size))
         return NULL;
     uint8_t *bundle = lp_bundle_map(module, *size, flags);
     if (!bundle)

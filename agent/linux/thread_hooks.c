@@ -4,6 +4,7 @@
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
+#include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
 
 static size_t stack_size_of(const pthread_attr_t *attributes) {
@@ -43,6 +44,8 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
     /* libc keeps a thread's descriptor at the top of its stack. */
     uintptr_t top = (uintptr_t)pthread_self();
     lp_self.home = (struct lp_range){top - area->start.stack_size, top};
+    if (lp_agent.settings.scans_leaks)
+        lp_note_thread_stack(lp_self.home);
     lp_thread_signals.blocked_with = area->start.blocked_with;
     if (lp_self.thread)
         lp_area_release(area); /* a signal handler or a sanitizer's own start routine has allocated already */

@@ -1,6 +1,7 @@
 /* What the agent knows about x86-64 frames and registers. Context: signal-safe. */
 #pragma once
 
+#include <errno.h>
 #include <ucontext.h>
 
 #include "agent/guest.h"
@@ -15,6 +16,18 @@ enum {
 
 /* The frame record of the function that uses this, which the compiler then has to make. */
 #define LP_OWN_FRAME() ((uintptr_t)__builtin_frame_address(0))
+
+/* Below its frame record, a function that saves all that its callers keep has this much. */
+enum {
+    LP_KEPT_REGISTERS_SIZE = 5 * 8
+};
+
+/* Where glibc's descriptor of a thread has the table of its TLS blocks, and its id, which a join sets to -1. */
+enum {
+    LP_DESCRIPTOR_TLS_TABLE = 8,
+    LP_DESCRIPTOR_TID = 720,
+    LP_DESCRIPTOR_SIZE = 2304
+};
 
 /* A function may keep this much below its stack pointer. */
 enum {
@@ -36,6 +49,28 @@ void lp_registers_undo_call(struct lp_registers *registers);
 /* Whether the thread was on its way back from a system call, which leaves its return address in rcx. */
 static inline bool lp_context_left_system_call(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline bool lp_context_was_interrupted(const ucontext_t *context) {
+    return lp_context_left_system_call(context) && context->uc_mcontext.gregs[REG_RAX] == -EINTR;
+}
+
+/* Also where the call is about to be made again. */
+static inline bool lp_context_is_in_system_call(const ucontext_t *context) {
+    return (uintptr_t)(context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP]) <= 2;
+}
+
+static inline uintptr_t lp_context_stack_pointer(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+static inline struct lp_range lp_context_registers(const ucontext_t *context) {
+    return (struct lp_range){(uintptr_t)context->uc_mcontext.gregs, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP]};
+}
+
+static inline struct lp_range lp_context_vectors(const ucontext_t *context) {
+    const struct _libc_fpstate *state = context->uc_mcontext.fpregs;
+    return state ? (struct lp_range){(uintptr_t)state->_xmm, (uintptr_t)(state->_xmm + 16)} : (struct lp_range){0};
 }
 
 /* The registers that outlive a call, as they are at this point of the calling function. */

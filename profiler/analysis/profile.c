@@ -2,19 +2,6 @@
 
 #include "base/memory.h"
 
-/* What one stack has allocated in one process. */
-struct tally {
-    uint64_t allocations, bytes, temporary, live_count, live_bytes;
-    uint64_t bytes_at_peak, peak_number; /* good only if that is the number of the latest peak */
-    uint32_t stack;
-};
-
-struct lp_heap_tally {
-    LP_VECTOR(struct tally) tallies;
-    struct lp_map place_of_stack; /* in `tallies`, plus one */
-    uint64_t live_bytes, peak_bytes, peak_time, peak_number;
-};
-
 static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
     uint64_t place = lp_map_get(&profile->place_of_stack, stack);
     if (!place) {
@@ -24,59 +11,26 @@ static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
     return &profile->stacks.items[place - 1].costs;
 }
 
-static uint32_t find_tally(struct lp_heap_tally *heap, uint32_t stack) {
-    uint64_t place = lp_map_get(&heap->place_of_stack, stack);
-    if (!place) {
-        LP_VECTOR_PUSH(&heap->tallies, {.stack = stack});
-        lp_map_put(&heap->place_of_stack, stack, place = heap->tallies.count);
-    }
-    return (uint32_t)place - 1;
-}
-
-/* A stack that has not changed since the peak still holds what it held then, so the peak is noted only when one is
- * about to change. Copying all of them at each new peak would take quadratic time in a growing heap. */
-static inline uint64_t bytes_at_peak(const struct lp_heap_tally *heap, const struct tally *tally) {
-    return tally->peak_number == heap->peak_number ? tally->bytes_at_peak : tally->live_bytes;
-}
-
-static inline struct tally *tally_to_change(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
-                                            uint32_t stack) {
+static inline struct lp_tally *tally_to_change(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
+                                               uint32_t stack) {
     struct lp_tally_hint *hint = &profile->hints.items[stack];
     if (LP_UNLIKELY(hint->process != process))
-        *hint = (struct lp_tally_hint){process, find_tally(heap, stack)};
-    struct tally *tally = &heap->tallies.items[hint->place];
-    tally->bytes_at_peak = bytes_at_peak(heap, tally);
-    tally->peak_number = heap->peak_number;
-    return tally;
+        *hint = (struct lp_tally_hint){process, lp_tally_place(heap, stack)};
+    return lp_tally_to_change(heap, hint->place);
 }
 
-static inline void count_block(struct lp_heap_tally *heap, struct tally *tally, const struct lp_event *event) {
-    tally->live_count++;
-    tally->live_bytes += event->amount;
-    heap->live_bytes += event->amount;
-}
-
-static inline void count_allocation(struct lp_profile *profile, struct lp_heap_tally *heap, struct tally *tally,
+static inline void count_allocation(struct lp_profile *profile, struct lp_heap_tally *heap, struct lp_tally *tally,
                                     const struct lp_event *event) {
-    tally->allocations++;
-    tally->bytes += event->amount;
-    count_block(heap, tally, event);
-    if (heap->live_bytes > heap->peak_bytes) {
-        heap->peak_bytes = heap->live_bytes;
-        heap->peak_time = event->time;
-        heap->peak_number++;
-    }
+    lp_tally_allocation(heap, tally, event);
     profile->sizes[event->amount <= 1 ? 0 : 64 - __builtin_clzll(event->amount - 1)]++;
     struct lp_thread_profile *thread = &profile->threads.items[event->thread];
     thread->allocations++;
     thread->last_allocation = event->address;
 }
 
-static inline void count_free(struct lp_profile *profile, struct lp_heap_tally *heap, struct tally *tally,
+static inline void count_free(struct lp_profile *profile, struct lp_heap_tally *heap, struct lp_tally *tally,
                               const struct lp_event *event) {
-    tally->live_count--;
-    tally->live_bytes -= event->amount;
-    heap->live_bytes -= event->amount;
+    lp_tally_free(heap, tally, event);
     struct lp_thread_profile *thread = &profile->threads.items[event->thread];
     bool is_temporary = thread->last_allocation == event->address;
     tally->temporary += is_temporary;
@@ -133,9 +87,11 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
     if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
         take(&profile->pools[event->subject]->sink, process, event, 1);
     else if (event->kind == LP_EVENT_REMAINDER)
-        count_block(heap, tally_to_change(profile, process, heap, event->stack), event);
+        lp_tally_block(heap, tally_to_change(profile, process, heap, event->stack), event);
     else if (event->kind <= LP_EVENT_CPU_TIME)
         count_cpu_time(profile, process, event);
+    else if (event->kind == LP_EVENT_LEAK)
+        lp_leaks_add(&profile->leaks, process, event);
     else if (lp_event_is_of_lock(event->kind))
         lp_lock_profile_take(&profile->locks, event);
     if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(profile->catalog->locks.items[event->subject].kind))
@@ -165,7 +121,7 @@ static void take_peak(struct lp_profile *profile, uint32_t process, const struct
     LP_VECTOR_EACH (entry, &profile->stacks)
         entry->costs.of[LP_METRIC_PEAK_BYTES] = 0;
     LP_VECTOR_EACH (tally, &heap->tallies)
-        costs_of(profile, tally->stack)->of[LP_METRIC_PEAK_BYTES] = bytes_at_peak(heap, tally);
+        costs_of(profile, tally->stack)->of[LP_METRIC_PEAK_BYTES] = lp_tally_bytes_at_peak(heap, tally);
     profile->total.of[LP_METRIC_PEAK_BYTES] = heap->peak_bytes;
     profile->peak_process = process;
 }
@@ -173,8 +129,7 @@ static void take_peak(struct lp_profile *profile, uint32_t process, const struct
 static void drop_heap(struct lp_process_profile *process) {
     if (!process->heap)
         return;
-    LP_VECTOR_DEINIT(&process->heap->tallies);
-    lp_map_deinit(&process->heap->place_of_stack);
+    lp_heap_tally_deinit(process->heap);
     free(process->heap);
     process->heap = NULL;
 }
@@ -222,11 +177,32 @@ void lp_profile_deinit(struct lp_profile *profile) {
     }
     lp_zone_profile_deinit(&profile->zones);
     lp_lock_profile_deinit(&profile->locks);
+    lp_leaks_deinit(&profile->leaks);
     LP_VECTOR_DEINIT(&profile->processes);
     LP_VECTOR_DEINIT(&profile->threads);
     LP_VECTOR_DEINIT(&profile->stacks);
     LP_VECTOR_DEINIT(&profile->hints);
     lp_map_deinit(&profile->place_of_stack);
+}
+
+void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions) {
+    profile->suppressions = suppressions;
+    LP_VECTOR_EACH (leak, &profile->leaks.list) {
+        if (suppressions && lp_suppressions_excuse(suppressions, profile->catalog, leak))
+            continue;
+        struct lp_costs *costs = costs_of(profile, leak->stack);
+        add(profile, leak->owner, costs, LP_METRIC_LEAKED_ALLOCATIONS, leak->blocks);
+        add(profile, leak->owner, costs, LP_METRIC_LEAKED_BYTES, leak->bytes);
+        add(profile, leak->owner, costs, LP_METRIC_INDIRECT_BYTES, leak->leader ? leak->bytes : 0);
+    }
+}
+
+size_t lp_profile_count_unscanned(const struct lp_profile *profile) {
+    size_t count = 0;
+    for (size_t id = 1; id < profile->processes.count; id++)
+        count +=
+            profile->processes.items[id].is_selected && lp_process_lacks_scan(&profile->catalog->processes.items[id]);
+    return count;
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

@@ -2,8 +2,10 @@
  * every process. Ownership: borrows the catalog and the selection. Context: the source's thread. */
 #pragma once
 
+#include "profiler/analysis/heap_tally.h"
 #include "profiler/analysis/lock_profile.h"
 #include "profiler/analysis/selection.h"
+#include "profiler/analysis/suppressions.h"
 #include "profiler/analysis/zone_profile.h"
 #include "profiler/event/event.h"
 
@@ -16,7 +18,10 @@ enum lp_metric {
     LP_METRIC_UNFREED_BYTES,
     LP_METRIC_CPU, /* nanoseconds, without limpet's own */
     LP_METRIC_SAMPLES,
-    LP_METRIC_LOCK_WAIT, /* nanoseconds of contention */
+    LP_METRIC_LOCK_WAIT,          /* nanoseconds of contention */
+    LP_METRIC_LEAKED_ALLOCATIONS, /* these three after lp_profile_count_leaks() */
+    LP_METRIC_LEAKED_BYTES,
+    LP_METRIC_INDIRECT_BYTES, /* the part of those that only other lost blocks point to */
     LP_METRIC_COUNT,
 };
 
@@ -65,6 +70,9 @@ struct lp_profile {
     struct lp_zone_profile zones;
     struct lp_lock_profile locks;
 
+    struct lp_leaks leaks;                      /* by process */
+    const struct lp_suppressions *suppressions; /* or NULL */
+
     struct lp_costs total;
     uint64_t kernel_time, limpet_time;
     uint64_t sizes[LP_SIZE_BUCKETS];
@@ -81,6 +89,12 @@ struct lp_profile {
 void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalog,
                      const struct lp_selection *selection);
 void lp_profile_deinit(struct lp_profile *profile);
+
+/* Adds up the leaks that are not excused. Borrows the suppressions, which may be NULL. pre: the frames are resolved. */
+void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions);
+
+/* How many of the selected processes may have leaks that are not known. */
+size_t lp_profile_count_unscanned(const struct lp_profile *profile);
 
 /* Whether the heap of any selected process was recorded. */
 bool lp_profile_has_heap(const struct lp_profile *profile);

@@ -20,11 +20,13 @@ enum entry_kind {
     POOL,
     DEADLOCK_STEP,
     ZONE_ENTRY,
+    UNRECORDED,
     ENTRY_KIND_COUNT
 };
 enum process_flag {
     RSS_IS_FINAL = 1,
-    HAS_HEAP = 2
+    HAS_HEAP = 2,
+    HAS_GAPS = 4
 };
 enum {
     ENOUGH_FOR_A_BLOCK = 1 << 20
@@ -50,6 +52,7 @@ static const size_t RECORDING_FIELDS[] = {
     offsetof(struct lp_recording, min_zone),
     offsetof(struct lp_recording, tick),
     offsetof(struct lp_recording, machine),
+    offsetof(struct lp_recording, scans_leaks),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {
@@ -113,9 +116,11 @@ static void encode_locations(const struct lp_catalog *catalog, size_t index, str
 static void encode_process(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     uint32_t id = catalog->changed_processes.items[index];
     const struct lp_process *process = &catalog->processes.items[id];
-    uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0);
+    uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0) |
+                     (process->has_gaps ? HAS_GAPS : 0);
     PUT_NUMBERS(out, id, process->parent, process->pid, process->start_time, process->end_time, process->ending,
-                process->code, process->cpu_time, process->peak_rss, flags, process->path, process->command.count);
+                process->code, process->cpu_time, process->peak_rss, flags, process->scan, process->path,
+                process->command.count);
     LP_VECTOR_EACH (argument, &process->command)
         lp_buffer_put_varint(out, *argument);
 }
@@ -161,6 +166,10 @@ static void encode_pool(const struct lp_catalog *catalog, size_t index, struct l
     PUT_NUMBERS(out, catalog->pools.items[index]);
 }
 
+static void encode_unrecorded(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    PUT_NUMBERS(out, catalog->unrecorded.items[index].parent, catalog->unrecorded.items[index].path);
+}
+
 static void encode_deadlock_step(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_deadlock_step *step = &catalog->deadlocks.items[index];
     PUT_NUMBERS(out, step->cycle, step->thread, step->lock, step->stack, step->holder, step->holder_site);
@@ -192,6 +201,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {ZONE_ENTRY, &progress->called_zones, catalog->called_zones.count, encode_zone_entry},
         {LOCK, &progress->locks, catalog->locks.count, encode_lock},
         {POOL, &progress->pools, catalog->pools.count, encode_pool},
+        {UNRECORDED, &progress->unrecorded, catalog->unrecorded.count, encode_unrecorded},
         {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
     };
     size_t start = out->size;
@@ -322,6 +332,8 @@ static void decode_process(struct decoder *decoder) {
     uint64_t flags = lp_take_varint(&decoder->in);
     process->peak_rss_is_final = flags & RSS_IS_FINAL;
     process->has_heap = flags & HAS_HEAP;
+    process->has_gaps = flags & HAS_GAPS;
+    process->scan = take_index(decoder, LP_SCAN_RESULT_COUNT);
     process->path = take_string(decoder);
     process->command.count = 0;
     for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--)
@@ -388,6 +400,12 @@ static void decode_pool(struct decoder *decoder) {
         lp_cursor_fail(&decoder->in);
 }
 
+static void decode_unrecorded(struct decoder *decoder) {
+    struct lp_unrecorded_program program = {.parent = take_index(decoder, decoder->catalog->processes.count)};
+    program.path = take_string(decoder);
+    LP_VECTOR_PUSH(&decoder->catalog->unrecorded, program);
+}
+
 static void decode_deadlock_step(struct decoder *decoder) {
     struct lp_catalog *catalog = decoder->catalog;
     struct lp_deadlock_step step = {.cycle = take_number(decoder)};
@@ -417,6 +435,7 @@ bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
         [POOL] = decode_pool,
         [DEADLOCK_STEP] = decode_deadlock_step,
         [ZONE_ENTRY] = decode_zone_entry,
+        [UNRECORDED] = decode_unrecorded,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

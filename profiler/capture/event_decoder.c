@@ -128,6 +128,8 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
         return catalog->zones.count;
     case LP_EVENT_ZONE_TEXT:
         return lp_strings_count(&catalog->strings);
+    case LP_EVENT_LEAK:
+        return catalog->stacks.count + 1;
     case LP_EVENT_FIBER:
     case LP_EVENT_RAN:
         return UINT32_MAX;

@@ -46,6 +46,7 @@ static void describe_recording(struct lp_catalog *catalog, const struct lp_setti
         .sample_period = settings->sample_period,
         .waits_for_children = plan->waits_for_children,
         .locks = settings->locks,
+        .scans_leaks = settings->scans_leaks,
         .records_zones = plan->records_zones,
         .records_waits = settings->records_waits,
         .records_frames = plan->records_frames,
@@ -251,8 +252,8 @@ void lp_collector_run(struct lp_collector *collector) {
 }
 
 void lp_collector_pause(struct lp_collector *collector, bool is_paused) {
-    collector->tree.collection->is_paused = is_paused;
-    collector->tree.collection->has_paused |= is_paused;
+    collector->collection.is_paused = is_paused;
+    collector->collection.has_paused |= is_paused;
     if (!atomic_exchange(&lp_station_arena(collector->station)->is_paused, is_paused) && is_paused)
         collector->has_new_pause = true;
 }

@@ -53,6 +53,7 @@ void lp_image_destroy(struct lp_image *image) {
     LP_VECTOR_DEINIT(&image->mapped.ranges);
     lp_image_calls_deinit(&image->calls);
     lp_image_locks_deinit(&image->locks);
+    lp_leak_scan_deinit(&image->scan);
     lp_address_space_deinit(&image->space);
     lp_map_deinit(&image->thread_of_tid);
     lp_map_deinit(&image->early_name_of_tid);
@@ -206,6 +207,7 @@ static void count_losses(struct lp_image *image, struct lp_stream *stream, uint6
         /* How much each fault cost is unknown, but it was at least one record. */
         *total += stream->ring.faults - stream->faults_counted;
         stream->faults_counted = stream->ring.faults;
+        lp_catalog_edit_process(catalog, image->process)->has_gaps = true;
         lp_catalog_warn(catalog, image->process, "overwritten",
                         "%s wrote over limpet's buffers, so its figures are not to be trusted",
                         lp_process_name(catalog, image->process));
@@ -236,4 +238,5 @@ void lp_image_finish(struct lp_image *image, uint64_t time) {
     image->time = LP_MAX(image->time, time);
     lp_locks_finish(image);
     lp_calls_finish(image);
+    lp_leaks_finish(image);
 }

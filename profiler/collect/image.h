@@ -7,6 +7,7 @@
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/hook_table.h"
+#include "profiler/collect/leaks.h"
 #include "profiler/collect/locks.h"
 #include "profiler/collect/mapped_memory.h"
 #include "profiler/collect/ring_reader.h"
@@ -24,7 +25,8 @@ struct lp_collection {
     struct lp_hook_table hooks;
     struct lp_map lock_of_identity;
     uint32_t deadlock_count;
-    _Atomic bool is_paused, has_paused;                /* any thread may set them */
+    _Atomic bool is_paused, has_paused; /* any thread may set them */
+    bool has_missed_thread;
     uint64_t record[LP_CHUNK_SIZE / sizeof(uint64_t)]; /* the one being read */
 };
 
@@ -76,6 +78,7 @@ struct lp_image {
     struct lp_mapped_memory mapped;
     struct lp_image_calls calls;
     struct lp_image_locks locks;
+    struct lp_leak_scan scan;
     struct lp_address_space space;
     struct lp_map thread_of_tid, early_name_of_tid;
     uint32_t threads_begun, nameless_thread;

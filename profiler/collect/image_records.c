@@ -234,7 +234,7 @@ static bool read_plan_request(const struct reading *reading) {
     size_t size = plan ? plan->bundle_size : 0;
     if (request->offset < size)
         memcpy(mailbox->part, plan->bundle + request->offset, LP_MIN(size - request->offset, sizeof mailbox->part));
-    mailbox->bundle_size = (uint32_t)size;
+    mailbox->size = (uint32_t)size;
     mailbox->answered = request->record.detail;
     lp_station_wake(&mailbox->answered);
     return true;
@@ -278,6 +278,18 @@ static bool read_lock(const struct reading *reading) {
     return lp_locks_read(reading->image, reading->stream, (const void *)reading->record);
 }
 
+static bool read_blocks_request(const struct reading *reading) {
+    return lp_leaks_answer(reading->image, reading->stream->lane->mailbox, (const void *)reading->record);
+}
+
+static bool read_lost_blocks(const struct reading *reading) {
+    return lp_leaks_read(reading->image, (const void *)reading->record);
+}
+
+static bool read_scan_end(const struct reading *reading) {
+    return lp_leaks_end_scan(reading->image, reading->stream->lane, reading->record->detail);
+}
+
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record) {
     static const struct {
         bool (*read)(const struct reading *);
@@ -304,6 +316,9 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_JUMP] = {read_place, sizeof(struct lp_place_record)},
         [LP_RECORD_MAPPING] = {read_mapping, sizeof(struct lp_mapping_record)},
         [LP_RECORD_LOCK] = {read_lock, sizeof(struct lp_lock_record)},
+        [LP_RECORD_BLOCKS_REQUEST] = {read_blocks_request, sizeof(struct lp_blocks_request_record)},
+        [LP_RECORD_LOST_BLOCKS] = {read_lost_blocks},
+        [LP_RECORD_SCAN_END] = {read_scan_end},
     };
     uint8_t kind = (uint8_t)record->stamp;
     return kind < LP_COUNT(kinds) && kinds[kind].read && record->size >= kinds[kind].least_size &&

@@ -36,6 +36,9 @@ static const struct {
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {
+    if (notice == LP_NOTICE_NO_CLOCK || notice == LP_NOTICE_DEEP_BINDING || notice == LP_NOTICE_NAMESPACE ||
+        notice == LP_NOTICE_SHELL_OUT_OF_REACH || notice == LP_NOTICE_SHARED_TLS)
+        lp_catalog_edit_process(catalog, process)->has_gaps = true;
     lp_catalog_warn(catalog, process, NOTICES[notice].code, "%s %s", lp_process_name(catalog, process),
                     NOTICES[notice].text);
 }

@@ -41,6 +41,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->zones);
     LP_VECTOR_DEINIT(&catalog->locks);
     LP_VECTOR_DEINIT(&catalog->pools);
+    LP_VECTOR_DEINIT(&catalog->unrecorded);
     LP_VECTOR_DEINIT(&catalog->deadlocks);
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
@@ -95,6 +96,22 @@ void lp_catalog_warn(struct lp_catalog *catalog, uint32_t process, const char *c
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {
     const struct lp_process *entry = &catalog->processes.items[process];
     return entry->command.count ? lp_path_name(lp_catalog_text(catalog, entry->command.items[0])) : "?";
+}
+
+const char *lp_why_not_scanned(const struct lp_process *process) {
+    static const char *const reasons[LP_SCAN_RESULT_COUNT] = {
+        [LP_SCAN_NO_PROC] = "it could not read /proc",
+        [LP_SCAN_NO_MEMORY] = "it had no memory to spare",
+        [LP_SCAN_RESTLESS_THREAD] = "one of its threads would not stop",
+        [LP_SCAN_OWN_ALLOCATOR] = "it has an allocator of its own",
+    };
+    if (!process->has_heap)
+        return "its heap was not recorded";
+    if (reasons[process->scan])
+        return reasons[process->scan];
+    return process->ending == LP_ENDING_SIGNAL          ? "it died by a signal"
+           : process->ending == LP_ENDING_STILL_RUNNING ? "it was still running"
+                                                        : "it did not end by exit or _exit";
 }
 
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {

@@ -11,6 +11,7 @@
 #include "symbolizer/elf_file.h"
 #include "symbolizer/symbolizer.h"
 #include "wire/hook_plan.h"
+#include "wire/leaks.h"
 #include "wire/settings.h"
 
 enum lp_module_kind {
@@ -75,6 +76,21 @@ struct lp_process {
     uint64_t peak_rss;      /* 0 if unknown */
     bool peak_rss_is_final; /* otherwise the true peak may be higher */
     bool has_heap;          /* its allocations were recorded */
+    bool has_gaps;          /* some of them were not; a warning says why */
+    enum lp_scan_result scan;
+};
+
+/* What exec does away with is no leak. */
+static inline bool lp_process_lacks_scan(const struct lp_process *process) {
+    return process->scan != LP_SCAN_DONE && process->ending != LP_ENDING_EXEC;
+}
+
+/* As in "it was killed". pre: it lacks a scan. */
+const char *lp_why_not_scanned(const struct lp_process *process);
+
+/* A program that was started, and that the agent did not get into. */
+struct lp_unrecorded_program {
+    uint32_t parent, path; /* a process or 0, and a string */
 };
 
 struct lp_thread {
@@ -155,6 +171,7 @@ struct lp_recording {
     uint64_t min_zone; /* briefer calls are only in tallies */
     uint64_t tick;     /* a POSIX timer fires no more often than this */
     uint64_t machine;  /* the processor, by its number in ELF */
+    uint64_t scans_leaks;
 };
 
 struct lp_catalog {
@@ -168,7 +185,8 @@ struct lp_catalog {
     LP_VECTOR(struct lp_thread) threads;
     LP_VECTOR(struct lp_zone) zones;
     LP_VECTOR(struct lp_lock) locks;
-    LP_VECTOR(uint32_t) pools; /* their names; these four count from 0 */
+    LP_VECTOR(uint32_t) pools; /* their names; these five count from 0 */
+    LP_VECTOR(struct lp_unrecorded_program) unrecorded;
     LP_VECTOR(struct lp_deadlock_step) deadlocks;
     LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;

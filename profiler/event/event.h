@@ -56,6 +56,10 @@ enum lp_event_kind {
 
     LP_EVENT_PAUSE, /* nothing new is recorded for a while */
 
+    /* Nothing points to this live block of the heap. The subject is 0, or if only a lost block leads to it, the stack
+     * of the first of those plus one. */
+    LP_EVENT_LEAK,
+
     LP_EVENT_KIND_COUNT
 };
 

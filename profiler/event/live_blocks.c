@@ -74,17 +74,23 @@ bool lp_live_blocks_add_slowly(struct lp_live_blocks *blocks, uint64_t address, 
     return true;
 }
 
+static struct lp_block block_in(const struct lp_live_blocks *blocks, const struct lp_block_cell *cell,
+                                uint64_t address) {
+    uint32_t size = cell->place >> LP_HEAP_PAGE_BITS;
+    return (struct lp_block){size == LP_CELL_SIZE_LARGE ? lp_map_get(&blocks->large_sizes, address) : size - 1,
+                             cell->stack};
+}
+
 /* The last block of the page that starts at or before `address`. */
 static bool find_in_page(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret) {
     const struct lp_heap_page *page = lp_heap_page_of(blocks, address);
     uint32_t offset = address & LP_HEAP_PAGE_MASK;
     for (size_t i = page->count ? (offset >> page->shift) + 1 : 0; i-- > 0;) {
-        uint32_t place = page->cells[i].place, size = place >> LP_HEAP_PAGE_BITS;
+        uint32_t place = page->cells[i].place;
         if (!place || (place & LP_HEAP_PAGE_MASK) > offset)
             continue;
         *start = address - offset + (place & LP_HEAP_PAGE_MASK);
-        *ret = (struct lp_block){size == LP_CELL_SIZE_LARGE ? lp_map_get(&blocks->large_sizes, *start) : size - 1,
-                                 page->cells[i].stack};
+        *ret = block_in(blocks, &page->cells[i], *start);
         return true;
     }
     return false;
@@ -102,13 +108,15 @@ bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, 
     return false;
 }
 
-void lp_live_blocks_each(const struct lp_live_blocks *blocks, void (*visit)(void *context, uint64_t address),
-                         void *context) {
+void lp_live_blocks_each(const struct lp_live_blocks *blocks,
+                         void (*visit)(void *context, uint64_t address, struct lp_block block), void *context) {
     for (size_t at = 0; at < blocks->page_capacity; at++) {
         const struct lp_heap_page *page = &blocks->pages[at];
-        for (size_t i = 0; page->count && i < cell_count(page->shift); i++)
+        for (size_t i = 0; page->count && i < cell_count(page->shift); i++) {
+            uint64_t address = page->number << LP_HEAP_PAGE_BITS | (page->cells[i].place & LP_HEAP_PAGE_MASK);
             if (page->cells[i].place)
-                visit(context, page->number << LP_HEAP_PAGE_BITS | (page->cells[i].place & LP_HEAP_PAGE_MASK));
+                visit(context, address, block_in(blocks, &page->cells[i], address));
+        }
     }
 }
 

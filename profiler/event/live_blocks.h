@@ -88,8 +88,8 @@ static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret);
 
 /* In no order. The table must not change meanwhile. */
-void lp_live_blocks_each(const struct lp_live_blocks *blocks, void (*visit)(void *context, uint64_t address),
-                         void *context);
+void lp_live_blocks_each(const struct lp_live_blocks *blocks,
+                         void (*visit)(void *context, uint64_t address, struct lp_block block), void *context);
 
 /* Leaves the table empty and usable. */
 void lp_live_blocks_deinit(struct lp_live_blocks *blocks);

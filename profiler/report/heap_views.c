@@ -1,4 +1,4 @@
-/* The heap view and the peak view. */
+/* The views of the heap: heap, peak and leaks. */
 #include "base/buffer.h"
 #include "profiler/report/parts.h"
 
@@ -13,6 +13,8 @@ static const char *title_of(enum lp_metric metric) {
         [LP_METRIC_ALLOCATIONS] = "Count",          [LP_METRIC_ALLOCATED_BYTES] = "Bytes",
         [LP_METRIC_TEMPORARY] = "Temporary",        [LP_METRIC_PEAK_BYTES] = "At peak",
         [LP_METRIC_UNFREED_ALLOCATIONS] = "Blocks", [LP_METRIC_UNFREED_BYTES] = "Unfreed",
+        [LP_METRIC_LEAKED_ALLOCATIONS] = "Blocks",  [LP_METRIC_LEAKED_BYTES] = "Lost",
+        [LP_METRIC_INDIRECT_BYTES] = "Indirectly",
     };
     return titles[metric];
 }
@@ -99,5 +101,32 @@ void lp_report_heap(struct lp_report *report) {
 void lp_report_peak(struct lp_report *report) {
     lp_print_totals(report, LP_TOTALS_PEAK);
     print_sites(report, &(struct site_list){"Live at the peak", 1, {LP_METRIC_PEAK_BYTES}});
+    lp_print_warnings(report, SIZE_MAX);
+}
+
+static void print_suppressions(const struct lp_report *report, const struct lp_suppressions *suppressions) {
+    static const struct lp_table_column columns[] = {{"Excused", LP_RIGHT},
+                                                     {"Blocks", LP_RIGHT},
+                                                     {"Pattern", LP_LEFT_CUT, LP_NAME},
+                                                     {NULL, LP_LEFT_SHRINKING, LP_FAINT}};
+    struct lp_table table = {0};
+    for (size_t i = 0; i < LP_COUNT(columns); i++)
+        lp_table_add_column(&table, columns[i]);
+    LP_VECTOR_EACH (each, &suppressions->list) {
+        lp_table_add(&table, "%s", each->blocks ? lp_show_bytes(each->bytes).text : "unused");
+        lp_table_add(&table, "%s", each->blocks ? lp_show_count(each->blocks).text : "");
+        lp_table_add(&table, "%s", each->pattern);
+        lp_table_add(&table, "%s", each->place);
+    }
+    lp_print_titled(report, "Suppressions", &table);
+}
+
+void lp_report_leaks(struct lp_report *report) {
+    lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_LEAKS);
+    print_sites(report,
+                &(struct site_list){
+                    "Leaks", 3, {LP_METRIC_LEAKED_BYTES, LP_METRIC_INDIRECT_BYTES, LP_METRIC_LEAKED_ALLOCATIONS}});
+    if (report->profile->suppressions)
+        print_suppressions(report, report->profile->suppressions);
     lp_print_warnings(report, SIZE_MAX);
 }

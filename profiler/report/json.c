@@ -13,6 +13,12 @@ static void set_heap_costs(struct json_object *object, const struct lp_costs *co
     lp_json_set_count(object, "unfreed_bytes", costs->of[LP_METRIC_UNFREED_BYTES]);
 }
 
+static void set_leaks(struct json_object *object, const struct lp_costs *costs, bool is_known) {
+    lp_json_set_count_if(object, "leaked_allocations", is_known, costs->of[LP_METRIC_LEAKED_ALLOCATIONS]);
+    lp_json_set_count_if(object, "leaked_bytes", is_known, costs->of[LP_METRIC_LEAKED_BYTES]);
+    lp_json_set_count_if(object, "indirectly_leaked_bytes", is_known, costs->of[LP_METRIC_INDIRECT_BYTES]);
+}
+
 static void set_cpu_costs(struct json_object *object, const struct lp_costs *costs) {
     lp_json_set_count(object, "samples", costs->of[LP_METRIC_SAMPLES]);
     lp_json_set_seconds(object, "seconds", costs->of[LP_METRIC_CPU]);
@@ -28,6 +34,8 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
         struct json_object *entry = lp_json_append_object(list);
         lp_json_set_location(entry, catalog, &row->location, row->module);
         (grouping == LP_BY_SITE ? set_heap_costs : set_cpu_costs)(entry, &row->costs);
+        if (metric == LP_METRIC_LEAKED_BYTES)
+            set_leaks(entry, &row->costs, true);
     }
     LP_VECTOR_DEINIT(&rows);
 }
@@ -35,8 +43,10 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
 static void add_heap(struct lp_report *report, struct json_object *heap) {
     const struct lp_profile *profile = report->profile;
     set_heap_costs(heap, &profile->total);
-    lp_json_set_null(heap, "leaked_allocations");
-    lp_json_set_null(heap, "leaked_bytes");
+    /* A zero would call a process clean that has not been scanned. */
+    bool has_leaks = profile->pool == LP_POOL_HEAP && report->catalog->recording.scans_leaks &&
+                     (profile->total.of[LP_METRIC_LEAKED_ALLOCATIONS] || !lp_profile_count_unscanned(profile));
+    set_leaks(heap, &profile->total, has_leaks);
     lp_json_set_count_if(heap, "peak_process_id", profile->peak_process, profile->peak_process);
 
     struct json_object *sizes = lp_json_add_array(heap, "sizes");
@@ -51,6 +61,10 @@ static void add_heap(struct lp_report *report, struct json_object *heap) {
     add_ranking(report, heap, "by_allocated_bytes", LP_BY_SITE, LP_METRIC_ALLOCATED_BYTES);
     add_ranking(report, heap, "by_peak_bytes", LP_BY_SITE, LP_METRIC_PEAK_BYTES);
     add_ranking(report, heap, "by_unfreed_bytes", LP_BY_SITE, LP_METRIC_UNFREED_BYTES);
+    if (has_leaks)
+        add_ranking(report, heap, "by_leaked_bytes", LP_BY_SITE, LP_METRIC_LEAKED_BYTES);
+    else
+        lp_json_set_null(heap, "by_leaked_bytes");
 }
 
 static void add_cpu(struct lp_report *report, struct json_object *cpu) {
@@ -100,10 +114,13 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     lp_json_set_count_if(entry, "exit_status", process->ending == LP_ENDING_EXIT, process->code);
     lp_json_set_count_if(entry, "signal", process->ending == LP_ENDING_SIGNAL, process->code);
     lp_json_set_count_if(entry, "peak_rss_bytes", process->peak_rss_is_final, process->peak_rss);
-    if (process->has_heap)
-        set_heap_costs(lp_json_add_object(entry, "heap"), costs);
-    else
+    if (process->has_heap) {
+        struct json_object *heap = lp_json_add_object(entry, "heap");
+        set_heap_costs(heap, costs);
+        set_leaks(heap, costs, process->scan == LP_SCAN_DONE);
+    } else {
         lp_json_set_null(entry, "heap");
+    }
     if (lp_profile_has_cpu(report->profile))
         set_cpu_costs(lp_json_add_object(entry, "cpu"), costs);
     else
@@ -160,6 +177,7 @@ void lp_report_json(struct lp_report *report) {
         lp_json_set_null(document, "cpu");
     add_pools(report, lp_json_add_array(document, "pools"));
     lp_json_add_timeline(report, document);
+    lp_json_add_suppressions(document, report->profile->suppressions);
     add_processes(report, lp_json_add_array(document, "processes"));
 
     struct json_object *crashes = lp_json_add_array(document, "crashes");

@@ -40,3 +40,15 @@ void lp_json_set_stack(struct json_object *object, const struct lp_catalog *cata
         lp_json_set_flag(frame, "inlined", lp_stack_is_inlined(&cursor));
     }
 }
+
+void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions) {
+    struct json_object *list = lp_json_add_array(document, "suppressions");
+    for (size_t i = 0; suppressions && i < suppressions->list.count; i++) {
+        const struct lp_suppression *each = &suppressions->list.items[i];
+        struct json_object *entry = lp_json_append_object(list);
+        lp_json_set_text(entry, "pattern", each->pattern);
+        lp_json_set_text(entry, "place", each->place);
+        lp_json_set_count(entry, "allocations", each->blocks);
+        lp_json_set_count(entry, "bytes", each->bytes);
+    }
+}

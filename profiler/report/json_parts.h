@@ -16,5 +16,8 @@ void lp_json_set_location(struct json_object *object, const struct lp_catalog *c
 void lp_json_set_thread(struct json_object *object, const struct lp_catalog *catalog, uint32_t thread);
 void lp_json_set_stack(struct json_object *object, const struct lp_catalog *catalog, uint32_t stack);
 
+/* Accepts NULL. */
+void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions);
+
 /* For json.c, from json_timeline.c: zones, locks, frames and all that belongs to them. */
 void lp_json_add_timeline(struct lp_report *report, struct json_object *document);

@@ -44,6 +44,8 @@ struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value) {
     case LP_METRIC_ALLOCATED_BYTES:
     case LP_METRIC_PEAK_BYTES:
     case LP_METRIC_UNFREED_BYTES:
+    case LP_METRIC_LEAKED_BYTES:
+    case LP_METRIC_INDIRECT_BYTES:
         return lp_show_bytes(value);
     case LP_METRIC_CPU:
     case LP_METRIC_LOCK_WAIT:

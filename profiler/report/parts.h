@@ -12,7 +12,8 @@ enum lp_totals {
     LP_TOTALS_ZONES = 16,
     LP_TOTALS_LOCKS = 32,
     LP_TOTALS_FRAMES = 64,
-    LP_TOTALS_EXTRAS = 128, /* those of the last three that have something to say */
+    LP_TOTALS_LEAKS = 128,
+    LP_TOTALS_EXTRAS = 256, /* those of the last four that have something to say */
 };
 
 /* The command and how it ended, then the chosen lines of totals. */

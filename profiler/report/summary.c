@@ -74,8 +74,8 @@ static void add_locks(struct lp_report *report, struct lp_table *table) {
 void lp_report_summary(struct lp_report *report) {
     static const struct list lists[] = {
         {"By count", LP_BY_SITE, LP_METRIC_ALLOCATIONS}, {"By bytes", LP_BY_SITE, LP_METRIC_ALLOCATED_BYTES},
-        {"At peak", LP_BY_SITE, LP_METRIC_PEAK_BYTES},   {"CPU self", LP_BY_FUNCTION, LP_METRIC_CPU},
-        {"CPU total", LP_BY_CALLER, LP_METRIC_CPU},
+        {"At peak", LP_BY_SITE, LP_METRIC_PEAK_BYTES},   {"Leaked", LP_BY_SITE, LP_METRIC_LEAKED_BYTES},
+        {"CPU self", LP_BY_FUNCTION, LP_METRIC_CPU},     {"CPU total", LP_BY_CALLER, LP_METRIC_CPU},
     };
     lp_print_totals(report, LP_TOTALS_HEAP | LP_TOTALS_PEAK | LP_TOTALS_SIZES | LP_TOTALS_CPU | LP_TOTALS_EXTRAS);
 

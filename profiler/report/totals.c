@@ -73,6 +73,26 @@ static void print_heap(const struct lp_report *report) {
                lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
 }
 
+static void print_leaks(const struct lp_report *report) {
+    const uint64_t *total = report->profile->total.of;
+    size_t unscanned = lp_profile_count_unscanned(report->profile);
+    if (!report->catalog->recording.scans_leaks) {
+        print_line(report, "Leaks", "not looked for; record it again with --leaks");
+        return;
+    }
+    uint64_t blocks = total[LP_METRIC_LEAKED_ALLOCATIONS];
+    char *found = blocks ? lp_format("%s in %s block%s, of which %s indirectly",
+                                     lp_show_bytes(total[LP_METRIC_LEAKED_BYTES]).text, lp_show_count(blocks).text,
+                                     plural(blocks, "s"), lp_show_bytes(total[LP_METRIC_INDIRECT_BYTES]).text)
+                         : lp_strdup(unscanned ? "unknown" : "none");
+    if (unscanned)
+        print_line(report, "Leaks", "%s; %zu process%s not scanned", found, unscanned,
+                   unscanned == 1 ? " was" : "es were");
+    else
+        print_line(report, "Leaks", "%s", found);
+    free(found);
+}
+
 /* `start` is when the run began. */
 static void print_peak(const struct lp_report *report, uint64_t start) {
     const struct lp_profile *profile = report->profile;
@@ -219,6 +239,8 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
         print_heap(report);
     if (has_heap && which & LP_TOTALS_PEAK)
         print_peak(report, report->catalog->processes.items[first].start_time);
+    if (has_heap && which & (LP_TOTALS_LEAKS | (report->catalog->recording.scans_leaks ? LP_TOTALS_EXTRAS : 0)))
+        print_leaks(report);
     if (has_heap && which & LP_TOTALS_SIZES)
         print_sizes(report);
     if (which & LP_TOTALS_HEAP)

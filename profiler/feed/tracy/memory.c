@@ -111,7 +111,8 @@ struct freeing {
     struct lp_event event;
 };
 
-static void free_block(void *context, uint64_t address) {
+static void free_block(void *context, uint64_t address, struct lp_block block) {
+    (void)block;
     struct freeing *freeing = context;
     freeing->event.address = address;
     begin_event(freeing->replay, &freeing->event, LP_TRACY_FREE, LP_TRACY_FREE_NAMED);

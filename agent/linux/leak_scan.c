@@ -1,0 +1,113 @@
+#include "agent/linux/leak_scan.h"
+
+#include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/mailbox.h"
+#include "agent/linux/roots.h"
+#include "agent/linux/signals.h"
+
+/* It is mapped sparsely, and is never unmapped. */
+struct workspace {
+    struct lp_marker marker;
+    struct lp_memory_map map;
+    struct lp_parking parking;
+    struct lp_roots roots;
+    struct lp_parked_thread threads[LP_SLOTS_MAX];
+    struct lp_region regions[1 << 16];
+    struct lp_range holes[1 << 16];
+};
+
+static void scan_block(struct lp_marker *marker, struct lp_range range) {
+    lp_mark_safely(&((struct workspace *)marker)->map, marker, range, false);
+}
+
+static const struct lp_mailbox *ask(size_t first) {
+    struct lp_blocks_request_record *request = lp_request_begin(LP_RECORD_BLOCKS_REQUEST, sizeof *request);
+    if (!request)
+        return NULL;
+    request->first = first;
+    return lp_request_send(&request->record);
+}
+
+static bool fetch_blocks(struct workspace *work) {
+    const struct lp_mailbox *mailbox = ask(0);
+    size_t count = mailbox ? mailbox->size : 0, at_once = sizeof mailbox->part / sizeof(struct lp_scanned_block);
+    size_t size = count * (sizeof(struct lp_scanned_block) + 2 * sizeof(uint32_t));
+    struct lp_scanned_block *blocks = count ? lp_map(size) : NULL;
+    if (!blocks)
+        return mailbox && count == 0;
+    work->roots.heap_has_others = mailbox->flags & LP_BLOCKS_ARE_NOT_ALL;
+    for (size_t first = 0; first < count; first += at_once) {
+        if (first > 0 && !ask(first))
+            return false;
+        memcpy(blocks + first, mailbox->part, lp_least(count - first, at_once) * sizeof *blocks);
+    }
+    uint32_t *marks = (uint32_t *)(blocks + count);
+    work->marker = (struct lp_marker){blocks, count, marks, marks + count, 0, LP_MARK_REACHED, scan_block};
+    lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)blocks, (uintptr_t)blocks + size});
+    return true;
+}
+
+static void report_lost(struct lp_marker *marker, struct lp_ring *ring) {
+    static struct lp_lost_block batch[1024];
+    size_t count = 0;
+    for (uint32_t i = 0; i < marker->count; i++) {
+        if (marker->marks[i] != LP_MARK_REACHED)
+            batch[count++] = (struct lp_lost_block){i, lp_marker_leader(marker, i)};
+        if (count == LP_COUNT(batch) || (count > 0 && i + 1 == marker->count)) {
+            lp_ring_put(ring, LP_RECORD_LOST_BLOCKS, 0, batch, count * sizeof *batch);
+            count = 0;
+        }
+    }
+}
+
+static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *ring) {
+    if (!fetch_blocks(work))
+        return LP_SCAN_NO_MEMORY;
+    if (work->marker.count == 0)
+        return LP_SCAN_DONE;
+    bool has_map = lp_memory_map_read(&work->map);
+    if (has_map) {
+        lp_roots_mark(&work->roots, &work->marker);
+        lp_marker_finish(&work->marker);
+        report_lost(&work->marker, ring);
+    }
+    lp_memory_map_close(&work->map);
+    return has_map ? LP_SCAN_DONE : LP_SCAN_NO_PROC;
+}
+
+static enum lp_scan_result scan(uintptr_t sp, struct lp_ring *ring) {
+    struct workspace *work = lp_map(sizeof *work);
+    if (!work)
+        return LP_SCAN_NO_MEMORY;
+    work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};
+    work->parking = (struct lp_parking){work->threads, LP_COUNT(work->threads), 1};
+    work->threads[0] = (struct lp_parked_thread){.is_parked = true, .sp = sp, lp_self.home};
+    work->roots =
+        (struct lp_roots){&work->map, &work->parking, .holes = work->holes, .hole_capacity = LP_COUNT(work->holes)};
+    lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)work, (uintptr_t)(work + 1)});
+    enum lp_scan_result result = lp_park_others(&work->parking);
+    return result == LP_SCAN_DONE ? scan_parked(work, ring) : result;
+}
+
+void lp_scan_for_leaks(uintptr_t sp) {
+    static _Atomic uint32_t scanner; /* the image's id, since a child starts with its parent's memory */
+    if (!lp_agent.settings.records_heap)
+        return;
+    if (atomic_exchange(&scanner, lp_agent.image.id) == lp_agent.image.id) {
+        lp_await_release(); /* another thread exits too, and would end the process in the midst of the scan */
+        return;
+    }
+    /* No handler of the program's must run here while its other threads cannot. */
+    uint64_t mask = lp_change_true_mask(SIG_BLOCK, UINT64_MAX);
+    struct lp_ring *ring = lp_visit_begin();
+    if (ring) {
+        uint64_t cpu_time = lp_thread_cpu_time();
+        bool has_own_malloc = lp_object_defining(lp_first_object(), "malloc") != lp_own_object();
+        lp_ring_put(ring, LP_RECORD_SCAN_END, has_own_malloc ? LP_SCAN_OWN_ALLOCATOR : scan(sp, ring), NULL, 0);
+        lp_area_book_own_time(cpu_time);
+        lp_visit_end();
+    }
+    lp_release_others();
+    lp_change_true_mask(SIG_SETMASK, mask);
+}

@@ -1,0 +1,30 @@
+/* Holds the other threads still, at places where they are in no hook and in no allocator. Context: one thread, once. */
+#pragma once
+
+#include <ucontext.h>
+
+#include "agent/guest.h"
+#include "wire/leaks.h"
+
+struct lp_parked_thread {
+    uint32_t tid;
+    _Atomic bool is_parked;
+    bool is_excused;           /* it has ended, or it sleeps and takes no signal: then all its stack counts */
+    uintptr_t sp;              /* nothing below this is in use */
+    struct lp_range home;      /* its own stack, or empty */
+    struct lp_range registers; /* where they are saved */
+    struct lp_range vectors;
+};
+
+struct lp_parking {
+    struct lp_parked_thread *threads;
+    size_t capacity;
+    _Atomic size_t count;
+};
+
+/* `parking` and its threads must stay mapped for good, since a signal may come late. */
+enum lp_scan_result lp_park_others(struct lp_parking *parking);
+void lp_release_others(void);
+
+/* For any thread. */
+void lp_await_release(void);

@@ -1,0 +1,165 @@
+#include "agent/linux/roots.h"
+
+#include "agent/linux/area.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/module.h"
+#include "agent/linux/next.h"
+#include "system_call.h"
+
+/* What these tables lose counts as a root, which can hide a leak but never invent one. */
+static struct lp_range thread_stacks[4093], allocator_memory[4096];
+static _Atomic size_t allocator_memory_count;
+
+void lp_note_thread_stack(struct lp_range home) {
+    thread_stacks[home.end / LP_PAGE_SIZE % LP_COUNT(thread_stacks)] = home;
+}
+
+void lp_note_allocator_memory(struct lp_range range) {
+    size_t index = range.start < range.end ? allocator_memory_count++ : SIZE_MAX;
+    if (index < LP_COUNT(allocator_memory))
+        allocator_memory[index] = range;
+}
+
+void lp_forget_allocator_memory(struct lp_range gone) {
+    for (size_t i = 0, count = lp_least(allocator_memory_count, LP_COUNT(allocator_memory)); i < count; i++) {
+        struct lp_range range = allocator_memory[i];
+        if (range.start >= gone.end || range.end <= gone.start || range.start >= range.end)
+            continue;
+        allocator_memory[i].end = gone.start;
+        lp_note_allocator_memory((struct lp_range){gone.end, range.end});
+    }
+}
+
+void lp_roots_add_hole(struct lp_roots *roots, struct lp_range hole) {
+    if (hole.start < hole.end && roots->hole_count < roots->hole_capacity)
+        roots->holes[roots->hole_count++] = hole;
+}
+
+static void leave_module_out(struct lp_roots *roots, const struct link_map *object) {
+    struct lp_module module;
+    if (lp_module_at((uintptr_t)object->l_ld, &module))
+        lp_roots_add_hole(roots, module.range);
+}
+
+/* Each further heap of glibc is aligned to its greatest size, and begins with its arena and two sizes. */
+static void leave_arenas_out(struct lp_roots *roots, const struct lp_region *region) {
+    const uintptr_t heap_size = 64 << 20;
+    if (region->kind == LP_REGION_BREAK)
+        lp_roots_add_hole(roots, region->range);
+    for (uintptr_t at = (region->range.start + heap_size - 1) & -heap_size;
+         region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
+        uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
+        if (arena > heap_size && arena % heap_size - 32 <= 32 && size > 0 && size <= usable && usable <= heap_size &&
+            (size | usable) % LP_PAGE_SIZE == 0)
+            lp_roots_add_hole(roots, (struct lp_range){at, at + usable});
+    }
+}
+
+static void leave_allocator_out(struct lp_roots *roots) {
+    if (lp_next.allocator != lp_next.libc)
+        leave_module_out(roots, lp_next.allocator);
+    if (roots->heap_has_others)
+        return;
+    for (size_t i = 0; i < roots->map->count; i++)
+        leave_arenas_out(roots, &roots->map->regions[i]);
+    for (size_t i = 0; i < lp_least(allocator_memory_count, LP_COUNT(allocator_memory)); i++)
+        lp_roots_add_hole(roots, allocator_memory[i]);
+}
+
+static void mark_value(struct lp_marker *marker, const void *word) {
+    lp_mark_words(marker, (struct lp_range){(uintptr_t)word, (uintptr_t)word + sizeof(uintptr_t)}, false);
+}
+
+/* libc's descriptor would hold a thread's argument, if the agent had not put its area there. */
+static void leave_agent_out(struct lp_roots *roots, struct lp_marker *marker) {
+    leave_module_out(roots, lp_own_object());
+    const struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++) {
+        lp_roots_add_hole(roots, (struct lp_range){(uintptr_t)lp_area_signal_stack(area), (uintptr_t)(area + 1)});
+        if (lp_area_is_in_use(area))
+            mark_value(marker, &area->start.argument);
+    }
+}
+
+/* The true start of a thread's stack is a little higher than the agent takes it to be. */
+static uintptr_t safe_start(struct lp_range home) {
+    return home.start + LP_PAGE_SIZE;
+}
+
+static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const struct lp_parked_thread *thread) {
+    const struct lp_region *region = lp_region_after(roots->map, thread->sp);
+    lp_mark_words(marker, thread->registers, false);
+    lp_mark_words(marker, thread->vectors, false);
+    if (region && region->kind == LP_REGION_MAIN_STACK && lp_range_has(thread->home, thread->sp))
+        lp_roots_add_hole(roots, (struct lp_range){region->range.start, thread->sp});
+    else if (lp_range_has(thread->home, thread->sp))
+        lp_roots_add_hole(roots, (struct lp_range){safe_start(thread->home), thread->sp});
+    const struct lp_area *area;
+    for (size_t i = 0; !lp_range_has(thread->home, thread->sp) && (area = lp_area_at(i)); i++)
+        if (thread->sp - (uintptr_t)lp_area_signal_stack(area) <
+            LP_SIGNAL_STACK_SIZE) /* in a handler of the program's */
+            lp_mark_words(marker, (struct lp_range){thread->sp, (uintptr_t)area}, false);
+}
+
+/* A descriptor points to itself, which shows that the stack has not been unmapped since. */
+static void leave_out_if_dead(struct lp_roots *roots, struct lp_marker *marker, struct lp_range home) {
+    uintptr_t descriptor = home.end;
+    if (!lp_memory_map_has(roots->map, (struct lp_range){safe_start(home), descriptor + LP_DESCRIPTOR_SIZE}) ||
+        lp_word_at(descriptor) != descriptor)
+        return;
+    int32_t tid = (int32_t)lp_word_at(descriptor + LP_DESCRIPTOR_TID);
+    if (tid > 0)
+        return;
+    lp_roots_add_hole(roots, (struct lp_range){safe_start(home), descriptor + (tid < 0 ? LP_DESCRIPTOR_SIZE : 0)});
+    mark_value(marker, (const void *)(descriptor + LP_DESCRIPTOR_TLS_TABLE));
+}
+
+static void sort_holes(struct lp_range *holes, size_t count) {
+    for (size_t gap = count / 2; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11) {
+        for (size_t i = gap; i < count; i++) {
+            struct lp_range hole = holes[i];
+            size_t at = i;
+            for (; at >= gap && holes[at - gap].start > hole.start; at -= gap)
+                holes[at] = holes[at - gap];
+            holes[at] = hole;
+        }
+    }
+}
+
+/* A block is scanned only once it has been reached. Large ones have mappings of their own, among the roots. */
+static void mark_between_blocks(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range range,
+                                bool is_allocators) {
+    for (size_t i = lp_marker_first_after(marker, range.start); range.start < range.end; i++) {
+        const struct lp_scanned_block *block = i < marker->count ? &marker->blocks[i] : NULL;
+        lp_mark_safely(roots->map, marker,
+                       (struct lp_range){range.start, block ? lp_least(block->address, range.end) : range.end},
+                       is_allocators);
+        range.start = block ? block->address + block->size : range.end;
+    }
+}
+
+static void mark_between_holes(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range libc) {
+    uintptr_t start = 0;
+    for (size_t i = 0; i <= roots->hole_count; i++) {
+        struct lp_range hole = i < roots->hole_count ? roots->holes[i] : (struct lp_range){UINTPTR_MAX, UINTPTR_MAX};
+        mark_between_blocks(roots, marker, (struct lp_range){start, hole.start}, false);
+        start = hole.end > start ? hole.end : start;
+    }
+    lp_mark_safely(roots->map, marker, libc, true);
+}
+
+void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
+    struct lp_module libc = {0};
+    lp_module_at((uintptr_t)lp_next.libc->l_ld, &libc);
+    lp_roots_add_hole(roots, libc.range);
+    leave_allocator_out(roots);
+    leave_agent_out(roots, marker);
+    for (size_t i = 0; i < roots->parking->count; i++)
+        if (roots->parking->threads[i].is_parked)
+            take_thread(roots, marker, &roots->parking->threads[i]);
+    for (size_t i = 0; i < LP_COUNT(thread_stacks); i++)
+        if (thread_stacks[i].end)
+            leave_out_if_dead(roots, marker, thread_stacks[i]);
+    sort_holes(roots->holes, roots->hole_count);
+    mark_between_holes(roots, marker, libc.range);
+}

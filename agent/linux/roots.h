@@ -1,0 +1,26 @@
+/* Where the program's pointers can be: all its memory, but for the allocator's, the agent's, and dead stack.
+ * Context: the scanning thread, with the others parked; the notes are signal-safe and lock-free. */
+#pragma once
+
+#include "agent/linux/memory_map.h"
+#include "agent/linux/parking.h"
+
+struct lp_roots {
+    const struct lp_memory_map *map;
+    const struct lp_parking *parking; /* the scanning thread too */
+    bool heap_has_others;             /* so its memory between the known blocks counts */
+    struct lp_range *holes;
+    size_t hole_count, hole_capacity;
+};
+
+/* Leaves a range out. */
+void lp_roots_add_hole(struct lp_roots *roots, struct lp_range hole);
+
+void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker);
+
+/* libc keeps the stack of a thread that has ended. */
+void lp_note_thread_stack(struct lp_range home);
+
+/* What an allocator other than libc's has mapped, and has unmapped again. */
+void lp_note_allocator_memory(struct lp_range range);
+void lp_forget_allocator_memory(struct lp_range range);

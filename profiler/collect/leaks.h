@@ -1,0 +1,33 @@
+/* Gives an exiting agent its live blocks, and turns its verdict into events. Each function that reads a record is false
+ * if that makes no sense. Context: the collector's thread; the outlet is switched to the image. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+#include "wire/arena.h"
+#include "wire/leaks.h"
+
+struct lp_image;
+struct lp_lane;
+
+struct lp_listed_block {
+    uint64_t address, size;
+    uint32_t stack;
+};
+
+struct lp_leak_scan {
+    LP_VECTOR(struct lp_listed_block) blocks;
+    LP_VECTOR(struct lp_lost_block) lost;
+    bool is_refused;
+};
+
+void lp_leak_scan_deinit(struct lp_leak_scan *scan);
+
+bool lp_leaks_answer(struct lp_image *image, struct lp_mailbox *mailbox,
+                     const struct lp_blocks_request_record *request);
+bool lp_leaks_read(struct lp_image *image, const struct lp_lost_blocks_record *record);
+bool lp_leaks_end_scan(struct lp_image *image, const struct lp_lane *lane, uint32_t result);
+
+/* Warns if there has been no scan. pre: the process's ending is in the catalog. */
+void lp_leaks_finish(struct lp_image *image);
