@@ -18,6 +18,7 @@ base = declare_dependency(
       os / 'os.c',
       os / 'perf.c',
       os / 'proc.c',
+      os / 'written_files.c',
     ),
     include_directories: root,
     dependencies: base_deps,

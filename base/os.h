@@ -55,6 +55,22 @@ unsigned lp_os_terminal_width(FILE *stream);
 
 bool lp_os_is_same_file(const char *path, const char *other_path);
 
+/* Whether it is an ordinary file, and not empty. */
+bool lp_os_has_content(const char *path);
+
+/* Whether the file could be written or made now, without doing so. Returns 0 or an errno value. */
+int lp_os_try_writing(const char *path);
+
+/* Readers see the old content or the new, and a failure leaves the old. Returns 0 or an errno value. */
+int lp_os_replace_file(const char *path, const void *bytes, size_t size);
+
+/* Waits until no other process holds the lock for this file, which need not exist. The second accepts -1. */
+int lp_os_lock_beside(const char *path);
+void lp_os_unlock(int lock);
+
+/* The name of the program that started this one; empty if it is unknown. The caller frees it. */
+char *lp_os_parent_name(void);
+
 /* Such as "SEGV"; NULL for a signal without a name. */
 const char *lp_os_signal_name(unsigned signal);
 

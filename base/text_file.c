@@ -9,19 +9,15 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
-enum {
-    FILE_SIZE_MAX = 16 << 20
-};
-
 static struct lp_error *read_bytes(const char *path, struct lp_buffer *bytes) {
     FILE *in = fopen(path, "rb");
-    bytes->size = in ? fread(lp_buffer_reserve(bytes, FILE_SIZE_MAX + 1), 1, FILE_SIZE_MAX + 1, in) : 0;
+    bytes->size = in ? fread(lp_buffer_reserve(bytes, LP_TEXT_FILE_SIZE_MAX + 1), 1, LP_TEXT_FILE_SIZE_MAX + 1, in) : 0;
     struct lp_error *error = !in || ferror(in) ? lp_errorf("cannot read %s: %s", path, strerror(errno)) : NULL;
     if (in)
         fclose(in);
-    return error || bytes->size <= FILE_SIZE_MAX
+    return error || bytes->size <= LP_TEXT_FILE_SIZE_MAX
                ? error
-               : lp_errorf("%s is over the limit of %d MiB", path, FILE_SIZE_MAX >> 20);
+               : lp_errorf("%s is over the limit of %d MiB", path, LP_TEXT_FILE_SIZE_MAX >> 20);
 }
 
 static bool starts_with(const struct lp_buffer *bytes, const char *mark) {

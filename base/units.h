@@ -20,6 +20,10 @@ struct lp_shown lp_show_bytes(uint64_t bytes);                /* 1.50 MiB */
 struct lp_shown lp_show_time(uint64_t nanoseconds);           /* 250 ms */
 struct lp_shown lp_show_share(uint64_t part, uint64_t whole); /* 12.5% */
 
+static inline const char *lp_plural(uint64_t count, const char *ending) {
+    return count == 1 ? "" : ending;
+}
+
 /* Decimal digits and nothing else. */
 bool lp_parse_count(const char *text, uint64_t *ret);
 

@@ -11,6 +11,7 @@ static const struct lp_option HELP = {"help", 'h', NULL, "Show this help", NULL}
 struct known_option {
     const struct lp_option *option;
     void *settings;
+    bool is_unlisted;
 };
 
 struct parser {
@@ -58,10 +59,16 @@ static bool has_optional_value(const struct lp_option *option) {
 }
 
 static void print_option(const struct lp_option *option) {
+    enum {
+        SPELLING_WIDTH = 28
+    };
     char letter[] = {'-', option->letter, ',', '\0'};
     char *spelling = lp_format("%-3s --%s%s%s", option->letter ? letter : "", option->name,
                                has_optional_value(option) ? "" : " ", option->value ? option->value : "");
-    printf("  %-28s %s\n", spelling, option->help);
+    if (strlen(spelling) > SPELLING_WIDTH)
+        printf("  %s\n  %*s %s\n", spelling, SPELLING_WIDTH, "", option->help);
+    else
+        printf("  %-*s %s\n", SPELLING_WIDTH, spelling, option->help);
     free(spelling);
 }
 
@@ -69,7 +76,8 @@ static void print_help(const struct parser *parser) {
     const struct lp_syntax *syntax = parser->syntax;
     printf("Usage: limpet %s [OPTION...] %s\n\n%s\n\nOptions:\n", syntax->command, syntax->operands, syntax->purpose);
     LP_VECTOR_EACH (known, &parser->known)
-        print_option(known->option);
+        if (!known->is_unlisted)
+            print_option(known->option);
     puts("\nExamples:");
     for (const char *line = syntax->examples; *line;) {
         size_t length = strcspn(line, "\n");
@@ -155,6 +163,7 @@ static struct lp_error *parse(struct parser *parser, struct lp_arguments *argume
             options_ended |= parser->syntax->ends_at_operand;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
+            arguments->follow_dashes = arguments->operands.count == 0;
         } else {
             error = word[1] == '-' ? parse_long(parser, word + 2) : parse_letters(parser, word + 1);
         }
@@ -167,7 +176,7 @@ struct lp_error *lp_arguments_init(struct lp_arguments *arguments, const struct 
     struct parser parser = {.syntax = syntax, .next = argv};
     for (const struct lp_option_group *group = groups; group->options; group++)
         for (const struct lp_option *option = group->options; option->name; option++)
-            LP_VECTOR_PUSH(&parser.known, {option, group->settings});
+            LP_VECTOR_PUSH(&parser.known, {option, group->settings, group->is_unlisted});
     LP_VECTOR_PUSH(&parser.known, {&HELP, NULL});
 
     *arguments = (struct lp_arguments){0};

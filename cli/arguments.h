@@ -22,6 +22,7 @@ struct lp_option {
 struct lp_option_group {
     const struct lp_option *options; /* NULL ends a list of groups */
     void *settings;
+    bool is_unlisted; /* another command's help has them */
 };
 
 struct lp_syntax {
@@ -34,6 +35,7 @@ struct lp_syntax {
 
 struct lp_arguments {
     LP_VECTOR(char *) operands; /* with a NULL behind the last one */
+    bool follow_dashes;         /* the first of them came after -- */
     bool helped;                /* --help was given and answered: there is nothing more to do */
 };
 

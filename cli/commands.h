@@ -8,10 +8,12 @@ enum lp_exit_status {
     LP_EXIT_OK = 0,
     LP_EXIT_FAILURE = 1,
     LP_EXIT_WRONG_CALL = 2,
+    LP_EXIT_OWN_FAILURE = 125, /* for `run`, whose other statuses are the program's */
 };
 
 int lp_command_run(char **argv);
 int lp_command_report(char **argv);
+int lp_command_check(char **argv);
 int lp_command_diff(char **argv);
 int lp_command_export(char **argv);
 int lp_command_serve(char **argv);

@@ -15,6 +15,7 @@ static const struct command {
 } COMMANDS[] = {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
     {"report", lp_command_report, "Show where memory and time went"},
+    {"check", lp_command_check, "Fail a build when a test leaks or regresses"},
     {"diff", lp_command_diff, "Show what grew and shrank between two captures"},
     {"export", lp_command_export, "Write a capture's stacks for other tools"},
     {"serve", lp_command_serve, "Replay a capture to Tracy"},

@@ -1,5 +1,7 @@
 cli_sources = files(
   'arguments.c',
+  'check.c',
+  'check_options.c',
   'diff.c',
   'export.c',
   'functions.c',
@@ -8,6 +10,7 @@ cli_sources = files(
   'recorder.c',
   'recording_options.c',
   'report.c',
+  'run.c',
   'selection_options.c',
   'serve.c',
   'symbol_options.c',
@@ -16,7 +19,7 @@ cli_sources = files(
   os / 'collect.c',
   os / 'detach.c',
   os / 'doctor.c',
-  os / 'run.c',
+  os / 'supervision.c',
 )
 
 cli_deps = [base, injector, profiler, symbolizer]

@@ -137,7 +137,7 @@ static struct lp_error *take_viewed(void *settings, const char *value) {
     return NULL;
 }
 
-static const struct lp_option OPTIONS[] = {
+const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
     {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
@@ -185,8 +185,7 @@ static struct lp_error *check_together(const struct lp_recording_options *option
                : NULL;
 }
 
-struct lp_error *lp_recording_options_init(struct lp_recording_options *options, struct lp_arguments *arguments,
-                                           const struct lp_syntax *syntax, char **argv) {
+void lp_recording_options_init(struct lp_recording_options *options) {
     *options = (struct lp_recording_options){
         .output = "%n.%p.limpet",
         .settings = {.sample_period = LP_SECOND / RATE_DEFAULT,
@@ -195,18 +194,27 @@ struct lp_error *lp_recording_options_init(struct lp_recording_options *options,
                      .follows_children = true},
     };
     lp_viewer_options_init(&options->viewers, &options->symbols);
-    const struct lp_option_group groups[] = {{OPTIONS, options},
-                                             {lp_viewer_option_table, &options->viewers},
-                                             {LIVE_OPTIONS, options},
-                                             {lp_symbol_option_table, &options->symbols},
-                                             {0}};
-    struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
+}
+
+struct lp_error *lp_recording_options_finish(struct lp_recording_options *options) {
     if (options->settings.records_waits)
         lp_choose_waits(&options->hooks);
     LP_VECTOR_EACH (choice, &options->hooks.list)
         choice->purpose.has_stack |= choice->purpose.is_zone && options->records_zone_stacks;
     options->settings.hooks_functions = options->hooks.list.count > 0;
-    return error || arguments->helped ? error : check_together(options);
+    return check_together(options);
+}
+
+struct lp_error *lp_recording_options_parse(struct lp_recording_options *options, struct lp_arguments *arguments,
+                                            const struct lp_syntax *syntax, char **argv) {
+    lp_recording_options_init(options);
+    const struct lp_option_group groups[] = {{lp_recording_option_table, options},
+                                             {lp_viewer_option_table, &options->viewers},
+                                             {LIVE_OPTIONS, options},
+                                             {lp_symbol_option_table, &options->symbols},
+                                             {0}};
+    struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
+    return error || arguments->helped ? error : lp_recording_options_finish(options);
 }
 
 void lp_recording_options_deinit(struct lp_recording_options *options) {
@@ -215,13 +223,13 @@ void lp_recording_options_deinit(struct lp_recording_options *options) {
     lp_viewer_options_deinit(&options->viewers);
 }
 
-char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid) {
+char *lp_output_path(const char *pattern, const char *program, uint32_t pid) {
     /* Leaves room for the rest within the limit on a file's name. */
     enum {
         NAME_SIZE_MAX = 200
     };
     struct lp_buffer path = {0};
-    for (const char *at = options->output; *at; at++) {
+    for (const char *at = pattern; *at; at++) {
         bool is_field = at[0] == '%' && at[1] && strchr("np%", at[1]);
         at += is_field;
         char *part = is_field && *at == 'n'   ? lp_format("%.*s", NAME_SIZE_MAX, lp_path_name(program))

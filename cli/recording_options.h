@@ -17,10 +17,15 @@ struct lp_recording_options {
     struct lp_viewer_options viewers;
 };
 
-/* Both need their deinit even if this fails. */
-struct lp_error *lp_recording_options_init(struct lp_recording_options *options, struct lp_arguments *arguments,
-                                           const struct lp_syntax *syntax, char **argv);
+/* For a command with options of its own as well: those that need no viewer, and the steps before and after parsing. */
+extern const struct lp_option lp_recording_option_table[];
+void lp_recording_options_init(struct lp_recording_options *options);
+struct lp_error *lp_recording_options_finish(struct lp_recording_options *options);
+
+/* All three steps, with the viewers' options. Both need their deinit even if this fails. */
+struct lp_error *lp_recording_options_parse(struct lp_recording_options *options, struct lp_arguments *arguments,
+                                            const struct lp_syntax *syntax, char **argv);
 void lp_recording_options_deinit(struct lp_recording_options *options);
 
-/* The capture's path. The caller frees it. */
-char *lp_output_path(const struct lp_recording_options *options, const char *program, uint32_t pid);
+/* Fills in %n and %p. The caller frees it. */
+char *lp_output_path(const char *pattern, const char *program, uint32_t pid);

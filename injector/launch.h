@@ -43,5 +43,11 @@ void lp_launch_attend(struct lp_launch *launch);
  * It is sent SIGTERM if the program was told to end. Returns the signal that killed the child, or 0. */
 int lp_launch_await_helper(const struct lp_launch *launch, uint32_t pid, int line);
 
+/* For a caller with more to do: signals act on it again, but for those that have come so far. */
+void lp_launch_stand_down(void);
+
+/* Gives the signal that killed the program, or else its exit status. */
+bool lp_launch_was_killed(const struct lp_launch *launch, uint32_t *ret);
+
 /* Returns the program's exit status, or dies by its signal. */
 int lp_launch_end_alike(const struct lp_launch *launch);

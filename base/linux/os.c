@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/linux/proc.h"
+#include "base/memory.h"
 #include "base/units.h"
 
 static uint64_t read_clock(clockid_t clock) {
@@ -102,6 +104,13 @@ bool lp_os_is_same_file(const char *path, const char *other_path) {
 
 const char *lp_os_signal_name(unsigned signal) {
     return sigabbrev_np((int)signal);
+}
+
+char *lp_os_parent_name(void) {
+    char path[32], name[32];
+    snprintf(path, sizeof path, "/proc/%d/comm", getppid());
+    lp_proc_read(path, name, sizeof name);
+    return lp_memdup(name, strcspn(name, "\n"));
 }
 
 char *lp_os_own_path(void) {

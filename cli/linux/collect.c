@@ -22,7 +22,7 @@ static void answer_and_fall_silent(const struct lp_station *station) {
 }
 
 static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_output *output) {
-    char *path = lp_output_path(recorder->options, recorder->program, recorder->pid);
+    char *path = lp_output_path(recorder->options->output, recorder->program, recorder->pid);
     struct lp_error *error = lp_capture_output_open(output, path);
     free(path);
     if (error)
@@ -58,7 +58,7 @@ static struct lp_error *collect(struct lp_recording_options *options, uint32_t p
 static struct lp_error *collect_with(char **words, uint32_t pid, const char *program) {
     struct lp_recording_options options;
     struct lp_arguments arguments;
-    struct lp_error *error = lp_recording_options_init(&options, &arguments, &SYNTAX, words);
+    struct lp_error *error = lp_recording_options_parse(&options, &arguments, &SYNTAX, words);
     if (!error && (arguments.operands.count > 0 || arguments.helped))
         error = lp_errorf(LP_OPTIONS_VARIABLE " takes only the options that 'limpet run --help' lists");
     if (!error)

@@ -9,6 +9,7 @@
 #include "base/text_file.h"
 #include "injector/hooks/refusals.h"
 #include "injector/program.h"
+#include "symbolizer/demangle.h"
 
 static const char SPACES[] = " \t";
 
@@ -270,4 +271,25 @@ bool lp_choice_covers(const struct lp_hook_choice *choice, const char *path, boo
     if (!choice->glob || strcmp(choice->glob, "*") == 0)
         return is_executable;
     return lp_choice_is_wide(choice) ? !lp_module_is_runtime(name) : !lp_glob_matches("ld-linux*", name);
+}
+
+char *lp_name_without_tags(const char *name) {
+    char *plain = lp_strdup(name);
+    for (char *tag, *end; (tag = strstr(plain, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    return plain;
+}
+
+bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, const char *path, uint64_t address) {
+    bool is_library = lp_glob_matches_any((const char *const[]){"*.so", "*.so.*", NULL}, lp_path_name(path));
+    if (!lp_choice_covers(choice, path, !is_library))
+        return false;
+    if (!choice->glob)
+        return choice->address == address;
+    char *plain = lp_name_without_tags(zone), *readable = lp_readable_name(choice->glob);
+    bool names_it =
+        lp_glob_matches(choice->glob, zone) || lp_glob_matches(choice->glob, plain) || strcmp(readable, zone) == 0;
+    free(readable);
+    free(plain);
+    return names_it;
 }

@@ -38,6 +38,12 @@ void lp_hook_choices_deinit(struct lp_hook_choices *choices);
 /* Whether the choice looks into the module at this path. */
 bool lp_choice_covers(const struct lp_hook_choice *choice, const char *path, bool is_executable);
 
+/* Whether the choice is one of those that would have made this zone. */
+bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, const char *path, uint64_t address);
+
+/* As in name[abi:cxx11], which nobody writes in the source. The caller frees it. */
+char *lp_name_without_tags(const char *name);
+
 /* Whether its glob has a wildcard. */
 bool lp_choice_is_wide(const struct lp_hook_choice *choice);
 

@@ -121,16 +121,8 @@ static void match_exactly(struct search *search, const char *spelling, const str
             add_match(search, search->exact.items[at - 1].choice, symbol, name);
 }
 
-/* As in name[abi:cxx11], which nobody writes in the source. */
-static char *without_tags(const char *name) {
-    char *plain = lp_strdup(name);
-    for (char *tag, *end; (tag = strstr(plain, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
-    return plain;
-}
-
 static void match(struct search *search, const struct lp_function_symbol *symbol) {
-    char *name = lp_readable_name(symbol->name), *plain = strchr(name, '[') ? without_tags(name) : NULL;
+    char *name = lp_readable_name(symbol->name), *plain = strchr(name, '[') ? lp_name_without_tags(name) : NULL;
     match_exactly(search, name, symbol, name);
     if (strcmp(name, symbol->name) != 0)
         match_exactly(search, symbol->name, symbol, name);

@@ -141,10 +141,25 @@ int lp_launch_await_helper(const struct lp_launch *launch, uint32_t pid, int lin
     return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
+void lp_launch_stand_down(void) {
+    sigset_t all;
+    sigfillset(&all);
+    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_UNBLOCK, &all, NULL);
+}
+
+bool lp_launch_was_killed(const struct lp_launch *launch, uint32_t *ret) {
+    int status = launch->end.wait_status;
+    *ret = (uint32_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    return WIFSIGNALED(status);
+}
+
 int lp_launch_end_alike(const struct lp_launch *launch) {
-    if (!WIFSIGNALED(launch->end.wait_status))
-        return WEXITSTATUS(launch->end.wait_status);
-    int number = WTERMSIG(launch->end.wait_status);
+    uint32_t code;
+    if (!lp_launch_was_killed(launch, &code))
+        return (int)code;
+    int number = (int)code;
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); /* limpet's core would replace the program's */
     signal(number, SIG_DFL);
     sigset_t none;

@@ -6,23 +6,31 @@ static bool matches_path(const char *glob, const char *path) {
     return lp_glob_matches(glob, lp_path_name(path)) || lp_glob_matches(glob, path);
 }
 
-static bool matches(const char *glob, const struct lp_catalog *catalog, const struct lp_process *process) {
-    return matches_path(glob, lp_catalog_text(catalog, process->path)) ||
-           (process->command.count && matches_path(glob, lp_catalog_text(catalog, process->command.items[0])));
+enum lp_mention lp_selection_mention_of(const struct lp_selection *selection, const char *path, const char *first_word,
+                                        uint32_t pid) {
+    LP_VECTOR_EACH (glob, &selection->excluded)
+        if (matches_path(*glob, path) || matches_path(*glob, first_word))
+            return LP_EXCLUDED;
+    LP_VECTOR_EACH (glob, &selection->included)
+        if (matches_path(*glob, path) || matches_path(*glob, first_word))
+            return LP_INCLUDED;
+    LP_VECTOR_EACH (included, &selection->pids)
+        if (*included == pid)
+            return LP_INCLUDED;
+    return LP_UNMENTIONED;
+}
+
+enum lp_mention lp_selection_mention(const struct lp_selection *selection, const struct lp_catalog *catalog,
+                                     uint32_t process) {
+    const struct lp_process *entry = &catalog->processes.items[process];
+    uint32_t first_word = entry->command.count ? entry->command.items[0] : entry->path;
+    return lp_selection_mention_of(selection, lp_catalog_text(catalog, entry->path),
+                                   lp_catalog_text(catalog, first_word), entry->pid);
 }
 
 bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process) {
-    const struct lp_process *entry = &catalog->processes.items[process];
-    LP_VECTOR_EACH (glob, &selection->excluded)
-        if (matches(*glob, catalog, entry))
-            return false;
-    LP_VECTOR_EACH (glob, &selection->included)
-        if (matches(*glob, catalog, entry))
-            return true;
-    LP_VECTOR_EACH (pid, &selection->pids)
-        if (*pid == entry->pid)
-            return true;
-    return selection->included.count + selection->pids.count == 0;
+    enum lp_mention mention = lp_selection_mention(selection, catalog, process);
+    return mention == LP_UNMENTIONED ? selection->included.count + selection->pids.count == 0 : mention == LP_INCLUDED;
 }
 
 void lp_selection_deinit(struct lp_selection *selection) {

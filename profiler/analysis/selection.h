@@ -9,6 +9,17 @@ struct lp_selection {
     LP_VECTOR(uint32_t) pids;
 };
 
+enum lp_mention {
+    LP_UNMENTIONED,
+    LP_INCLUDED,
+    LP_EXCLUDED
+};
+
+enum lp_mention lp_selection_mention(const struct lp_selection *selection, const struct lp_catalog *catalog,
+                                     uint32_t process);
+enum lp_mention lp_selection_mention_of(const struct lp_selection *selection, const char *path, const char *first_word,
+                                        uint32_t pid);
+
 bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process);
 
 static inline bool lp_selection_is_all(const struct lp_selection *selection) {

@@ -16,6 +16,9 @@ struct lp_capture_output {
  * to start. On success the caller calls lp_capture_output_close(). */
 struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path);
 
+/* The same for a temporary file, which goes however limpet ends. The caller closes `reader` too. */
+struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader);
+
 /* Empties the file and makes it private. */
 void lp_capture_output_begin(struct lp_capture_output *output);
 

@@ -5,10 +5,6 @@
 #include "profiler/report/parts.h"
 #include "profiler/report/rankings.h"
 
-static const char *plural(uint64_t count, const char *ending) {
-    return count == 1 ? "" : ending;
-}
-
 LP_PRINTF(3, 4) static void print_line(const struct lp_report *report, const char *label, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -54,8 +50,8 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
     struct lp_population population = lp_profile_population(report->profile);
     print_line(report, "Run", "%s%s%s; %s process%s, %s thread%s",
                lp_show_time(end - LP_MIN(end, processes[first].start_time)).text, *ending.text ? ", " : "", ending.text,
-               lp_show_count(population.pids).text, plural(population.pids, "es"),
-               lp_show_count(population.threads).text, plural(population.threads, "s"));
+               lp_show_count(population.pids).text, lp_plural(population.pids, "es"),
+               lp_show_count(population.threads).text, lp_plural(population.threads, "s"));
 }
 
 static const char *pool_name(const struct lp_report *report, uint32_t pool) {
@@ -67,7 +63,7 @@ static void print_heap(const struct lp_report *report) {
     uint32_t pool = report->profile->pool;
     print_line(report, pool ? "Pool" : "Heap", "%s%s%s allocation%s (%s temporary), %s; %s unfreed",
                pool ? pool_name(report, pool) : "", pool ? ": " : "", lp_show_count(total[LP_METRIC_ALLOCATIONS]).text,
-               plural(total[LP_METRIC_ALLOCATIONS], "s"),
+               lp_plural(total[LP_METRIC_ALLOCATIONS], "s"),
                lp_show_share(total[LP_METRIC_TEMPORARY], total[LP_METRIC_ALLOCATIONS]).text,
                lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
                lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
@@ -83,7 +79,7 @@ static void print_leaks(const struct lp_report *report) {
     uint64_t blocks = total[LP_METRIC_LEAKED_ALLOCATIONS];
     char *found = blocks ? lp_format("%s in %s block%s, of which %s indirectly",
                                      lp_show_bytes(total[LP_METRIC_LEAKED_BYTES]).text, lp_show_count(blocks).text,
-                                     plural(blocks, "s"), lp_show_bytes(total[LP_METRIC_INDIRECT_BYTES]).text)
+                                     lp_plural(blocks, "s"), lp_show_bytes(total[LP_METRIC_INDIRECT_BYTES]).text)
                          : lp_strdup(unscanned ? "unknown" : "none");
     if (unscanned)
         print_line(report, "Leaks", "%s; %zu process%s not scanned", found, unscanned,
@@ -145,7 +141,8 @@ static void print_cpu(const struct lp_report *report) {
                      ? lp_format(" at %s Hz (%s timer)", lp_show_count(lp_achieved_rate(profile)).text, timer)
                      : lp_strdup("");
     print_line(report, "CPU", "%s (%s in the kernel); %s sample%s%s", lp_show_time(time).text,
-               lp_show_share(profile->kernel_time, time).text, lp_show_count(samples).text, plural(samples, "s"), rate);
+               lp_show_share(profile->kernel_time, time).text, lp_show_count(samples).text, lp_plural(samples, "s"),
+               rate);
     free(rate);
     if (recording->collector_cpu_time)
         print_line(report, "limpet", "a further %s of CPU inside the program, and %s in the collector",
@@ -159,7 +156,7 @@ static void print_pools(const struct lp_report *report) {
         const uint64_t *total = report->profile->pools[pool]->total.of;
         if (total[LP_METRIC_ALLOCATIONS] > 0 || pool != LP_POOL_MMAP)
             print_line(report, "Pool", "%s: %s allocation%s, %s; peak %s; %s unfreed", pool_name(report, pool),
-                       lp_show_count(total[LP_METRIC_ALLOCATIONS]).text, plural(total[LP_METRIC_ALLOCATIONS], "s"),
+                       lp_show_count(total[LP_METRIC_ALLOCATIONS]).text, lp_plural(total[LP_METRIC_ALLOCATIONS], "s"),
                        lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
                        lp_show_bytes(total[LP_METRIC_PEAK_BYTES]).text,
                        lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
@@ -178,7 +175,7 @@ static void print_zones(const struct lp_report *report) {
         print_line(report, "Zones", "not recorded; choose functions with --zone");
     else
         print_line(report, "Zones", "%s call%s of %s function%s; %s hooked, %s refused", lp_show_count(calls).text,
-                   plural(calls, "s"), lp_show_count(entered).text, plural(entered, "s"),
+                   lp_plural(calls, "s"), lp_show_count(entered).text, lp_plural(entered, "s"),
                    lp_show_count(hooks.hooked).text, lp_show_count(hooks.refused).text);
 }
 
@@ -196,7 +193,7 @@ static void print_locks(const struct lp_report *report) {
     else
         print_line(report, "Locks", "%s in %s wait%s for %s lock%s",
                    lp_show_time(report->profile->total.of[LP_METRIC_LOCK_WAIT]).text, lp_show_count(waits).text,
-                   plural(waits, "s"), lp_show_count(locks).text, plural(locks, "s"));
+                   lp_plural(waits, "s"), lp_show_count(locks).text, lp_plural(locks, "s"));
 }
 
 static void print_frames(const struct lp_report *report) {
@@ -254,6 +251,6 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
     const struct lp_recording *recording = &report->catalog->recording;
     if (recording->lost_events || recording->lost_samples)
         print_line(report, "Lost", "%s event%s and %s sample%s", lp_show_count(recording->lost_events).text,
-                   plural(recording->lost_events, "s"), lp_show_count(recording->lost_samples).text,
-                   plural(recording->lost_samples, "s"));
+                   lp_plural(recording->lost_events, "s"), lp_show_count(recording->lost_samples).text,
+                   lp_plural(recording->lost_samples, "s"));
 }

@@ -35,3 +35,8 @@ def unprivileged_shop():
     become = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0 else []
     yield Workshop(folder, [*become, folder / "limpet"])
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def acts(shop):
+    return shop.build("acts.c")

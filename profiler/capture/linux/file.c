@@ -57,6 +57,25 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
     return NULL;
 }
 
+struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    char *path = lp_format("%s/limpet.XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    *reader = fd >= 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    struct lp_error *error =
+        *reader < 0 ? lp_errorf("cannot write a capture in %s: %s; choose a file with -o", folder, strerror(errno))
+                    : NULL;
+    if (fd >= 0)
+        unlink(path);
+    *output = (struct lp_capture_output){fd, path};
+    if (error)
+        lp_capture_output_close(output);
+    else
+        flock(fd, LOCK_EX);
+    return error;
+}
+
 /* Another user may own the old file, or have it open. Then the capture goes into a new one under the same name. */
 static bool replace_if_exposed(struct lp_capture_output *output) {
     struct stat status;

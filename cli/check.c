@@ -1,0 +1,182 @@
+/* `limpet check`. A program is recorded first, and then judged by its capture like any other. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "cli/check_options.h"
+#include "cli/commands.h"
+#include "cli/supervision.h"
+#include "injector/program.h"
+#include "profiler/capture/file.h"
+#include "profiler/capture/reader.h"
+#include "profiler/check/accounts.h"
+#include "profiler/report/verdict_report.h"
+#include "profiler/symbols/resolver.h"
+
+struct check {
+    struct lp_check_options options;
+    struct lp_supervision supervision;
+    struct lp_catalog catalog;
+    struct lp_suite suite;
+    struct lp_verdict verdict;
+};
+
+static bool runs_program(const struct check *check) {
+    return check->options.arguments.follow_dashes;
+}
+
+static const char *subject_of(const struct check *check) {
+    return check->options.arguments.operands.items[0];
+}
+
+static void begin_afresh(struct check *check) {
+    lp_suite_deinit(&check->suite);
+    lp_catalog_deinit(&check->catalog);
+    lp_catalog_init(&check->catalog);
+    lp_suite_init(&check->suite, &check->catalog, &check->options.selection);
+}
+
+static struct lp_error *read_once(struct check *check, int fd, uint32_t chosen_tool) {
+    begin_afresh(check);
+    check->suite.chosen_tool = chosen_tool;
+    struct lp_accounts accounts;
+    struct lp_outlet outlet = {0};
+    lp_accounts_init(&accounts, &check->suite, &check->options.gates);
+    lp_outlet_add_sink(&outlet, &accounts.sink);
+    struct lp_error *error =
+        lp_capture_read(fd, runs_program(check) ? "the capture" : subject_of(check), &check->catalog, &outlet);
+    lp_accounts_deinit(&accounts);
+    lp_suite_finish(&check->suite);
+    return error;
+}
+
+/* Closes `fd`. */
+static struct lp_error *read_suite(struct check *check, int fd) {
+    struct lp_error *error = read_once(check, fd, 0);
+    uint32_t tool = error ? 0 : lp_suite_last_resort(&check->suite);
+    if (tool && lseek(fd, 0, SEEK_SET) == 0)
+        error = read_once(check, fd, tool);
+    close(fd);
+    lp_resolve_missing(&check->catalog, &check->options.recording.symbols);
+    if (check->options.recording.symbols.no_inline)
+        lp_catalog_drop_inlined(&check->catalog);
+    return error;
+}
+
+static struct lp_error *read_capture(struct check *check) {
+    int fd;
+    struct lp_error *error = lp_capture_file_open(subject_of(check), &fd);
+    error = error ? error : read_suite(check, fd);
+    const struct lp_process *root = &check->catalog.processes.items[lp_root_process(&check->catalog)];
+    check->verdict.program = (struct lp_process){.ending = root->ending, .code = root->code};
+    char *program = error ? lp_program_find(subject_of(check)) : NULL;
+    if (program) {
+        lp_error_destroy(error);
+        error = lp_errorf("%s is no capture; to run it, put -- before it", subject_of(check));
+    }
+    free(program);
+    return error;
+}
+
+static struct lp_error *run_program(struct check *check) {
+    struct lp_supervision *supervision = &check->supervision;
+    *supervision = (struct lp_supervision){&check->options.recording, check->options.arguments.operands.items, true};
+    struct lp_error *error = lp_supervise(supervision);
+    if (error)
+        return error;
+    bool was_killed = lp_launch_was_killed(&supervision->launch, &check->verdict.program.code);
+    check->verdict.program.ending = was_killed ? LP_ENDING_SIGNAL : LP_ENDING_EXIT;
+    return supervision->capture < 0 ? lp_errorf("the capture is gone; choose a file that the program leaves alone")
+                                    : read_suite(check, supervision->capture);
+}
+
+/* A run of one test leaves the baseline's other tests alone. */
+static bool is_one_test(const struct check *check) {
+    return check->options.is_wrapper || check->suite.members.items[lp_root_process(&check->catalog)].test;
+}
+
+static void save_baseline(struct check *check) {
+    const struct lp_check_options *options = &check->options;
+    struct lp_verdict *verdict = &check->verdict;
+    const char *path = options->new_baseline_path;
+    bool is_own_yardstick = options->baseline_path && lp_os_is_same_file(path, options->baseline_path);
+    const char *obstacle = lp_verdict_program_failed(verdict) ? "the program failed"
+                           : lp_verdict_has_doubts(verdict)   ? "data is missing"
+                           : is_own_yardstick && lp_verdict_outcome(verdict) == LP_FAILED
+                               ? "the next run would pass by it; to accept these figures, drop --baseline"
+                               : NULL;
+    struct lp_error *error = obstacle ? NULL : lp_baseline_save(&check->suite, path, is_one_test(check));
+    if (error)
+        lp_texts_add(&verdict->doubts, "%s", error->message);
+    else if (obstacle)
+        lp_texts_add(&verdict->notes, "the baseline %s is not saved, since %s", path, obstacle);
+    else
+        lp_texts_add(&verdict->notes, "the baseline is saved in %s", path);
+    lp_error_destroy(error);
+}
+
+static bool write_form(struct check *check, enum lp_verdict_form form) {
+    static void (*const writers[])(struct lp_verdict *, FILE *) = {
+        [LP_FORM_JSON] = lp_verdict_json, [LP_FORM_JUNIT] = lp_verdict_junit, [LP_FORM_MARKDOWN] = lp_verdict_markdown};
+    const char *pattern = check->options.outputs[form];
+    char *path = lp_output_path(pattern, subject_of(check), (uint32_t)check->catalog.recording.root_pid);
+    FILE *out = strcmp(pattern, "-") == 0 ? stdout : fopen(path, "w");
+    if (out)
+        writers[form](&check->verdict, out);
+    bool is_written = out && fflush(out) == 0 && !ferror(out);
+    if (!is_written)
+        lp_say("cannot write %s: %s", out == stdout ? "the verdict" : path, strerror(errno));
+    if (out && out != stdout)
+        fclose(out);
+    clearerr(stdout);
+    free(path);
+    return is_written;
+}
+
+/* False if a form could not be written. A program's stdout stays its own, for a harness may be reading it. */
+static bool tell(struct check *check) {
+    bool stdout_is_taken = runs_program(check), is_written = true;
+    for (enum lp_verdict_form form = 0; form < LP_FORM_COUNT; form++) {
+        const char *pattern = check->options.outputs[form];
+        is_written &= !pattern || write_form(check, form);
+        stdout_is_taken |= pattern && strcmp(pattern, "-") == 0;
+    }
+    if (!check->options.recording.is_quiet || lp_verdict_outcome(&check->verdict) != LP_PASSED)
+        lp_verdict_text(&check->verdict, stdout_is_taken ? stderr : stdout);
+    fflush(stderr);
+    return is_written;
+}
+
+static int judge(struct check *check) {
+    struct lp_check_options *options = &check->options;
+    struct lp_verdict *verdict = &check->verdict;
+    *verdict = (struct lp_verdict){&check->suite, &options->gates, &options->baseline, options->is_wrapper,
+                                   options->new_baseline_path != NULL};
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    begin_afresh(check);
+    struct lp_error *error = runs_program(check) ? run_program(check) : read_capture(check);
+    if (error)
+        lp_texts_add(&verdict->doubts, "%s", error->message);
+    else
+        lp_verdict_reach(verdict);
+    lp_error_destroy(error);
+    if (options->new_baseline_path)
+        save_baseline(check);
+    bool is_written = tell(check);
+    /* A harness reads more into a status: that a test was skipped, for one. */
+    if (options->is_wrapper && runs_program(check) && lp_verdict_program_failed(verdict))
+        return lp_launch_end_alike(&check->supervision.launch);
+    return is_written ? (int)lp_verdict_outcome(verdict) : LP_UNDECIDED;
+}
+
+int lp_command_check(char **argv) {
+    struct check check = {0};
+    struct lp_error *error = lp_check_options_init(&check.options, argv);
+    int status = error || check.options.arguments.helped ? lp_exit_with(LP_UNDECIDED, error) : judge(&check);
+    lp_verdict_deinit(&check.verdict);
+    lp_suite_deinit(&check.suite);
+    lp_catalog_deinit(&check.catalog);
+    lp_check_options_deinit(&check.options);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* Runs a program and records it. Three processes take part: the program; the collector; and the caller, which stands in
+ * for the program and waits for the other two. Context: the main thread of a process that has no others. */
+#pragma once
+
+#include "cli/recording_options.h"
+#include "injector/launch.h"
+
+struct lp_supervision {
+    /* Borrowed, and filled in by the caller. Without an output, the capture has no name and goes when it is closed. */
+    struct lp_recording_options *options;
+    char **command;
+    bool goes_on; /* the caller reads the capture, and speaks for itself; so it keeps its streams and its signals */
+
+    struct lp_launch launch;
+    int failure_status; /* for an error, as env would give it */
+    int capture;        /* if it goes on: a descriptor, which the caller closes; or -1 */
+};
+
+/* Returns once the program has ended and the capture is finished. An error means that the program never started. */
+struct lp_error *lp_supervise(struct lp_supervision *supervision);

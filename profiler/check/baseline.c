@@ -1,0 +1,201 @@
+/* Reads a baseline, and answers from it. */
+#include "profiler/check/baseline.h"
+
+#include <string.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/text_file.h"
+
+const char *const LP_FIGURE_FIELDS[] = {"allocations", "peak_bytes"};
+const char *const LP_SHARE_FIELDS[] = {"allocations_by_function", "peak_bytes_by_function", "longest_call_ns"};
+const char LP_BASELINE_VERSION_FIELD[] = "limpet_baseline";
+
+/* json-c keeps no places, so a mistake is found again by the keys that lead to it. */
+struct trail {
+    const lp_lines *lines;
+    const char *keys[4];
+};
+
+static size_t line_of(const struct trail *trail) {
+    size_t line = 0;
+    for (size_t depth = 0; depth < LP_COUNT(trail->keys) && trail->keys[depth]; depth++) {
+        struct json_object *key = lp_json_text(trail->keys[depth]);
+        const char *quoted = json_object_to_json_string_ext(key, JSON_C_TO_STRING_NOSLASHESCAPE);
+        size_t at = line;
+        while (at < trail->lines->count && !strstr(trail->lines->items[at], quoted))
+            at++;
+        line = at < trail->lines->count ? at : line;
+        json_object_put(key);
+    }
+    return line + 1;
+}
+
+static struct lp_error *mistake(const struct trail *trail, const char *complaint) {
+    size_t depth = LP_COUNT(trail->keys) - 1;
+    while (!trail->keys[depth])
+        depth--;
+    return lp_errorf("line %zu: \"%.80s\" %s", line_of(trail), trail->keys[depth], complaint);
+}
+
+static bool is_count(struct json_object *value) {
+    return json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0;
+}
+
+static bool is_list_of_counts(struct json_object *value) {
+    bool is_one = json_object_is_type(value, json_type_array);
+    for (size_t i = 0; is_one && i < json_object_array_length(value); i++)
+        is_one = is_count(json_object_array_get_idx(value, i));
+    return is_one;
+}
+
+static const char NO_COUNT[] = "should be a whole number, from 0", NO_OBJECT[] = "should be an object";
+
+static struct lp_error *check_shares(struct trail trail, struct json_object *shares, enum lp_quantity quantity) {
+    if (!json_object_is_type(shares, json_type_object))
+        return mistake(&trail, NO_OBJECT);
+    json_object_object_foreach(shares, name, value) {
+        trail.keys[3] = name;
+        if (quantity == LP_QUANTITY_TIME ? !is_count(value) : !is_list_of_counts(value))
+            return mistake(&trail, quantity == LP_QUANTITY_TIME ? NO_COUNT : "should be a list of whole numbers");
+    }
+    return NULL;
+}
+
+static struct lp_error *check_field(struct trail trail, struct json_object *value) {
+    for (enum lp_quantity quantity = 0; quantity <= LP_QUANTITY_TIME; quantity++) {
+        if (quantity != LP_QUANTITY_TIME && strcmp(trail.keys[2], LP_FIGURE_FIELDS[quantity]) == 0)
+            return is_count(value) ? NULL : mistake(&trail, NO_COUNT);
+        if (strcmp(trail.keys[2], LP_SHARE_FIELDS[quantity]) == 0)
+            return check_shares(trail, value, quantity);
+    }
+    return mistake(&trail, "is no figure of a test; those are allocations, peak_bytes and longest_call_ns");
+}
+
+static struct lp_error *check_test(struct trail trail, struct json_object *test) {
+    if (!json_object_is_type(test, json_type_object))
+        return mistake(&trail, NO_OBJECT);
+    struct lp_error *error = NULL;
+    json_object_object_foreach(test, field, value) {
+        trail.keys[2] = field;
+        error = error ? error : check_field(trail, value);
+    }
+    return error;
+}
+
+static struct lp_error *check_document(const lp_lines *lines, struct json_object *document) {
+    struct json_object *version = json_object_object_get(document, LP_BASELINE_VERSION_FIELD),
+                       *tests = json_object_object_get(document, "tests");
+    if (!is_count(version))
+        return lp_errorf("line 1: this is no baseline; --save-baseline makes one");
+    if (json_object_get_int64(version) > LP_BASELINE_VERSION)
+        return mistake(&(struct trail){lines, {LP_BASELINE_VERSION_FIELD}}, "is that of a later limpet; upgrade");
+    if (!json_object_is_type(tests, json_type_object))
+        return mistake(&(struct trail){lines, {"tests"}}, NO_OBJECT);
+    struct lp_error *error = NULL;
+    json_object_object_foreach(tests, name, test) {
+        error = error ? error : check_test((struct trail){lines, {"tests", name}}, test);
+    }
+    return error;
+}
+
+static struct lp_error *syntax_error(const lp_lines *lines, size_t line, const char *cause) {
+    const char *text = lines->items[line];
+    if (strncmp(text, "<<<<<<<", 7) == 0)
+        return lp_errorf("line %zu: a merge has left a conflict here; resolve it, or save the baseline again",
+                         line + 1);
+    return lp_errorf("line %zu: this is not JSON (%s): %.60s", line + 1, cause, text);
+}
+
+static struct lp_error *parse(const lp_lines *lines, struct json_object **ret) {
+    struct json_tokener *tokener = lp_allocated(json_tokener_new());
+    struct lp_error *error = NULL;
+    for (size_t i = 0; i < lines->count && !error; i++) {
+        char *text = lp_format("%s\n", lines->items[i]);
+        size_t used = 0;
+        if (!*ret) {
+            *ret = json_tokener_parse_ex(tokener, text, (int)strlen(text));
+            used = json_tokener_get_parse_end(tokener);
+        }
+        enum json_tokener_error state = json_tokener_get_error(tokener);
+        if (state != json_tokener_success && state != json_tokener_continue)
+            error = syntax_error(lines, i, json_tokener_error_desc(state));
+        else if (*ret && text[used] && text[used] != '\n' && strncmp(text + used, "//", 2) != 0)
+            error = syntax_error(lines, i, "more follows its end");
+        free(text);
+    }
+    json_tokener_free(tokener);
+    if (!error && !*ret)
+        error = lines->count ? lp_errorf("line %zu: the file ends before its JSON does", lines->count)
+                             : lp_errorf("the file is empty; --save-baseline makes a baseline");
+    return error;
+}
+
+struct lp_error *lp_baseline_read(struct lp_baseline *baseline, const char *path) {
+    lp_lines lines;
+    struct json_object *document = NULL;
+    struct lp_error *error = lp_read_lines(path, &lines);
+    if (!error && !(error = parse(&lines, &document)) && !(error = check_document(&lines, document))) {
+        lp_baseline_deinit(baseline);
+        baseline->tests = json_object_get(json_object_object_get(document, "tests"));
+    }
+    json_object_put(document);
+    lp_lines_deinit(&lines);
+    return error;
+}
+
+void lp_baseline_deinit(struct lp_baseline *baseline) {
+    json_object_put(baseline->tests);
+    baseline->tests = NULL;
+}
+
+/* Accepts NULL, and a name that is not UTF-8. */
+static struct json_object *member(struct json_object *object, const char *name) {
+    char *key = lp_text_valid_utf8(name);
+    struct json_object *value = json_object_object_get(object, key);
+    free(key);
+    return value;
+}
+
+bool lp_baseline_has(const struct lp_baseline *baseline, const char *test) {
+    return member(baseline->tests, test);
+}
+
+bool lp_baseline_figure(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                        const char *zone, uint64_t *ret) {
+    struct json_object *entry = member(baseline->tests, test);
+    struct json_object *figure = quantity == LP_QUANTITY_TIME ? member(member(entry, LP_SHARE_FIELDS[quantity]), zone)
+                                                              : member(entry, LP_FIGURE_FIELDS[quantity]);
+    *ret = json_object_get_uint64(figure);
+    return figure;
+}
+
+static uint64_t sum_of(struct json_object *list, lp_amounts *parts) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        uint64_t part = json_object_get_uint64(json_object_array_get_idx(list, i));
+        sum += part;
+        if (parts)
+            LP_VECTOR_PUSH(parts, part);
+    }
+    return sum;
+}
+
+uint64_t lp_baseline_share(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                           const char *function, lp_amounts *lines) {
+    struct json_object *shares = member(member(baseline->tests, test), LP_SHARE_FIELDS[quantity]);
+    if (member(shares, function))
+        return sum_of(member(shares, function), lines);
+    uint64_t rest, lightest = UINT64_MAX;
+    lp_baseline_figure(baseline, test, quantity, NULL, &rest);
+    if (!shares)
+        return rest;
+    json_object_object_foreach(shares, name, list) {
+        (void)name;
+        uint64_t share = sum_of(list, NULL);
+        rest -= LP_MIN(rest, share);
+        lightest = LP_MIN(lightest, share);
+    }
+    return LP_MIN(rest, lightest);
+}

@@ -1,0 +1,37 @@
+/* The figures that tests had before, as a file that is meant to be committed. docs/ci.md has its format.
+ * Ownership: a zeroed baseline is none; one that was read owns its JSON. Context: one thread. */
+#pragma once
+
+#include "profiler/check/shares.h"
+
+struct lp_baseline {
+    struct json_object *tests;
+};
+
+/* The fields of a test: each quantity's figure, and its shares. Those of time are the zones. */
+extern const char *const LP_FIGURE_FIELDS[LP_HEAP_QUANTITIES], *const LP_SHARE_FIELDS[LP_QUANTITY_TIME + 1];
+extern const char LP_BASELINE_VERSION_FIELD[];
+
+enum {
+    LP_BASELINE_VERSION = 1
+};
+
+/* The error names the line. */
+struct lp_error *lp_baseline_read(struct lp_baseline *baseline, const char *path);
+void lp_baseline_deinit(struct lp_baseline *baseline);
+
+/* Writes the suite's tests, in one step. With `keeps_others`, the file's other tests stay, also those that other
+ * processes are adding at the same time. pre: the tests are named and the frames resolved. */
+struct lp_error *lp_baseline_save(const struct lp_suite *suite, const char *path, bool keeps_others);
+
+bool lp_baseline_has(const struct lp_baseline *baseline, const char *test);
+
+/* `zone` is for a time. False if the baseline has no such figure. */
+bool lp_baseline_figure(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                        const char *zone, uint64_t *ret);
+
+typedef LP_VECTOR(uint64_t) lp_amounts;
+
+/* The most that the function's share can have been, since only the heaviest are kept. Adds those of its lines. */
+uint64_t lp_baseline_share(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                           const char *function, lp_amounts *lines);

@@ -1,0 +1,136 @@
+/* Writes a baseline: sorted, and with a line for each figure, so that its changes read well in a diff. */
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "profiler/check/baseline.h"
+
+static void add_member(struct json_object *object, const char *name, struct json_object *value) {
+    char *key = lp_text_valid_utf8(name);
+    json_object_object_add(object, key, value);
+    free(key);
+}
+
+static void add_shares(struct json_object *object, struct lp_sites *sites, const lp_stack_amounts *stacks) {
+    enum {
+        FUNCTIONS_KEPT = 8
+    };
+    lp_shares shares = lp_shares_of(sites, stacks);
+    for (size_t i = 0; i < LP_MIN(shares.count, FUNCTIONS_KEPT); i++) {
+        struct json_object *lines = lp_allocated(json_object_new_array());
+        LP_VECTOR_EACH (line, &shares.items[i].lines)
+            json_object_array_add(lines, json_object_new_uint64(line->amount));
+        add_member(object, shares.items[i].function, lines);
+    }
+    lp_shares_deinit(&shares);
+}
+
+static void add_test(struct json_object *tests, struct lp_sites *sites, const struct lp_test *test) {
+    const struct lp_catalog *catalog = sites->catalog;
+    struct json_object *entry = lp_json_add_object(tests, test->name);
+    for (size_t i = 0; i < LP_HEAP_QUANTITIES && !test->is_split; i++) {
+        lp_json_set_count(entry, LP_FIGURE_FIELDS[i], test->figures[i]);
+        if (test->figures[i])
+            add_shares(lp_json_add_object(entry, LP_SHARE_FIELDS[i]), sites, &test->stacks[i]);
+    }
+    struct json_object *calls =
+        test->longest_calls.count ? lp_json_add_object(entry, LP_SHARE_FIELDS[LP_QUANTITY_TIME]) : NULL;
+    LP_VECTOR_EACH (call, &test->longest_calls)
+        add_member(calls, lp_catalog_text(catalog, catalog->zones.items[call->zone].name),
+                   json_object_new_uint64(call->amount));
+}
+
+static void remove_zones_of(struct json_object *tests, const char *name) {
+    size_t length = strlen(name);
+    json_object_object_foreach(tests, key, value) {
+        (void)value;
+        if (strncmp(key, name, length) == 0 && strncmp(key + length, ": ", 2) == 0)
+            json_object_object_del(tests, key);
+    }
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void put_plain(struct lp_buffer *out, struct json_object *value) {
+    lp_buffer_put_text(out, json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+static void put_break(struct lp_buffer *out, int depth) {
+    lp_buffer_put_text(out, "\n");
+    for (int i = 0; i < depth; i++)
+        lp_buffer_put_text(out, "  ");
+}
+
+static void put_value(struct lp_buffer *out, struct json_object *value, int depth) {
+    if (!json_object_is_type(value, json_type_object) || json_object_object_length(value) == 0) {
+        put_plain(out, value);
+        return;
+    }
+    LP_VECTOR(const char *) keys = {0};
+    json_object_object_foreach(value, name, unused) {
+        (void)unused;
+        LP_VECTOR_PUSH(&keys, name);
+    }
+    LP_VECTOR_SORT(&keys, compare_keys);
+    LP_VECTOR_EACH (each, &keys) {
+        struct json_object *key = lp_json_text(*each);
+        lp_buffer_put_text(out, each == keys.items ? "{" : ",");
+        put_break(out, depth + 1);
+        put_plain(out, key);
+        lp_buffer_put_text(out, ": ");
+        put_value(out, json_object_object_get(value, *each), depth + 1);
+        json_object_put(key);
+    }
+    put_break(out, depth);
+    lp_buffer_put_text(out, "}");
+    LP_VECTOR_DEINIT(&keys);
+}
+
+/* Takes `tests`. */
+static struct lp_error *write_file(struct json_object *tests, const char *path) {
+    struct json_object *document = lp_allocated(json_object_new_object());
+    lp_json_set_count(document, LP_BASELINE_VERSION_FIELD, LP_BASELINE_VERSION);
+    json_object_object_add(document, "tests", tests);
+    struct lp_buffer out = {0};
+    put_value(&out, document, 0);
+    put_break(&out, 0);
+    json_object_put(document);
+    /* Saved as UTF-16 with CRLF, it must still be read. */
+    bool is_too_large = out.size > LP_TEXT_FILE_SIZE_MAX / 3;
+    int cause = is_too_large ? 0 : lp_os_replace_file(path, out.bytes, out.size);
+    lp_buffer_deinit(&out);
+    if (is_too_large)
+        return lp_errorf("it would be over %d MiB; split the suite with --process", LP_TEXT_FILE_SIZE_MAX / 3 >> 20);
+    return cause ? lp_errorf("%s", strerror(cause)) : NULL;
+}
+
+static struct lp_error *update(const struct lp_suite *suite, const char *path, bool keeps_others) {
+    struct lp_baseline old = {0};
+    struct lp_error *error = keeps_others && lp_os_has_content(path) ? lp_baseline_read(&old, path) : NULL;
+    if (error)
+        return error;
+    struct json_object *tests = old.tests ? old.tests : lp_allocated(json_object_new_object());
+    struct lp_sites sites = {suite->catalog};
+    for (size_t id = 1; id < suite->tests.count && old.tests; id++)
+        if (!suite->tests.items[id].zone)
+            remove_zones_of(tests, suite->tests.items[id].name);
+    for (size_t id = 1; id < suite->tests.count; id++)
+        add_test(tests, &sites, &suite->tests.items[id]);
+    lp_sites_deinit(&sites);
+    return write_file(tests, path);
+}
+
+struct lp_error *lp_baseline_save(const struct lp_suite *suite, const char *path, bool keeps_others) {
+    int lock = keeps_others ? lp_os_lock_beside(path) : -1;
+    struct lp_error *cause = update(suite, path, keeps_others);
+    lp_os_unlock(lock);
+    struct lp_error *error = cause ? lp_errorf("cannot save the baseline %s: %s", path, cause->message) : NULL;
+    lp_error_destroy(cause);
+    return error;
+}

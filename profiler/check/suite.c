@@ -1,0 +1,170 @@
+#include "profiler/check/suite.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "profiler/check/test_name.h"
+#include "profiler/check/tools.h"
+
+void lp_suite_init(struct lp_suite *suite, const struct lp_catalog *catalog, const struct lp_selection *selection) {
+    *suite = (struct lp_suite){catalog, selection};
+    LP_VECTOR_EXTEND(&suite->tests, 1);
+}
+
+void lp_suite_deinit(struct lp_suite *suite) {
+    LP_VECTOR_EACH (test, &suite->tests) {
+        free(test->name);
+        for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
+            LP_VECTOR_DEINIT(&test->stacks[i]);
+        LP_VECTOR_DEINIT(&test->longest_calls);
+        LP_VECTOR_DEINIT(&test->forbidden_allocations);
+        lp_map_deinit(&test->place_of_call);
+        lp_map_deinit(&test->place_of_forbidden);
+    }
+    LP_VECTOR_DEINIT(&suite->tests);
+    LP_VECTOR_DEINIT(&suite->members);
+    LP_VECTOR_DEINIT(&suite->zone_has_run);
+    lp_leaks_deinit(&suite->leaks);
+    lp_map_deinit(&suite->test_of_zone);
+}
+
+static const char *word_of(const struct lp_catalog *catalog, const struct lp_process *process, size_t index) {
+    return index < process->command.count ? lp_catalog_text(catalog, process->command.items[index]) : "";
+}
+
+/* A script's command begins with the full path of its interpreter. */
+static enum lp_tool tool_of(const struct lp_catalog *catalog, const struct lp_process *process) {
+    const char *first = word_of(catalog, process, 0);
+    enum lp_tool tool = lp_tool_at(lp_catalog_text(catalog, process->path));
+    enum lp_tool interpreter = *first == '/' ? lp_tool_at(first) : LP_TOOL_NONE;
+    return LP_MAX(tool, interpreter);
+}
+
+static bool is_wanted(const struct lp_selection *selection, enum lp_mention mention, bool is_tool, bool is_in_test) {
+    bool is_open = is_in_test || selection->included.count + selection->pids.count == 0;
+    return mention == LP_INCLUDED || (mention == LP_UNMENTIONED && is_open && !is_tool);
+}
+
+static bool is_chosen_tool(const struct lp_suite *suite, uint32_t id) {
+    const struct lp_process *processes = suite->catalog->processes.items;
+    return suite->chosen_tool && id >= suite->chosen_tool && processes[id].path == processes[suite->chosen_tool].path;
+}
+
+static struct lp_member decide(struct lp_suite *suite, uint32_t id, uint32_t test) {
+    const struct lp_catalog *catalog = suite->catalog;
+    const struct lp_process *process = &catalog->processes.items[id];
+    enum lp_tool tool = is_chosen_tool(suite, id) ? LP_TOOL_NONE : tool_of(catalog, process);
+    if (!is_wanted(suite->selection, lp_selection_mention(suite->selection, catalog, id), tool, test))
+        return (struct lp_member){test};
+    if (!test) {
+        test = (uint32_t)suite->tests.count;
+        LP_VECTOR_PUSH(&suite->tests, {.process = id, .whole = test});
+    }
+    /* To choose a shell script is to choose what it runs. */
+    const char *first = word_of(catalog, process, 0);
+    bool is_script = tool == LP_TOOL_SHELL && lp_tool_at(lp_catalog_text(catalog, process->path)) != LP_TOOL_SHELL;
+    return (struct lp_member){
+        test, !is_script || lp_selection_mention_of(suite->selection, first, first, process->pid) == LP_INCLUDED};
+}
+
+struct lp_member lp_suite_member(struct lp_suite *suite, uint32_t process) {
+    const struct lp_process *processes = suite->catalog->processes.items;
+    LP_VECTOR_EXTEND(&suite->members, suite->catalog->processes.count);
+    LP_VECTOR(uint32_t) undecided = {0};
+    for (uint32_t id = process; id && !suite->members.items[id].is_decided;
+         id = processes[id].parent < id ? processes[id].parent : 0)
+        LP_VECTOR_PUSH(&undecided, id);
+    while (undecided.count > 0) {
+        uint32_t id = undecided.items[--undecided.count], parent = processes[id].parent;
+        suite->members.items[id] = decide(suite, id, parent < id ? suite->members.items[parent].test : 0);
+        suite->members.items[id].is_decided = true;
+    }
+    LP_VECTOR_DEINIT(&undecided);
+    return suite->members.items[process];
+}
+
+uint32_t lp_suite_zone_test(struct lp_suite *suite, uint32_t whole, uint32_t zone) {
+    uint64_t key = lp_pair(whole, suite->catalog->zones.items[zone].name), test = lp_map_get(&suite->test_of_zone, key);
+    if (!test) {
+        lp_map_put(&suite->test_of_zone, key, test = suite->tests.count);
+        LP_VECTOR_PUSH(&suite->tests, {.process = suite->tests.items[whole].process, .whole = whole, .zone = zone});
+    }
+    return (uint32_t)test;
+}
+
+bool lp_suite_wants(struct lp_suite *suite, const struct lp_unrecorded_program *program) {
+    const char *path = lp_catalog_text(suite->catalog, program->path);
+    return is_wanted(suite->selection, lp_selection_mention_of(suite->selection, path, path, 0), lp_tool_at(path),
+                     lp_suite_member(suite, program->parent).test);
+}
+
+uint32_t lp_root_process(const struct lp_catalog *catalog) {
+    uint32_t root = 0;
+    for (uint32_t id = 1; id < catalog->processes.count; id++) {
+        const struct lp_process *process = &catalog->processes.items[id];
+        if (process->pid == catalog->recording.root_pid && (!root || process->parent == root))
+            root = id;
+    }
+    return root;
+}
+
+uint32_t lp_suite_last_resort(const struct lp_suite *suite) {
+    const struct lp_catalog *catalog = suite->catalog;
+    uint32_t root = lp_root_process(catalog);
+    const struct lp_process *process = &catalog->processes.items[root];
+    if (suite->tests.count > 1 || !root || tool_of(catalog, process) != LP_TOOL_OTHER)
+        return 0;
+    /* As in python3 -m pytest, or timeout 60 make. */
+    for (size_t i = 1; i < 3; i++)
+        if (lp_tool_at(word_of(catalog, process, i)) >= LP_TOOL_SHELL)
+            return 0;
+    return root;
+}
+
+static int compare_namesakes(const void *a, const void *b) {
+    const struct lp_test *first = *(struct lp_test *const *)a, *second = *(struct lp_test *const *)b;
+    int order = strcmp(first->name, second->name);
+    for (size_t i = 0; i < LP_HEAP_QUANTITIES && order == 0; i++)
+        order = LP_COMPARE(second->figures[i], first->figures[i]);
+    return order ? order : LP_COMPARE(first->process, second->process);
+}
+
+static void name_processes(struct lp_suite *suite) {
+    LP_VECTOR(struct lp_test *) wholes = {0};
+    LP_VECTOR_EACH (test, &suite->tests) {
+        if (test->process && !test->zone) {
+            test->name = lp_test_name(suite->catalog, test->process);
+            LP_VECTOR_PUSH(&wholes, test);
+        }
+    }
+    LP_VECTOR_SORT(&wholes, compare_namesakes);
+    for (size_t i = 1, first = 0; i < wholes.count; i++) {
+        char **name = &wholes.items[i]->name;
+        if (strcmp(*name, wholes.items[first]->name) != 0) {
+            first = i;
+            continue;
+        }
+        free(*name);
+        *name = lp_format("%s #%zu", wholes.items[first]->name, i - first + 1);
+    }
+    LP_VECTOR_DEINIT(&wholes);
+}
+
+void lp_suite_finish(struct lp_suite *suite) {
+    const struct lp_catalog *catalog = suite->catalog;
+    for (uint32_t id = 1; id < catalog->processes.count; id++) {
+        const struct lp_process *process = &catalog->processes.items[id];
+        struct lp_member member = lp_suite_member(suite, id);
+        suite->tests.items[member.test].lacks_heap |= member.is_judged && (!process->has_heap || process->has_gaps);
+        suite->tests.items[member.test].lacks_scan |= member.is_judged && lp_process_lacks_scan(process);
+    }
+    name_processes(suite);
+    LP_VECTOR_EACH (test, &suite->tests) {
+        if (!test->zone)
+            continue;
+        char *zone = lp_text_valid_utf8(lp_catalog_text(catalog, catalog->zones.items[test->zone].name));
+        test->name = lp_format("%s: %s", suite->tests.items[test->whole].name, zone);
+        free(zone);
+    }
+}

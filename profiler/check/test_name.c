@@ -1,0 +1,99 @@
+#include "profiler/check/test_name.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static const char SEPARATORS[] = "=:,; ";
+
+static bool starts_path(const char *text) {
+    return (text[0] == '/' && text[1] != '/') || strncmp(text, "./", 2) == 0 || strncmp(text, "../", 3) == 0;
+}
+
+/* What mktemp and its like have made up. */
+static bool is_temporary(const char *path) {
+    static const char *const names[] = {"tmp.??????????*", "tmp????????", "tmp????????.*", ".tmp??????", NULL};
+    static const char *const folders[] = {"/tmp/", "/var/tmp/", "/dev/shm/", "/dev/fd/", "/proc/self/fd/", NULL};
+    const char *name = lp_path_name(path);
+    char *folder = lp_memdup(path, (size_t)(name - path));
+    bool is_one = lp_glob_matches_any(names, name) || lp_glob_matches_any(folders, folder);
+    free(folder);
+    return is_one;
+}
+
+static void put_path(struct lp_buffer *word, const char *start, size_t length, const char *program) {
+    while (length > 1 && start[length - 1] == '/')
+        length--;
+    char *path = lp_memdup(start, length);
+    bool holds_program = strncmp(program, path, length) == 0 && program[length] == '/';
+    lp_buffer_put_text(word, holds_program         ? "DIR"
+                             : is_temporary(path)  ? "TMP"
+                             : *lp_path_name(path) ? lp_path_name(path)
+                                                   : path);
+    free(path);
+}
+
+/* A folder's name may have spaces, so a path that starts a word or a value runs on to its last slash. */
+static size_t path_length(const char *path) {
+    size_t length = strcspn(path, "=:,;");
+    for (const char *space = path; (space = strchr(space, ' ')) && space < path + length; space++)
+        if (starts_path(space + 1))
+            return (size_t)(space - path);
+    return length;
+}
+
+static char *without_folders(const char *argument, const char *program) {
+    struct lp_buffer word = {0};
+    for (const char *at = argument; *at;) {
+        bool follows_letter_option = at == argument + 2 && argument[0] == '-'; /* as in -I/usr/include */
+        bool is_path = starts_path(at) && (at == argument || follows_letter_option || strchr(SEPARATORS, at[-1]));
+        size_t length = is_path ? path_length(at) : 1;
+        if (is_path)
+            put_path(&word, at, length, program);
+        else
+            lp_buffer_put(&word, at, length);
+        at += length;
+    }
+    return lp_buffer_take_text(&word);
+}
+
+/* libtool and cargo add to a program's name. */
+static void put_program(struct lp_buffer *name, const char *path) {
+    const char *file = lp_path_name(path);
+    bool has_hash = lp_glob_matches("*/deps/*-????????????????", path) && strlen(file) > 17;
+    file += lp_glob_matches("*.libs/lt-*", path) && strncmp(file, "lt-", 3) == 0 ? 3 : 0;
+    lp_buffer_put(name, file, strlen(file) - (has_hash && strlen(file) > 17 ? 17 : 0));
+}
+
+static char *shortened(const char *name) {
+    enum {
+        LENGTH_MAX = 200
+    };
+    if (lp_text_length(name) <= LENGTH_MAX)
+        return lp_strdup(name);
+    char *ends = lp_text_shorten(name, LENGTH_MAX, true);
+    char *unique = lp_format("%s (%08" PRIx32 ")", ends, (uint32_t)lp_text_hash(name));
+    free(ends);
+    return unique;
+}
+
+char *lp_test_name(const struct lp_catalog *catalog, uint32_t process) {
+    const struct lp_process *entry = &catalog->processes.items[process];
+    const char *program = lp_catalog_text(catalog, entry->path);
+    const char *first = entry->command.count ? lp_catalog_text(catalog, entry->command.items[0]) : "";
+    struct lp_buffer name = {0};
+    put_program(&name, *lp_path_name(first) ? first : program);
+    for (size_t i = 1; i < entry->command.count; i++) {
+        char *word = without_folders(lp_catalog_text(catalog, entry->command.items[i]), program);
+        lp_buffer_put_text(&name, " ");
+        lp_buffer_put_text(&name, *word ? word : "''");
+        free(word);
+    }
+    char *raw = lp_buffer_take_text(&name), *valid = lp_text_valid_utf8(raw), *result = shortened(valid);
+    free(valid);
+    free(raw);
+    return result;
+}

@@ -1,0 +1,153 @@
+#include "profiler/report/verdict_parts.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "profiler/report/parts.h"
+
+/* Takes `line`. */
+static void put_line(struct lp_buffer *lines, const char *indent, char *line) {
+    char *printable = lp_text_printable(line);
+    lp_buffer_put_text(lines, indent);
+    lp_buffer_put_text(lines, printable);
+    lp_buffer_put_text(lines, "\n");
+    free(printable);
+    free(line);
+}
+
+static char *describe_frame(const struct lp_catalog *catalog, const char *word, const struct lp_location *location,
+                            uint32_t module) {
+    const char *function = lp_catalog_text(catalog, location->function),
+               *file = lp_catalog_text(catalog, location->file);
+    const char *binary = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[module].path));
+    if (*file && location->line)
+        return lp_format("  %s %s  %s:%u", word, function, file, location->line);
+    bool names_binary = !*binary || strstr(function, "+0x");
+    return lp_format("  %s %s%s%s", word, function, names_binary ? "" : "  ", names_binary ? "" : binary);
+}
+
+struct lp_site lp_culprit_site(struct lp_sites *sites, const struct lp_culprit *culprit) {
+    const struct lp_catalog *catalog = sites->catalog;
+    const struct lp_frame *entry = &catalog->frames.items[culprit->frame];
+    if (!culprit->frame || entry->location_count == 0)
+        return lp_sites_find(sites, culprit->stack);
+    struct lp_site site = {&catalog->locations.items[entry->first_location + entry->location_count - 1],
+                           lp_stack_cursor(catalog, culprit->stack)};
+    site.callers.module = entry->module;
+    return site;
+}
+
+static void put_stack(struct lp_buffer *lines, struct lp_sites *sites, const struct lp_culprit *culprit,
+                      struct lp_detail detail) {
+    const struct lp_catalog *catalog = sites->catalog;
+    size_t shown = 0;
+    for (struct lp_site site = lp_culprit_site(sites, culprit); site.location; site = lp_calling_site(site)) {
+        if (shown > 0 && lp_sites_role(sites, site.location, site.callers.module) == LP_ROLE_START_UP)
+            continue;
+        if (shown == detail.frames) {
+            put_line(lines, detail.indent, lp_strdup("  …"));
+            return;
+        }
+        put_line(lines, detail.indent,
+                 describe_frame(catalog, shown++ ? "by" : "at", site.location, site.callers.module));
+    }
+}
+
+char *lp_culprit_lines(struct lp_verdict *verdict, const struct lp_offence *offence, struct lp_detail detail) {
+    struct lp_buffer lines = {0};
+    size_t count = offence->culprits.count;
+    for (size_t i = 0; i < LP_MIN(count, detail.culprits); i++) {
+        put_line(&lines, detail.indent, lp_strdup(offence->culprits.items[i].what));
+        put_stack(&lines, &verdict->sites, &offence->culprits.items[i], detail);
+    }
+    if (count > detail.culprits)
+        put_line(&lines, detail.indent,
+                 lp_format("and %s more place%s", lp_show_count(count - detail.culprits).text,
+                           lp_plural(count - detail.culprits, "s")));
+    return lp_buffer_take_text(&lines);
+}
+
+char *lp_program_failure_text(const struct lp_verdict *verdict) {
+    if (!lp_verdict_program_failed(verdict))
+        return NULL;
+    if (verdict->program.ending == LP_ENDING_EXIT)
+        return lp_format("the program exited with status %u", verdict->program.code);
+    return lp_format("the program died by %s", lp_show_ending(&verdict->program).text);
+}
+
+char *lp_verdict_headline(const struct lp_verdict *verdict) {
+    static const char *const words[] = {"passed", "failed", "cannot judge"};
+    const char *word = words[lp_verdict_outcome(verdict)];
+    size_t count = verdict->results.count, failed = lp_verdict_count(verdict, LP_FAILED),
+           undecided = lp_verdict_count(verdict, LP_UNDECIDED);
+    struct lp_shown all = lp_show_count(count);
+    const char *s = lp_plural(count, "s");
+    if (failed && undecided)
+        return lp_format("%s: %zu of %s test%s failed a gate, and %zu lack%s data", word, failed, all.text, s,
+                         undecided, undecided == 1 ? "s" : "");
+    if (failed)
+        return lp_format("%s: %zu of %s test%s failed a gate", word, failed, all.text, s);
+    if (undecided)
+        return lp_format("%s: %zu of %s test%s lack%s data", word, undecided, all.text, s, undecided == 1 ? "s" : "");
+    return verdict->doubts.count ? lp_strdup(word) : lp_format("%s: %s test%s within the gates", word, all.text, s);
+}
+
+struct speaker {
+    void (*say)(void *context, const char *label, const char *text);
+    void *context;
+};
+
+static void say_list(struct speaker speaker, const char *label, const lp_texts *names) {
+    enum {
+        NAMES_SHOWN = 10
+    };
+    struct lp_buffer text = {0};
+    for (size_t i = 0; i < LP_MIN(names->count, NAMES_SHOWN); i++) {
+        lp_buffer_put_text(&text, i ? ", " : "");
+        lp_buffer_put_text(&text, names->items[i]);
+    }
+    char *more = lp_format(" and %s more", lp_show_count(names->count - LP_MIN(names->count, NAMES_SHOWN)).text);
+    lp_buffer_put_text(&text, names->count > NAMES_SHOWN ? more : "");
+    if (names->count > 0)
+        speaker.say(speaker.context, label, (const char *)text.bytes);
+    free(more);
+    lp_buffer_deinit(&text);
+}
+
+/* One test alone does not show that a suppression is of no use. */
+static void say_unused(struct speaker speaker, const struct lp_verdict *verdict) {
+    LP_VECTOR_EACH (each, &verdict->gates->suppressions.list) {
+        char *text = lp_format("leak:%s (%s)", each->pattern, each->place);
+        if (each->blocks == 0 && !verdict->is_partial && verdict->suite->catalog->recording.scans_leaks)
+            speaker.say(speaker.context, "Unused", text);
+        free(text);
+    }
+}
+
+void lp_verdict_remarks(const struct lp_verdict *verdict,
+                        void (*say)(void *context, const char *label, const char *text), void *context) {
+    const struct lp_gates *gates = verdict->gates;
+    struct speaker speaker = {say, context};
+    lp_texts new_tests = {0}, split_tests = {0};
+    LP_VECTOR_EACH (result, &verdict->results) {
+        if (result->is_new)
+            LP_VECTOR_PUSH(&new_tests, result->test->name);
+        if (result->test->is_split && gates->heap_limits.count > 0)
+            LP_VECTOR_PUSH(&split_tests, result->test->name);
+    }
+    say_list(speaker, "New", &new_tests);
+    say_list(speaker, "Missing", &verdict->missing_tests);
+    say_unused(speaker, verdict);
+    LP_VECTOR_EACH (note, &verdict->notes)
+        say(context, "Note", *note);
+    if (!gates->forbids_leaks && gates->heap_limits.count == 0 && !verdict->saves_baseline &&
+        !lp_gates_have_role(gates, LP_ZONE_IS_TIMED | LP_ZONE_MUST_NOT_ALLOCATE))
+        say(context, "Note", "no gate was chosen; 'limpet check --help' lists them");
+    say_list(speaker, "Judged", &verdict->judged_programs);
+    say_list(speaker, "By zone", &split_tests);
+    say_list(speaker, "Left out", &verdict->other_programs);
+    LP_VECTOR_DEINIT(&new_tests);
+    LP_VECTOR_DEINIT(&split_tests);
+}
