@@ -20,6 +20,7 @@ struct check {
     struct lp_catalog catalog;
     struct lp_suite suite;
     struct lp_verdict verdict;
+    bool has_names;
 };
 
 static bool runs_program(const struct check *check) {
@@ -51,6 +52,17 @@ static struct lp_error *read_once(struct check *check, int fd, uint32_t chosen_t
     return error;
 }
 
+/* The system's debug files take longer to read than a short test takes to run, and a test that passes needs none. */
+static void find_names(void *context) {
+    struct check *check = context;
+    if (check->has_names)
+        return;
+    check->has_names = true;
+    lp_resolve_missing(&check->catalog, &check->options.recording.symbols);
+    if (check->options.recording.symbols.no_inline)
+        lp_catalog_drop_inlined(&check->catalog);
+}
+
 /* Closes `fd`. */
 static struct lp_error *read_suite(struct check *check, int fd) {
     struct lp_error *error = read_once(check, fd, 0);
@@ -58,9 +70,6 @@ static struct lp_error *read_suite(struct check *check, int fd) {
     if (tool && lseek(fd, 0, SEEK_SET) == 0)
         error = read_once(check, fd, tool);
     close(fd);
-    lp_resolve_missing(&check->catalog, &check->options.recording.symbols);
-    if (check->options.recording.symbols.no_inline)
-        lp_catalog_drop_inlined(&check->catalog);
     return error;
 }
 
@@ -106,6 +115,8 @@ static void save_baseline(struct check *check) {
                            : is_own_yardstick && lp_verdict_outcome(verdict) == LP_FAILED
                                ? "the next run would pass by it; to accept these figures, drop --baseline"
                                : NULL;
+    if (!obstacle)
+        find_names(check);
     struct lp_error *error = obstacle ? NULL : lp_baseline_save(&check->suite, path, is_one_test(check));
     if (error)
         lp_texts_add(&verdict->doubts, "%s", error->message);
@@ -151,8 +162,12 @@ static bool tell(struct check *check) {
 static int judge(struct check *check) {
     struct lp_check_options *options = &check->options;
     struct lp_verdict *verdict = &check->verdict;
-    *verdict = (struct lp_verdict){&check->suite, &options->gates, &options->baseline, options->is_wrapper,
-                                   options->new_baseline_path != NULL};
+    *verdict = (struct lp_verdict){&check->suite,
+                                   &options->gates,
+                                   &options->baseline,
+                                   options->is_wrapper,
+                                   options->new_baseline_path != NULL,
+                                   .names = {find_names, check}};
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     begin_afresh(check);
     struct lp_error *error = runs_program(check) ? run_program(check) : read_capture(check);

@@ -222,6 +222,7 @@ static struct lp_error *finish(struct lp_check_options *options) {
     struct lp_error *error;
     if ((error = check_operands(options)) || (error = lp_recording_options_finish(&options->recording)))
         return error;
+    options->recording.symbols.postpones_system = !options->recording.output;
     options->gates.matcher = (struct lp_zone_matcher){matches_zone, &options->recording.hooks};
     options->is_wrapper = options->is_wrapper || is_run_by_harness(&options->arguments);
     return check_outputs(options);

@@ -5,11 +5,11 @@
 {
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
         libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libxxhash-dev libzstd-dev)
-    WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 perl python3 sqlite3 uftrace zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang cmake cmark-gfm dwz elfutils gdb git iproute2 libc6-dbg libc6-i386
-        libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4
-        libunwind-dev lld llvm make musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist rustc strace
-        util-linux valgrind xz-utils)
+    WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang cmake cmark-gfm dwz elfutils gdb git iproute2 libc6-dbg
+        libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev libjemalloc-dev libmimalloc2.0
+        libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist
+        rustc strace util-linux xz-utils)
     SOAK_PACKAGES=(curl default-jdk-headless golang-go libpython3.11-testsuite nginx redis-server redis-tools)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }

@@ -14,7 +14,7 @@ MAKEFILE = f"""
 CFLAGS = -g -O2
 TESTS = {" ".join(f"test{i}" for i in range(TESTS))}
 all: $(TESTS)
-test%: tidy.c words.o
+$(TESTS): tidy.c words.o
 \t$(CC) $(CFLAGS) -Wl,--build-id=uuid $^ -o $@
 check: $(TESTS:=.run)
 %.run: %

@@ -15,6 +15,7 @@ struct lp_symbol_options {
     bool no_inline;                     /* give only the function that the code was inlined into */
     bool debuginfod;                    /* may ask the servers in DEBUGINFOD_URLS */
     bool reads_parameters;              /* lp_binary_parameters() needs it; it takes further large sections */
+    bool postpones_system;              /* a recording leaves out the names that this machine can give later */
 };
 
 struct lp_symbol {

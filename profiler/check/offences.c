@@ -16,9 +16,14 @@ static const char *zone_name(const struct lp_verdict *verdict, uint32_t zone) {
     return lp_catalog_text(verdict->suite->catalog, verdict->suite->catalog->zones.items[zone].name);
 }
 
+static void need_names(const struct lp_verdict *verdict) {
+    verdict->names.find(verdict->names.context);
+}
+
 /* An unrolled loop gives one line many stacks. The first that is asked about stands for all that read the same. */
 static uint32_t stack_in_source(struct lp_verdict *verdict, uint32_t stack) {
     uint64_t hash = 0;
+    need_names(verdict);
     struct lp_stack_cursor cursor = lp_stack_cursor(verdict->suite->catalog, stack);
     for (const struct lp_location *location; (location = lp_stack_next(&cursor));)
         hash = XXH3_64bits_withSeed(location, sizeof *location, hash);
@@ -45,6 +50,7 @@ static loss_list gather_losses(struct lp_verdict *verdict) {
     loss_list losses = {0};
     struct lp_map place_of_loss = {0};
     LP_VECTOR_EACH (leak, &verdict->suite->leaks.list) {
+        need_names(verdict);
         if (lp_suppressions_excuse(&verdict->gates->suppressions, verdict->suite->catalog, leak))
             continue;
         uint32_t stack = stack_in_source(verdict, leak->leader ? leak->leader - 1 : leak->stack);
@@ -145,6 +151,7 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
                      lp_show_time(briefest).text);
     if (amount <= offence.limit)
         return NULL;
+    need_names(verdict);
     offence.message = describe_excess(limit, &offence);
     return add_offence(result, offence);
 }

@@ -40,12 +40,16 @@ struct lp_result {
 
 struct lp_verdict {
     /* Filled in by the caller. */
-    struct lp_suite *suite; /* with its tests named, and its frames resolved */
+    struct lp_suite *suite; /* finished */
     struct lp_gates *gates;
     const struct lp_baseline *baseline;
     bool is_partial;           /* the other tests of the baseline run elsewhere */
     bool saves_baseline;       /* so the heap's figures are needed */
     struct lp_process program; /* only how it ended */
+    struct {
+        void (*find)(void *context); /* resolves the frames; called before each use of a stack */
+        void *context;
+    } names;
 
     struct lp_sites sites;
     struct lp_map stack_of_source;

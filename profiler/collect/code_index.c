@@ -55,7 +55,8 @@ uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind k
     free(real_path);
     uint32_t id = add_module(index, (struct lp_module){kind, name, *build_id}, fd);
     lp_map_put(&index->module_of_identity, identity, id);
-    lp_resolver_provide(index->resolver, id, fd >= 0 ? dup(fd) : -1);
+    if (!lp_resolver_postpones(index->resolver, id))
+        lp_resolver_provide(index->resolver, id, fd >= 0 ? dup(fd) : -1);
     return id;
 }
 

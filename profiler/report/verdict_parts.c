@@ -79,9 +79,10 @@ char *lp_program_failure_text(const struct lp_verdict *verdict) {
 
 char *lp_verdict_headline(const struct lp_verdict *verdict) {
     static const char *const words[] = {"passed", "failed", "cannot judge"};
-    const char *word = words[lp_verdict_outcome(verdict)];
     size_t count = verdict->results.count, failed = lp_verdict_count(verdict, LP_FAILED),
            undecided = lp_verdict_count(verdict, LP_UNDECIDED);
+    enum lp_outcome outcome = lp_verdict_outcome(verdict);
+    const char *word = outcome == LP_UNDECIDED && failed ? "cannot judge everything" : words[outcome];
     struct lp_shown all = lp_show_count(count);
     const char *s = lp_plural(count, "s");
     if (failed && undecided)

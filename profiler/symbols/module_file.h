@@ -9,6 +9,9 @@
 int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id,
                         uint64_t file_stamp, uint32_t pid);
 
+/* Whether it is a file of the system's that can be found again later. */
+bool lp_module_file_will_stay(const struct lp_module *module, const char *path);
+
 /* The path without symbolic links, since debug files lie beside the real file. The caller frees it. */
 char *lp_module_file_real_path(enum lp_module_kind kind, const char *path);
 

@@ -147,6 +147,12 @@ static void ask(struct lp_resolver *resolver, uint32_t id) {
     resolver->frames_asked++;
 }
 
+bool lp_resolver_postpones(const struct lp_resolver *resolver, uint32_t module) {
+    const struct lp_module *entry = &resolver->catalog->modules.items[module];
+    return resolver->options->postpones_system &&
+           lp_module_file_will_stay(entry, lp_catalog_text(resolver->catalog, entry->path));
+}
+
 void lp_resolver_provide(struct lp_resolver *resolver, uint32_t module, int fd) {
     const struct lp_module *entry = &resolver->catalog->modules.items[module];
     LP_VECTOR_EXTEND(&resolver->modules, resolver->catalog->modules.count);

@@ -228,3 +228,12 @@ def test_a_wrong_call_is_named_and_gives_2(shop, acts, arguments, message):
     done = shop.limpet("check", *arguments, status=2)
     assert message in done.stdout + done.stderr
     assert not (shop.folder / "ran").exists()
+
+
+def test_names_outlast_a_program_that_is_deleted(shop, acts):
+    (shop.folder / "known").write_text("leak:__libc_start\n")
+    command = ["--", "sh", "-c", "cp acts brief; ./brief; rm brief"]
+    verdict = Verdict(shop, "--no-leaks", *command, status=1, acts="leak=9")
+    stack = [frame["function"] for frame in verdict.places("brief")[0]["stack"]]
+    assert stack[:2] == ["leak", "main"] and any(name.startswith("__libc_start") for name in stack)
+    Verdict(shop, "--no-leaks", "--suppressions", "known", *command, status=0, acts="leak=9")

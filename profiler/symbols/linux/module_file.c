@@ -8,6 +8,7 @@
 
 #include "base/linux/files.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "wire/records.h"
 
@@ -53,6 +54,14 @@ int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct
     if (fd < 0 && pid)
         fd = keep_if_right(open_regular(lp_format("/proc/%u/exe", pid), 0, &status), build_id, file_stamp);
     return fd;
+}
+
+bool lp_module_file_will_stay(const struct lp_module *module, const char *path) {
+    static const char *const folders[] = {"/usr/lib*", "/usr/bin/*", "/lib/*", "/lib64/*", "/bin/*", NULL};
+    if (module->kind != LP_MODULE_FILE || module->build_id.size == 0 || !lp_glob_matches_any(folders, path))
+        return false;
+    int fd = lp_module_file_open(module->kind, path, &module->build_id, 0, 0);
+    return fd >= 0 && close(fd) == 0;
 }
 
 char *lp_module_file_real_path(enum lp_module_kind kind, const char *path) {
