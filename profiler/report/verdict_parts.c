@@ -92,6 +92,8 @@ char *lp_verdict_headline(const struct lp_verdict *verdict) {
         return lp_format("%s: %zu of %s test%s failed a gate", word, failed, all.text, s);
     if (undecided)
         return lp_format("%s: %zu of %s test%s lack%s data", word, undecided, all.text, s, undecided == 1 ? "s" : "");
+    if (outcome == LP_FAILED && verdict->doubts.count == 0)
+        return lp_format("%s: the program did, with %s test%s within the gates", word, all.text, s);
     return verdict->doubts.count ? lp_strdup(word) : lp_format("%s: %s test%s within the gates", word, all.text, s);
 }
 
