@@ -1,4 +1,4 @@
-/* The anonymous memory that the program maps for itself. What its allocator maps is counted as the heap's blocks. */
+/* The anonymous memory that the program takes for itself. What its allocator takes is counted as the heap's blocks. */
 #include <stdarg.h>
 
 #include "agent/linux/module.h"
@@ -72,4 +72,20 @@ LP_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...) 
     if (memory != MAP_FAILED)
         record(LP_MAPPING_MOVED, memory, size, LP_OWN_FRAME());
     return memory;
+}
+
+/* libc's malloc moves the break without passing these two. */
+LP_EXPORT void *sbrk(intptr_t change) {
+    void *old = LP_NEXT(sbrk)(change);
+    if (old != (void *)-1 && change != 0 && !is_allocators(LP_OWN_FRAME()))
+        lp_note_own_break((uintptr_t)old, (uintptr_t)old + (uintptr_t)change);
+    return old;
+}
+
+LP_EXPORT int brk(void *end) {
+    void *old = LP_NEXT(sbrk)(0);
+    int result = lp_next.brk(end);
+    if (result == 0 && !is_allocators(LP_OWN_FRAME()))
+        lp_note_own_break((uintptr_t)old, (uintptr_t)lp_next.sbrk(0));
+    return result;
 }

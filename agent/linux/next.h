@@ -34,9 +34,9 @@ void __longjmp_chk(jmp_buf place, int value);
     X(pthread_create) X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlclose) X(_exit)                     \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
-    X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)              \
-    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)       \
-    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap)                                                                  \
+    X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)         \
+    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)              \
+    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk)                                                   \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)               \
     X(pthread_mutex_unlock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock)                                  \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock)   \
@@ -50,7 +50,7 @@ void __longjmp_chk(jmp_buf place, int value);
 #define LP_LIBC_FUNCTIONS(X)                                                                                           \
     X(clock_gettime) X(sigaction) X(sysconf) X(pthread_mutexattr_init) X(pthread_mutexattr_setrobust)                  \
     X(pthread_mutex_init) X(pthread_mutex_lock) X(pthread_attr_init) X(pthread_attr_getstacksize)                      \
-    X(pthread_getcpuclockid) X(pthread_testcancel) X(sem_trywait)                                                                                      \
+    X(pthread_getcpuclockid) X(pthread_testcancel) X(sem_trywait)                                                      \
     X(memcpy) X(mempcpy) X(memmove) X(memset) X(memcmp) X(bcmp) X(memmem) X(stpcpy) X(strcpy) X(strncpy) X(strlen)     \
     X(strnlen) X(strcmp) X(strncmp) X(strspn) X(strcspn) X(strchr) X(strrchr) X(strstr)
 // clang-format on

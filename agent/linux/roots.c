@@ -30,6 +30,21 @@ void lp_forget_allocator_memory(struct lp_range gone) {
     }
 }
 
+/* In order of address. Once the table is full, the last range takes in what malloc has between the later ones. */
+static struct lp_range own_breaks[256];
+static size_t own_break_count;
+
+void lp_note_own_break(uintptr_t from, uintptr_t to) {
+    size_t count = own_break_count;
+    while (count > 0 && own_breaks[count - 1].start >= to)
+        count--;
+    if (count > 0 && (own_breaks[count - 1].end >= lp_least(from, to) || (from < to && count == LP_COUNT(own_breaks))))
+        own_breaks[count - 1].end = to;
+    else if (from < to)
+        own_breaks[count++] = (struct lp_range){from, to};
+    own_break_count = count;
+}
+
 void lp_roots_add_hole(struct lp_roots *roots, struct lp_range hole) {
     if (hole.start < hole.end && roots->hole_count < roots->hole_capacity)
         roots->holes[roots->hole_count++] = hole;
@@ -41,11 +56,17 @@ static void leave_module_out(struct lp_roots *roots, const struct link_map *obje
         lp_roots_add_hole(roots, module.range);
 }
 
+/* Without address randomisation, the kernel may show the end of the executable's data and the break as one. */
+static struct lp_range past_executable(struct lp_range range) {
+    struct lp_module module;
+    return (struct lp_range){lp_module_at(range.start, &module) ? module.range.end : range.start, range.end};
+}
+
 /* Each further heap of glibc is aligned to its greatest size, and begins with its arena and two sizes. */
 static void leave_arenas_out(struct lp_roots *roots, const struct lp_region *region) {
     const uintptr_t heap_size = 64 << 20;
     if (region->kind == LP_REGION_BREAK)
-        lp_roots_add_hole(roots, region->range);
+        lp_roots_add_hole(roots, past_executable(region->range));
     for (uintptr_t at = (region->range.start + heap_size - 1) & -heap_size;
          region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
         uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
@@ -160,6 +181,8 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
     for (size_t i = 0; i < LP_COUNT(thread_stacks); i++)
         if (thread_stacks[i].end)
             leave_out_if_dead(roots, marker, thread_stacks[i]);
+    for (size_t i = 0; i < own_break_count; i++)
+        mark_between_blocks(roots, marker, own_breaks[i], false);
     sort_holes(roots->holes, roots->hole_count);
     mark_between_holes(roots, marker, libc.range);
 }

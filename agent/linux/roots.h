@@ -24,3 +24,6 @@ void lp_note_thread_stack(struct lp_range home);
 /* What an allocator other than libc's has mapped, and has unmapped again. */
 void lp_note_allocator_memory(struct lp_range range);
 void lp_forget_allocator_memory(struct lp_range range);
+
+/* The program itself has moved the break. Like the break, this is for one thread at a time. */
+void lp_note_own_break(uintptr_t from, uintptr_t to);

@@ -14,7 +14,7 @@ EXPORTS = """
     sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
     sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
     __cxa_finalize _Fork dl_iterate_phdr longjmp _longjmp siglongjmp __longjmp_chk
-    swapcontext setcontext backtrace clone mmap mmap64 munmap mremap
+    swapcontext setcontext backtrace clone mmap mmap64 munmap mremap brk sbrk
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
     pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
     pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock

@@ -1,5 +1,6 @@
 // Keeps pointers only in mappings: a vast sparse one, a shared one, and one that is read-only by now.
 // lost: 0 0
+// valgrind: 33, since it looks at no read-only mapping
 #include <sys/mman.h>
 
 #include "leaks.h"
