@@ -24,6 +24,7 @@ struct lp_agent {
     _Atomic uint8_t phase, clock;
     _Atomic bool has_hooks;         /* some function has been patched */
     _Atomic bool hooks_read_cycles; /* their records need no order between threads, so the quickest clock will do */
+    _Atomic bool has_missed_thread; /* one has run unrecorded, and may have freed blocks */
     _Atomic uint32_t code_epoch;    /* goes up when code is unloaded: what was learnt about addresses is then void */
     struct lp_arena *arena;
     struct lp_settings settings;

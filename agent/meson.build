@@ -34,6 +34,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'dynamic.c',
   os / 'environment.c',
   os / 'exec_hooks.c',
+  os / 'exit_frames.c',
   os / 'exit_hooks.c',
   os / 'fork_hooks.c',
   os / 'heap_hooks.c',

@@ -65,6 +65,7 @@ struct lp_timer_request {
 struct lp_mailbox {
     _Atomic uint32_t answered; /* the request's serial number */
     uint32_t size;             /* of the whole: bytes of a bundle, or blocks */
+    uint32_t freed_count;      /* how many of the blocks are freed ranges */
     uint32_t flags;
     _Alignas(8) uint8_t part[56 * 1024];
 };

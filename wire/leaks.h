@@ -8,7 +8,8 @@ struct lp_scanned_block {
     uint64_t address, size;
 };
 
-/* For a part of the blocks in the slot's mailbox. `detail` is a serial number. */
+/* For a part of the blocks in the slot's mailbox: first the live ones, and then in a forked child the ranges in which
+ * it has freed blocks of its own. No inherited block can be in those. `detail` is a serial number. */
 struct lp_blocks_request_record {
     struct lp_record record;
     uint64_t first;
@@ -36,5 +37,6 @@ enum lp_scan_result {
     LP_SCAN_NO_MEMORY,
     LP_SCAN_RESTLESS_THREAD,
     LP_SCAN_OWN_ALLOCATOR,
+    LP_SCAN_MISSED_FREES, /* so a block that is gone could pass for lost */
     LP_SCAN_RESULT_COUNT
 };

@@ -4,11 +4,11 @@ static uintptr_t end_of(const struct lp_scanned_block *block) {
     return block->address + (block->size ? block->size : 1);
 }
 
-size_t lp_marker_first_after(const struct lp_marker *marker, uintptr_t address) {
+size_t lp_first_block_after(const struct lp_scanned_block *blocks, size_t count, uintptr_t address) {
     size_t low = 0;
-    for (size_t high = marker->count; low < high;) {
+    for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (end_of(&marker->blocks[middle]) <= address)
+        if (end_of(&blocks[middle]) <= address)
             low = middle + 1;
         else
             high = middle;
@@ -32,7 +32,7 @@ void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allo
         uintptr_t word = lp_word_at(at);
         if (!lp_range_has(heap, word))
             continue;
-        size_t index = lp_marker_first_after(marker, word);
+        size_t index = lp_first_block_after(marker->blocks, marker->count, word);
         const struct lp_scanned_block *block = &marker->blocks[index];
         bool is_header = is_allocators && word > block->address && word % 16 == 0 && word + word_size >= end_of(block);
         if (word >= block->address && !is_header)

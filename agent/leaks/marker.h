@@ -24,7 +24,7 @@ struct lp_marker {
 };
 
 /* The first block that ends after `address`, or the count. */
-size_t lp_marker_first_after(const struct lp_marker *marker, uintptr_t address);
+size_t lp_first_block_after(const struct lp_scanned_block *blocks, size_t count, uintptr_t address);
 
 /* With `is_allocators`, the words are glibc's own, and one that leads to the header of the next chunk does not count:
  * that header shares its first word with the block before. */

@@ -173,10 +173,12 @@ void lp_thread_adopt(void) {
     if (lp_range_has(stack, (uintptr_t)&stack))
         lp_self.home = stack;
     struct lp_area *area = lp_area_claim();
-    if (area)
+    if (area) {
         lp_area_bind(area);
-    else
-        lp_agent.arena->missed_threads++;
+        return;
+    }
+    lp_agent.has_missed_thread = true;
+    lp_agent.arena->missed_threads++;
 }
 
 void lp_area_book_own_time(uint64_t cpu_time) {

@@ -49,37 +49,49 @@ void lp_record_usage(enum lp_usage_kind kind) {
     lp_visit_end();
 }
 
-/* The agent's own frames lie below `sp`. They may hold stale pointers, and are no roots. */
-static LP_OUT_OF_LINE void record_exit(int status, uintptr_t sp) {
+/* The agent's other frames lie below `frame`. They may hold stale pointers, and are no roots. */
+static LP_OUT_OF_LINE void record_exit(int status, uintptr_t frame) {
     lp_agent_catch_up();
     if (lp_agent.phase != LP_PHASE_RECORDING || lp_memory_is_borrowed())
         return;
     lp_record_usage(LP_USAGE_FINAL);
     if (lp_agent.settings.scans_leaks)
-        lp_scan_for_leaks(sp);
+        lp_scan_for_leaks(frame);
     lp_visit_put(LP_RECORD_EXIT, (uint8_t)status, NULL, 0);
 }
 
-static LP_OUT_OF_LINE void on_libc_exit(int status, void *unused) {
-    (void)unused;
+static LP_ALWAYS_INLINE void record_exit_from_here(int status) {
     __builtin_unwind_init(); /* puts the registers that the callers keep values in on the stack */
-    record_exit(status, LP_OWN_FRAME() - LP_KEPT_REGISTERS_SIZE);
+    record_exit(status, LP_OWN_FRAME());
     __asm__ volatile(""); /* no tail call */
 }
+
+static void on_libc_exit(int status, void *unused) {
+    (void)unused;
+    record_exit_from_here(status);
+}
+
+/* libc passes the status to these handlers too, as it does to all that __cxa_atexit() has registered. */
+static void on_quick_exit(void *unused, int status) {
+    (void)unused;
+    record_exit_from_here(status);
+}
+
+int __cxa_at_quick_exit(void (*handler)(void *, int), void *module);
 
 /* Registered before the loader's own exit handler, so it runs after every destructor. */
 __attribute__((constructor)) static void watch_for_exit(void) {
     lp_agent_catch_up();
-    if (lp_agent.phase == LP_PHASE_RECORDING)
-        on_exit(on_libc_exit, NULL);
+    if (lp_agent.phase != LP_PHASE_RECORDING)
+        return;
+    on_exit(on_libc_exit, NULL);
+    __cxa_at_quick_exit(on_quick_exit, NULL);
 }
 
 LP_EXPORT void _exit(int status) {
-    on_libc_exit(status, NULL);
+    record_exit_from_here(status);
     lp_next._exit(status);
     __builtin_unreachable();
 }
 
-LP_EXPORT void _Exit(int status) {
-    _exit(status);
-}
+LP_EXPORT void _Exit(int status) __attribute__((alias("_exit")));

@@ -2,6 +2,7 @@
 
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/exit_frames.h"
 #include "agent/linux/mailbox.h"
 #include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
@@ -36,14 +37,17 @@ static bool fetch_blocks(struct workspace *work) {
     struct lp_scanned_block *blocks = count ? lp_map(size) : NULL;
     if (!blocks)
         return mailbox && count == 0;
+    size_t live_count = count - lp_least(mailbox->freed_count, count);
     work->roots.heap_has_others = mailbox->flags & LP_BLOCKS_ARE_NOT_ALL;
+    work->roots.freed = blocks + live_count;
+    work->roots.freed_count = count - live_count;
     for (size_t first = 0; first < count; first += at_once) {
         if (first > 0 && !ask(first))
             return false;
         memcpy(blocks + first, mailbox->part, lp_least(count - first, at_once) * sizeof *blocks);
     }
     uint32_t *marks = (uint32_t *)(blocks + count);
-    work->marker = (struct lp_marker){blocks, count, marks, marks + count, 0, LP_MARK_REACHED, scan_block};
+    work->marker = (struct lp_marker){blocks, live_count, marks, marks + count, 0, LP_MARK_REACHED, scan_block};
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)blocks, (uintptr_t)blocks + size});
     return true;
 }
@@ -68,29 +72,36 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
         return LP_SCAN_DONE;
     bool has_map = lp_memory_map_read(&work->map);
     if (has_map) {
+        uint32_t rights = lp_lift_protection_keys();
         lp_roots_mark(&work->roots, &work->marker);
         lp_marker_finish(&work->marker);
+        lp_restore_protection_keys(rights);
         report_lost(&work->marker, ring);
     }
     lp_memory_map_close(&work->map);
     return has_map ? LP_SCAN_DONE : LP_SCAN_NO_PROC;
 }
 
-static enum lp_scan_result scan(uintptr_t sp, struct lp_ring *ring) {
+static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
+    if (lp_object_defining(lp_first_object(), "malloc") != lp_own_object())
+        return LP_SCAN_OWN_ALLOCATOR;
     struct workspace *work = lp_map(sizeof *work);
     if (!work)
         return LP_SCAN_NO_MEMORY;
     work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};
     work->parking = (struct lp_parking){work->threads, LP_COUNT(work->threads), 1};
-    work->threads[0] = (struct lp_parked_thread){.is_parked = true, .sp = sp, lp_self.home};
+    work->threads[0] = (struct lp_parked_thread){.is_parked = true, .sp = frame - LP_KEPT_REGISTERS_SIZE, lp_self.home};
     work->roots =
         (struct lp_roots){&work->map, &work->parking, .holes = work->holes, .hole_capacity = LP_COUNT(work->holes)};
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)work, (uintptr_t)(work + 1)});
+    lp_leave_exit_frames_out(&work->roots, frame, ring);
     enum lp_scan_result result = lp_park_others(&work->parking);
+    if (lp_agent.has_missed_thread)
+        return LP_SCAN_MISSED_FREES;
     return result == LP_SCAN_DONE ? scan_parked(work, ring) : result;
 }
 
-void lp_scan_for_leaks(uintptr_t sp) {
+void lp_scan_for_leaks(uintptr_t frame) {
     static _Atomic uint32_t scanner; /* the image's id, since a child starts with its parent's memory */
     if (!lp_agent.settings.records_heap)
         return;
@@ -103,8 +114,7 @@ void lp_scan_for_leaks(uintptr_t sp) {
     struct lp_ring *ring = lp_visit_begin();
     if (ring) {
         uint64_t cpu_time = lp_thread_cpu_time();
-        bool has_own_malloc = lp_object_defining(lp_first_object(), "malloc") != lp_own_object();
-        lp_ring_put(ring, LP_RECORD_SCAN_END, has_own_malloc ? LP_SCAN_OWN_ALLOCATOR : scan(sp, ring), NULL, 0);
+        lp_ring_put(ring, LP_RECORD_SCAN_END, scan(frame, ring), NULL, 0);
         lp_area_book_own_time(cpu_time);
         lp_visit_end();
     }

@@ -3,6 +3,6 @@
 
 #include <stdint.h>
 
-/* Context: a process that is about to exit; a second call does nothing. The calling thread's pointers, those in its
- * registers too, must be on its stack from `sp` up. */
-void lp_scan_for_leaks(uintptr_t sp);
+/* Context: a process that is about to exit; a second call does nothing. `frame` is the LP_OWN_FRAME() of the
+ * agent's outermost function, which has saved all the registers that its callers keep. */
+void lp_scan_for_leaks(uintptr_t frame);

@@ -54,7 +54,8 @@ bool lp_memory_map_read(struct lp_memory_map *map) {
     if (fd >= 0)
         LP_CALL(close, fd);
     map->page_table = LP_CALL(openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
-    return size == 0 && map->count > 0 && map->count < map->capacity;
+    bool can_probe = lp_os_can_read((uintptr_t)map); /* a seccomp filter may forbid that */
+    return size == 0 && can_probe && map->count > 0 && map->count < map->capacity;
 }
 
 void lp_memory_map_close(const struct lp_memory_map *map) {
@@ -80,22 +81,52 @@ bool lp_memory_map_has(const struct lp_memory_map *map, struct lp_range range) {
 
 enum {
     PAGES_AT_ONCE = 4096,
-    FEW_PAGES = 16
+    MODEST_SIZE = 16 << 20
 };
+
+enum page_state {
+    PAGE_BLANK, /* the program has not written to it */
+    PAGE_READABLE,
+    PAGE_DOUBTFUL, /* it may be in swap, or may fault */
+};
+
+/* To look at a page of shared memory makes it real, so in a large mapping only those that are known of count. */
+static bool can_try_every_page(const struct lp_region *region) {
+    return region->range.end - region->range.start <= MODEST_SIZE;
+}
+
+static enum page_state state_of_entry(uint64_t entry, const struct lp_region *region) {
+    const uint64_t present = (uint64_t)1 << 63, swapped = (uint64_t)1 << 62, of_file = (uint64_t)1 << 61;
+    if (entry & present)
+        return entry & of_file && !region->is_shared ? PAGE_BLANK : PAGE_READABLE;
+    return entry & swapped || (region->is_shared && can_try_every_page(region)) ? PAGE_DOUBTFUL : PAGE_BLANK;
+}
+
+/* A process that has changed its user may not read its own page table. */
+static void read_states(const struct lp_memory_map *map, const struct lp_region *region, size_t first, size_t count,
+                        uint8_t states[PAGES_AT_ONCE]) {
+    static uint64_t entries[PAGES_AT_ONCE];
+    long size = (long)(count * sizeof *entries);
+    if (map->page_table >= 0 && LP_CALL(pread64, map->page_table, entries, size, first * sizeof *entries) == size) {
+        for (size_t i = 0; i < count; i++)
+            states[i] = state_of_entry(entries[i], region);
+        return;
+    }
+    bool knows_residents =
+        !can_try_every_page(region) && LP_CALL(mincore, first * LP_PAGE_SIZE, count * LP_PAGE_SIZE, states) == 0;
+    for (size_t i = 0; i < count; i++)
+        states[i] = !knows_residents || states[i] & 1 ? PAGE_DOUBTFUL : PAGE_BLANK;
+}
 
 /* A reservation can be far larger than what is used of it, and to read the rest would take long. */
 static void mark_pages(const struct lp_memory_map *map, struct lp_marker *marker, const struct lp_region *region,
                        struct lp_range range, bool is_allocators) {
-    const uint64_t present = (uint64_t)1 << 63, swapped = (uint64_t)1 << 62;
-    static uint64_t states[PAGES_AT_ONCE];
+    static uint8_t states[PAGES_AT_ONCE];
     size_t first = range.start / LP_PAGE_SIZE, count = (range.end - 1) / LP_PAGE_SIZE + 1 - first;
-    bool is_known = map->page_table >= 0 && LP_CALL(pread64, map->page_table, states, count * sizeof *states,
-                                                    first * sizeof *states) == (long)(count * sizeof *states);
+    read_states(map, region, first, count, states);
     for (size_t i = 0; i < count; i++) {
         uintptr_t page = (first + i) * LP_PAGE_SIZE;
-        bool is_present = is_known && states[i] & present;
-        bool may_be_elsewhere = !is_known || states[i] & swapped || region->is_shared;
-        if (is_present || (may_be_elsewhere && lp_os_can_read(page)))
+        if (states[i] == PAGE_READABLE || (states[i] == PAGE_DOUBTFUL && lp_os_can_read(page)))
             lp_mark_words(marker, (struct lp_range){i ? page : range.start, lp_least(page + LP_PAGE_SIZE, range.end)},
                           is_allocators);
     }
@@ -109,7 +140,7 @@ void lp_mark_safely(const struct lp_memory_map *map, struct lp_marker *marker, s
             lp_least(lp_least(range.end, region->range.end), (start / LP_PAGE_SIZE + PAGES_AT_ONCE) * LP_PAGE_SIZE);
         if (start >= end)
             return;
-        if (region->kind != LP_REGION_FILE && end - start < (size_t)FEW_PAGES * LP_PAGE_SIZE)
+        if (region->kind != LP_REGION_FILE && end - start < LP_PAGE_SIZE) /* too small to hold a guard page */
             lp_mark_words(marker, (struct lp_range){start, end}, is_allocators);
         else
             mark_pages(map, marker, region, (struct lp_range){start, end}, is_allocators);

@@ -51,14 +51,20 @@ static void park(struct lp_parked_thread *thread, const ucontext_t *context) {
         LP_CALL(clock_nanosleep, CLOCK_MONOTONIC, 0, (&(struct timespec){LINGERING_SECONDS}));
 }
 
+/* A thread that waits for the allocator's lock has changed no block yet. It may wait for ever, since libc also takes
+ * that lock outside malloc, where the holder can be parked: in fork(), for one, and as a thread ends. */
+static bool is_busy(const ucontext_t *context) {
+    return lp_self.activity == LP_ACTIVITY_AGENT ||
+           (lp_self.activity == LP_ACTIVITY_ALLOCATOR && !lp_context_will_repeat(context, SYS_futex));
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
     if (info->si_code != SI_QUEUE) {
         libc_action.handler(number, info, context);
         return;
     }
     struct lp_parked_thread *thread = info->si_value.sival_ptr;
-    bool is_busy = lp_self.activity == LP_ACTIVITY_AGENT || lp_self.activity == LP_ACTIVITY_ALLOCATOR;
-    if (!is_busy && !is_released && !thread->is_parked)
+    if (!is_busy(context) && !is_released && !thread->is_parked)
         park(thread, context);
 }
 

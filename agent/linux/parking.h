@@ -1,4 +1,4 @@
-/* Holds the other threads still, at places where they are in no hook and in no allocator. Context: one thread, once. */
+/* Holds the other threads still, at places where the records agree with the heap. Context: one thread, once. */
 #pragma once
 
 #include <ucontext.h>

@@ -56,6 +56,32 @@ static void leave_module_out(struct lp_roots *roots, const struct link_map *obje
         lp_roots_add_hole(roots, module.range);
 }
 
+/* A block is scanned only once it has been reached. Large ones have mappings of their own, among the roots. */
+static void mark_between_blocks(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range range) {
+    for (size_t i = lp_first_block_after(marker->blocks, marker->count, range.start); range.start < range.end; i++) {
+        const struct lp_scanned_block *block = i < marker->count ? &marker->blocks[i] : NULL;
+        lp_mark_safely(roots->map, marker,
+                       (struct lp_range){range.start, block ? lp_least(block->address, range.end) : range.end}, false);
+        range.start = block ? block->address + block->size : range.end;
+    }
+}
+
+/* What a freed block still points to is not reachable through it. */
+static void mark_unknown_blocks(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range heap) {
+    size_t i = lp_first_block_after(roots->freed, roots->freed_count, heap.start);
+    for (; i < roots->freed_count && roots->freed[i].address < heap.end; i++) {
+        mark_between_blocks(roots, marker, (struct lp_range){heap.start, roots->freed[i].address});
+        heap.start = roots->freed[i].address + roots->freed[i].size;
+    }
+    mark_between_blocks(roots, marker, heap);
+}
+
+static void leave_heap_out(struct lp_roots *roots, struct lp_marker *marker, struct lp_range heap) {
+    lp_roots_add_hole(roots, heap);
+    if (roots->heap_has_others)
+        mark_unknown_blocks(roots, marker, heap);
+}
+
 /* Without address randomisation, the kernel may show the end of the executable's data and the break as one. */
 static struct lp_range past_executable(struct lp_range range) {
     struct lp_module module;
@@ -63,28 +89,26 @@ static struct lp_range past_executable(struct lp_range range) {
 }
 
 /* Each further heap of glibc is aligned to its greatest size, and begins with its arena and two sizes. */
-static void leave_arenas_out(struct lp_roots *roots, const struct lp_region *region) {
+static void leave_arenas_out(struct lp_roots *roots, struct lp_marker *marker, const struct lp_region *region) {
     const uintptr_t heap_size = 64 << 20;
     if (region->kind == LP_REGION_BREAK)
-        lp_roots_add_hole(roots, past_executable(region->range));
+        leave_heap_out(roots, marker, past_executable(region->range));
     for (uintptr_t at = (region->range.start + heap_size - 1) & -heap_size;
          region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
         uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
         if (arena > heap_size && arena % heap_size - 32 <= 32 && size > 0 && size <= usable && usable <= heap_size &&
             (size | usable) % LP_PAGE_SIZE == 0)
-            lp_roots_add_hole(roots, (struct lp_range){at, at + usable});
+            leave_heap_out(roots, marker, (struct lp_range){at, at + usable});
     }
 }
 
-static void leave_allocator_out(struct lp_roots *roots) {
+static void leave_allocator_out(struct lp_roots *roots, struct lp_marker *marker) {
     if (lp_next.allocator != lp_next.libc)
         leave_module_out(roots, lp_next.allocator);
-    if (roots->heap_has_others)
-        return;
     for (size_t i = 0; i < roots->map->count; i++)
-        leave_arenas_out(roots, &roots->map->regions[i]);
+        leave_arenas_out(roots, marker, &roots->map->regions[i]);
     for (size_t i = 0; i < lp_least(allocator_memory_count, LP_COUNT(allocator_memory)); i++)
-        lp_roots_add_hole(roots, allocator_memory[i]);
+        leave_heap_out(roots, marker, allocator_memory[i]);
 }
 
 static void mark_value(struct lp_marker *marker, const void *word) {
@@ -147,23 +171,11 @@ static void sort_holes(struct lp_range *holes, size_t count) {
     }
 }
 
-/* A block is scanned only once it has been reached. Large ones have mappings of their own, among the roots. */
-static void mark_between_blocks(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range range,
-                                bool is_allocators) {
-    for (size_t i = lp_marker_first_after(marker, range.start); range.start < range.end; i++) {
-        const struct lp_scanned_block *block = i < marker->count ? &marker->blocks[i] : NULL;
-        lp_mark_safely(roots->map, marker,
-                       (struct lp_range){range.start, block ? lp_least(block->address, range.end) : range.end},
-                       is_allocators);
-        range.start = block ? block->address + block->size : range.end;
-    }
-}
-
 static void mark_between_holes(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range libc) {
     uintptr_t start = 0;
     for (size_t i = 0; i <= roots->hole_count; i++) {
         struct lp_range hole = i < roots->hole_count ? roots->holes[i] : (struct lp_range){UINTPTR_MAX, UINTPTR_MAX};
-        mark_between_blocks(roots, marker, (struct lp_range){start, hole.start}, false);
+        mark_between_blocks(roots, marker, (struct lp_range){start, hole.start});
         start = hole.end > start ? hole.end : start;
     }
     lp_mark_safely(roots->map, marker, libc, true);
@@ -173,7 +185,7 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
     struct lp_module libc = {0};
     lp_module_at((uintptr_t)lp_next.libc->l_ld, &libc);
     lp_roots_add_hole(roots, libc.range);
-    leave_allocator_out(roots);
+    leave_allocator_out(roots, marker);
     leave_agent_out(roots, marker);
     for (size_t i = 0; i < roots->parking->count; i++)
         if (roots->parking->threads[i].is_parked)
@@ -182,7 +194,7 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
         if (thread_stacks[i].end)
             leave_out_if_dead(roots, marker, thread_stacks[i]);
     for (size_t i = 0; i < own_break_count; i++)
-        mark_between_blocks(roots, marker, own_breaks[i], false);
+        mark_between_blocks(roots, marker, own_breaks[i]);
     sort_holes(roots->holes, roots->hole_count);
     mark_between_holes(roots, marker, libc.range);
 }

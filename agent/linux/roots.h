@@ -8,7 +8,9 @@
 struct lp_roots {
     const struct lp_memory_map *map;
     const struct lp_parking *parking; /* the scanning thread too */
-    bool heap_has_others;             /* so its memory between the known blocks counts */
+    bool heap_has_others;             /* so its memory between the known blocks counts, but for these ranges */
+    const struct lp_scanned_block *freed;
+    size_t freed_count;
     struct lp_range *holes;
     size_t hole_count, hole_capacity;
 };

@@ -107,6 +107,7 @@ LP_EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argume
     if (lp_self.is_shared && lp_agent.has_hooks) {
         lp_visit_put(LP_RECORD_NOTICE, LP_NOTICE_SHARED_TLS, NULL, 0);
         lp_set_activity(LP_ACTIVITY_UNRECORDED);
+        lp_agent.has_missed_thread = true;
     }
     return LP_NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }

@@ -63,6 +63,8 @@ static void set_register(struct machine *machine, uint64_t number, enum lp_cfi_p
     bool fits = (uint64_t)(int32_t)offset == offset;
     if (index >= 0)
         machine->row->registers[index] = (struct lp_cfi_register){fits ? place : LP_CFI_ELSEWHERE, (int32_t)offset};
+    if (place == LP_CFI_AT_OFFSET && fits && (int32_t)offset < machine->row->lowest_save)
+        machine->row->lowest_save = (int32_t)offset;
 }
 
 static void restore_register(struct machine *machine, uint64_t number) {

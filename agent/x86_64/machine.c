@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include <sys/platform/x86.h>
+
 #include "agent/os.h"
 
 void lp_registers_of_context(const ucontext_t *context, struct lp_registers *ret) {
@@ -32,4 +34,22 @@ bool lp_code_has_no_frame(uintptr_t pc) {
         code += 4;
     code += code[0] == BND;
     return code[0] == RET || (code[0] == INDIRECT && code[1] == JUMP_RIP_RELATIVE);
+}
+
+static void set_key_rights(uint32_t rights) {
+    __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+}
+
+uint32_t lp_lift_protection_keys(void) {
+    uint32_t rights = 0;
+    if (CPU_FEATURE_PRESENT(OSPKE))
+        __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
+    if (rights)
+        set_key_rights(0);
+    return rights;
+}
+
+void lp_restore_protection_keys(uint32_t rights) {
+    if (rights)
+        set_key_rights(rights);
 }

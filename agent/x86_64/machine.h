@@ -60,6 +60,12 @@ static inline bool lp_context_is_in_system_call(const ucontext_t *context) {
     return (uintptr_t)(context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP]) <= 2;
 }
 
+/* Whether it was asleep in this call, and will make it again. */
+static inline bool lp_context_will_repeat(const ucontext_t *context, long call) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RCX] == registers[REG_RIP] + 2 && registers[REG_RAX] == call;
+}
+
 static inline uintptr_t lp_context_stack_pointer(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }
@@ -88,6 +94,10 @@ static LP_ALWAYS_INLINE void lp_registers_here(struct lp_registers *ret) {
                      : "memory");
     ret->known = 1 << 3 | 1 << 6 | 1 << 7 | 0xf << 12;
 }
+
+/* Lets the calling thread read what protection keys forbid it. Returns what lp_restore_protection_keys() takes. */
+uint32_t lp_lift_protection_keys(void);
+void lp_restore_protection_keys(uint32_t rights);
 
 /* Whether the instruction at `pc` shows that the return address is on top of the stack: a return, or the jump of a
  * PLT entry, which some linkers give no unwind information. pre: `pc` is being executed. */

@@ -11,8 +11,11 @@ static inline void lp_emit_block(struct lp_image *image, const struct lp_lane *l
 /* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
 static inline void lp_block_free(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address) {
     struct lp_block block;
-    if (LP_LIKELY(lp_live_blocks_remove(&image->blocks[pool], address, &block)))
-        lp_emit_block(image, lane, LP_EVENT_FREE, pool, address, block);
+    if (LP_UNLIKELY(!lp_live_blocks_remove(&image->blocks[pool], address, &block)))
+        return;
+    if (LP_UNLIKELY(image->scan.notes_frees) && pool == LP_POOL_HEAP)
+        lp_leak_scan_note_free(&image->scan, address, block);
+    lp_emit_block(image, lane, LP_EVENT_FREE, pool, address, block);
 }
 
 /* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */

@@ -1,44 +1,64 @@
 /* The collector's side of the scan for leaks (wire/leaks.h). */
 #include "profiler/collect/image.h"
 
+void lp_leak_scan_note_free(struct lp_leak_scan *scan, uint64_t address, struct lp_block block) {
+    struct lp_block earlier = {0};
+    lp_live_blocks_remove(&scan->freed, address, &earlier);
+    lp_live_blocks_add(&scan->freed, address, earlier.size > block.size ? earlier : block);
+}
+
 static void list_block(void *context, uint64_t address, struct lp_block block) {
     struct lp_leak_scan *scan = context;
     LP_VECTOR_PUSH(&scan->blocks, {address, block.size, block.stack});
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    return LP_COMPARE(((const struct lp_listed_block *)a)->address, ((const struct lp_listed_block *)b)->address);
+static void list_freed_range(void *context, uint64_t address, struct lp_block block) {
+    struct lp_leak_scan *scan = context;
+    struct lp_listed_block *last = &scan->blocks.items[scan->blocks.count - 1];
+    if (scan->blocks.count > scan->live_count && address <= last->address + last->size)
+        last->size = LP_MAX(last->size, address + block.size - last->address);
+    else if (block.size > 0)
+        list_block(scan, address, block);
 }
 
 /* Blocks lie inside others if --allocator has added a pool to the heap. */
-static bool list_blocks(struct lp_image *image) {
+static bool has_nested_blocks(const struct lp_leak_scan *scan) {
+    for (size_t i = 1; i < scan->live_count; i++)
+        if (scan->blocks.items[i].address - scan->blocks.items[i - 1].address < scan->blocks.items[i - 1].size)
+            return true;
+    return false;
+}
+
+static bool has_unrecorded_blocks(const struct lp_image *image) {
+    return image->collection->has_paused || image->collection->catalog->processes.items[image->process].has_gaps;
+}
+
+static void list_blocks(struct lp_image *image) {
     struct lp_leak_scan *scan = &image->scan;
     scan->blocks.count = scan->lost.count = 0;
     lp_live_blocks_each(&image->blocks[LP_POOL_HEAP], list_block, scan);
-    LP_VECTOR_SORT(&scan->blocks, compare_addresses);
-    for (size_t i = 1; i < scan->blocks.count; i++)
-        if (scan->blocks.items[i].address - scan->blocks.items[i - 1].address < scan->blocks.items[i - 1].size)
-            return false;
-    return !image->malloc_is_hooked && scan->blocks.count <= INT32_MAX;
+    scan->live_count = scan->blocks.count;
+    if (scan->live_count > 0 && !has_unrecorded_blocks(image))
+        lp_live_blocks_each(&scan->freed, list_freed_range, scan);
+    scan->is_refused = image->malloc_is_hooked || scan->blocks.count > INT32_MAX || has_nested_blocks(scan);
+    if (scan->is_refused)
+        scan->blocks.count = scan->live_count = 0;
 }
 
 bool lp_leaks_answer(struct lp_image *image, struct lp_mailbox *mailbox,
                      const struct lp_blocks_request_record *request) {
-    const struct lp_collection *collection = image->collection;
-    struct lp_leak_scan *scan = &image->scan;
-    if (request->first == 0 && (scan->is_refused = !list_blocks(image)))
-        scan->blocks.count = 0;
+    const struct lp_leak_scan *scan = &image->scan;
+    if (request->first == 0)
+        list_blocks(image);
     struct lp_scanned_block *part = (struct lp_scanned_block *)mailbox->part;
-    for (size_t i = 0;
-         i < sizeof mailbox->part / sizeof *part && request->first < scan->blocks.count - LP_MIN(i, scan->blocks.count);
-         i++)
-        part[i] = (struct lp_scanned_block){scan->blocks.items[request->first + i].address,
-                                            scan->blocks.items[request->first + i].size};
-    bool has_others = image->identity.forked_from || collection->has_paused || collection->has_missed_thread ||
-                      collection->catalog->recording.lost_events ||
-                      collection->catalog->processes.items[image->process].has_gaps;
+    size_t left = scan->blocks.count - LP_MIN(request->first, scan->blocks.count);
+    for (size_t i = 0; i < LP_MIN(left, sizeof mailbox->part / sizeof *part); i++) {
+        const struct lp_listed_block *block = &scan->blocks.items[request->first + i];
+        part[i] = (struct lp_scanned_block){block->address, block->size};
+    }
     mailbox->size = (uint32_t)scan->blocks.count;
-    mailbox->flags = has_others ? LP_BLOCKS_ARE_NOT_ALL : 0;
+    mailbox->freed_count = (uint32_t)(scan->blocks.count - scan->live_count);
+    mailbox->flags = image->identity.forked_from || has_unrecorded_blocks(image) ? LP_BLOCKS_ARE_NOT_ALL : 0;
     mailbox->answered = request->record.detail;
     lp_station_wake(&mailbox->answered);
     return true;
@@ -47,19 +67,26 @@ bool lp_leaks_answer(struct lp_image *image, struct lp_mailbox *mailbox,
 bool lp_leaks_read(struct lp_image *image, const struct lp_lost_blocks_record *record) {
     struct lp_leak_scan *scan = &image->scan;
     for (size_t i = 0; i < (record->record.size - sizeof *record) / sizeof *record->blocks; i++) {
-        if (LP_MAX(record->blocks[i].index, record->blocks[i].leader) >= scan->blocks.count ||
-            scan->lost.count == scan->blocks.count)
+        if (LP_MAX(record->blocks[i].index, record->blocks[i].leader) >= scan->live_count ||
+            scan->lost.count == scan->live_count)
             return false;
         LP_VECTOR_PUSH(&scan->lost, record->blocks[i]);
     }
     return true;
 }
 
+static bool has_lost_events(const struct lp_image *image) {
+    LP_VECTOR_EACH (lane, &image->lanes)
+        if ((*lane)->events.ring.state->lost || (*lane)->events.ring.faults)
+            return true;
+    return false;
+}
+
 bool lp_leaks_end_scan(struct lp_image *image, const struct lp_lane *lane, uint32_t result) {
     struct lp_leak_scan *scan = &image->scan;
     if (result >= LP_SCAN_RESULT_COUNT)
         return false;
-    result = scan->is_refused ? LP_SCAN_OWN_ALLOCATOR : result;
+    result = has_lost_events(image) ? LP_SCAN_MISSED_FREES : scan->is_refused ? LP_SCAN_OWN_ALLOCATOR : result;
     lp_catalog_edit_process(image->collection->catalog, image->process)->scan = result;
     for (size_t i = 0; i < scan->lost.count && result == LP_SCAN_DONE; i++) {
         const struct lp_listed_block *block = &scan->blocks.items[scan->lost.items[i].index],
@@ -72,15 +99,22 @@ bool lp_leaks_end_scan(struct lp_image *image, const struct lp_lane *lane, uint3
     return true;
 }
 
+/* A process that has ended with no live block has lost none. */
+static bool is_clean_without_scan(const struct lp_image *image, const struct lp_process *process) {
+    const struct lp_live_blocks *blocks = &image->blocks[LP_POOL_HEAP];
+    for (size_t i = 0; i < blocks->page_capacity; i++)
+        if (blocks->pages[i].count > 0)
+            return false;
+    return process->has_heap && !process->has_gaps && process->ending != LP_ENDING_STILL_RUNNING &&
+           process->scan != LP_SCAN_MISSED_FREES && !has_lost_events(image);
+}
+
 void lp_leaks_finish(struct lp_image *image) {
     struct lp_catalog *catalog = image->collection->catalog;
     struct lp_process *process = &catalog->processes.items[image->process];
     if (!catalog->recording.scans_leaks || !lp_process_lacks_scan(process))
         return;
-    bool has_blocks = false;
-    for (size_t i = 0; i < image->blocks[LP_POOL_HEAP].page_capacity; i++)
-        has_blocks |= image->blocks[LP_POOL_HEAP].pages[i].count > 0;
-    if (!has_blocks && process->has_heap && process->ending != LP_ENDING_STILL_RUNNING)
+    if (is_clean_without_scan(image, process))
         lp_catalog_edit_process(catalog, image->process)->scan = LP_SCAN_DONE;
     else
         lp_catalog_warn(catalog, image->process, "not-scanned", "%s was not scanned for leaks: %s",
@@ -90,4 +124,6 @@ void lp_leaks_finish(struct lp_image *image) {
 void lp_leak_scan_deinit(struct lp_leak_scan *scan) {
     LP_VECTOR_DEINIT(&scan->blocks);
     LP_VECTOR_DEINIT(&scan->lost);
+    lp_live_blocks_deinit(&scan->freed);
+    scan->live_count = 0;
 }

@@ -9,10 +9,8 @@ static uint64_t bit_of(uint32_t slot) {
 
 static uint64_t drain(const struct lp_tree *tree, struct lp_image *image, uint64_t watermark) {
     uint64_t before = image->records;
-    if (lp_station_arena(tree->station)->missed_threads > 0) {
+    if (lp_station_arena(tree->station)->missed_threads > 0)
         image->has_explained_gap = true;
-        tree->collection->has_missed_thread = true;
-    }
     lp_image_drain(image, watermark);
     lp_image_report_measurement(image, watermark);
     LP_VECTOR_EACH (each, &image->lanes) {

@@ -104,6 +104,7 @@ const char *lp_why_not_scanned(const struct lp_process *process) {
         [LP_SCAN_NO_MEMORY] = "it had no memory to spare",
         [LP_SCAN_RESTLESS_THREAD] = "one of its threads would not stop",
         [LP_SCAN_OWN_ALLOCATOR] = "it has an allocator of its own",
+        [LP_SCAN_MISSED_FREES] = "some of its frees may not have been recorded",
     };
     if (!process->has_heap)
         return "its heap was not recorded";
@@ -111,7 +112,7 @@ const char *lp_why_not_scanned(const struct lp_process *process) {
         return reasons[process->scan];
     return process->ending == LP_ENDING_SIGNAL          ? "it died by a signal"
            : process->ending == LP_ENDING_STILL_RUNNING ? "it was still running"
-                                                        : "it did not end by exit or _exit";
+                                                        : "it was not seen to call exit or _exit";
 }
 
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {

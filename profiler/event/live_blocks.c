@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/vector.h"
 
 enum {
     FIRST_SHIFT = 10
@@ -108,16 +109,25 @@ bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, 
     return false;
 }
 
+static int compare_pages(const void *a, const void *b) {
+    return LP_COMPARE(((const struct lp_heap_page *)a)->number, ((const struct lp_heap_page *)b)->number);
+}
+
 void lp_live_blocks_each(const struct lp_live_blocks *blocks,
                          void (*visit)(void *context, uint64_t address, struct lp_block block), void *context) {
-    for (size_t at = 0; at < blocks->page_capacity; at++) {
-        const struct lp_heap_page *page = &blocks->pages[at];
-        for (size_t i = 0; page->count && i < cell_count(page->shift); i++) {
+    LP_VECTOR(struct lp_heap_page) pages = {0};
+    for (size_t at = 0; at < blocks->page_capacity; at++)
+        if (blocks->pages[at].count > 0)
+            LP_VECTOR_PUSH(&pages, blocks->pages[at]);
+    LP_VECTOR_SORT(&pages, compare_pages);
+    LP_VECTOR_EACH (page, &pages) {
+        for (size_t i = 0; i < cell_count(page->shift); i++) {
             uint64_t address = page->number << LP_HEAP_PAGE_BITS | (page->cells[i].place & LP_HEAP_PAGE_MASK);
             if (page->cells[i].place)
                 visit(context, address, block_in(blocks, &page->cells[i], address));
         }
     }
+    LP_VECTOR_DEINIT(&pages);
 }
 
 void lp_live_blocks_deinit(struct lp_live_blocks *blocks) {

@@ -87,7 +87,7 @@ static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t
 /* The block that holds the byte at `address`, and its start; false if there is none. Slow, unless the start is near. */
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret);
 
-/* In no order. The table must not change meanwhile. */
+/* In order of address. The table must not change meanwhile. */
 void lp_live_blocks_each(const struct lp_live_blocks *blocks,
                          void (*visit)(void *context, uint64_t address, struct lp_block block), void *context);
 

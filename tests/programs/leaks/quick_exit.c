@@ -1,14 +1,18 @@
-// Leaves by _exit from a function that still has a pointer.
-// lost: 88 0
+// Leaves by quick_exit, after a handler has freed one of two blocks and dropped the other.
+// lost: 12 0
 #include "leaks.h"
 
-FRAME static void work(void) {
-    keep(malloc(88));
+static void *volatile first, *volatile second;
+
+static void clean_up(void) {
+    free(first);
+    first = second = NULL;
+    scrub();
 }
 
 int main(void) {
-    work();
-    scrub();
-    void *volatile own = malloc(11);
-    _exit(!own);
+    first = malloc(11);
+    second = malloc(12);
+    at_quick_exit(clean_up);
+    quick_exit(0);
 }

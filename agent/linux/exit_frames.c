@@ -1,0 +1,44 @@
+#include "agent/linux/exit_frames.h"
+
+#include "agent/linux/dynamic.h"
+#include "agent/linux/next.h"
+#include "agent/modules.h"
+#include "agent/unwind/cfi.h"
+#include "machine.h"
+
+struct climb {
+    uintptr_t return_address, sp, fp;
+    uintptr_t function;     /* of the frame that was left last */
+    struct lp_range locals; /* of that frame */
+};
+
+static bool leave_frame(struct climb *at, struct lp_ring *ring) {
+    struct lp_unwind_tables tables;
+    struct lp_frame_entry entry;
+    struct lp_cfi_row row;
+    uintptr_t pc = at->return_address - 1;
+    if (!lp_module_tables(pc, ring, &tables) || !lp_eh_frame_find(&tables, pc, &entry) ||
+        !lp_cfi_row_at(&entry, pc, &row) || row.cfa_expression.start)
+        return false;
+    uintptr_t cfa = (row.cfa_register == LP_DWARF_FP ? at->fp : at->sp) + row.cfa_offset;
+    struct lp_range locals = {at->sp, cfa + (uintptr_t)row.lowest_save};
+    struct lp_cfi_register fp = row.registers[LP_CFI_FP], return_address = row.registers[LP_CFI_RETURN_ADDRESS];
+    if (return_address.place != LP_CFI_AT_OFFSET || cfa - at->sp > LP_SMALL_PAGE)
+        return false;
+    *at = (struct climb){lp_word_at(cfa + (uintptr_t)return_address.offset), cfa,
+                         fp.place == LP_CFI_AT_OFFSET ? lp_word_at(cfa + (uintptr_t)fp.offset) : at->fp,
+                         entry.code.start, locals};
+    return true;
+}
+
+void lp_leave_exit_frames_out(struct lp_roots *roots, uintptr_t frame, struct lp_ring *ring) {
+    struct climb at = {lp_word_at(frame + LP_FRAME_RETURN_ADDRESS), frame + LP_FRAME_SIZE, lp_word_at(frame)};
+    if (!leave_frame(&at, ring))
+        return;
+    struct lp_range of_handler_loop = at.locals;
+    if (!leave_frame(&at, ring) || (at.function != (uintptr_t)lp_object_function(lp_next.libc, "exit") &&
+                                    at.function != (uintptr_t)lp_object_function(lp_next.libc, "quick_exit")))
+        return;
+    lp_roots_add_hole(roots, of_handler_loop);
+    lp_roots_add_hole(roots, at.locals);
+}
