@@ -74,14 +74,20 @@ static void write_folded(const struct lp_profile *profile, size_t metric, FILE *
         lp_export_folded(profile, METRICS[metric], out);
 }
 
+static const char *lack_of_leaks(const struct lp_profile *profile) {
+    if (profile->pool)
+        return "leaks of a pool, since only the heap is scanned; drop --pool";
+    if (!profile->catalog->recording.scans_leaks)
+        return "scan for leaks; record it again with --leaks";
+    return lp_profile_tells_of_leaks(profile) ? NULL : "scan of some of its processes, and no leak of the others";
+}
+
 /* What the capture lacks for this metric, or NULL. */
 static const char *lack_of(const struct lp_profile *profile, size_t metric) {
     const struct lp_recording *recording = &profile->catalog->recording;
     switch (metric) {
     case LEAKED_BYTES:
-        return recording->scans_leaks && !profile->pool
-                   ? NULL
-                   : "leaks of that; record it again with --leaks, which scans the heap";
+        return lack_of_leaks(profile);
     case CPU:
         return lp_profile_has_cpu(profile) ? NULL : "CPU samples; record it again without --cpu off";
     case LOCK_WAIT:

@@ -29,6 +29,11 @@ static inline bool lp_diff_can_compare(const struct lp_diff *diff, enum lp_diff_
     return lp_diff_has(diff, LP_BEFORE, section) && lp_diff_has(diff, LP_AFTER, section);
 }
 
+/* Leaked bytes are of the heap, but mean something only if this holds too. */
+static inline bool lp_diff_can_compare_leaks(const struct lp_diff *diff) {
+    return lp_profile_has_all_leaks(diff->profiles[LP_BEFORE]) && lp_profile_has_all_leaks(diff->profiles[LP_AFTER]);
+}
+
 struct lp_change {
     uint64_t values[LP_SIDES];
     bool is_noise;                    /* sampling alone could explain it */

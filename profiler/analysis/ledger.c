@@ -12,6 +12,7 @@ struct bookkeeper {
     const struct lp_profile *profile;
     const struct lp_catalog *catalog;
     struct lp_sites sites;
+    bool counts_leaks; /* not if the other has no scan, since sites are also paired by equal figures */
     struct lp_map other_modules, other_builds; /* sets of hashes */
     struct lp_map place_of_key;                /* in the key's listing, plus one */
 };
@@ -81,6 +82,7 @@ static void count_heap(struct bookkeeper *keeper, const struct lp_stack_costs *s
         [LP_FIGURE_ALLOCATED_BYTES] = costs[LP_METRIC_ALLOCATED_BYTES],
         [LP_FIGURE_PEAK_BYTES] = costs[LP_METRIC_PEAK_BYTES],
         [LP_FIGURE_UNFREED_BYTES] = costs[LP_METRIC_UNFREED_BYTES],
+        [LP_FIGURE_LEAKED_BYTES] = keeper->counts_leaks ? costs[LP_METRIC_LEAKED_BYTES] : 0,
     }};
     if (memcmp(&figures, &(struct lp_figures){0}, sizeof figures) == 0)
         return;
@@ -161,7 +163,7 @@ static uint64_t sample_weight(const struct lp_profile *profile) {
 
 void lp_ledger_init(struct lp_ledger *ledger, const struct lp_profile *profile, const struct lp_catalog *other) {
     *ledger = (struct lp_ledger){.sample_weight = sample_weight(profile)};
-    struct bookkeeper keeper = {ledger, profile, profile->catalog, {profile->catalog}};
+    struct bookkeeper keeper = {ledger, profile, profile->catalog, {profile->catalog}, other->recording.scans_leaks};
     note_other_modules(&keeper, other);
     LP_VECTOR_EACH (stack, &profile->stacks) {
         count_heap(&keeper, stack);

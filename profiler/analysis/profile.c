@@ -202,7 +202,15 @@ size_t lp_profile_count_unscanned(const struct lp_profile *profile) {
     for (size_t id = 1; id < profile->processes.count; id++)
         count +=
             profile->processes.items[id].is_selected && lp_process_lacks_scan(&profile->catalog->processes.items[id]);
+    LP_VECTOR_EACH (program, &profile->catalog->unrecorded)
+        count += lp_selection_has_unrecorded(profile->selection, profile->catalog, program);
     return count;
+}
+
+bool lp_profile_has_all_leaks(const struct lp_profile *profile) {
+    const struct lp_recording *recording = &profile->catalog->recording;
+    return profile->pool == LP_POOL_HEAP && recording->scans_leaks && recording->state == LP_RECORDING_COMPLETE &&
+           lp_profile_count_unscanned(profile) == 0;
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

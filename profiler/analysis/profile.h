@@ -93,8 +93,16 @@ void lp_profile_deinit(struct lp_profile *profile);
 /* Adds up the leaks that are not excused. Borrows the suppressions, which may be NULL. pre: the frames are resolved. */
 void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions);
 
-/* How many of the selected processes may have leaks that are not known. */
+/* How many of the selected processes, recorded or not, may have leaks that are not known. */
 size_t lp_profile_count_unscanned(const struct lp_profile *profile);
+
+/* Whether each was scanned, and the capture is whole. Only then does a total of zero mean that nothing leaked. */
+bool lp_profile_has_all_leaks(const struct lp_profile *profile);
+
+/* Whether the leaked bytes say anything, if only how much leaked at least. */
+static inline bool lp_profile_tells_of_leaks(const struct lp_profile *profile) {
+    return profile->total.of[LP_METRIC_LEAKED_ALLOCATIONS] > 0 || lp_profile_has_all_leaks(profile);
+}
 
 /* Whether the heap of any selected process was recorded. */
 bool lp_profile_has_heap(const struct lp_profile *profile);

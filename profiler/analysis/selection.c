@@ -28,9 +28,18 @@ enum lp_mention lp_selection_mention(const struct lp_selection *selection, const
                                    lp_catalog_text(catalog, first_word), entry->pid);
 }
 
-bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process) {
-    enum lp_mention mention = lp_selection_mention(selection, catalog, process);
+static bool admits(const struct lp_selection *selection, enum lp_mention mention) {
     return mention == LP_UNMENTIONED ? selection->included.count + selection->pids.count == 0 : mention == LP_INCLUDED;
+}
+
+bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process) {
+    return admits(selection, lp_selection_mention(selection, catalog, process));
+}
+
+bool lp_selection_has_unrecorded(const struct lp_selection *selection, const struct lp_catalog *catalog,
+                                 const struct lp_unrecorded_program *program) {
+    const char *path = lp_catalog_text(catalog, program->path);
+    return admits(selection, lp_selection_mention_of(selection, path, path, 0));
 }
 
 void lp_selection_deinit(struct lp_selection *selection) {

@@ -22,6 +22,10 @@ enum lp_mention lp_selection_mention_of(const struct lp_selection *selection, co
 
 bool lp_selection_has(const struct lp_selection *selection, const struct lp_catalog *catalog, uint32_t process);
 
+/* The same for a program that was not recorded, of which only the path is known. */
+bool lp_selection_has_unrecorded(const struct lp_selection *selection, const struct lp_catalog *catalog,
+                                 const struct lp_unrecorded_program *program);
+
 static inline bool lp_selection_is_all(const struct lp_selection *selection) {
     return selection->included.count + selection->excluded.count + selection->pids.count == 0;
 }

@@ -80,6 +80,10 @@ static void add_list(const struct lp_diff_report *report, struct json_object *me
 }
 
 static void add_measure(const struct lp_diff_report *report, struct json_object *section, enum lp_figure figure) {
+    if (!lp_diff_shows(report->diff, figure)) {
+        lp_json_set_null(section, lp_diff_measures[figure].name.key);
+        return;
+    }
     struct json_object *measure = lp_json_add_object(section, lp_diff_measures[figure].name.key);
     struct lp_change total;
     bool is_comparable = lp_diff_total(report->diff, figure, &total);

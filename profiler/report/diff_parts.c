@@ -10,6 +10,7 @@ const struct lp_diff_measure lp_diff_measures[LP_FIGURE_COUNT] = {
     [LP_FIGURE_ALLOCATED_BYTES] = {{"allocated_bytes", "Allocated bytes"}, LP_DIFF_HEAP, lp_show_bytes},
     [LP_FIGURE_PEAK_BYTES] = {{"peak_bytes", "Peak bytes"}, LP_DIFF_HEAP, lp_show_bytes},
     [LP_FIGURE_UNFREED_BYTES] = {{"unfreed_bytes", "Unfreed bytes"}, LP_DIFF_HEAP, lp_show_bytes},
+    [LP_FIGURE_LEAKED_BYTES] = {{"leaked_bytes", "Leaked bytes"}, LP_DIFF_HEAP, lp_show_bytes},
     [LP_FIGURE_CPU_SELF] = {{"self_ns", "CPU self"}, LP_DIFF_CPU, lp_show_time},
     [LP_FIGURE_CPU_TOTAL] = {{"total_ns", "CPU total"}, LP_DIFF_CPU, lp_show_time},
     [LP_FIGURE_ZONE_CALLS] = {{"count", "Zone calls"}, LP_DIFF_ZONES, lp_show_count},
@@ -26,6 +27,11 @@ const struct lp_diff_list lp_diff_lists[LP_LISTING_COUNT] = {
     [LP_LISTING_LOCKS] = {{"by_lock", "by lock"}, LP_DIFF_LOCKS},
     [LP_LISTING_LOCK_FUNCTIONS] = {{"by_function", "by waiting function"}, LP_DIFF_LOCKS},
 };
+
+bool lp_diff_shows(const struct lp_diff *diff, enum lp_figure figure) {
+    return lp_diff_can_compare(diff, lp_diff_measures[figure].section) &&
+           (figure != LP_FIGURE_LEAKED_BYTES || lp_diff_can_compare_leaks(diff));
+}
 
 const char *lp_diff_mark(const struct lp_pairing *pairing) {
     if (!pairing->sides[LP_BEFORE])

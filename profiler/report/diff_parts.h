@@ -25,6 +25,9 @@ extern const struct lp_diff_name lp_diff_section_names[LP_DIFF_SECTION_COUNT];
 extern const struct lp_diff_measure lp_diff_measures[LP_FIGURE_COUNT];
 extern const struct lp_diff_list lp_diff_lists[LP_LISTING_COUNT];
 
+/* Whether both captures have the figure. */
+bool lp_diff_shows(const struct lp_diff *diff, enum lp_figure figure);
+
 /* "new", "gone", or NULL for what both captures have. */
 const char *lp_diff_mark(const struct lp_pairing *pairing);
 

@@ -93,6 +93,17 @@ static void add_total(const struct lp_diff *diff, struct lp_table *table, enum l
         lp_table_add(table, "not comparable: the zones differ");
 }
 
+static void explain_lack_of_leaks(const struct lp_diff_report *report) {
+    const struct lp_profile *before = report->diff->profiles[LP_BEFORE], *after = report->diff->profiles[LP_AFTER];
+    if (lp_diff_can_compare_leaks(report->diff) ||
+        (!before->catalog->recording.scans_leaks && !after->catalog->recording.scans_leaks))
+        return;
+    enum lp_side side = lp_profile_has_all_leaks(before) ? LP_AFTER : LP_BEFORE;
+    say(report, LP_PLAIN, "Leaks: not comparable; the %s capture was %s", lp_diff_side_names[side],
+        report->diff->profiles[side]->catalog->recording.scans_leaks ? "not scanned in full"
+                                                                     : "recorded without --leaks");
+}
+
 static void print_totals(const struct lp_diff_report *report) {
     const struct lp_diff *diff = report->diff;
     struct lp_table table = {0};
@@ -100,7 +111,7 @@ static void print_totals(const struct lp_diff_report *report) {
     add_change_columns(&table);
     lp_table_add_column(&table, (struct lp_table_column){NULL, LP_LEFT, LP_FAINT});
     for (enum lp_figure figure = 0; figure < LP_FIGURE_COUNT; figure++)
-        if (figure != LP_FIGURE_CPU_SELF && lp_diff_can_compare(diff, lp_diff_measures[figure].section))
+        if (figure != LP_FIGURE_CPU_SELF && lp_diff_shows(diff, figure))
             add_total(diff, &table, figure);
     fputc('\n', report->page.out);
     lp_table_print(&table, &report->page);
@@ -111,6 +122,7 @@ static void print_totals(const struct lp_diff_report *report) {
             say(report, LP_PLAIN, "%s: not comparable; recorded only in the %s capture",
                 lp_diff_section_names[section].title, lp_diff_side_names[is_in_old ? LP_BEFORE : LP_AFTER]);
     }
+    explain_lack_of_leaks(report);
 }
 
 static void add_place(struct lp_table *table, enum lp_listing listing, struct lp_pairing pairing) {
@@ -210,7 +222,7 @@ void lp_diff_report_text(const struct lp_diff_report *report) {
     bool has_compared = false, has_changes = false;
     for (enum lp_figure figure = 0; figure < LP_FIGURE_COUNT; figure++) {
         enum lp_diff_section section = lp_diff_measures[figure].section;
-        if (!lp_diff_can_compare(report->diff, section))
+        if (!lp_diff_shows(report->diff, figure))
             continue;
         has_compared = true;
         for (enum lp_listing listing = 0; listing < LP_LISTING_COUNT; listing++)

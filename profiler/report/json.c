@@ -43,10 +43,11 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
 static void add_heap(struct lp_report *report, struct json_object *heap) {
     const struct lp_profile *profile = report->profile;
     set_heap_costs(heap, &profile->total);
-    /* A zero would call a process clean that has not been scanned. */
-    bool has_leaks = profile->pool == LP_POOL_HEAP && report->catalog->recording.scans_leaks &&
-                     (profile->total.of[LP_METRIC_LEAKED_ALLOCATIONS] || !lp_profile_count_unscanned(profile));
+    bool has_leaks = lp_profile_tells_of_leaks(profile);
     set_leaks(heap, &profile->total, has_leaks);
+    lp_json_set_count_if(heap, "unscanned_processes",
+                         profile->pool == LP_POOL_HEAP && report->catalog->recording.scans_leaks,
+                         lp_profile_count_unscanned(profile));
     lp_json_set_count_if(heap, "peak_process_id", profile->peak_process, profile->peak_process);
 
     struct json_object *sizes = lp_json_add_array(heap, "sizes");
@@ -117,7 +118,9 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     if (process->has_heap) {
         struct json_object *heap = lp_json_add_object(entry, "heap");
         set_heap_costs(heap, costs);
-        set_leaks(heap, costs, process->scan == LP_SCAN_DONE);
+        /* A capture can be cut between the news of a scan and its findings. */
+        bool is_whole = report->catalog->recording.state == LP_RECORDING_COMPLETE;
+        set_leaks(heap, costs, costs->of[LP_METRIC_LEAKED_ALLOCATIONS] || (is_whole && process->scan == LP_SCAN_DONE));
     } else {
         lp_json_set_null(entry, "heap");
     }

@@ -80,10 +80,12 @@ static void print_leaks(const struct lp_report *report) {
     char *found = blocks ? lp_format("%s in %s block%s, of which %s indirectly",
                                      lp_show_bytes(total[LP_METRIC_LEAKED_BYTES]).text, lp_show_count(blocks).text,
                                      lp_plural(blocks, "s"), lp_show_bytes(total[LP_METRIC_INDIRECT_BYTES]).text)
-                         : lp_strdup(unscanned ? "unknown" : "none");
+                         : lp_strdup(lp_profile_has_all_leaks(report->profile) ? "none" : "unknown");
     if (unscanned)
         print_line(report, "Leaks", "%s; %zu process%s not scanned", found, unscanned,
                    unscanned == 1 ? " was" : "es were");
+    else if (!lp_profile_has_all_leaks(report->profile))
+        print_line(report, "Leaks", "%s; the capture is incomplete", found);
     else
         print_line(report, "Leaks", "%s", found);
     free(found);

@@ -51,7 +51,8 @@ def total(measure):
 
 
 def heap_rows(diff):
-    return [row for measure in diff["heap"].values() for by in ("by_function", "by_site") for row in rows(measure[by])]
+    measures = filter(None, diff["heap"].values())
+    return [row for measure in measures for by in ("by_function", "by_site") for row in rows(measure[by])]
 
 
 def test_heap_changes_are_exact_and_signed(shop):
@@ -241,3 +242,20 @@ def test_bad_input_gets_one_line(shop, arguments, status, words):
 def test_help_is_given_once_with_examples(shop):
     shown = shop.limpet("diff", "--help").stdout
     assert shown.count("Usage: limpet diff") == 1 and "Examples:\n  limpet diff " in shown
+
+
+def test_leaked_bytes_are_compared_if_both_were_scanned(shop):
+    record_both(shop, "hoard 2 churn 1", "hoard 5 churn 1", "--cpu off --leaks")
+    leaked = figures(shop)["heap"]["leaked_bytes"]
+    assert total(leaked) == (2000, 5000, 3000, 150)
+    assert rows(leaked["by_function"]) == rows(leaked["by_site"]) == [("hoard", "changed", 2000, 5000, 3000)]
+    assert "Leaked bytes 1.95 KiB 4.88 KiB +2.93 KiB +150.0%\n" in text(shop)
+
+    for options, command, why in (
+        (["--cpu", "off"], ["./changing"], "recorded without --leaks"),
+        (["--leaks"], ["sh", "-c", "./changing hoard 1; kill -9 $$"], "not scanned in full"),
+    ):
+        shop.limpet("run", "-q", "-o", "new", *options, "--", *command, status=None)
+        assert figures(shop)["heap"]["leaked_bytes"] is None
+        shown = text(shop)
+        assert f"Leaks: not comparable; the new capture was {why}\n" in shown and "Leaked bytes" not in shown

@@ -1,10 +1,18 @@
-"""The scan finds the blocks that nothing points to, and no others."""
+"""The scan finds the blocks that nothing points to, and no others.
 
+A program in tests/programs/leaks has the first of these lines, and may have the others:
+    // lost: N M           the bytes that it loses directly, and indirectly
+    // valgrind: N, WHY    what valgrind finds, if that is not their sum
+    // libraries: N        also build it with -DLIBRARY=1 and so on, as library1.so and so on
+"""
+
+import os
 import re
 
 import pytest
 
 from harness import PROGRAMS
+from test_heap import ALLOCATORS
 
 SOURCES = sorted(path for path in (PROGRAMS / "leaks").iterdir() if path.suffix != ".h")
 LEAKS = ["-q", "--leaks"]
@@ -32,8 +40,135 @@ def lost_for_valgrind(shop, *command):
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_the_lost_bytes_are_the_true_ones_and_valgrinds(shop, source):
+def test_the_lost_bytes_are_the_true_ones(shop, source):
     program, truth = build(shop, source), directive(source, "lost")
     for options in [], ["--cpu", "off", "--locks", "off"], ["--cpu", "10000", "--zone", "work", "--waits"]:
         assert lost(shop.record(program, options=[*LEAKS, *options]).json["heap"]) == truth, options
-    assert [lost_for_valgrind(shop, program)] == (directive(source, "valgrind") or [sum(truth)])
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_valgrind_finds_the_same(shop, source):
+    expected = directive(source, "valgrind") or [sum(directive(source, "lost"))]
+    assert [lost_for_valgrind(shop, build(shop, source))] == expected
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sort", "-n", "numbers"],
+        ["perl", "-e", "my %seen = map { $_, 1 } 1..100"],
+        ["sed", "s/1/one/", "numbers"],
+        ["sqlite3", ":memory:", "create table t(a); insert into t values(1); select * from t"],
+        ["xz", "-T2", "-0", "-kf", "numbers"],
+        ["bash", "-c", "words=(a b c); echo ${words[1]}"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_real_programs_lose_what_valgrind_says(shop, command):
+    (shop.folder / "numbers").write_text("3\n1\n2\n")
+    expected = lost_for_valgrind(shop, *command)
+    assert shop.record(*command, options=LEAKS).json["heap"]["leaked_bytes"] == expected
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize(
+    "name",
+    "busy_threads cached containers cycle dead_threads freed_holder in_mappings in_own_break in_tls interior "
+    "large_blocks libc_caches on_other_stacks plain reallocated".split(),
+)
+def test_other_allocators_lose_the_same(shop, name):
+    (source,) = (source for source in SOURCES if source.stem == name)
+    program = build(shop, source)
+    for allocator in ALLOCATORS:
+        capture = shop.record(program, options=LEAKS, env={**os.environ, "LD_PRELOAD": allocator})
+        # Only the sum: some leave their free list's link in a new block, so that one lost block leads to the next.
+        assert capture.json["heap"]["leaked_bytes"] == sum(directive(source, "lost")), allocator
+
+
+@pytest.fixture
+def leaky(shop):
+    return shop.build("leaky.c", "-Wno-unused-function")
+
+
+def lost_by_process(capture):
+    return [process["heap"]["leaked_bytes"] for process in capture.json["processes"]]
+
+
+def test_a_forked_child_is_blamed_only_for_its_own_blocks(shop, leaky):
+    for way in "fork", "fork,_exit":
+        capture = shop.record(leaky, way, options=LEAKS)
+        assert (lost_by_process(capture), capture.warnings) == ([100, 37], []), way
+        assert (capture.under("in_parent", "leaked-bytes"), capture.under("in_child", "leaked-bytes")) == (100, 37)
+
+
+def test_children_that_borrow_the_memory_do_no_harm(shop, leaky):
+    capture = shop.record(leaky, "borrow", options=LEAKS)
+    assert (lost_by_process(capture), capture.warnings) == ([100, 0], [])
+
+
+def test_what_exec_does_away_with_is_no_leak(shop, leaky):
+    capture = shop.record(leaky, "exec", "true", options=LEAKS)
+    assert (lost_by_process(capture), capture.json["heap"]["leaked_bytes"], capture.warnings) == ([None, 0], 0, [])
+
+
+def test_a_vast_shared_mapping_is_scanned_but_not_filled_in(shop, leaky):
+    for way in "share", "share,no-pread":
+        with open(os.memfd_create("holes"), "wb") as holes:
+            holes.truncate(1 << 30)
+            assert lost_by_process(shop.record(leaky, way, options=LEAKS, stdin=holes)) == [100], way
+            assert os.fstat(holes.fileno()).st_blocks * 512 <= 4 << 20, way
+
+
+def assert_not_scanned(capture, why, *selection):
+    report, view = capture.figures(*selection), capture.report("--view", "leaks", *selection)
+    assert [report["heap"][key] for key in ("leaked_bytes", "leaked_allocations", "by_leaked_bytes")] == [None] * 3
+    assert report["heap"]["unscanned_processes"] == 1
+    assert any(why in warning["message"] for warning in report["warnings"]), report["warnings"]
+    assert re.search(r"Leaks +unknown; 1 process was not scanned", view) and why in " ".join(view.split())
+    capture.shop.limpet("export", "--format=folded", "--metric=leaked-bytes", *selection, capture.path, status=1)
+
+
+@pytest.mark.parametrize(
+    "way, status, why",
+    [
+        ("kill", -9, "it died by a signal"),
+        ("crash", -6, "it died by a signal"),
+        ("raw-exit", 0, "it was not seen to call exit or _exit"),
+        ("chroot", 0, "it could not read /proc"),
+        ("no-descriptors", 0, "it could not read /proc"),
+        ("no-open", 0, "it could not read /proc"),
+        ("no-pread,no-futex", 0, "it could not read /proc"),
+        ("no-mmap", 0, "it had no memory to spare"),
+        ("unseen", 0, "some of its frees may not have been recorded"),
+    ],
+)
+def test_a_process_that_was_not_scanned_is_never_clean(shop, leaky, way, status, why):
+    capture = shop.record(leaky, way, options=["--leaks"], status=None)
+    if capture.run.returncode == 77:
+        pytest.skip("chroot needs root")
+    assert capture.run.returncode == status and "1 process was not scanned" in capture.run.stderr
+    assert lost_by_process(capture) == [None] and "not-scanned" in capture.warnings
+    assert_not_scanned(capture, f"leaky was not scanned for leaks: {why}")
+
+
+def test_a_program_with_its_own_allocator_is_not_scanned(shop):
+    assert_not_scanned(shop.record(shop.build("stress/own_malloc.c"), options=LEAKS), "an allocator of its own")
+
+
+def test_a_program_that_was_not_recorded_is_not_scanned(shop):
+    shop.build("nothing.c", "-static", "-nostdlib")
+    capture = shop.record("env", "./nothing", options=LEAKS)
+    assert_not_scanned(capture, "statically linked")
+    assert capture.figures("--exclude-process", "nothing")["heap"]["leaked_bytes"] == 0
+
+
+def test_a_child_that_still_runs_leaves_the_total_open(shop, leaky):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as stdin, open(writing, "wb"):
+        capture = shop.record(leaky, "outlive", options=LEAKS, stdin=stdin)
+    heap = capture.json["heap"]
+    assert (lost_by_process(capture), heap["leaked_bytes"], heap["unscanned_processes"]) == ([100, None], 100, 1)
+    assert "100 B in 1 block, of which 0 B indirectly; 1 process was not scanned" in capture.report()
+    assert_not_scanned(capture, "it was still running", "--pid", str(capture.json["processes"][1]["pid"]))
