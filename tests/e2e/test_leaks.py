@@ -159,7 +159,7 @@ def test_a_program_with_its_own_allocator_is_not_scanned(shop):
 
 def test_a_program_that_was_not_recorded_is_not_scanned(shop):
     shop.build("nothing.c", "-static", "-nostdlib")
-    capture = shop.record("env", "./nothing", options=LEAKS)
+    capture = shop.record("env", "./nothing", options=LEAKS, status=7)
     assert_not_scanned(capture, "statically linked")
     assert capture.figures("--exclude-process", "nothing")["heap"]["leaked_bytes"] == 0
 

@@ -6,6 +6,7 @@ A program in tests/programs/stress may carry these lines:
     // status: N       its exit status, or minus the signal that it dies by (0)
     // records: N      at least so many allocations are recorded (1)
     // samples: no     it cannot be expected to give a sample
+    // scanned: no     it, or a child, cannot be scanned for leaks
     // warns: CODE...  the warnings that it earns (none)
     // may-warn: CODE...  those that depend on timing or on the options
 One that cannot do its thing here prints why, and exits with 77.
@@ -18,11 +19,11 @@ import pytest
 from harness import PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
-OPTIONS = [[], ["--cpu", "10000"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
+OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
 
 
 def directives_of(source):
-    found = re.findall(r"^// (build|plugin|status|records|samples|warns|may-warn): (.*)$", source.read_text(), re.M)
+    found = re.findall(r"^// (build|plugin|status|records|samples|scanned|warns|may-warn): (.*)$", source.read_text(), re.M)
     return {"build": "", "status": "0", "records": "1", "warns": "", "may-warn": "", **dict(found)}
 
 
@@ -50,6 +51,8 @@ def test_stress(shop, source, tmp_path_factory):
         assert (report["complete"], report["lost_events"]) == (True, 0), options
         # A child that has said its last word may not have ended yet.
         tolerated = {"still-running", "not-hooked", *directives["may-warn"].split()}
+        if "scanned" in directives or "still-running" in capture.warnings:
+            tolerated.add("not-scanned")
         assert sorted(set(capture.warnings) - tolerated) == directives["warns"].split(), options
         assert "--zone" not in options or report["zones"] or "no-match" in capture.warnings, options
         allocations = (report["heap"] or {"allocations": 0})["allocations"]

@@ -1,6 +1,7 @@
 // Moves into an empty root with no /proc, /tmp or libraries, works there, and expects it to stay
 // empty. Postfix, vsftpd and BIND chroot like this.
 // records: 10000
+// scanned: no
 #include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>

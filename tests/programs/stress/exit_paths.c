@@ -2,6 +2,7 @@
 // calling pthread_exit, and abort. Shells, linkers such as mold, thread pools and assert do these.
 // status: -6
 // records: 8000
+// scanned: no
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // Lowers its own limits on descriptors, address space and file size, and works right up against them.
 // OpenSSH's rlimit sandbox, programming-contest judges and ulimit in scripts do this.
 // records: 32
+// scanned: no
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 // Defines malloc and its family in the executable, so that libc and every other library use them.
 // Firefox, Chromium and bash carry their own allocators this way.
 // records: 5000
+// scanned: no
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 // Confines itself to the system calls that it needs, on pain of death, then computes, allocates
 // and exits. OpenSSH's pre-authentication child, vsftpd and file(1) do this.
 // records: 10000
+// scanned: no
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>

@@ -2,6 +2,7 @@
 // systemd's SystemCallFilter, bubblewrap and contest judges do this.
 // warns: sandbox
 // may-warn: no-room no-timer unrecorded-program
+// scanned: no
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 // Installs a filter in a vfork child, and then two filters of which the first forbids futex.
 // warns: sandbox
 // may-warn: unrecorded-program
+// scanned: no
 #define _GNU_SOURCE
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // Limits its own address space and data, and then needs most of them for threads and a buffer.
 // may-warn: no-room
+// scanned: no
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
