@@ -143,7 +143,8 @@ enum lp_scan_result lp_park_others(struct lp_parking *parking) {
             return LP_SCAN_NO_PROC;
         for (size_t i = 0; i < lot->count; i++)
             awaited += call(&lot->threads[i], round > 1);
-        if (awaited == 0 && added == 0 && list_threads() == 0)
+        /* One may have started another between the listing and its own arrival. */
+        if (awaited == 0 && added == 0 && (lot->count == 1 || list_threads() == 0))
             return LP_SCAN_DONE;
         await_arrivals(before + awaited);
     }

@@ -7,11 +7,14 @@
 #include "system_call.h"
 
 /* What these tables lose counts as a root, which can hide a leak but never invent one. */
-static struct lp_range thread_stacks[4093], allocator_memory[4096];
-static _Atomic size_t allocator_memory_count;
+static struct lp_range thread_stacks[4096], allocator_memory[4096];
+static _Atomic size_t thread_stack_count, allocator_memory_count;
 
 void lp_note_thread_stack(struct lp_range home) {
-    thread_stacks[home.end / LP_PAGE_SIZE % LP_COUNT(thread_stacks)] = home;
+    size_t index = 0, count = lp_least(thread_stack_count, LP_COUNT(thread_stacks));
+    while (index < count && thread_stacks[index].end != home.end)
+        index++;
+    thread_stacks[index < count ? index : thread_stack_count++ % LP_COUNT(thread_stacks)] = home;
 }
 
 void lp_note_allocator_memory(struct lp_range range) {
@@ -190,9 +193,8 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
     for (size_t i = 0; i < roots->parking->count; i++)
         if (roots->parking->threads[i].is_parked)
             take_thread(roots, marker, &roots->parking->threads[i]);
-    for (size_t i = 0; i < LP_COUNT(thread_stacks); i++)
-        if (thread_stacks[i].end)
-            leave_out_if_dead(roots, marker, thread_stacks[i]);
+    for (size_t i = 0; i < lp_least(thread_stack_count, LP_COUNT(thread_stacks)); i++)
+        leave_out_if_dead(roots, marker, thread_stacks[i]);
     for (size_t i = 0; i < own_break_count; i++)
         mark_between_blocks(roots, marker, own_breaks[i]);
     sort_holes(roots->holes, roots->hole_count);
