@@ -1,5 +1,26 @@
 #include "agent/leaks/marker.h"
 
+enum {
+    GROUP_SIZE = 32,
+    BLOCKS_PER_CACHE_LINE = 4
+};
+
+static size_t group_count(size_t count) {
+    return (count + GROUP_SIZE - 1) / GROUP_SIZE;
+}
+
+size_t lp_marker_room(size_t count) {
+    return group_count(count) * sizeof(uintptr_t) + 2 * count * sizeof(uint32_t);
+}
+
+void lp_marker_init(struct lp_marker *marker, const struct lp_scanned_block *blocks, size_t count, void *room) {
+    uintptr_t *signposts = room;
+    uint32_t *marks = (uint32_t *)(signposts + group_count(count));
+    for (size_t group = 0; group < group_count(count); group++)
+        signposts[group] = blocks[group * GROUP_SIZE].address;
+    *marker = (struct lp_marker){blocks, count, signposts, marks, marks + count, .mark = LP_MARK_REACHED};
+}
+
 static uintptr_t end_of(const struct lp_scanned_block *block) {
     return block->address + (block->size ? block->size : 1);
 }
@@ -14,6 +35,19 @@ size_t lp_first_block_after(const struct lp_scanned_block *blocks, size_t count,
             high = middle;
     }
     return low;
+}
+
+/* lp_first_block_after(), with few trips to memory. pre: `address` is within the span of the blocks. */
+static size_t find_block(const struct lp_marker *marker, uintptr_t address) {
+    size_t group = 0;
+    for (size_t left = group_count(marker->count); left > 1; left -= left / 2)
+        group += marker->signposts[group + left / 2] <= address ? left / 2 : 0;
+    size_t first = group * GROUP_SIZE, count = lp_least(marker->count - first, GROUP_SIZE);
+    for (size_t i = 0; i < count; i += BLOCKS_PER_CACHE_LINE)
+        __builtin_prefetch(&marker->blocks[first + i]);
+    __builtin_prefetch(&marker->marks[first]);
+    __builtin_prefetch((const void *)address);
+    return first + lp_first_block_after(marker->blocks + first, count, address);
 }
 
 static void reach(struct lp_marker *marker, size_t index) {
@@ -32,7 +66,7 @@ void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allo
         uintptr_t word = lp_word_at(at);
         if (!lp_range_has(heap, word))
             continue;
-        size_t index = lp_first_block_after(marker->blocks, marker->count, word);
+        size_t index = find_block(marker, word);
         const struct lp_scanned_block *block = &marker->blocks[index];
         bool is_header = is_allocators && word > block->address && word % 16 == 0 && word + word_size >= end_of(block);
         if (word >= block->address && !is_header)

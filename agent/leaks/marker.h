@@ -15,13 +15,20 @@ enum {
 struct lp_marker {
     const struct lp_scanned_block *blocks;
     size_t count;
-    uint32_t *marks, *pending; /* each as long as the blocks; the first starts zeroed */
+    uintptr_t *signposts;      /* where each group of blocks starts: few enough to stay in the cache */
+    uint32_t *marks, *pending; /* each as long as the blocks */
     size_t pending_count;
     uint32_t mark; /* what is found gets this */
 
     /* Calls lp_mark_words() for the parts of a block that can be read. */
     void (*scan_block)(struct lp_marker *marker, struct lp_range range);
 };
+
+/* How much zeroed memory a marker needs beside its blocks. */
+size_t lp_marker_room(size_t count);
+
+/* `blocks` are in order of address. The caller sets `scan_block`. */
+void lp_marker_init(struct lp_marker *marker, const struct lp_scanned_block *blocks, size_t count, void *room);
 
 /* The first block that ends after `address`, or the count. */
 size_t lp_first_block_after(const struct lp_scanned_block *blocks, size_t count, uintptr_t address);

@@ -1,5 +1,7 @@
 #include "agent/linux/leak_scan.h"
 
+#include <sys/mman.h>
+
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/exit_frames.h"
@@ -33,10 +35,11 @@ static const struct lp_mailbox *ask(size_t first) {
 static bool fetch_blocks(struct workspace *work) {
     const struct lp_mailbox *mailbox = ask(0);
     size_t count = mailbox ? mailbox->size : 0, at_once = sizeof mailbox->part / sizeof(struct lp_scanned_block);
-    size_t size = count * (sizeof(struct lp_scanned_block) + 2 * sizeof(uint32_t));
+    size_t size = count * sizeof(struct lp_scanned_block) + lp_marker_room(count);
     struct lp_scanned_block *blocks = count ? lp_map(size) : NULL;
     if (!blocks)
         return mailbox && count == 0;
+    LP_CALL(madvise, blocks, size, MADV_HUGEPAGE); /* pointers lead all over it */
     size_t live_count = count - lp_least(mailbox->freed_count, count);
     work->roots.heap_has_others = mailbox->flags & LP_BLOCKS_ARE_NOT_ALL;
     work->roots.freed = blocks + live_count;
@@ -46,8 +49,8 @@ static bool fetch_blocks(struct workspace *work) {
             return false;
         memcpy(blocks + first, mailbox->part, lp_least(count - first, at_once) * sizeof *blocks);
     }
-    uint32_t *marks = (uint32_t *)(blocks + count);
-    work->marker = (struct lp_marker){blocks, live_count, marks, marks + count, 0, LP_MARK_REACHED, scan_block};
+    lp_marker_init(&work->marker, blocks, live_count, blocks + count);
+    work->marker.scan_block = scan_block;
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)blocks, (uintptr_t)blocks + size});
     return true;
 }
