@@ -35,6 +35,7 @@ static bool has_unrecorded_blocks(const struct lp_image *image) {
 
 static void list_blocks(struct lp_image *image) {
     struct lp_leak_scan *scan = &image->scan;
+    scan->has_begun = true;
     scan->blocks.count = scan->lost.count = 0;
     lp_live_blocks_each(&image->blocks[LP_POOL_HEAP], list_block, scan);
     scan->live_count = scan->blocks.count;

@@ -25,7 +25,7 @@ struct lp_leak_scan {
     LP_VECTOR(struct lp_listed_block) blocks; /* the live ones, and then the freed ranges */
     size_t live_count;
     LP_VECTOR(struct lp_lost_block) lost;
-    bool is_refused;
+    bool has_begun, is_refused;
 };
 
 void lp_leak_scan_deinit(struct lp_leak_scan *scan);

@@ -24,6 +24,8 @@ void lp_image_report_measurement(struct lp_image *image, uint64_t watermark) {
     if (!measured.is_new || image->is_about_to_exec)
         return;
     image->last_usage = measured.usage;
+    if (image->scan.has_begun) /* the memory that a scan for leaks takes is not the program's */
+        return;
     if (measured.size.peak > process->peak_rss)
         lp_catalog_edit_process(catalog, image->process)->peak_rss = measured.size.peak;
     if (process->ending == LP_ENDING_EXIT)
