@@ -109,7 +109,7 @@ static void read_states(const struct lp_memory_map *map, const struct lp_region 
     long size = (long)(count * sizeof *entries);
     if (map->page_table >= 0 && LP_CALL(pread64, map->page_table, entries, size, first * sizeof *entries) == size) {
         for (size_t i = 0; i < count; i++)
-            states[i] = state_of_entry(entries[i], region);
+            states[i] = (uint8_t)state_of_entry(entries[i], region);
         return;
     }
     bool knows_residents =

@@ -5,8 +5,8 @@
 static void *volatile kept;
 
 FRAME static void work(void) {
-    kept = malloc(0); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
-    keep(malloc(0));  // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+    kept = malloc(0);
+    keep(malloc(0));
     keep(malloc(9));
 }
 

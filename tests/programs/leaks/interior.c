@@ -6,7 +6,7 @@ static char *volatile inside[2];
 
 FRAME static void work(void) {
     inside[0] = new_node(new_node(NULL))->payload;
-    inside[1] = (char *)malloc(4000) + 3999;
+    inside[1] = (char *)keep(malloc(4000)) + 3999;
 }
 
 int main(void) {

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "testing.h"
+#include "../testing.h"
 
 struct node {
     struct node *next;

@@ -5,7 +5,7 @@
 static char *volatile end;
 
 FRAME static void work(void) {
-    end = (char *)malloc(48) + 48;
+    end = (char *)keep(malloc(48)) + 48;
 }
 
 int main(void) {
