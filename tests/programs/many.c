@@ -1,4 +1,4 @@
-// usage: many allocations|threads|processes|live-processes COUNT
+// usage: many allocations|threads|processes|live-processes|ordered-blocks|shuffled-blocks COUNT
 // The threads, and the live processes, all exist at once.
 #include <pthread.h>
 #include <string.h>
@@ -53,6 +53,22 @@ static void run_processes(char *program, long count, int all_at_once) {
         continue;
 }
 
+// They stay live as one list, which follows their addresses or jumps about.
+static void keep_blocks(long count, int is_shuffled) {
+    static void *volatile list;
+    void ***blocks = calloc((size_t)count, sizeof *blocks);
+    for (long i = 0; i < count; i++) {
+        long place = is_shuffled ? random() % (i + 1) : i;
+        blocks[i] = blocks[place];
+        blocks[place] = calloc(1, 24);
+    }
+    for (long i = 0; i < count; i++) {
+        *blocks[i] = list;
+        list = blocks[i];
+    }
+    free(blocks);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 3);
     long count = strtol(argv[2], NULL, 10);
@@ -60,6 +76,8 @@ int main(int argc, char **argv) {
         churn(count);
     else if (strcmp(argv[1], "threads") == 0)
         run_threads(count);
+    else if (strstr(argv[1], "blocks"))
+        keep_blocks(count, argv[1][0] == 's');
     else
         run_processes(argv[0], count, argv[1][0] == 'l');
     return 0;
