@@ -15,6 +15,6 @@ def measure() -> None:
         record = [LIMPET, "run", "-o", f"{folder}/many.limpet"]
         for order, count in HEAPS:
             command = [f"{folder}/many", f"{order}-blocks", str(count)]
-            tools = [[], record, [*record, "--leaks"], ["valgrind", "--leak-check=full"]]
+            tools: list[list[str]] = [[], record, [*record, "--leaks"], ["valgrind", "--leak-check=full"]]
             cells = " | ".join(f"{run_once([*tool, *command]).wall:.2f} s" for tool in tools)
             print(f"| {count:,}, {order} | {cells} |", flush=True)

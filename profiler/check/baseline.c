@@ -87,10 +87,13 @@ static struct lp_error *check_test(struct trail trail, struct json_object *test)
 static struct lp_error *check_document(const lp_lines *lines, struct json_object *document) {
     struct json_object *version = json_object_object_get(document, LP_BASELINE_VERSION_FIELD),
                        *tests = json_object_object_get(document, "tests");
-    if (!is_count(version))
+    const struct trail to_version = {lines, {LP_BASELINE_VERSION_FIELD}};
+    if (!json_object_object_get_ex(document, LP_BASELINE_VERSION_FIELD, NULL))
         return lp_errorf("line 1: this is no baseline; --save-baseline makes one");
+    if (!is_count(version))
+        return mistake(&to_version, NO_COUNT);
     if (json_object_get_int64(version) > LP_BASELINE_VERSION)
-        return mistake(&(struct trail){lines, {LP_BASELINE_VERSION_FIELD}}, "is that of a later limpet; upgrade");
+        return mistake(&to_version, "is that of a later limpet; upgrade");
     if (!json_object_is_type(tests, json_type_object))
         return mistake(&(struct trail){lines, {"tests"}}, NO_OBJECT);
     struct lp_error *error = NULL;

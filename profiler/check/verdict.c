@@ -34,19 +34,19 @@ static int compare_results(const void *a, const void *b) {
     return strcmp(((const struct lp_result *)a)->test->name, ((const struct lp_result *)b)->test->name);
 }
 
-static void list_programs(struct lp_verdict *verdict, bool are_judged, lp_texts *list) {
+/* Adds those that `names` does not have yet. So libtool's script is not left out under the name of its program. */
+static void list_programs(struct lp_verdict *verdict, bool are_judged, struct lp_strings *names, lp_texts *list) {
     const struct lp_catalog *catalog = verdict->suite->catalog;
-    struct lp_strings names = {0};
+    size_t known = names->texts.count;
     for (uint32_t id = 1; id < catalog->processes.count; id++)
         if (lp_suite_member(verdict->suite, id).is_judged == are_judged)
-            lp_strings_intern(&names, lp_path_name(lp_catalog_text(catalog, catalog->processes.items[id].path)));
+            lp_strings_intern(names, lp_path_name(lp_catalog_text(catalog, catalog->processes.items[id].path)));
     LP_VECTOR_EACH (program, &catalog->unrecorded)
         if (!are_judged && !lp_suite_wants(verdict->suite, program))
-            lp_strings_intern(&names, lp_path_name(lp_catalog_text(catalog, program->path)));
-    LP_VECTOR_EACH (name, &names.texts)
-        LP_VECTOR_PUSH(list, lp_strdup(*name));
+            lp_strings_intern(names, lp_path_name(lp_catalog_text(catalog, program->path)));
+    for (size_t i = known; i < names->texts.count; i++)
+        LP_VECTOR_PUSH(list, lp_strdup(names->texts.items[i]));
     LP_VECTOR_SORT(list, compare_texts);
-    lp_strings_deinit(&names);
 }
 
 static void compare_names(struct lp_verdict *verdict) {
@@ -69,8 +69,10 @@ void lp_verdict_reach(struct lp_verdict *verdict) {
     verdict->sites = (struct lp_sites){suite->catalog};
     for (size_t id = 1; id < suite->tests.count; id++)
         LP_VECTOR_PUSH(&verdict->results, {&suite->tests.items[id]});
-    list_programs(verdict, true, &verdict->judged_programs);
-    list_programs(verdict, false, &verdict->other_programs);
+    struct lp_strings names = {0};
+    list_programs(verdict, true, &names, &verdict->judged_programs);
+    list_programs(verdict, false, &names, &verdict->other_programs);
+    lp_strings_deinit(&names);
     if (verdict->baseline->tests)
         compare_names(verdict);
     lp_find_doubts(verdict);

@@ -146,6 +146,7 @@ def test_a_baseline_as_people_save_it(shop, acts, content):
         ('"peak_bytes":', '"peek_bytes":', 'line 10: "peek_bytes" is no figure of a test'),
         ("[2000]", "null", 'line 12: "hold" should be a list'),
         ('      "peak_bytes":', '<<<<<<< HEAD\n"peak_bytes":', "line 10: a merge has left a conflict"),
+        ('e": 1', 'e": null', 'line 2: "limpet_baseline" should be a whole number'),
         ('e": 1', 'e": 2', 'line 2: "limpet_baseline" is that of a later limpet'),
         ("  }\n}\n", "", "line 14: the file ends before its JSON does"),
         ("  }\n}\n", "  }\n}\n{}", "line 17: this is not JSON (more follows its end)"),

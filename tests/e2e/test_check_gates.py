@@ -22,6 +22,12 @@ def test_a_clean_program_passes_and_keeps_its_streams(shop, acts):
     assert sorted(path.name for path in shop.folder.rglob("*")) == ["acts", "temporary"]
 
 
+def test_a_script_with_the_name_of_its_program_is_one_test(shop, acts):
+    (shop.folder / "wrappers").mkdir()
+    verdict = Verdict(shop, "--no-leaks", "--", shop.script("wrappers/acts", f"#!/bin/sh\nexec {acts}\n"), status=0)
+    assert (list(verdict.tests), verdict.json["other_programs"]) == (["acts"], [])
+
+
 @pytest.mark.parametrize(
     "gate, limit, passing, failing, amount",
     [

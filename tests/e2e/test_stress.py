@@ -23,7 +23,8 @@ OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "
 
 
 def directives_of(source):
-    found = re.findall(r"^// (build|plugin|status|records|samples|scanned|warns|may-warn): (.*)$", source.read_text(), re.M)
+    names = "build|plugin|status|records|samples|scanned|warns|may-warn"
+    found = re.findall(rf"^// ({names}): (.*)$", source.read_text(), re.M)
     return {"build": "", "status": "0", "records": "1", "warns": "", "may-warn": "", **dict(found)}
 
 

@@ -85,7 +85,8 @@ static void spawn(long unused) {
     (void)unused;
     pid_t child = fork();
     if (child == 0) {
-        setenv("ACTS", getenv("CHILD_ACTS") ? getenv("CHILD_ACTS") : "", 1);
+        const char *acts = getenv("CHILD_ACTS");
+        setenv("ACTS", acts ? acts : "", 1);
         execvp(command[0], command);
         _exit(1);
     }
