@@ -1,5 +1,7 @@
 #include "agent/heap.h"
 
+#include "agent/leaks/marker.h"
+
 bool lp_heap_enter_slowly(void) {
     if (lp_self.activity == LP_ACTIVITY_AGENT && lp_self.thread && lp_self.thread->records_heap)
         lp_ring_count_loss(&lp_self.thread->events); /* a signal handler allocates while a record is half written */
@@ -14,6 +16,8 @@ void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame, 
     lp_set_activity(LP_ACTIVITY_AGENT);
     struct lp_thread *thread = lp_self.thread;
     thread->last_allocation = (uintptr_t)block;
+    if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && kind == LP_RECORD_ALLOCATION)
+        lp_wipe_old_pointers(block, size);
     uint16_t stack = 0;
     if (!lp_agent_is_paused())
         stack = lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame);

@@ -51,6 +51,7 @@ struct lp_self {
     uint8_t saves_vectors; /* how many saves are in progress */
     bool is_shared;        /* with a child that runs at the same time */
     bool is_nested;        /* the nested ring is being written */
+    bool has_inner_stack;  /* a local array has served as one, so frames below the stack pointer may be live */
     struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };
 

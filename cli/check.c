@@ -127,12 +127,18 @@ static void save_baseline(struct check *check) {
     lp_error_destroy(error);
 }
 
+/* Other commands of the step may have written to that. */
+static bool is_github_summary(const char *path) {
+    const char *summary = getenv("GITHUB_STEP_SUMMARY");
+    return summary && lp_os_is_same_file(path, summary);
+}
+
 static bool write_form(struct check *check, enum lp_verdict_form form) {
     static void (*const writers[])(struct lp_verdict *, FILE *) = {
         [LP_FORM_JSON] = lp_verdict_json, [LP_FORM_JUNIT] = lp_verdict_junit, [LP_FORM_MARKDOWN] = lp_verdict_markdown};
     const char *pattern = check->options.outputs[form];
     char *path = lp_output_path(pattern, subject_of(check), (uint32_t)check->catalog.recording.root_pid);
-    FILE *out = strcmp(pattern, "-") == 0 ? stdout : fopen(path, "w");
+    FILE *out = strcmp(pattern, "-") == 0 ? stdout : fopen(path, is_github_summary(path) ? "a" : "w");
     if (out)
         writers[form](&check->verdict, out);
     bool is_written = out && fflush(out) == 0 && !ferror(out);
@@ -153,7 +159,10 @@ static bool tell(struct check *check) {
         is_written &= !pattern || write_form(check, form);
         stdout_is_taken |= pattern && strcmp(pattern, "-") == 0;
     }
-    if (!check->options.recording.is_quiet || lp_verdict_outcome(&check->verdict) != LP_PASSED)
+    bool has_new_test = false;
+    LP_VECTOR_EACH (result, &check->verdict.results)
+        has_new_test |= result->is_new;
+    if (!check->options.recording.is_quiet || has_new_test || lp_verdict_outcome(&check->verdict) != LP_PASSED)
         lp_verdict_text(&check->verdict, stdout_is_taken ? stderr : stdout);
     fflush(stderr);
     return is_written;

@@ -24,6 +24,7 @@ struct lp_area {
         void *routine, *argument;
         size_t stack_size;
         uint64_t blocked_with;
+        bool stack_is_programs;
     } start;
 
     struct lp_thread thread;

@@ -6,6 +6,7 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/exit_frames.h"
 #include "agent/linux/mailbox.h"
+#include "agent/linux/next.h"
 #include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
 
@@ -20,7 +21,18 @@ struct workspace {
     struct lp_range holes[1 << 16];
 };
 
+static _Atomic bool uses_slack;
+
+/* A program that asks this may keep pointers past the size that it asked for. */
+LP_EXPORT size_t malloc_usable_size(void *block) {
+    if (!LP_LOAD_RELAXED(&uses_slack))
+        uses_slack = true;
+    return LP_NEXT(malloc_usable_size)(block);
+}
+
 static void scan_block(struct lp_marker *marker, struct lp_range range) {
+    size_t granted = uses_slack ? lp_next.malloc_usable_size((void *)range.start) : 0;
+    range.end = granted > range.end - range.start ? range.start + granted : range.end;
     lp_mark_safely(&((struct workspace *)marker)->map, marker, range, false);
 }
 
@@ -93,7 +105,8 @@ static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
         return LP_SCAN_NO_MEMORY;
     work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};
     work->parking = (struct lp_parking){work->threads, LP_COUNT(work->threads), 1};
-    work->threads[0] = (struct lp_parked_thread){.is_parked = true, .sp = frame - LP_KEPT_REGISTERS_SIZE, lp_self.home};
+    work->threads[0] =
+        (struct lp_parked_thread){.is_parked = true, .sp = frame - LP_KEPT_REGISTERS_SIZE, lp_plain_home()};
     work->roots =
         (struct lp_roots){&work->map, &work->parking, .holes = work->holes, .hole_capacity = LP_COUNT(work->holes)};
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)work, (uintptr_t)(work + 1)});

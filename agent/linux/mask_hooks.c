@@ -1,6 +1,7 @@
 /* Masks, waits and alternate stacks, through which a program could see the agent's signal (agent/linux/signals.h). */
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
+#include "agent/linux/parking.h"
 #include "agent/linux/process.h"
 #include "agent/linux/raw_calls.h"
 #include "agent/linux/signals.h"
@@ -74,9 +75,11 @@ LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
     int result = lp_next.sigaltstack(stack, old);
     if (result == 0 && old && old->ss_sp == lp_thread_signals.agent_stack)
         *old = believed_stack(old);
-    stack_t installed;
-    if (result == 0 && stack && !lp_memory_is_borrowed() && LP_CALL(sigaltstack, NULL, &installed) == 0)
+    stack_t installed = {0};
+    if (result == 0 && stack && !lp_memory_is_borrowed() && LP_CALL(sigaltstack, NULL, &installed) == 0) {
+        lp_self.has_inner_stack |= lp_range_has(lp_self.home, (uintptr_t)installed.ss_sp);
         lp_signals_choose_stack(&installed);
+    }
     if (!(mask & LP_SAMPLE_SIGNAL_BIT))
         lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
     return result;
@@ -91,29 +94,38 @@ LP_EXPORT int sigpending(sigset_t *set) {
     return lp_next.sigpending(set);
 }
 
+/* A set that was filled by memset has libc's own signals in it. */
+static const uint64_t PARKING_BIT = (uint64_t)1 << (LP_PARKING_SIGNAL - 1);
+
+static bool has_agents_signal(const sigset_t *set) {
+    return (is_in_use() && lp_has_sample_signal(set)) ||
+           (lp_agent.settings.scans_leaks && set && *lp_mask_of(set) & PARKING_BIT);
+}
+
 static int wait_for_signal(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
+    sigset_t wanted = {0};
+    *lp_mask_of(&wanted) = *lp_mask_of(set) & ~PARKING_BIT;
     siginfo_t own_info;
     if (!info)
         info = &own_info;
     int number;
     do
-        number = lp_next.sigtimedwait(set, info, timeout);
+        number = lp_next.sigtimedwait(&wanted, info, timeout);
     while (number > 0 && lp_is_sample_signal(info));
     lp_signals_end_hold();
     return number;
 }
 
 LP_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    return is_in_use() && lp_has_sample_signal(set) ? wait_for_signal(set, info, timeout)
-                                                    : lp_next.sigtimedwait(set, info, timeout);
+    return has_agents_signal(set) ? wait_for_signal(set, info, timeout) : lp_next.sigtimedwait(set, info, timeout);
 }
 
 LP_EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
-    return is_in_use() && lp_has_sample_signal(set) ? wait_for_signal(set, info, NULL) : lp_next.sigwaitinfo(set, info);
+    return has_agents_signal(set) ? wait_for_signal(set, info, NULL) : lp_next.sigwaitinfo(set, info);
 }
 
 LP_EXPORT int sigwait(const sigset_t *set, int *ret) {
-    if (!is_in_use() || !lp_has_sample_signal(set))
+    if (!has_agents_signal(set))
         return lp_next.sigwait(set, ret);
     int number;
     do

@@ -30,7 +30,7 @@ void __longjmp_chk(jmp_buf place, int value);
 // clang-format off
 #define LP_HOOKED_FUNCTIONS(X)                                                                                         \
     X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)    \
-    X(pvalloc)                                                                                                         \
+    X(pvalloc) X(malloc_usable_size)                                                                                   \
     X(pthread_create) X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlclose) X(_exit)                     \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
@@ -50,7 +50,7 @@ void __longjmp_chk(jmp_buf place, int value);
 #define LP_LIBC_FUNCTIONS(X)                                                                                           \
     X(clock_gettime) X(sigaction) X(sysconf) X(pthread_mutexattr_init) X(pthread_mutexattr_setrobust)                  \
     X(pthread_mutex_init) X(pthread_mutex_lock) X(pthread_attr_init) X(pthread_attr_getstacksize)                      \
-    X(pthread_getcpuclockid) X(pthread_testcancel) X(sem_trywait)                                                      \
+    X(pthread_getcpuclockid) X(pthread_attr_getstack) X(pthread_testcancel) X(sem_trywait)                             \
     X(memcpy) X(mempcpy) X(memmove) X(memset) X(memcmp) X(bcmp) X(memmem) X(stpcpy) X(strcpy) X(strncpy) X(strlen)     \
     X(strnlen) X(strcmp) X(strncmp) X(strspn) X(strcspn) X(strchr) X(strrchr) X(strstr)
 // clang-format on

@@ -3,14 +3,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
 
 #include "agent/linux/calls.h"
 #include "agent/linux/text_files.h"
 #include "agent/thread.h"
 
 enum {
-    PARKING_SIGNAL = __SIGRTMIN + 1,
     PATIENCE_SECONDS = 10,
     LINGERING_SECONDS = 2
 };
@@ -39,14 +37,14 @@ void lp_await_release(void) {
 
 static void park(struct lp_parked_thread *thread, const ucontext_t *context) {
     thread->sp = lp_context_stack_pointer(context) - LP_RED_ZONE;
-    thread->home = lp_self.home;
+    thread->home = lp_plain_home();
     thread->registers = lp_context_registers(context);
     thread->vectors = lp_context_is_in_system_call(context) ? (struct lp_range){0} : lp_context_vectors(context);
     thread->is_parked = true;
     arrivals++;
     lp_os_wake(&arrivals);
     lp_await_release();
-    /* It would have slept on until the process had gone, and must not be woken by EINTR. */
+    /* It would have slept on until the process had gone, and must not see that its call has ended. */
     if (lp_context_was_interrupted(context))
         LP_CALL(clock_nanosleep, CLOCK_MONOTONIC, 0, (&(struct timespec){LINGERING_SECONDS}));
 }
@@ -72,10 +70,10 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 static bool borrow_signal(void) {
     if (libc_action.handler)
         return true;
-    LP_CALL(rt_sigaction, PARKING_SIGNAL, NULL, &libc_action, sizeof libc_action.mask);
+    LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, NULL, &libc_action, sizeof libc_action.mask);
     struct kernel_action action = {on_signal, libc_action.flags | SA_ONSTACK, libc_action.restorer, UINT64_MAX};
     return libc_action.restorer && libc_action.handler &&
-           LP_CALL(rt_sigaction, PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
+           LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
 }
 
 /* Returns how many were new, or -1. */
@@ -110,17 +108,18 @@ static bool is_beyond_reach(struct lp_parked_thread *thread) {
     if (!mask || strstr(status, "State:\tZ"))
         return true;
     mask += strlen("SigBlk:\t");
-    return strstr(status, "State:\tS") && lp_read_number(&mask, 16) >> (PARKING_SIGNAL - 1) & 1 && !thread->is_parked;
+    return strstr(status, "State:\tS") && lp_read_number(&mask, 16) >> (LP_PARKING_SIGNAL - 1) & 1 &&
+           !thread->is_parked;
 }
 
 /* Returns whether it is still awaited. */
 static bool call(struct lp_parked_thread *thread, bool is_late) {
-    siginfo_t info = {.si_signo = PARKING_SIGNAL, .si_code = SI_QUEUE};
+    siginfo_t info = {.si_signo = LP_PARKING_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = thread;
     if (thread->is_parked || thread->is_excused)
         return false;
     long pid = LP_CALL(getpid);
-    long result = borrow_signal() ? LP_CALL(rt_tgsigqueueinfo, pid, thread->tid, PARKING_SIGNAL, &info) : -EPERM;
+    long result = borrow_signal() ? LP_CALL(rt_tgsigqueueinfo, pid, thread->tid, LP_PARKING_SIGNAL, &info) : -EPERM;
     thread->is_excused = result == -ESRCH || (is_late && is_beyond_reach(thread));
     return !thread->is_excused;
 }

@@ -1,17 +1,26 @@
 /* Holds the other threads still, at places where the records agree with the heap. Context: one thread, once. */
 #pragma once
 
-#include <ucontext.h>
+#include <signal.h>
 
-#include "agent/guest.h"
+#include "agent/thread.h"
 #include "wire/leaks.h"
+
+enum {
+    LP_PARKING_SIGNAL = __SIGRTMIN + 1
+};
+
+/* The calling thread's stack, if all of it below the stack pointer is dead. */
+static inline struct lp_range lp_plain_home(void) {
+    return lp_self.has_inner_stack ? (struct lp_range){0} : lp_self.home;
+}
 
 struct lp_parked_thread {
     uint32_t tid;
     _Atomic bool is_parked;
     bool is_excused;           /* it has ended, or it sleeps and takes no signal: then all its stack counts */
     uintptr_t sp;              /* nothing below this is in use */
-    struct lp_range home;      /* its own stack, or empty */
+    struct lp_range home;      /* its lp_plain_home() */
     struct lp_range registers; /* where they are saved */
     struct lp_range vectors;
 };

@@ -14,6 +14,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/operators.h"
 #include "agent/linux/patches.h"
+#include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
 #include "system_call.h"
 
@@ -141,6 +142,7 @@ static void start_in_child(void) {
     struct lp_image_identity parent = lp_agent.image;
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
     is_first_process = false;
+    lp_forget_thread_stacks();
     if (is_init())
         lp_crashes_stop_watching();
     if (!lp_follows_into(true)) {

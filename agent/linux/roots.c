@@ -17,6 +17,10 @@ void lp_note_thread_stack(struct lp_range home) {
     thread_stacks[index < count ? index : thread_stack_count++ % LP_COUNT(thread_stacks)] = home;
 }
 
+void lp_forget_thread_stacks(void) {
+    thread_stack_count = 0;
+}
+
 void lp_note_allocator_memory(struct lp_range range) {
     size_t index = range.start < range.end ? allocator_memory_count++ : SIZE_MAX;
     if (index < LP_COUNT(allocator_memory))

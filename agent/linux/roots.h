@@ -23,6 +23,9 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker);
 /* libc keeps the stack of a thread that has ended. */
 void lp_note_thread_stack(struct lp_range home);
 
+/* In a forked child, whose parent's threads seem to have ended, but may hold what it still uses. */
+void lp_forget_thread_stacks(void);
+
 /* What an allocator other than libc's has mapped, and has unmapped again. */
 void lp_note_allocator_memory(struct lp_range range);
 void lp_forget_allocator_memory(struct lp_range range);

@@ -18,6 +18,14 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
     return size;
 }
 
+/* libc keeps the stack's end, which is 0 unless the program has given one. */
+static bool has_stack(const pthread_attr_t *attributes) {
+    void *start;
+    size_t size;
+    return attributes && lp_libc.pthread_attr_getstack(attributes, &start, &size) == 0 && start &&
+           (uintptr_t)start + size != 0;
+}
+
 static void book_own_time(uint64_t cpu_time) {
     if (lp_visit_begin()) {
         lp_area_book_own_time(cpu_time);
@@ -33,8 +41,8 @@ static struct lp_area *prepare_thread(const pthread_attr_t *attributes, void *ro
     uint64_t cpu_time = lp_thread_cpu_time();
     struct lp_area *area = lp_area_claim();
     if (area)
-        area->start =
-            (struct lp_thread_start){routine, argument, stack_size_of(attributes), lp_thread_signals.blocked_with};
+        area->start = (struct lp_thread_start){routine, argument, stack_size_of(attributes),
+                                               lp_thread_signals.blocked_with, has_stack(attributes)};
     book_own_time(cpu_time);
     return area;
 }
@@ -44,7 +52,7 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
     /* libc keeps a thread's descriptor at the top of its stack. */
     uintptr_t top = (uintptr_t)pthread_self();
     lp_self.home = (struct lp_range){top - area->start.stack_size, top};
-    if (lp_agent.settings.scans_leaks)
+    if (lp_agent.settings.scans_leaks && !area->start.stack_is_programs)
         lp_note_thread_stack(lp_self.home);
     lp_thread_signals.blocked_with = area->start.blocked_with;
     if (lp_self.thread)

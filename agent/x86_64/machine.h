@@ -51,8 +51,11 @@ static inline bool lp_context_left_system_call(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
+/* Whether the signal may have ended a call early: with EINTR, or with less than the count in its third argument. */
 static inline bool lp_context_was_interrupted(const ucontext_t *context) {
-    return lp_context_left_system_call(context) && context->uc_mcontext.gregs[REG_RAX] == -EINTR;
+    greg_t result = context->uc_mcontext.gregs[REG_RAX];
+    return lp_context_left_system_call(context) &&
+           (result == -EINTR || (result > 0 && result != context->uc_mcontext.gregs[REG_RDX]));
 }
 
 /* Also where the call is about to be made again. */

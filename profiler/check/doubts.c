@@ -78,12 +78,18 @@ static void doubt_processes(struct lp_verdict *verdict) {
         struct lp_member member = lp_suite_member(suite, id);
         if (member.is_judged && catalog->recording.state == LP_RECORDING_COMPLETE)
             doubt_process(verdict, id, &lp_result_of(verdict, member.test)->doubts);
+        else if (!member.is_judged && catalog->processes.items[id].ending == LP_ENDING_STILL_RUNNING)
+            lp_texts_add(
+                &verdict->notes,
+                "%s was still running at the end, so a test may have been missed; --wait-children waits for it",
+                lp_process_name(catalog, id));
     }
     LP_VECTOR_EACH (program, &catalog->unrecorded)
         if (catalog->processes.count == 1 || lp_suite_wants(suite, program))
             doubt_unrecorded(verdict, program);
+    /* A wrapper leaves out a test that a check of the whole suite would leave out. */
     if (verdict->judged_programs.count == 0 && verdict->doubts.count == 0)
-        lp_texts_add(&verdict->doubts, "%s",
+        lp_texts_add(verdict->is_partial && catalog->processes.count > 1 ? &verdict->notes : &verdict->doubts, "%s",
                      catalog->processes.count == 1 ? "nothing was recorded"
                      : lp_selection_is_all(suite->selection)
                          ? "only a harness, shells and the system's programs ran; choose what to judge with --process"

@@ -51,11 +51,22 @@ static bool is_chosen_tool(const struct lp_suite *suite, uint32_t id) {
     return suite->chosen_tool && id >= suite->chosen_tool && processes[id].path == processes[suite->chosen_tool].path;
 }
 
+/* As by #!/usr/bin/env. The interpreter comes by an exec of its own. */
+static bool is_started_by_env(const struct lp_catalog *catalog, const struct lp_process *process) {
+    return strcmp(lp_path_name(word_of(catalog, process, 0)), "env") == 0 &&
+           strcmp(lp_path_name(lp_catalog_text(catalog, process->path)), "env") != 0;
+}
+
 static struct lp_member decide(struct lp_suite *suite, uint32_t id, uint32_t test) {
     const struct lp_catalog *catalog = suite->catalog;
     const struct lp_process *process = &catalog->processes.items[id];
     enum lp_tool tool = is_chosen_tool(suite, id) ? LP_TOOL_NONE : tool_of(catalog, process);
-    if (!is_wanted(suite->selection, lp_selection_mention(suite->selection, catalog, id), tool, test))
+    const struct lp_process *parent = &catalog->processes.items[process->parent < id ? process->parent : 0];
+    bool follows_env = parent->pid == process->pid && is_started_by_env(catalog, parent);
+    enum lp_mention mention = lp_selection_mention(suite->selection, catalog, id);
+    if (mention == LP_UNMENTIONED && follows_env && tool != LP_TOOL_SHELL)
+        mention = lp_selection_mention(suite->selection, catalog, process->parent);
+    if (!is_wanted(suite->selection, mention, tool, test))
         return (struct lp_member){test};
     if (!test) {
         test = (uint32_t)suite->tests.count;
@@ -63,7 +74,8 @@ static struct lp_member decide(struct lp_suite *suite, uint32_t id, uint32_t tes
     }
     /* To choose a shell script is to choose what it runs. */
     const char *first = word_of(catalog, process, 0);
-    bool is_script = tool == LP_TOOL_SHELL && lp_tool_at(lp_catalog_text(catalog, process->path)) != LP_TOOL_SHELL;
+    bool is_script = is_started_by_env(catalog, process) ||
+                     (tool == LP_TOOL_SHELL && lp_tool_at(lp_catalog_text(catalog, process->path)) != LP_TOOL_SHELL);
     return (struct lp_member){
         test, !is_script || lp_selection_mention_of(suite->selection, first, first, process->pid) == LP_INCLUDED};
 }
@@ -115,7 +127,10 @@ uint32_t lp_suite_last_resort(const struct lp_suite *suite) {
     const struct lp_process *process = &catalog->processes.items[root];
     if (suite->tests.count > 1 || !root || tool_of(catalog, process) != LP_TOOL_OTHER)
         return 0;
-    /* As in python3 -m pytest, or timeout 60 make. */
+    for (size_t id = root; id < catalog->processes.count; id++)
+        if (catalog->processes.items[id].path != process->path) /* it may be only a launcher */
+            return 0;
+    /* As in python3 -m pytest. */
     for (size_t i = 1; i < 3; i++)
         if (lp_tool_at(word_of(catalog, process, i)) >= LP_TOOL_SHELL)
             return 0;
@@ -130,13 +145,33 @@ static int compare_namesakes(const void *a, const void *b) {
     return order ? order : LP_COMPARE(first->process, second->process);
 }
 
+/* Renames tests of one name with as few of their paths' folders as tell the most of them apart. */
+static void add_folders(const struct lp_catalog *catalog, struct lp_test **namesakes, size_t count) {
+    LP_VECTOR(uint32_t) processes = {0};
+    for (size_t i = 0; i < count; i++)
+        LP_VECTOR_PUSH(&processes, namesakes[i]->process);
+    struct lp_naming naming = lp_naming_for(catalog, processes.items, count);
+    for (size_t i = 0; i < count; i++) {
+        free(namesakes[i]->name);
+        namesakes[i]->name = lp_test_name(catalog, namesakes[i]->process, naming);
+    }
+    LP_VECTOR_DEINIT(&processes);
+}
+
 static void name_processes(struct lp_suite *suite) {
     LP_VECTOR(struct lp_test *) wholes = {0};
     LP_VECTOR_EACH (test, &suite->tests) {
         if (test->process && !test->zone) {
-            test->name = lp_test_name(suite->catalog, test->process);
+            test->name = lp_test_name(suite->catalog, test->process, (struct lp_naming){0});
             LP_VECTOR_PUSH(&wholes, test);
         }
+    }
+    LP_VECTOR_SORT(&wholes, compare_namesakes);
+    for (size_t first = 0, end = 1; first < wholes.count; first = end++) {
+        while (end < wholes.count && strcmp(wholes.items[end]->name, wholes.items[first]->name) == 0)
+            end++;
+        if (end - first > 1)
+            add_folders(suite->catalog, wholes.items + first, end - first);
     }
     LP_VECTOR_SORT(&wholes, compare_namesakes);
     for (size_t i = 1, first = 0; i < wholes.count; i++) {

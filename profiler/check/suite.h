@@ -76,8 +76,8 @@ bool lp_suite_wants(struct lp_suite *suite, const struct lp_unrecorded_program *
 /* The last program under the pid that limpet started, or 0. */
 uint32_t lp_root_process(const struct lp_catalog *catalog);
 
-/* With nothing else to judge, the user means the program itself, unless that is a shell or a harness. 0 if it is.
- * pre: the suite is finished. */
+/* With nothing else to judge, the user means the program itself, unless that is a shell or a harness, or has started
+ * another program. 0 if so. pre: the suite is finished. */
 uint32_t lp_suite_last_resort(const struct lp_suite *suite);
 
 /* Decides on the processes that had no event, and names the tests. Those with the same command are numbered, from the

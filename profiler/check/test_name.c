@@ -24,11 +24,26 @@ static bool is_temporary(const char *path) {
     return is_one;
 }
 
-static void put_path(struct lp_buffer *word, const char *start, size_t length, const char *program) {
+/* The innermost of the path's folders, each with its slash. It stops at one that is temporary. */
+static void put_folders(struct lp_buffer *word, const char *path, unsigned count) {
+    const char *name = lp_path_name(path), *start = name;
+    for (bool is_lasting = true; is_lasting && count > 0 && start > path + 1; count--) {
+        char *folder = lp_memdup(path, (size_t)(start - 1 - path));
+        is_lasting =
+            !is_temporary(folder) && !lp_glob_matches_any((const char *[]){".", "..", NULL}, lp_path_name(folder));
+        start = is_lasting ? path + (lp_path_name(folder) - folder) : start;
+        free(folder);
+    }
+    lp_buffer_put(word, start, (size_t)(name - start));
+}
+
+static void put_path(struct lp_buffer *word, const char *start, size_t length, const char *program, unsigned folders) {
     while (length > 1 && start[length - 1] == '/')
         length--;
     char *path = lp_memdup(start, length);
     bool holds_program = strncmp(program, path, length) == 0 && program[length] == '/';
+    if (!holds_program && !is_temporary(path))
+        put_folders(word, path, folders);
     lp_buffer_put_text(word, holds_program         ? "DIR"
                              : is_temporary(path)  ? "TMP"
                              : *lp_path_name(path) ? lp_path_name(path)
@@ -45,14 +60,14 @@ static size_t path_length(const char *path) {
     return length;
 }
 
-static char *without_folders(const char *argument, const char *program) {
+static char *without_folders(const char *argument, const char *program, unsigned folders) {
     struct lp_buffer word = {0};
     for (const char *at = argument; *at;) {
         bool follows_letter_option = at == argument + 2 && argument[0] == '-'; /* as in -I/usr/include */
         bool is_path = starts_path(at) && (at == argument || follows_letter_option || strchr(SEPARATORS, at[-1]));
         size_t length = is_path ? path_length(at) : 1;
         if (is_path)
-            put_path(&word, at, length, program);
+            put_path(&word, at, length, program, folders);
         else
             lp_buffer_put(&word, at, length);
         at += length;
@@ -80,14 +95,15 @@ static char *shortened(const char *name) {
     return unique;
 }
 
-char *lp_test_name(const struct lp_catalog *catalog, uint32_t process) {
+char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
     const struct lp_process *entry = &catalog->processes.items[process];
     const char *program = lp_catalog_text(catalog, entry->path);
     const char *first = entry->command.count ? lp_catalog_text(catalog, entry->command.items[0]) : "";
     struct lp_buffer name = {0};
+    put_folders(&name, program, naming.of_program);
     put_program(&name, *lp_path_name(first) ? first : program);
     for (size_t i = 1; i < entry->command.count; i++) {
-        char *word = without_folders(lp_catalog_text(catalog, entry->command.items[i]), program);
+        char *word = without_folders(lp_catalog_text(catalog, entry->command.items[i]), program, naming.of_arguments);
         lp_buffer_put_text(&name, " ");
         lp_buffer_put_text(&name, *word ? word : "''");
         free(word);
@@ -96,4 +112,28 @@ char *lp_test_name(const struct lp_catalog *catalog, uint32_t process) {
     free(valid);
     free(raw);
     return result;
+}
+
+static size_t count_names(const struct lp_catalog *catalog, const uint32_t *processes, size_t count,
+                          struct lp_naming naming) {
+    struct lp_strings names = {0};
+    for (size_t i = 0; i < count; i++) {
+        char *name = lp_test_name(catalog, processes[i], naming);
+        lp_strings_intern(&names, name);
+        free(name);
+    }
+    size_t distinct = names.texts.count;
+    lp_strings_deinit(&names);
+    return distinct;
+}
+
+struct lp_naming lp_naming_for(const struct lp_catalog *catalog, const uint32_t *processes, size_t count) {
+    static const struct lp_naming namings[] = {{0, 0}, {0, 1}, {1, 0}, {0, 2}, {2, 0}, {1, 1}, {2, 2}};
+    size_t best = 0, most = 0;
+    for (size_t i = 0; i < LP_COUNT(namings); i++) {
+        size_t distinct = count_names(catalog, processes, count, namings[i]);
+        best = distinct > most ? i : best;
+        most = LP_MAX(most, distinct);
+    }
+    return namings[best];
 }

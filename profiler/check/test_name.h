@@ -3,5 +3,13 @@
 
 #include "profiler/event/catalog.h"
 
+/* How many folders a name keeps of each path. */
+struct lp_naming {
+    unsigned of_program, of_arguments;
+};
+
+/* The fewest that tell the most of these processes apart. */
+struct lp_naming lp_naming_for(const struct lp_catalog *catalog, const uint32_t *processes, size_t count);
+
 /* Valid UTF-8, which the caller frees. Baselines hold these names, so the rules must stay as they are. */
-char *lp_test_name(const struct lp_catalog *catalog, uint32_t process);
+char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming);

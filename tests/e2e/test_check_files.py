@@ -87,6 +87,7 @@ def test_new_and_missing_tests_are_reported(shop, acts):
     assert (verdict.tests["acts young"]["new"], verdict.json["missing_tests"]) == (True, ["acts old"])
     assert "none of the tests that ran is in the baseline" in Verdict(shop, *gate, "--", acts, status=2).unknown
     assert Verdict(shop, "--as-wrapper", *gate, "--", acts, status=0).json["missing_tests"] == []
+    assert "New      acts\n" in Verdict(shop, "-q", "--as-wrapper", *gate, "--", acts, status=0).text
 
 
 def test_a_suite_replaces_the_baseline_and_one_test_only_its_own_part(shop, acts):
@@ -199,3 +200,11 @@ def test_json_on_stdout_stands_alone(shop, acts):
     done = shop.limpet("check", "--json", "--max-peak", "1", shop.record(acts, env={"ACTS": "hold=2"}).path, status=1)
     assert json.loads(done.stdout)["result"] == "failed"
     assert "limpet check failed" in done.stderr
+
+
+def test_the_summary_of_a_github_step_is_added_to(shop, acts):
+    summary = shop.folder / "summary.md"
+    for variables, start in ({"GITHUB_STEP_SUMMARY": str(summary)}, "earlier\n#"), ({}, "#"):
+        summary.write_text("earlier\n")
+        Verdict(shop, "--markdown", summary, "--", acts, status=0, **variables)
+        assert summary.read_text().startswith(start)

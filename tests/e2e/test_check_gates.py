@@ -98,9 +98,32 @@ def test_a_chosen_shell_script_stands_for_what_it_runs(shop, acts):
     assert {name: test["allocations"] for name, test in verdict.tests.items()} == {"bash test_both.sh": 20}
 
 
+def test_a_script_that_env_starts_is_judged_like_any_other(shop, acts):
+    shop.script("test.sh", f"#!/usr/bin/env bash\n{acts}\n")
+    verdict = Verdict(shop, "--process", "test.*", "--", "./test.sh", status=0, acts="churn=10")
+    assert [test["allocations"] for test in verdict.tests.values()] == [10]
+    shop.script("test.pl", "#!/usr/bin/env perl\nmy @names = map { qq(name $_) } 1..5000;\n")
+    Verdict(shop, "--process", "test.*", "--max-allocations", "5000", "--", "./test.pl", status=1)
+
+
+@pytest.mark.parametrize("folder", ["var/lib/jenkins/tests", "build/bin"])
+def test_a_test_may_have_the_name_of_a_tool(shop, acts, folder):
+    (shop.folder / folder).mkdir(parents=True)
+    shutil.copy(acts, shop.folder / folder / "node")
+    assert list(Verdict(shop, "--", "sh", "-c", f"./acts; {folder}/node", status=0).tests) == ["acts", "node"]
+
+
+def test_a_tool_that_is_left_running_gets_a_note(shop, acts):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as stdin, open(writing, "wb"):
+        script = "mkfifo begun; exec 3<&0; (echo >begun; read line <&3; ./acts) >/dev/null 2>&1 & cat begun; ./acts"
+        said = shop.limpet("check", "--no-leaks", "--", "sh", "-c", script, stdin=stdin).stderr
+    assert "sh was still running at the end, so a test may have been missed" in said
+
+
 def test_a_program_of_the_system_is_judged_if_it_is_all_that_ran(shop):
     assert list(Verdict(shop, "--no-leaks", "--", "env", "jq", "-n", "1", status=0).tests) == ["jq -n 1"]
-    for command in ["sh", "-c", "jq -n 1"], ["timeout", "100", "make", "--version"]:
+    for command in ["sh", "-c", "jq -n 1"], ["timeout", "-k1", "99", "jq", "-n", "1"], ["xargs", "-r", "./test"]:
         assert "choose what to judge with --process" in Verdict(shop, "--no-leaks", "--", *command, status=2).unknown
     assert "no process was chosen" in Verdict(shop, "--process", "qj", "--", "jq", "-n", "1", status=2).unknown
 
@@ -124,6 +147,14 @@ def test_namesakes_are_numbered_by_their_allocations(shop, acts):
         assert {name: test["allocations"] for name, test in verdict.tests.items()} == {"acts": 9, "acts #2": 5}
 
 
+def test_namesakes_get_the_folders_that_tell_them_apart(shop, acts):
+    script = f"for case in a/in b/in; do ./acts {shop.folder}/$case/data; ./acts copy /tmp/x$$/${{case%/*}}; done"
+    names = ["acts a/in/data", "acts b/in/data", "acts copy a", "acts copy b"]
+    assert list(Verdict(shop, "--", "sh", "-c", script, status=0).tests) == names
+    script = "./acts /tmp/tmp.Ab3dEf6hIj/data; ./acts /tmp/Xyz/data"
+    assert list(Verdict(shop, "--", "sh", "-c", script, status=0).tests) == ["acts data", "acts data #2"]
+
+
 def test_long_names_stay_apart(shop, acts):
     tests = Verdict(shop, "--", "sh", "-c", 'for m in a b; do ./acts "$0$m$0"; done', "x" * 5000, status=0).tests
     assert [len(name) < 250 and "#" not in name for name in tests] == [True, True]
@@ -138,6 +169,11 @@ def test_a_program_that_fails_fails_the_check(shop, acts):
 def test_a_wrapper_passes_on_how_its_test_ended(shop, acts):
     for scene, status in ("exit=77", 77), ("die=15", -signal.SIGTERM), ("leak=8", 1), ("", 0):
         Verdict(shop, "--as-wrapper", "--no-leaks", "--", acts, status=status, acts=scene)
+
+
+def test_a_wrapper_passes_a_test_that_runs_only_tools(shop):
+    verdict = Verdict(shop, "--as-wrapper", "--no-leaks", "--", "sh", "-c", "cat /dev/null", status=0)
+    assert verdict.tests == {} and "only a harness, shells" in verdict.json["notes"][0]
 
 
 def test_suppressions_excuse_leaks_and_the_unused_are_listed(shop, acts):

@@ -8,7 +8,7 @@ import pytest
 from harness import AGENT, BUILD, Capture, Workshop
 
 EXPORTS = """
-    malloc calloc realloc reallocarray free posix_memalign aligned_alloc memalign valloc pvalloc
+    malloc calloc realloc reallocarray free posix_memalign aligned_alloc memalign valloc pvalloc malloc_usable_size
     pthread_create thrd_create pthread_setname_np prctl syscall __gmon_start__ dlclose _exit _Exit
     execve execv execvp execvpe fexecve execveat execl execlp execle posix_spawn posix_spawnp system popen
     sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack

@@ -83,8 +83,7 @@ def test_other_allocators_lose_the_same(shop, name):
     program = build(shop, source)
     for allocator in ALLOCATORS:
         capture = shop.record(program, options=LEAKS, env={**os.environ, "LD_PRELOAD": allocator})
-        # Only the sum: some leave their free list's link in a new block, so that one lost block leads to the next.
-        assert capture.json["heap"]["leaked_bytes"] == sum(directive(source, "lost")), allocator
+        assert lost(capture.json["heap"]) == directive(source, "lost"), allocator
 
 
 @pytest.fixture
@@ -101,6 +100,11 @@ def test_a_forked_child_is_blamed_only_for_its_own_blocks(shop, leaky):
         capture = shop.record(leaky, way, options=LEAKS)
         assert (lost_by_process(capture), capture.warnings) == ([100, 37], []), way
         assert (capture.under("in_parent", "leaked-bytes"), capture.under("in_child", "leaked-bytes")) == (100, 37)
+
+
+def test_the_stacks_that_a_child_has_inherited_are_roots(shop):
+    program = shop.build("forks_from_thread.c", "-Wno-unused-function")
+    assert lost_by_process(shop.record(program, options=LEAKS)) == [0, 0]
 
 
 def test_children_that_borrow_the_memory_do_no_harm(shop, leaky):
