@@ -11,7 +11,7 @@ enum lp_phase {
     LP_PHASE_NEW,
     LP_PHASE_STARTING,
     LP_PHASE_RECORDING,
-    LP_PHASE_PASSIVE, /* for good: every hook passes its call on */
+    LP_PHASE_PASSIVE, /* every hook passes its call on; only the injector can end this */
 };
 
 enum lp_clock {
@@ -25,7 +25,9 @@ struct lp_agent {
     _Atomic bool has_hooks;         /* some function has been patched */
     _Atomic bool hooks_read_cycles; /* their records need no order between threads, so the quickest clock will do */
     _Atomic bool has_missed_thread; /* one has run unrecorded, and may have freed blocks */
-    _Atomic uint32_t code_epoch;    /* goes up when code is unloaded: what was learnt about addresses is then void */
+    bool is_steered;             /* the injector holds the threads, and has blocked all signals in the one that runs */
+    _Atomic uint32_t newcomers;  /* how many libraries are being hooked just now */
+    _Atomic uint32_t code_epoch; /* goes up when code is unloaded: what was learnt about addresses is then void */
     struct lp_arena *arena;
     struct lp_settings settings;
     struct lp_image_identity image;

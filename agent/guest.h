@@ -44,6 +44,10 @@ static inline uint64_t lp_least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
+static inline uint64_t lp_mix(uint64_t hash, uint64_t value) {
+    return (hash ^ value ^ hash >> 32) * 0x9e3779b97f4a7c15U;
+}
+
 static LP_ALWAYS_INLINE uintptr_t lp_word_at(uintptr_t address) {
     uintptr_t word;
     __builtin_memcpy(&word, (const void *)address, sizeof word);

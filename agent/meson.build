@@ -25,11 +25,13 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'action_hooks.c',
   os / 'announce.c',
   os / 'area.c',
+  os / 'attach.c',
   os / 'bare.c',
   os / 'bundles.c',
   os / 'calls.c',
   os / 'control_hooks.c',
   os / 'crash.c',
+  os / 'detours.c',
   os / 'disguise.c',
   os / 'dynamic.c',
   os / 'environment.c',
@@ -40,6 +42,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   os / 'heap_hooks.c',
   os / 'imports.c',
   os / 'jump_hooks.c',
+  os / 'late_signals.c',
   os / 'leak_scan.c',
   os / 'link.c',
   os / 'loader_hooks.c',
@@ -87,6 +90,6 @@ agent_exports = files(os / 'exports.map')
 
 # Lazy binding would call the loader from a signal handler.
 agent_link_args = [
-  '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions',
+  '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--entry=lp_attach_entry',
   '-Wl,--version-script=' + meson.current_source_dir() / os / 'exports.map',
 ]

@@ -55,6 +55,9 @@ unsigned lp_os_terminal_width(FILE *stream);
 
 bool lp_os_is_same_file(const char *path, const char *other_path);
 
+/* The same number for any descriptor of the same file. */
+uint64_t lp_os_file_identity(int fd);
+
 /* Whether it is an ordinary file, and not empty. */
 bool lp_os_has_content(const char *path);
 

@@ -83,7 +83,7 @@ static struct lp_error *open_to_viewers(struct lp_recorder *recorder) {
 
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
     struct lp_recording_options *options = recorder->options;
-    recorder->planner = (struct lp_planner){&options->hooks, &options->symbols};
+    recorder->planner = (struct lp_planner){&options->hooks, &options->symbols, .lock = PTHREAD_MUTEX_INITIALIZER};
     lp_catalog_init(&recorder->catalog);
     lp_profile_init(&recorder->profile, &recorder->catalog, &recorder->everything);
     struct lp_collector_plan plan = {

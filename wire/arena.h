@@ -49,6 +49,7 @@ struct lp_image_identity {
     uint32_t pid;         /* as the collector sees it, or 0 if unknown */
     uint32_t inner_pid;   /* as the process sees it, which differs in a pid namespace */
     uint32_t inner_parent_pid;
+    uint32_t is_attached; /* it ran before the recording began */
     uint64_t start_ticks;
 };
 

@@ -24,6 +24,7 @@ enum {
 /* What a call of the function means. Arguments are counted from 1, and 0 stands for "none". */
 struct lp_hook_purpose {
     bool is_zone, is_wait, ends_frame, has_stack;
+    bool is_detour;      /* and then nothing else */
     bool is_part;        /* split off by the compiler, so it may be only the rest of a call */
     bool loops_to_entry; /* so to arrive by a jump from itself is no new call */
     uint8_t value_argument, value_type, text_argument, result_type;
@@ -42,6 +43,8 @@ static inline bool lp_is_allocator(struct lp_allocator_role role) {
 
 /* What the agent must send with each call. */
 static inline uint16_t lp_hook_flags(const struct lp_hook_purpose *purpose) {
+    if (purpose->is_detour)
+        return LP_HOOK_IS_DETOUR;
     struct lp_allocator_role role = purpose->allocator;
     bool takes_arguments = lp_is_allocator(role) || purpose->value_argument || purpose->text_argument;
     return (
@@ -54,12 +57,6 @@ struct lp_planned_hook {
     char *name;
     const char *refusal; /* static text that follows the name; NULL if it is hooked */
     struct lp_hook_purpose purpose;
-    uint64_t address;
-};
-
-/* An instruction of the bundle that stands for one of the module. */
-struct lp_moved_instruction {
-    uint32_t offset;
     uint64_t address;
 };
 

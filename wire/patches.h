@@ -1,6 +1,6 @@
 /* The finished patches for one module, as the planner makes them and the agent applies them. A bundle is a header, the
- * code, its unwind tables, the patches and the fixups. The agent maps all of it near the module, and offsets count from
- * its start. */
+ * code, its unwind tables, the patches, the fixups and the moved instructions. The agent maps all of it near the
+ * module, and offsets count from its start. */
 #pragma once
 
 #include <stdint.h>
@@ -14,6 +14,7 @@ struct lp_bundle {
     uint32_t flags;
     uint32_t fixups, fixup_count;  /* each a uint32_t: the offset of a reference from the code to the module */
     uint32_t patches, patch_count; /* each a struct lp_patch */
+    uint32_t moved, moved_count;   /* each a struct lp_moved_instruction, for threads that are at one */
     uint32_t unwind_index;         /* as in .eh_frame_hdr */
 };
 
@@ -29,12 +30,18 @@ struct lp_patch {
     uint8_t before[LP_PATCH_SIZE_MAX], after[LP_PATCH_SIZE_MAX];
 };
 
+/* An instruction of the bundle that stands for one of the module. */
+struct lp_moved_instruction {
+    uint64_t offset, address;
+};
+
 enum lp_hook_flag {
     LP_HOOK_TAKES_STACK = 1,
     LP_HOOK_TAKES_ARGUMENTS = 2,
     LP_HOOK_TAKES_TEXT = 4,
     LP_HOOK_STORES_RESULT = 8, /* through its first argument, as posix_memalign does */
     LP_HOOK_ALLOCATES = 16,
+    LP_HOOK_IS_DETOUR = 32, /* the agent turns the thunk into a jump to its own hook of that function */
 };
 
 /* Lies just before each thunk. A thunk calls the agent, and is followed by the function's moved instructions. */

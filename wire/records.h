@@ -198,7 +198,8 @@ struct lp_unload_record {
 
 enum lp_usage_kind {
     LP_USAGE_SO_FAR,
-    LP_USAGE_FINAL
+    LP_USAGE_FINAL,
+    LP_USAGE_BEFORE /* the attach */
 };
 
 /* What the process has used, as the kernel counts it: times run on through exec. `detail` is the kind. */
@@ -212,7 +213,8 @@ enum lp_plan_flag {
     LP_PLAN_IS_EXECUTABLE = 1,
     LP_PLAN_DEFINES_MALLOC = 2, /* ahead of the agent */
     LP_PLAN_SPARES_HEAP = 4,    /* it is not to be recorded */
-    LP_PLAN_FLAGS = 7
+    LP_PLAN_DETOURS_MALLOC = 8, /* it has the allocator, whose callers were bound before the agent came */
+    LP_PLAN_FLAGS = 15
 };
 
 /* Asks for a part of a module's bundle (wire/patches.h) in the slot's mailbox. `detail` is a serial number. */

@@ -42,7 +42,7 @@ static bool is_borrowed(int number) {
     return lp_signal_is_borrowed && number == lp_sample_signal;
 }
 
-static void renew_shields(void) {
+void lp_signals_renew_shields(void) {
     struct sigaction action;
     for (int number = 1; number < NSIG; number++)
         if (lp_libc.sigaction(number, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK &&
@@ -58,9 +58,9 @@ static LP_OUT_OF_LINE void step_aside(void) {
         return;
     }
     lp_signals_give_back();
-    renew_shields();
+    lp_signals_renew_shields();
     lp_signals_borrow_spare();
-    renew_shields();
+    lp_signals_renew_shields();
 }
 
 static bool takes_usual_signal(int number, const struct sigaction *action) {

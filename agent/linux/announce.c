@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/environment.h"
 #include "agent/unwind/rule_cache.h"
 
 enum {
@@ -30,18 +31,14 @@ static _Atomic bool has_overflowed;
 static struct lp_range own_code;
 static char program_path[LP_PATH_ROOM + 1]; /* kept, since a child may have neither /proc nor the same directory */
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    return (hash ^ value ^ hash >> 32) * 0x9e3779b97f4a7c15U;
-}
-
 /* A library loaded after another was unloaded often gets the same addresses, and even the same link map. */
 static uint64_t fingerprint_of(const struct lp_module *module) {
-    uint64_t hash = mix(mix(mix(1, (uintptr_t)module->object), module->range.start), module->range.end);
+    uint64_t hash = lp_mix(lp_mix(lp_mix(1, (uintptr_t)module->object), module->range.start), module->range.end);
     struct lp_range id = lp_module_build_id(module);
     if (id.end - id.start >= sizeof(uintptr_t))
-        return mix(hash, lp_word_at(id.start)) | 2;
+        return lp_mix(hash, lp_word_at(id.start)) | 2;
     for (const char *at = module->object->l_name; *at; at++)
-        hash = mix(hash, (uint8_t)*at);
+        hash = lp_mix(hash, (uint8_t)*at);
     return hash | 2;
 }
 
@@ -118,6 +115,8 @@ static uint32_t flags_of(const struct lp_module *module) {
 }
 
 static const char *path_of(const struct lp_module *module) {
+    if (module->object->l_ld == _DYNAMIC) /* it may have been loaded from a copy that is gone */
+        return lp_environment_agent_path();
     return module->object == lp_first_object() ? program_path : module->object->l_name;
 }
 
@@ -130,7 +129,7 @@ static uint64_t file_stamp_of(const struct lp_module *module) {
                          (uint64_t)file.st_mtim.tv_nsec);
 }
 
-static bool send(const struct lp_module *module, uint64_t file_stamp, struct lp_ring *ring) {
+static bool send_record(const struct lp_module *module, uint64_t file_stamp, struct lp_ring *ring) {
     struct lp_module_record *record =
         lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + LP_PATH_ROOM, flags_of(module));
     if (!record)
@@ -153,7 +152,7 @@ static bool send(const struct lp_module *module, uint64_t file_stamp, struct lp_
 static bool send_and_remember(const struct lp_module *module, uint64_t fingerprint, struct lp_ring *ring) {
     uint64_t file_stamp = file_stamp_of(module);
     /* In this order: another thread that finds the module known will use it at a later time than the record's. */
-    if (!send(module, file_stamp, ring))
+    if (!send_record(module, file_stamp, ring))
         return false;
     remember(module, fingerprint, file_stamp);
     return true;
@@ -179,6 +178,11 @@ static void find_program_path(void) {
 }
 
 void lp_modules_announce_all(struct lp_ring *ring) {
+    if (known_count > 0) { /* to an earlier collector */
+        memset(known, 0, known_count * sizeof *known);
+        known_count = 0;
+        forget_addresses();
+    }
     find_program_path();
     struct lp_module module;
     for (const struct link_map *object = lp_first_object(); object; object = object->l_next) {
@@ -195,7 +199,7 @@ void lp_modules_announce_again(struct lp_ring *ring) {
     struct lp_module module;
     for (size_t i = 0; i < known_count; i++)
         if (known[i].fingerprint > BEING_FILLED && lp_module_at(known[i].start, &module))
-            send(&module, known[i].file_stamp, ring);
+            send_record(&module, known[i].file_stamp, ring);
     if (has_overflowed)
         forget_addresses();
 }

@@ -5,7 +5,7 @@
 #include "agent/linux/module.h"
 #include "agent/modules.h"
 
-/* Announces every loaded module. pre: this is the only thread. */
+/* Announces every loaded module. pre: no other thread runs. */
 void lp_modules_announce_all(struct lp_ring *ring);
 
 /* Tells a forked child's rings of the modules that its parent knew. pre: this is the only thread. */

@@ -77,9 +77,17 @@ static struct lp_area *reuse_area(void) {
 }
 
 static bool give_slot(struct lp_area *area) {
-    struct lp_slot *slot = area->slot = lp_link_claim_slot();
+    struct lp_slot *slot = lp_link_claim_slot();
     if (!slot)
         return false;
+    if (area->slot_is_stale) { /* the new collector knows none of the stacks */
+        LP_CALL(munmap, area->slot, LP_SLOT_SIZE);
+        lp_stack_cache_clear(&area->thread.hook_stacks.cache);
+        lp_walker_forget(&area->thread.hook_stacks.walker);
+        lp_walker_forget(&area->thread.sample_walker);
+    }
+    area->slot = slot;
+    area->slot_is_stale = false;
     uint8_t *memory = (uint8_t *)slot;
     lp_ring_init(&area->thread.events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
     lp_ring_init(&area->thread.nested, &slot->nested, memory + LP_NESTED_RING_OFFSET, LP_NESTED_CHUNKS, LP_FULL_WAIT);
@@ -89,13 +97,17 @@ static bool give_slot(struct lp_area *area) {
     return true;
 }
 
+static bool provide_slot(struct lp_area *area) {
+    return (area->slot && !area->slot_is_stale) || give_slot(area);
+}
+
 struct lp_area *lp_area_claim(void) {
     if (area_count > 0 && lp_agent.clock == LP_CLOCK_CYCLES)
         lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
     struct lp_area *area = reuse_area();
     if (!area)
         area = add_area();
-    if (area && (area->slot || give_slot(area))) {
+    if (area && provide_slot(area)) {
         lp_sampler_abandon(&area->sampler);
         return area;
     }
@@ -139,6 +151,7 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
     area->thread.records_heap = lp_agent.settings.records_heap;
     area->thread.locks.choice = lp_agent.settings.locks;
     area->thread.locks.held_count = 0;
+    area->thread.locks.has_open_wait = false;
     area->thread.zones.stack = lp_self.home;
     area->thread.zones.top = area->thread.zones.result_sp = 0;
     lp_self.thread = &area->thread;
@@ -152,7 +165,13 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
 void lp_area_bind(struct lp_area *area) {
     hold_for_life(&area->life);
     area->claim = BOUND;
-    begin_recording(area, __libc_single_threaded);
+    if (lp_agent.phase == LP_PHASE_RECORDING && provide_slot(area)) {
+        begin_recording(area, __libc_single_threaded);
+        return;
+    }
+    /* The recording has ended since the area was claimed. */
+    lp_self.thread = &area->thread;
+    lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
 
 extern void *__libc_stack_end;
@@ -229,11 +248,65 @@ bool lp_area_rebind_after_fork(void) {
         lp_thread_adopt();
         return lp_self.thread != NULL;
     }
-    /* The area stays this thread's for good. After a raw fork its mutex is still on libc's list of those held, and
-     * must not be put there again. */
-    area->claim = CLAIMED;
     if (!give_slot(area))
         return false;
     begin_recording(area, true);
     return true;
+}
+
+/* It stays so for good. After a raw fork its mutex is still on libc's list of those held, and must not be put there
+ * again. */
+void lp_area_keep_after_fork(void) {
+    if (lp_own_area())
+        lp_own_area()->claim = CLAIMED;
+}
+
+/* To take the area's robust mutex would spoil libc's work on another. */
+static bool is_amid_robust_mutex(void) {
+    struct robust_list_head *head = NULL;
+    return LP_CALL(get_robust_list, 0, &head, &(size_t){0}) == 0 && head && head->list_op_pending;
+}
+
+/* libc keeps a thread's descriptor at the top of its stack, but the first thread's elsewhere. */
+static struct lp_range find_home(uintptr_t stack_start) {
+    uintptr_t descriptor = (uintptr_t)pthread_self();
+    return stack_start ? (struct lp_range){stack_start, descriptor} : main_stack();
+}
+
+bool lp_area_take_over(uintptr_t stack_start) {
+    struct lp_area *area = lp_own_area();
+    if (!lp_self.home.end)
+        lp_self.home = find_home(stack_start);
+    if (lp_self.is_shared || (!area && is_amid_robust_mutex()))
+        return true; /* the second is adopted at its next hook */
+    if (!area) {
+        lp_thread_adopt();
+        return lp_self.thread != NULL;
+    }
+    uint8_t activity = lp_self.activity;
+    if (!provide_slot(area))
+        return false;
+    begin_recording(area, __libc_single_threaded);
+    lp_set_activity(activity == LP_ACTIVITY_ALLOCATOR ? LP_ACTIVITY_ALLOCATOR : LP_ACTIVITY_PROGRAM);
+    return true;
+}
+
+void lp_areas_silence(void) {
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
+        if (areas[i]) {
+            areas[i]->thread.records_heap = false;
+            areas[i]->thread.locks.choice = LP_LOCKS_OFF;
+            lp_sampler_abandon(&areas[i]->sampler);
+        }
+    }
+}
+
+void lp_areas_let_go(void) {
+    lp_areas_silence();
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
+        if (areas[i] && areas[i]->slot) {
+            lp_link_let_go(areas[i]->slot, LP_SLOT_SIZE);
+            areas[i]->slot_is_stale = true;
+        }
+    }
 }

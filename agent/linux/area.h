@@ -16,6 +16,7 @@ struct lp_area {
     _Atomic uint32_t claim;
     pthread_mutex_t life; /* robust, and held by the thread */
     struct lp_slot *slot;
+    bool slot_is_stale; /* private memory stands in for that of an earlier recording */
     uintptr_t home_end; /* of the stack that the stack cache describes */
     struct lp_sampler sampler;
 
@@ -60,5 +61,19 @@ bool lp_area_is_only_one(void);
 /* For good, in every thread. */
 void lp_areas_stop_sampling(enum lp_notice why);
 
-/* In a forked child: binds the one thread to the area that it had, with a new slot. False if there is none. */
+/* In a forked child, the first keeps the area that the one thread had from other threads. The second binds it again,
+ * with a new slot; false if there is none. */
+void lp_area_keep_after_fork(void);
 bool lp_area_rebind_after_fork(void);
+
+/* The rest are for the injector, which holds the other threads. */
+
+/* Starts to record a running thread, wherever it is in the program or the allocator. `stack_start` is 0 for the thread
+ * that has the first stack. False if there is no room. */
+bool lp_area_take_over(uintptr_t stack_start);
+
+/* Ends the timers, and makes the heap and lock hooks pass their calls on. */
+void lp_areas_silence(void);
+
+/* Gives up the slots too. A thread keeps its area, since it may be in a call that a hook has made. */
+void lp_areas_let_go(void);

@@ -21,24 +21,44 @@ bool lp_is_moved_code(uintptr_t pc) {
     return lp_bundle_at(pc);
 }
 
-static void unmap_if_orphaned(struct lp_mapped_bundle *bundle, const struct lp_module *newcomer) {
-    struct lp_module module;
-    struct lp_range range = bundle->range;
-    if (!range.end ||
-        (!lp_range_has(newcomer->range, bundle->module_start) && lp_module_at(bundle->module_start, &module)))
-        return;
-    bundle->range.end = range.start;
-    LP_CALL(munmap, range.start, range.end - range.start);
-    bundle->range = (struct lp_range){0};
+struct lp_mapped_bundle *lp_bundle_number(size_t index) {
+    return index < bundle_count ? &bundles[index] : NULL;
 }
 
-static struct lp_mapped_bundle *find_vacancy(const struct lp_module *newcomer) {
-    struct lp_mapped_bundle *vacancy = NULL;
-    for (size_t i = 0; i < bundle_count; i++) {
-        unmap_if_orphaned(&bundles[i], newcomer);
-        vacancy = bundles[i].range.end ? vacancy : &bundles[i];
+static void unmap(struct lp_mapped_bundle *bundle) {
+    struct lp_range range = bundle->range;
+    bundle->range.end = range.start;
+    LP_CALL(munmap, range.start, range.end - range.start);
+    *bundle = (struct lp_mapped_bundle){0};
+}
+
+void lp_bundles_drop_orphans(const struct lp_module *newcomer) {
+    struct lp_module module;
+    for (struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++)
+        if (each->range.end &&
+            (lp_range_has(newcomer->range, each->module_start) || !lp_module_at(each->module_start, &module)))
+            unmap(each);
+}
+
+static struct lp_mapped_bundle *find_vacancy(void) {
+    for (size_t i = 0; i < bundle_count; i++)
+        if (!bundles[i].range.end)
+            return &bundles[i];
+    return bundle_count < LP_COUNT(bundles) ? &bundles[bundle_count++] : NULL;
+}
+
+struct lp_mapped_bundle *lp_bundle_or_twin(struct lp_mapped_bundle *bundle) {
+    uint64_t digest = bundle->plan_flags + 1;
+    for (uintptr_t at = bundle->range.start; at < bundle->range.end; at += sizeof digest)
+        digest = lp_mix(digest, lp_word_at(at));
+    for (struct lp_mapped_bundle *twin = bundles; twin < bundles + bundle_count; twin++) {
+        if (twin != bundle && twin->digest == digest && twin->module_start == bundle->module_start) {
+            unmap(bundle);
+            return twin;
+        }
     }
-    return vacancy || bundle_count == LP_COUNT(bundles) ? vacancy : &bundles[bundle_count++];
+    bundle->digest = digest;
+    return bundle;
 }
 
 static uint8_t *map_if_near(struct lp_range module, uintptr_t hint, size_t size) {
@@ -61,18 +81,18 @@ static uint8_t *map_near(struct lp_range module, size_t size) {
     return memory;
 }
 
-void *lp_bundle_map(const struct lp_module *module, size_t size, uint32_t plan_flags) {
-    struct lp_mapped_bundle *bundle = find_vacancy(module);
+struct lp_mapped_bundle *lp_bundle_map(const struct lp_module *module, size_t size, uint32_t plan_flags) {
+    struct lp_mapped_bundle *bundle = find_vacancy();
     uint8_t *memory = bundle ? map_near(module->range, size) : NULL;
     if (memory)
         *bundle =
             (struct lp_mapped_bundle){module->range.start, {(uintptr_t)memory, (uintptr_t)memory + size}, plan_flags};
-    return memory;
+    return memory ? bundle : NULL;
 }
 
-void lp_bundles_announce(const void *bundle, struct lp_ring *ring) {
+void lp_bundles_announce(const struct lp_mapped_bundle *bundle, struct lp_ring *ring) {
     for (const struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++) {
-        if (!each->range.end || (bundle && each->range.start != (uintptr_t)bundle))
+        if (each->state != LP_BUNDLE_APPLIED || (bundle && each != bundle))
             continue;
         struct lp_patched_record *record = lp_ring_begin(ring, LP_RECORD_PATCHED, sizeof *record, each->plan_flags);
         if (!record)

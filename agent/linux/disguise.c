@@ -45,3 +45,8 @@ void lp_disguise_hooks_from(const struct lp_module *module) {
     }
     lp_imports_redirect(module, REDIRECTIONS, LP_COUNT(REDIRECTIONS));
 }
+
+void lp_disguise_take_off(const struct lp_module *module) {
+    if (lp_agent.has_hooks)
+        lp_imports_restore(module, REDIRECTIONS, LP_COUNT(REDIRECTIONS));
+}

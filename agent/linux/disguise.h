@@ -5,3 +5,4 @@
 
 /* Does nothing in a process that has no hooks and will get none. */
 void lp_disguise_hooks_from(const struct lp_module *module);
+void lp_disguise_take_off(const struct lp_module *module);

@@ -125,6 +125,28 @@ const struct link_map *lp_object_defining(const struct link_map *from, const cha
     return from;
 }
 
+bool lp_agent_is_late(void) {
+    return !lp_object_defining(lp_own_object(), "gnu_get_libc_version");
+}
+
+const struct link_map *lp_allocator_ahead(void) {
+    const struct link_map *first = lp_object_defining(lp_first_object(), "malloc");
+    return first == lp_own_object() || (first != lp_first_object() && lp_agent_is_late()) ? NULL : first;
+}
+
+const char *lp_import_version(const struct link_map *object, const struct lp_import *import) {
+    const Elf64_Half *versions = dynamic_table(object, DT_VERSYM);
+    const char *library = dynamic_table(object, DT_VERNEED);
+    for (const Elf64_Verneed *need; versions && (need = (const void *)library);) {
+        const char *at = library + need->vn_aux;
+        for (size_t i = 0; i < need->vn_cnt; i++, at += ((const Elf64_Vernaux *)at)->vna_next)
+            if (((const Elf64_Vernaux *)at)->vna_other == versions[import->symbol])
+                return (const char *)dynamic_table(object, DT_STRTAB) + ((const Elf64_Vernaux *)at)->vna_name;
+        library = need->vn_next ? library + need->vn_next : NULL;
+    }
+    return "";
+}
+
 void lp_object_each_import(const struct link_map *object, void (*visit)(const struct lp_import *, void *context),
                            void *context) {
     static const Elf64_Sxword tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
@@ -140,6 +162,7 @@ void lp_object_each_import(const struct link_map *object, void (*visit)(const st
             struct lp_import import = {
                 .name = names + symbols[ELF64_R_SYM(relocations[k].r_info)].st_name,
                 .slot = (uintptr_t *)(object->l_addr + relocations[k].r_offset),
+                .symbol = (uint32_t)ELF64_R_SYM(relocations[k].r_info),
                 .may_be_unbound = type == LP_RELOCATION_CALL,
             };
             visit(&import, context);

@@ -12,6 +12,12 @@ const struct link_map *lp_first_object(void);
 
 const struct link_map *lp_own_object(void);
 
+/* Whether the agent was loaded into a running process, so that the loader binds no call to its hooks. */
+bool lp_agent_is_late(void);
+
+/* The object with a malloc that the program reaches without passing the hook, or NULL. */
+const struct link_map *lp_allocator_ahead(void);
+
 /* The address of the default version of a function that `object` defines, or NULL. */
 void *lp_object_function(const struct link_map *object, const char *name);
 
@@ -25,8 +31,12 @@ const struct link_map *lp_object_defining(const struct link_map *from, const cha
 struct lp_import {
     const char *name;
     uintptr_t *slot;
+    uint32_t symbol;     /* its number in the object */
     bool may_be_unbound; /* the loader may fill it in only at the first call */
 };
+
+/* The version that the object asks for; empty if none. */
+const char *lp_import_version(const struct link_map *object, const struct lp_import *import);
 
 void lp_object_each_import(const struct link_map *object, void (*visit)(const struct lp_import *, void *context),
                            void *context);

@@ -87,8 +87,12 @@ static bool publish_address(const struct lp_address *address) {
     return true;
 }
 
+void lp_environment_set_agent_path(const char *path) {
+    agent_path[lp_copy_full_path(agent_path, path)] = '\0';
+}
+
 bool lp_environment_find_collector(struct lp_address *ret) {
-    lp_copy_full_path(agent_path, lp_own_object()->l_name);
+    lp_environment_set_agent_path(lp_own_object()->l_name);
     const char *value = value_of(environ, ADDRESS);
     if (!value) {
         /* After a failure an address that leads nowhere is published, or each child would try and complain again. */

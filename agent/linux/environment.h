@@ -12,7 +12,8 @@ char *const *lp_initial_arguments(void);
 /* Reads the collector's address, or starts a collector if there is none. Context: start-up. */
 bool lp_environment_find_collector(struct lp_address *ret);
 
-/* The address that new programs are to be given. Context: start-up. */
+/* The path and the address that new programs are to be given. Context: start-up. */
+void lp_environment_set_agent_path(const char *path);
 void lp_environment_set_collector(const struct lp_address *address);
 
 /* Leaves the environment as it would be without limpet. Context: wherever unsetenv() would do. */

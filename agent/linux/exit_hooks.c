@@ -79,11 +79,9 @@ static void on_quick_exit(void *unused, int status) {
 
 int __cxa_at_quick_exit(void (*handler)(void *, int), void *module);
 
-/* Registered before the loader's own exit handler, so it runs after every destructor. */
+/* Registered before the loader's own exit handler, so it runs after every destructor; but a late agent's runs first. */
 __attribute__((constructor)) static void watch_for_exit(void) {
     lp_agent_catch_up();
-    if (lp_agent.phase != LP_PHASE_RECORDING)
-        return;
     on_exit(on_libc_exit, NULL);
     __cxa_at_quick_exit(on_quick_exit, NULL);
 }

@@ -5,6 +5,7 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/link.h"
 #include "agent/linux/next.h"
 
 static struct lp_area *interrupted_area(void) {
@@ -31,7 +32,7 @@ static void in_parent(void) {
 static void in_child(void) {
     struct lp_area *area = interrupted_area();
     if (area) {
-        LP_CALL(mmap, area->slot, LP_SLOT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        lp_link_let_go(area->slot, LP_SLOT_SIZE);
         memset(&area->sampler, 0, sizeof area->sampler);
         lp_agent.phase = LP_PHASE_PASSIVE;
         lp_agent.arena->missed_processes++;
@@ -41,8 +42,7 @@ static void in_child(void) {
 
 __attribute__((constructor)) static void watch_for_fork(void) {
     lp_agent_catch_up();
-    if (lp_agent.phase == LP_PHASE_RECORDING)
-        pthread_atfork(before_fork, in_parent, in_child);
+    pthread_atfork(before_fork, in_parent, in_child); /* even if passive, since the injector may start a recording */
 }
 
 /* The fork that runs no handlers. */

@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 
 #include "agent/linux/calls.h"
+#include "agent/linux/detours.h"
 #include "agent/linux/next.h"
+#include "agent/modules.h"
 #include "system_call.h"
 
 static bool is_unbound(const struct lp_module *module, const struct lp_import *import) {
@@ -50,6 +52,17 @@ void lp_imports_redirect(const struct lp_module *module, const struct lp_redirec
     lp_object_each_import(module->object, redirect_if_listed, &(struct redirecting){module, list, count});
 }
 
+static void restore_if_listed(const struct lp_import *import, void *context) {
+    const struct redirecting *job = context;
+    for (const struct lp_redirection *each = job->list; each < job->list + job->count; each++)
+        if (*import->slot == (uintptr_t)each->hook)
+            redirect(job->module, import, *each->real);
+}
+
+void lp_imports_restore(const struct lp_module *module, const struct lp_redirection *list, size_t count) {
+    lp_object_each_import(module->object, restore_if_listed, &(struct redirecting){module, list, count});
+}
+
 /* Every module imports this, and is bound to it at once: so its slot shows whether the module looks past the agent. */
 LP_EXPORT void __cxa_finalize(void *module) {
     LP_NEXT(__cxa_finalize)(module);
@@ -93,4 +106,46 @@ bool lp_imports_undo_deep_binding(const struct lp_module *module) {
     if (rebinding.is_deep)
         lp_object_each_import(module->object, rebind, &rebinding);
     return !rebinding.misses_heap;
+}
+
+/* An import that is still unbound could lead to another definition: to one of the module's own libraries', under
+ * RTLD_DEEPBIND, or to the first condition variables, which have a layout of their own. */
+static bool will_be_bound_to(const struct rebinding *rebinding, const struct lp_import *import,
+                             const struct link_map *definer) {
+    if (!is_unbound(rebinding->module, import) ||
+        (strstr(import->name, "_cond_") &&
+         strcmp(lp_import_version(rebinding->module->object, import), "GLIBC_2.2.5") == 0))
+        return false;
+    const struct link_map *other = definer;
+    do
+        other = lp_object_defining(other->l_next, import->name);
+    while (other && (other == rebinding->agent || other == lp_next.libc));
+    return !other;
+}
+
+static void bind_late(const struct lp_import *import, void *context) {
+    const struct rebinding *rebinding = context;
+    void *hook = lp_object_function(rebinding->agent, import->name);
+    const struct link_map *definer = hook ? lp_object_defining(lp_first_object(), import->name) : NULL;
+    if (!definer || definer == lp_first_object() || definer == rebinding->agent || lp_is_detoured(import->name))
+        return;
+    if (*import->slot == (uintptr_t)lp_object_function(definer, import->name) ||
+        will_be_bound_to(rebinding, import, definer))
+        redirect(rebinding->module, import, hook);
+}
+
+void lp_imports_bind_late(const struct lp_module *module) {
+    lp_object_each_import(module->object, bind_late, &(struct rebinding){module, lp_own_object()});
+}
+
+static void unbind_late(const struct lp_import *import, void *context) {
+    const struct rebinding *rebinding = context;
+    void *hook = lp_is_agent_code(*import->slot) ? lp_object_function(rebinding->agent, import->name) : NULL;
+    if (hook && *import->slot == (uintptr_t)hook)
+        redirect(rebinding->module, import,
+                 lp_object_function(lp_object_defining(lp_first_object(), import->name), import->name));
+}
+
+void lp_imports_unbind_late(const struct lp_module *module) {
+    lp_object_each_import(module->object, unbind_late, &(struct rebinding){module, lp_own_object()});
 }

@@ -1,5 +1,5 @@
-/* Brings a loaded module's calls to the hooks where the loader has not. Context: during start-up, or while the loader
- * runs the module's initialisers. */
+/* Brings a loaded module's calls to the hooks where the loader has not. Context: during start-up, while the loader
+ * runs the module's initialisers, or while the injector holds the other threads. */
 #pragma once
 
 #include "agent/linux/dynamic.h"
@@ -13,6 +13,13 @@ struct lp_redirection {
 
 /* Sends those of the module's calls to the hooks that would reach the real functions. */
 void lp_imports_redirect(const struct lp_module *module, const struct lp_redirection *list, size_t count);
+
+/* Takes that back. */
+void lp_imports_restore(const struct lp_module *module, const struct lp_redirection *list, size_t count);
+
+/* The same two for all the hooks that a late agent exports. */
+void lp_imports_bind_late(const struct lp_module *module);
+void lp_imports_unbind_late(const struct lp_module *module);
 
 /* RTLD_DEEPBIND binds a module straight to libc. Redirects each call for which the hook would reach libc too. False
  * if the module's allocations cannot be recorded. */

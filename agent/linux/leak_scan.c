@@ -98,7 +98,7 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
 }
 
 static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
-    if (lp_object_defining(lp_first_object(), "malloc") != lp_own_object())
+    if (lp_allocator_ahead())
         return LP_SCAN_OWN_ALLOCATOR;
     struct workspace *work = lp_map(sizeof *work);
     if (!work)

@@ -82,10 +82,12 @@ uint32_t lp_link_open(struct lp_address *address) {
     int fd = shake_hands(&welcome);
     if (fd < 0)
         return 0;
-    lp_agent.arena = lp_mapped(LP_CALL(mmap, NULL, LP_ARENA_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+    int flags = MAP_SHARED | (lp_agent.arena ? MAP_FIXED : 0); /* over that of an earlier recording */
+    void *header = lp_mapped(LP_CALL(mmap, lp_agent.arena, LP_ARENA_HEADER_SIZE, PROT_READ | PROT_WRITE, flags, fd, 0));
     LP_CALL(close, fd);
-    if (!lp_agent.arena)
+    if (!header)
         return 0;
+    lp_agent.arena = header;
     LP_CALL(madvise, lp_agent.arena, LP_ARENA_HEADER_SIZE, MADV_DONTDUMP);
     lp_agent.settings = welcome.settings;
     *address = collector = welcome.address;
@@ -164,4 +166,8 @@ struct lp_slot *lp_link_claim_slot(void) {
     arena->announced[index / 64] |= bit_of(index);
     arena->announcements++;
     return slot;
+}
+
+void lp_link_let_go(void *memory, size_t size) {
+    LP_CALL(mmap, memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
 }

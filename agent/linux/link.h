@@ -15,3 +15,6 @@ uint32_t lp_link_ask_pid(void);
 /* Claims, maps and announces a slot for lp_agent's image; or NULL. It needs no descriptor, so it works after chroot
  * and under tight limits. A fork does not inherit the mapping. */
 struct lp_slot *lp_link_claim_slot(void);
+
+/* Puts private memory in the place of the arena's header or of a slot, for a thread that may yet write there. */
+void lp_link_let_go(void *memory, size_t size);

@@ -13,14 +13,18 @@ LP_EXPORT void __gmon_start__(void) {
     struct lp_ring *ring = lp_visit_begin();
     if (!ring)
         return;
+    lp_agent.newcomers++;
     struct lp_module module;
     if (lp_module_at((uintptr_t)__builtin_return_address(0), &module)) {
         lp_module_announce(&module, ring);
         lp_patches_apply_to_newcomer(&module);
         lp_operators_redirect(&module);
-        if (!lp_imports_undo_deep_binding(&module) && lp_agent.settings.records_heap)
+        if (lp_next.is_late)
+            lp_imports_bind_late(&module);
+        else if (!lp_imports_undo_deep_binding(&module) && lp_agent.settings.records_heap)
             lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_DEEP_BINDING, NULL, 0);
     }
+    lp_agent.newcomers--;
     lp_visit_end();
 }
 

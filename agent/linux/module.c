@@ -43,6 +43,13 @@ bool lp_module_at(uintptr_t address, struct lp_module *ret) {
     return lp_range_has(ret->range, address);
 }
 
+void lp_each_module(void (*visit)(const struct lp_module *module)) {
+    struct lp_module module;
+    for (const struct link_map *object = lp_first_object(); object; object = object->l_next)
+        if (object->l_ld != _DYNAMIC && lp_module_at((uintptr_t)object->l_ld, &module))
+            visit(&module);
+}
+
 struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type) {
     for (size_t i = 0; i < module->header_count; i++)
         if (module->headers[i].p_type == type)

@@ -15,6 +15,9 @@ struct lp_module {
 /* False if no loaded object holds `address`. */
 bool lp_module_at(uintptr_t address, struct lp_module *ret);
 
+/* All but the agent. pre: none is being loaded or unloaded. */
+void lp_each_module(void (*visit)(const struct lp_module *module));
+
 /* The memory of the first segment of this type; empty if there is none. */
 struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type);
 

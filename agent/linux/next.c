@@ -1,6 +1,7 @@
 #include "agent/linux/next.h"
 
 #include "agent/linux/dynamic.h"
+#include "hooked_call.h"
 
 struct lp_next lp_next;
 struct lp_libc lp_libc;
@@ -8,7 +9,8 @@ struct lp_libc lp_libc;
 void lp_next_resolve(void) {
     if (lp_next.is_resolved)
         return;
-    const struct link_map *after = lp_own_object()->l_next;
+    lp_next.is_late = lp_agent_is_late();
+    const struct link_map *after = (lp_next.is_late ? lp_first_object() : lp_own_object())->l_next;
     const struct link_map *libc = lp_object_defining(lp_first_object(), "gnu_get_libc_version");
 
 #define RESOLVE_NEXT(name) lp_next.name = lp_object_function(lp_object_defining(after, #name), #name);
@@ -23,10 +25,7 @@ void lp_next_resolve(void) {
 }
 
 void lp_libc_bypass(uintptr_t patched, uintptr_t body) {
-    enum {
-        LANDING_PAD_SIZE = 4
-    };
     for (uintptr_t *function = (uintptr_t *)&lp_libc; function < (uintptr_t *)(&lp_libc + 1); function++)
-        if (*function == patched || *function + LANDING_PAD_SIZE == patched)
+        if (lp_is_patch_of(*function, patched))
             *function = body;
 }

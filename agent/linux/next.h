@@ -59,6 +59,7 @@ void __longjmp_chk(jmp_buf place, int value);
 
 struct lp_next {
     _Atomic bool is_resolved;
+    bool is_late;                     /* lp_agent_is_late() */
     const struct link_map *sanitizer; /* one with an allocator of its own, or NULL */
     const struct link_map *libc;
     const struct link_map *allocator; /* the library that has `malloc` */

@@ -2,6 +2,7 @@
 
 #include "agent/heap.h"
 #include "agent/linux/imports.h"
+#include "agent/linux/next.h"
 
 // clang-format off
 #define NEW_OPERATORS(X)                                                                                               \
@@ -63,8 +64,13 @@ void lp_operators_redirect(const struct lp_module *module) {
         lp_imports_redirect(module, OPERATORS, LP_COUNT(OPERATORS));
 }
 
+void lp_operators_restore(const struct lp_module *module) {
+    if (allocator)
+        lp_imports_restore(module, OPERATORS, LP_COUNT(OPERATORS));
+}
+
 void lp_operators_start(void) {
-    const struct link_map *candidate = lp_object_defining(lp_own_object()->l_next, "malloc");
+    const struct link_map *candidate = lp_next.allocator;
     for (const struct lp_redirection *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++) {
         void *real = lp_object_function(candidate, each->name);
         if (real && lp_object_defining(lp_first_object(), each->name) == candidate) {
@@ -72,8 +78,6 @@ void lp_operators_start(void) {
             allocator = candidate;
         }
     }
-    struct lp_module module;
-    for (const struct link_map *object = lp_first_object(); object && allocator; object = object->l_next)
-        if (lp_module_at((uintptr_t)object->l_ld, &module))
-            lp_operators_redirect(&module);
+    if (allocator)
+        lp_each_module(lp_operators_redirect);
 }

@@ -10,3 +10,4 @@
 void lp_operators_start(void);
 
 void lp_operators_redirect(const struct lp_module *module);
+void lp_operators_restore(const struct lp_module *module);

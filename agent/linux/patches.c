@@ -4,6 +4,7 @@
 
 #include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/detours.h"
 #include "agent/linux/disguise.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/mailbox.h"
@@ -25,23 +26,40 @@ static const struct lp_mailbox *ask(const struct lp_module *module, uint32_t fla
     return lp_request_send(&request->record);
 }
 
-static struct lp_bundle *fetch(const struct lp_module *module, uint32_t flags, uint32_t *size) {
+static struct lp_mapped_bundle *fetch(const struct lp_module *module, uint32_t flags) {
     const struct lp_mailbox *mailbox = ask(module, flags, 0);
-    if (!mailbox || !(*size = mailbox->size))
-        return NULL;
-    uint8_t *bundle = lp_bundle_map(module, *size, flags);
-    if (!bundle)
+    uint32_t size = mailbox ? mailbox->size : 0;
+    struct lp_mapped_bundle *bundle = size ? lp_bundle_map(module, size, flags) : NULL;
+    if (size && !bundle)
         notice(LP_NOTICE_CANNOT_PATCH);
-    for (uint32_t offset = 0; bundle && offset < *size; offset += sizeof mailbox->part) {
+    for (uint32_t offset = 0; bundle && offset < size; offset += sizeof mailbox->part) {
         if (offset > 0 && !ask(module, flags, offset))
             return NULL;
-        memcpy(bundle + offset, mailbox->part, lp_least(*size - offset, sizeof mailbox->part));
+        memcpy((uint8_t *)bundle->range.start + offset, mailbox->part, lp_least(size - offset, sizeof mailbox->part));
     }
-    return (struct lp_bundle *)bundle;
+    return bundle;
+}
+
+static struct lp_bundle *contents_of(const struct lp_mapped_bundle *bundle) {
+    return (struct lp_bundle *)bundle->range.start;
 }
 
 static struct lp_patch *patches_of(const struct lp_bundle *bundle) {
     return (struct lp_patch *)((uintptr_t)bundle + bundle->patches);
+}
+
+/* A short jump has that of the jump to which it leads. */
+static uint8_t *thunk_of(const struct lp_bundle *bundle, const struct lp_patch *patch) {
+    return (uint8_t *)bundle + (patch->thunk || patch == patches_of(bundle) ? patch : patch - 1)->thunk;
+}
+
+static bool is_in_padding(const struct lp_bundle *bundle, const struct lp_patch *patch) {
+    return patch + 1 < patches_of(bundle) + bundle->patch_count && !patch[1].thunk;
+}
+
+static bool begins_detour(const struct lp_bundle *bundle, const struct lp_patch *patch) {
+    return !is_in_padding(bundle, patch) &&
+           ((const struct lp_hook_label *)thunk_of(bundle, patch))[-1].flags & LP_HOOK_IS_DETOUR;
 }
 
 static void settle(struct lp_bundle *bundle, uintptr_t bias) {
@@ -49,9 +67,12 @@ static void settle(struct lp_bundle *bundle, uintptr_t bias) {
     bundle->entry = (uintptr_t)lp_hook_entry;
     for (uint32_t i = 0; i < bundle->fixup_count; i++)
         lp_move_reference(bytes + ((const uint32_t *)(bytes + bundle->fixups))[i], bias - (uintptr_t)bundle);
-    for (struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++)
+    for (struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++) {
         if (patch->thunk)
             lp_move_reference(lp_patch_reference(patch), (uintptr_t)bundle - bias);
+        if (begins_detour(bundle, patch))
+            lp_detour_prepare(bias + patch->address, thunk_of(bundle, patch));
+    }
 }
 
 /* The code stays executable, since it may be libc's. */
@@ -68,66 +89,98 @@ static bool set_writable(const struct lp_module *module, bool is_writable) {
 }
 
 /* Byte by byte, since memcpy itself may be the function. */
-static bool apply(const struct lp_patch *patch, const struct lp_module *module) {
+static bool replace(const struct lp_module *module, const struct lp_patch *patch, bool undoes) {
+    const uint8_t *old = undoes ? patch->after : patch->before, *new = undoes ? patch->before : patch->after;
     volatile uint8_t *code = (uint8_t *)(module->object->l_addr + patch->address);
     if (!lp_module_segment_at(module, (uintptr_t)code, PF_X).end)
         return false;
     for (size_t i = 0; i < patch->size; i++)
-        if (code[i] != patch->before[i])
+        if (code[i] != old[i])
             return false;
     for (size_t i = 0; i < patch->size; i++)
-        code[i] = patch->after[i];
+        code[i] = new[i];
     return true;
 }
 
 static void apply_all(const struct lp_bundle *bundle, const struct lp_module *module) {
-    const struct lp_patch *patches = patches_of(bundle);
     bool is_applied = true, all_are_applied = true;
-    for (uint32_t i = 0; i < bundle->patch_count; i++) {
-        is_applied = (patches[i].thunk || is_applied) && apply(&patches[i], module);
+    for (const struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++) {
+        is_applied = (patch->thunk || is_applied) && replace(module, patch, false);
         all_are_applied &= is_applied;
-        uint32_t thunk = patches[i].thunk || i == 0 ? patches[i].thunk : patches[i - 1].thunk;
-        if (is_applied)
-            lp_libc_bypass(module->object->l_addr + patches[i].address, (uintptr_t)bundle + thunk + LP_THUNK_SIZE);
+        uintptr_t patched = module->object->l_addr + patch->address,
+                  body = (uintptr_t)thunk_of(bundle, patch) + LP_THUNK_SIZE;
+        if (is_applied && begins_detour(bundle, patch))
+            lp_detour_begin(patched, body);
+        else if (is_applied)
+            lp_libc_bypass(patched, body);
     }
     if (!all_are_applied)
         notice(LP_NOTICE_CODE_DIFFERS);
 }
 
-static void patch_module(const struct lp_module *module, uint32_t flags) {
-    uint32_t size;
-    flags |= lp_agent.settings.records_heap ? 0 : LP_PLAN_SPARES_HEAP;
-    struct lp_bundle *bundle = fetch(module, flags, &size);
-    if (!bundle)
+/* Where only detours are lost, the imports are redirected in their place. */
+static void notice_if_missed(const struct lp_mapped_bundle *bundle) {
+    if (lp_agent.settings.hooks_functions || !(bundle->plan_flags & LP_PLAN_DETOURS_MALLOC))
+        notice(LP_NOTICE_CANNOT_PATCH);
+}
+
+static void prepare(const struct lp_module *module, uint32_t flags) {
+    struct lp_mapped_bundle *fetched =
+        fetch(module, flags | (lp_agent.settings.records_heap ? 0 : LP_PLAN_SPARES_HEAP));
+    if (!fetched)
         return;
-    settle(bundle, module->object->l_addr);
-    if (LP_CALL(mprotect, bundle, size, PROT_READ | PROT_EXEC) == 0 && set_writable(module, true)) {
-        bool needs_no_order = !(bundle->flags & LP_BUNDLE_HAS_ALLOCATOR) && lp_agent.settings.uses_cycle_counter;
+    struct lp_mapped_bundle *bundle = lp_agent.image.is_attached ? lp_bundle_or_twin(fetched) : fetched;
+    if (bundle == fetched)
+        settle(contents_of(bundle), module->object->l_addr);
+    if (LP_CALL(mprotect, bundle->range.start, bundle->range.end - bundle->range.start, PROT_READ | PROT_EXEC) == 0)
+        bundle->state = LP_BUNDLE_READY;
+    else
+        notice_if_missed(bundle);
+}
+
+static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *module) {
+    bundle->state = set_writable(module, true) ? LP_BUNDLE_APPLIED : LP_BUNDLE_RETIRED;
+    if (bundle->state == LP_BUNDLE_APPLIED) {
+        bool needs_no_order =
+            !(contents_of(bundle)->flags & LP_BUNDLE_HAS_ALLOCATOR) && lp_agent.settings.uses_cycle_counter;
         lp_agent.hooks_read_cycles = needs_no_order && (lp_agent.hooks_read_cycles || !lp_agent.has_hooks);
         lp_agent.has_hooks = true;
         lp_bundles_announce(bundle, &lp_self.thread->events);
-        apply_all(bundle, module);
+        apply_all(contents_of(bundle), module);
     } else {
-        notice(LP_NOTICE_CANNOT_PATCH);
+        notice_if_missed(bundle);
     }
     set_writable(module, false);
 }
 
-void lp_patches_start(void) {
-    const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
+static void apply_those_ready(void) {
+    struct lp_module module;
+    struct lp_mapped_bundle *bundle;
+    for (size_t i = 0; (bundle = lp_bundle_number(i)); i++)
+        if (bundle->state == LP_BUNDLE_READY && lp_module_at(bundle->module_start, &module))
+            apply(bundle, &module);
+}
+
+void lp_patches_prepare(void) {
+    const struct link_map *allocator = lp_allocator_ahead();
+    bool needs_detours = lp_next.is_late && !allocator && lp_agent.settings.records_heap;
     struct lp_module module;
     for (const struct link_map *object = lp_first_object(); object; object = object->l_next) {
-        last_at_start = object;
+        /* Those of a running process have been initialised, and any may yet be unloaded. */
+        last_at_start = lp_agent.image.is_attached ? NULL : object;
         uint32_t flags = (object == lp_first_object() ? LP_PLAN_IS_EXECUTABLE : 0) |
-                         (object == allocator ? LP_PLAN_DEFINES_MALLOC : 0);
+                         (object == allocator ? LP_PLAN_DEFINES_MALLOC : 0) |
+                         (object == lp_next.allocator && needs_detours ? LP_PLAN_DETOURS_MALLOC : 0);
         bool is_wanted = lp_agent.settings.hooks_functions || (flags && lp_agent.settings.records_heap);
         if (is_wanted && object->l_ld != _DYNAMIC && (flags || object != lp_next.sanitizer) &&
             lp_module_at((uintptr_t)object->l_ld, &module))
-            patch_module(&module, flags);
+            prepare(&module, flags);
     }
-    for (const struct link_map *object = lp_first_object(); object; object = object->l_next)
-        if (object->l_ld != _DYNAMIC && lp_module_at((uintptr_t)object->l_ld, &module))
-            lp_disguise_hooks_from(&module);
+}
+
+void lp_patches_apply(void) {
+    apply_those_ready();
+    lp_each_module(lp_disguise_hooks_from);
 }
 
 void lp_patches_apply_to_newcomer(const struct lp_module *module) {
@@ -136,7 +189,70 @@ void lp_patches_apply_to_newcomer(const struct lp_module *module) {
         object = object->l_prev;
     if (object)
         return;
+    lp_bundles_drop_orphans(module);
     if (lp_agent.settings.hooks_functions)
-        patch_module(module, 0);
+        prepare(module, 0);
+    apply_those_ready();
     lp_disguise_hooks_from(module);
+}
+
+/* 0 if the instruction at this file address stays as it is. */
+static uintptr_t moved_place(const struct lp_bundle *bundle, uint64_t address) {
+    for (const struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++)
+        if (patch->address == address && is_in_padding(bundle, patch))
+            return (uintptr_t)thunk_of(bundle, patch);
+    const struct lp_moved_instruction *moved = (const void *)((uintptr_t)bundle + bundle->moved);
+    for (size_t i = 0; i < bundle->moved_count; i++)
+        if (moved[i].address == address)
+            return (uintptr_t)bundle + moved[i].offset;
+    return 0;
+}
+
+uintptr_t lp_patches_step_aside(uintptr_t pc) {
+    struct lp_module module;
+    struct lp_mapped_bundle *bundle;
+    for (size_t i = 0; (bundle = lp_bundle_number(i)); i++) {
+        bool is_near = bundle->state != LP_BUNDLE_RETIRED && lp_module_at(bundle->module_start, &module) &&
+                       lp_range_has(module.range, pc);
+        uintptr_t place = is_near ? moved_place(contents_of(bundle), pc - module.object->l_addr) : 0;
+        if (place)
+            return place;
+    }
+    return pc;
+}
+
+bool lp_patches_have_thunk_at(uintptr_t pc) {
+    const struct lp_mapped_bundle *bundle = lp_bundle_at(pc);
+    for (uint32_t i = 0; bundle && i < contents_of(bundle)->patch_count; i++)
+        if (pc - (uintptr_t)thunk_of(contents_of(bundle), &patches_of(contents_of(bundle))[i]) < LP_THUNK_CALL_SIZE)
+            return true;
+    return false;
+}
+
+static void undo(const struct lp_mapped_bundle *bundle, bool in_padding) {
+    const struct lp_bundle *contents = contents_of(bundle);
+    struct lp_module module;
+    if (bundle->state != LP_BUNDLE_APPLIED || !lp_module_at(bundle->module_start, &module))
+        return;
+    bool is_writable = set_writable(&module, true);
+    for (const struct lp_patch *patch = patches_of(contents); patch < patches_of(contents) + contents->patch_count;
+         patch++)
+        if (is_writable && is_in_padding(contents, patch) == in_padding)
+            replace(&module, patch, true);
+    set_writable(&module, false);
+}
+
+void lp_patches_undo(void) {
+    struct lp_mapped_bundle *bundle;
+    for (size_t i = 0; (bundle = lp_bundle_number(i)); i++)
+        undo(bundle, false);
+    lp_each_module(lp_disguise_take_off);
+}
+
+void lp_patches_retire(void) {
+    struct lp_mapped_bundle *bundle;
+    for (size_t i = 0; (bundle = lp_bundle_number(i)); i++) {
+        undo(bundle, true);
+        bundle->state = LP_BUNDLE_RETIRED;
+    }
 }

@@ -77,6 +77,8 @@ static void record_command(struct lp_ring *ring) {
 }
 
 static bool watch_for_forks(void) {
+    if (has_not_forked)
+        return true;
     _Atomic bool *page = lp_map(LP_PAGE_SIZE);
     if (!page || LP_CALL(madvise, page, LP_PAGE_SIZE, MADV_WIPEONFORK) < 0)
         return false;
@@ -85,56 +87,68 @@ static bool watch_for_forks(void) {
     return true;
 }
 
-static bool join_recording(void) {
-    struct lp_address address;
-    if (!lp_environment_find_collector(&address) || !(lp_agent.image.pid = lp_link_open(&address)))
+bool lp_process_join(struct lp_address address) {
+    if (!(lp_agent.image.pid = lp_link_open(&address)))
         return false;
     lp_environment_set_collector(&address);
-    if (!lp_agent.settings.follows_children && lp_environment_has_agent(environ))
-        lp_environment_hide_agent();
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
     is_first_process = true;
     name_image(0);
+    /* A leak checker excuses blocks by who asked for them, and a race detector must see each lock as it was taken. */
+    lp_agent.settings.records_heap &= !lp_next.sanitizer;
+    if (lp_next.sanitizer)
+        lp_agent.settings.locks = LP_LOCKS_OFF;
     return true;
 }
 
-static void look_at_allocator(struct lp_ring *ring) {
-    const struct link_map *allocator = lp_object_defining(lp_first_object(), "malloc");
-    if (allocator == lp_own_object())
+bool lp_process_begin(void) {
+    if (!is_init())
+        lp_crashes_watch();
+    lp_agent.phase = LP_PHASE_RECORDING;
+    if (watch_for_forks())
+        return true;
+    give_up();
+    return false;
+}
+
+void lp_process_describe(struct lp_ring *ring) {
+    record_command(ring);
+    lp_modules_announce_all(ring);
+    if (lp_next.sanitizer)
+        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
+    lp_patches_prepare();
+}
+
+void lp_process_hook(struct lp_ring *ring) {
+    lp_patches_apply();
+    const struct link_map *allocator = lp_allocator_ahead();
+    if (lp_agent.settings.records_heap && !allocator)
         lp_operators_start();
-    else /* the collector knows whether it has been hooked */
+    else if (lp_agent.settings.records_heap) /* the collector knows whether it has been hooked */
         lp_ring_put(ring, LP_RECORD_NOTICE,
                     allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
 }
 
 static void start(void) {
     uint64_t cpu_time = lp_thread_cpu_time();
-    if (!join_recording()) {
+    struct lp_address address;
+    if (lp_next.is_late || !lp_environment_find_collector(&address) || !lp_process_join(address)) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
     }
-    /* A leak checker excuses blocks by who asked for them, and a race detector must see each lock as it was taken. */
-    lp_agent.settings.records_heap &= !lp_next.sanitizer;
-    if (lp_next.sanitizer)
-        lp_agent.settings.locks = LP_LOCKS_OFF;
+    if (!lp_agent.settings.follows_children && lp_environment_has_agent(environ))
+        lp_environment_hide_agent();
     if (lp_agent.settings.sample_period)
         lp_signals_borrow();
-    if (!is_init())
-        lp_crashes_watch();
-
-    lp_agent.phase = LP_PHASE_RECORDING;
-    struct lp_ring *ring = watch_for_forks() ? lp_visit_begin() : NULL;
+    if (!lp_process_begin())
+        return;
+    struct lp_ring *ring = lp_visit_begin();
     if (!ring) {
         give_up();
         return;
     }
-    record_command(ring);
-    lp_modules_announce_all(ring);
-    if (lp_next.sanitizer)
-        lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
-    lp_patches_start();
-    if (lp_agent.settings.records_heap)
-        look_at_allocator(ring);
+    lp_process_describe(ring);
+    lp_process_hook(ring);
     finish_start(cpu_time);
 }
 
@@ -145,11 +159,13 @@ static void start_in_child(void) {
     lp_forget_thread_stacks();
     if (is_init())
         lp_crashes_stop_watching();
+    lp_area_keep_after_fork();
     if (!lp_follows_into(true)) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
     }
     uint64_t cpu_time = lp_thread_cpu_time();
+    lp_agent.image.is_attached = false;
     name_image(parent.id);
     /* A process whose parent is in another pid namespace sees 0 for it. */
     bool shares_pids = parent.pid == parent.inner_pid && LP_CALL(getppid) != 0;

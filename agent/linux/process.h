@@ -1,8 +1,14 @@
 /* The life of the process: the start of the agent, fork, and the end. Context: signal-safe. */
 #pragma once
 
-#include "agent/guest.h"
-#include "wire/records.h"
+#include "agent/ring.h"
+#include "wire/linux/handshake.h"
+
+/* The steps by which a recording starts, in order. The last two are made on a visit. pre: no other thread runs. */
+bool lp_process_join(struct lp_address address);
+bool lp_process_begin(void);
+void lp_process_describe(struct lp_ring *ring);
+void lp_process_hook(struct lp_ring *ring);
 
 /* Whether this is a vfork child, which runs in its parent's memory and must leave the agent's state alone. */
 bool lp_memory_is_borrowed(void);

@@ -3,20 +3,11 @@
  * Context: signal-safe. */
 #pragma once
 
-#include <linux/filter.h>
-
 #include "agent/guest.h"
+#include "wire/linux/seccomp_filter.h"
 
-/* From best to worst. */
-enum lp_verdict {
-    LP_CALL_ALLOWED,
-    LP_CALL_FAILS,
-    LP_CALL_FATAL
-};
-
-/* What all the filters would do, and what one would. */
-enum lp_verdict lp_sandbox_verdict(long number, const long arguments[6]);
-enum lp_verdict lp_filter_verdict(const struct sock_fprog *filter, long number, const long arguments[6]);
+/* What all the filters would do. */
+enum lp_seccomp_verdict lp_sandbox_verdict(long number, const long arguments[6]);
 
 /* A vfork child has installed a filter. That must not be kept in its parent's memory, so the child makes no more calls.
  */
@@ -27,3 +18,6 @@ size_t lp_sandbox_add(const struct sock_fprog *filter);
 
 /* For a filter that the kernel refused. */
 void lp_sandbox_withdraw(size_t handle);
+
+/* Forgets them all. pre: the other threads are held. */
+void lp_sandbox_clear(void);

@@ -167,8 +167,16 @@ void lp_signals_prepare_thread(void *stack) {
     stack_t installed = {0};
     if (LP_CALL(sigaltstack, NULL, &installed) == 0 && installed.ss_sp != stack)
         lp_signals_choose_stack(&installed);
-    if (lp_signal_is_borrowed)
+    if (lp_signal_is_borrowed && !lp_agent.is_steered)
         unblock_truly();
+}
+
+/* An action that was set behind the hooks stays. */
+void lp_signals_restore_action(void) {
+    struct sigaction installed;
+    if (lp_libc.sigaction(lp_sample_signal, NULL, &installed) == 0 && installed.sa_sigaction == on_signal)
+        lp_libc.sigaction(lp_sample_signal, &program_actions[action_in_force], NULL);
+    lp_signal_is_borrowed = false;
 }
 
 void lp_signals_give_back(void) {
@@ -177,8 +185,7 @@ void lp_signals_give_back(void) {
     lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
     lp_thread_signals.blocked_with = 0;
     lp_thread_signals.holds = false;
-    lp_libc.sigaction(lp_sample_signal, &program_actions[action_in_force], NULL);
-    lp_signal_is_borrowed = false;
+    lp_signals_restore_action();
 }
 
 void lp_signals_borrow_spare(void) {

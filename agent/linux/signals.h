@@ -45,8 +45,9 @@ static inline uint64_t lp_true_mask(void) {
     return lp_change_true_mask(SIG_BLOCK, 0);
 }
 
-/* Installs the handler. pre: this is the only thread. */
+/* Installs the handler, and takes it away again. pre: no other thread runs. */
 void lp_signals_borrow(void);
+void lp_signals_restore_action(void);
 
 /* Together, these move the sampler to the spare signal. pre: this is the only thread. */
 void lp_signals_give_back(void);
@@ -85,3 +86,19 @@ struct lp_signal_truth {
 /* Makes what the program believes true, for a program that it starts to inherit. `replaces_image` is for exec. */
 struct lp_signal_truth lp_signals_make_true(bool replaces_image);
 void lp_signals_pretend_again(struct lp_signal_truth truth);
+
+/* The rest are for the injector, which holds the other threads. A context is one to which the calling thread will
+ * return, since its true mask now blocks everything. */
+
+/* Borrows the usual signal, or the spare one if the program handles the first. */
+void lp_signals_borrow_late(void);
+void lp_signals_give_back_late(void);
+
+void lp_signals_enter_context(ucontext_t *context);
+void lp_signals_leave_context(ucontext_t *context);
+
+/* Takes back lp_signals_prepare_thread(). */
+void lp_signals_release_thread(void);
+
+/* From action_hooks.c: makes each handler on an alternate stack block the signal as long as that is borrowed. */
+void lp_signals_renew_shields(void);

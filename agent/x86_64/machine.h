@@ -69,6 +69,10 @@ static inline bool lp_context_will_repeat(const ucontext_t *context, long call) 
     return registers[REG_RCX] == registers[REG_RIP] + 2 && registers[REG_RAX] == call;
 }
 
+static inline greg_t *lp_context_pc(ucontext_t *context) {
+    return &context->uc_mcontext.gregs[REG_RIP];
+}
+
 static inline uintptr_t lp_context_stack_pointer(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }

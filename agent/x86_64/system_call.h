@@ -2,10 +2,8 @@
 #pragma once
 
 #include <elf.h>
-#include <linux/audit.h>
 
 enum {
-    LP_AUDIT_ARCH = AUDIT_ARCH_X86_64,
     LP_PAGE_SIZE = 4096
 };
 

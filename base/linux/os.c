@@ -141,3 +141,9 @@ bool lp_os_signal_is_crash(unsigned signal) {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
            signal == SIGTRAP || signal == SIGSYS;
 }
+
+uint64_t lp_os_file_identity(int fd) {
+    struct stat status = {0};
+    fstat(fd, &status);
+    return status.st_ino ^ status.st_dev << 40;
+}

@@ -33,6 +33,9 @@ void lp_choose_waits(struct lp_hook_choices *choices);
 /* The functions of malloc, jemalloc and mimalloc, for a module that has them in it. */
 void lp_choose_heap(struct lp_hook_choices *choices);
 
+/* Those of the allocator for which a late agent has hooks of its own. */
+void lp_choose_detours(struct lp_hook_choices *choices);
+
 void lp_hook_choices_deinit(struct lp_hook_choices *choices);
 
 /* Whether the choice looks into the module at this path. */

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "injector/hooks/targets.h"
 
 void lp_planner_deinit(struct lp_planner *planner) {
@@ -54,6 +56,8 @@ static void plan_module(struct lp_planner *planner, const struct lp_hook_request
     struct lp_hook_choices heap = {0};
     if (hooks_heap)
         lp_choose_heap(&heap);
+    else if (request->flags & LP_PLAN_DETOURS_MALLOC)
+        lp_choose_detours(&heap);
     lp_targets_find(&targets, planner->choices, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
     lp_targets_fit_arguments(&targets, request->fd, request->path, planner->symbols);
     lp_targets_find(&targets, &heap, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
@@ -69,17 +73,65 @@ static void plan_module(struct lp_planner *planner, const struct lp_hook_request
     lp_hook_choices_deinit(&heap);
 }
 
-const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_request *request) {
-    struct lp_planner *planner = context;
+static struct lp_planned_module *make_plan(struct lp_planner *planner, const struct lp_hook_request *request) {
     struct lp_hook_plan *plan = LP_NEW(struct lp_hook_plan);
     LP_VECTOR_PUSH(&planner->modules,
                    {lp_strdup(request->path), request->fd, request->flags & LP_PLAN_IS_EXECUTABLE, plan});
     bool hooks_heap = request->fd >= 0 && has_allocator(request);
     struct lp_machine_code *code = NULL;
-    if (request->fd >= 0 && (hooks_heap || is_chosen(planner, request)))
+    if (request->fd >= 0 && (hooks_heap || request->flags & LP_PLAN_DETOURS_MALLOC || is_chosen(planner, request)))
         lp_error_destroy(lp_machine_code_create(request->fd, request->path, planner->symbols, &code));
     if (code)
         plan_module(planner, request, code, hooks_heap, plan);
     lp_machine_code_destroy(code);
+    return &planner->modules.items[planner->modules.count - 1];
+}
+
+/* The name matters too, since a choice may go by it. */
+static uint64_t key_of(const struct lp_hook_request *request) {
+    return (lp_os_file_identity(request->fd) ^ lp_text_hash(lp_path_name(request->path))) * 32 +
+           (uint64_t)request->flags * 2 + 1;
+}
+
+static struct lp_planned_module *find_early_plan(const struct lp_planner *planner, uint64_t key) {
+    LP_VECTOR_EACH (module, &planner->modules)
+        if (module->early_key == key)
+            return module;
+    return NULL;
+}
+
+void lp_planner_plan_ahead(struct lp_planner *planner, const struct lp_hook_request *request) {
+    uint64_t key = key_of(request);
+    pthread_mutex_lock(&planner->lock);
+    if (!find_early_plan(planner, key)) {
+        struct lp_planned_module *module = make_plan(planner, request);
+        module->early_key = key;
+        module->fd = -1;
+    }
+    pthread_mutex_unlock(&planner->lock);
+}
+
+static void renumber(const struct lp_hook_plan *plan, uint32_t first_id) {
+    const struct lp_bundle *bundle = (const struct lp_bundle *)plan->bundle;
+    for (uint32_t i = 0; bundle && i < bundle->patch_count; i++) {
+        uint32_t thunk = ((const struct lp_patch *)(plan->bundle + bundle->patches))[i].thunk;
+        if (thunk)
+            ((struct lp_hook_label *)(plan->bundle + thunk))[-1].id += first_id;
+    }
+}
+
+const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_request *request) {
+    struct lp_planner *planner = context;
+    pthread_mutex_lock(&planner->lock);
+    struct lp_planned_module *module = request->fd >= 0 ? find_early_plan(planner, key_of(request)) : NULL;
+    bool is_early = module && !module->is_taken;
+    if (is_early)
+        renumber(module->plan, request->first_id);
+    else
+        module = make_plan(planner, request);
+    module->is_taken = true;
+    module->fd = request->fd;
+    const struct lp_hook_plan *plan = module->plan;
+    pthread_mutex_unlock(&planner->lock);
     return plan;
 }

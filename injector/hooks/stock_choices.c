@@ -1,6 +1,7 @@
 /* What limpet hooks without being given names. */
 #include "base/memory.h"
 #include "injector/hooks/choices.h"
+#include "wire/detours.h"
 
 void lp_choose_waits(struct lp_hook_choices *choices) {
     // clang-format off
@@ -61,4 +62,9 @@ void lp_choose_heap(struct lp_hook_choices *choices) {
             free(text);
         }
     }
+}
+
+void lp_choose_detours(struct lp_hook_choices *choices) {
+#define CHOOSE(name) lp_choices_add(choices, NULL, "*:" #name, (struct lp_hook_purpose){.is_detour = true});
+    LP_DETOURED_FUNCTIONS(CHOOSE)
 }

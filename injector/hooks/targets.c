@@ -24,6 +24,7 @@ struct search {
 };
 
 static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one) {
+    all->is_detour |= one.is_detour;
     all->is_zone |= one.is_zone;
     all->is_wait |= one.is_wait;
     all->ends_frame |= one.ends_frame;
@@ -74,6 +75,10 @@ static void find_family(struct lp_hook_purpose *purpose, const char *symbol, con
 static void add_target(struct search *search, const struct lp_hook_choice *choice,
                        const struct lp_function_symbol *symbol, uint64_t address, const char *name) {
     struct lp_hook_purpose purpose = choice->purpose;
+    /* A function that has another hook is reached by its importers' redirections. */
+    if (purpose.is_detour &&
+        (!symbol->is_exported || symbol->is_indirect || lp_map_get(&search->targets->place_of_address, address)))
+        return;
     const char *refusal = lp_refusal_by_name(symbol->name, search->module);
     if (is_altered_clone(symbol->name)) {
         if (!purpose.is_zone && !purpose.ends_frame)

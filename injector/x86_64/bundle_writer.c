@@ -96,10 +96,10 @@ static void link_branches(struct lp_bundle_writer *writer, const struct lp_displ
                           const struct lp_moved_instruction *moved) {
     for (size_t from = 0; from < displaced->instructions.count; from++) {
         const struct lp_instruction *branch = &displaced->instructions.items[from];
-        uint32_t end = moved[from].offset + LP_JUMP_SIZE + (branch->kind == LP_INSTRUCTION_BRANCH);
+        uint32_t end = (uint32_t)moved[from].offset + LP_JUMP_SIZE + (branch->kind == LP_INSTRUCTION_BRANCH);
         for (size_t to = 0; is_branch(branch) && to < displaced->instructions.count; to++)
             if (moved[to].address == branch->target)
-                memcpy(writer->bytes.bytes + end - 4, &(uint32_t){moved[to].offset - end}, 4);
+                memcpy(writer->bytes.bytes + end - 4, &(uint32_t){(uint32_t)moved[to].offset - end}, 4);
     }
 }
 
@@ -109,6 +109,7 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced 
     LP_VECTOR_EACH (instruction, &displaced->instructions) {
         bool is_call = instruction->kind == LP_INSTRUCTION_CALL || instruction->kind == LP_INSTRUCTION_INDIRECT_CALL;
         note_moved(writer, instruction->address);
+        LP_VECTOR_PUSH(&writer->copies, {here(writer), instruction->address});
         if (is_call)
             put_call(writer, instruction);
         else if (is_branch(instruction))
@@ -161,6 +162,9 @@ void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan
         pad(writer, 8, 0);
         header.patches = here(writer);
         lp_buffer_put(&writer->bytes, writer->patches.items, writer->patches.count * sizeof(struct lp_patch));
+        header.moved = here(writer);
+        header.moved_count = (uint32_t)writer->copies.count;
+        lp_buffer_put(&writer->bytes, writer->copies.items, writer->copies.count * sizeof *writer->copies.items);
         header.fixups = here(writer);
         lp_buffer_put(&writer->bytes, writer->fixups.items, writer->fixups.count * sizeof(uint32_t));
         memcpy(writer->bytes.bytes, &header, sizeof header);
@@ -169,6 +173,7 @@ void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan
     plan->bundle_size = writer->bytes.size;
     plan->moved = writer->moved.items;
     plan->moved_count = writer->moved.count;
+    LP_VECTOR_DEINIT(&writer->copies);
     LP_VECTOR_DEINIT(&writer->fixups);
     LP_VECTOR_DEINIT(&writer->patches);
     LP_VECTOR_DEINIT(&writer->stand_ins);

@@ -23,7 +23,7 @@ struct lp_bundle_writer {
     struct lp_buffer bytes;
     LP_VECTOR(uint32_t) fixups;
     LP_VECTOR(struct lp_patch) patches;
-    LP_VECTOR(struct lp_moved_instruction) moved;
+    LP_VECTOR(struct lp_moved_instruction) moved, copies; /* the second lacks the jumps back */
     LP_VECTOR(struct lp_stand_in) stand_ins;
 };
 

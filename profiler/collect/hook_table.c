@@ -34,7 +34,7 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
     for (size_t i = 0; i < plan->hook_count; i++) {
         const struct lp_planned_hook *hook = &plan->hooks[i];
         uint32_t zone = 0;
-        if (hook->purpose.is_zone || hook->refusal) {
+        if (hook->purpose.is_zone || (hook->refusal && !hook->purpose.is_detour)) {
             uint32_t name = lp_strings_intern(&catalog->strings, hook->name);
             uint32_t refusal = lp_strings_intern(&catalog->strings, hook->refusal);
             zone = zone_of(table, catalog, (struct lp_zone){name, module, refusal, hook->purpose.is_wait});
@@ -44,7 +44,7 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
         LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, .new_entry = zone ? hook->address : 0});
     }
     for (size_t i = 0; i < plan->hook_count; i++)
-        if (plan->hooks[i].refusal)
+        if (plan->hooks[i].refusal && !plan->hooks[i].purpose.is_detour)
             warn_of_refusal(table, catalog, &plan->hooks[i], module, process);
 }
 

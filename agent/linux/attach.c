@@ -1,0 +1,164 @@
+/* What the injector has the threads of a running process do (wire/linux/attach.h). A thread may have been stopped
+ * anywhere, in libc too, so all of this is signal-safe. */
+#include "wire/linux/attach.h"
+
+#include <sys/single_threaded.h>
+
+#include "agent/linux/area.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/crash.h"
+#include "agent/linux/detours.h"
+#include "agent/linux/environment.h"
+#include "agent/linux/imports.h"
+#include "agent/linux/link.h"
+#include "agent/linux/next.h"
+#include "agent/linux/operators.h"
+#include "agent/linux/patches.h"
+#include "agent/linux/process.h"
+#include "agent/linux/sandbox.h"
+#include "agent/linux/signals.h"
+#include "agent/locks.h"
+#include "agent/modules.h"
+
+static ucontext_t *context_of(const struct lp_attach_request *request, size_t index) {
+    return (ucontext_t *)request->contexts[index];
+}
+
+static void step_aside(const struct lp_attach_request *request) {
+    for (size_t i = 0; i < request->context_count; i++) {
+        greg_t *pc = lp_context_pc(context_of(request, i));
+        *pc = (greg_t)lp_patches_step_aside((uintptr_t)*pc);
+    }
+}
+
+static void learn_filters(const struct lp_attach_request *request) {
+    if (request->filter_count > 0)
+        lp_sandbox_clear();
+    for (const struct lp_attach_filter *each = request->filters; each < request->filters + request->filter_count;
+         each++)
+        lp_sandbox_add(&(struct sock_fprog){(uint16_t)each->count, (struct sock_filter *)each->instructions});
+}
+
+static bool join(const struct lp_attach_request *request) {
+    bool is_recorded = lp_area_take_over(request->stack_start);
+    if (lp_self.thread) /* the masks of handlers stay as they are */
+        lp_signals_enter_context(context_of(request, request->context_count - 1));
+    return is_recorded;
+}
+
+static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
+    bool has_recorded = lp_agent.arena;
+    learn_filters(request);
+    lp_agent.image.is_attached = true;
+    if (!lp_process_join(request->address))
+        return LP_ANSWER_NO_COLLECTOR;
+    lp_environment_set_agent_path((const char *)request->agent_path);
+    lp_agent.has_missed_thread = false;
+    if (!__libc_single_threaded && lp_agent.clock == LP_CLOCK_CYCLES)
+        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    if (has_recorded)
+        memset(lp_takers, 0, sizeof lp_takers);
+    if (lp_agent.settings.sample_period)
+        lp_signals_borrow_late();
+    if (!lp_process_begin() || !join(request))
+        return LP_ANSWER_NO_MEMORY;
+
+    uint8_t activity;
+    struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
+    if (!ring)
+        return LP_ANSWER_NO_MEMORY;
+    lp_process_describe(ring);
+    lp_set_activity(LP_ACTIVITY_PROGRAM);
+    lp_record_usage(LP_USAGE_BEFORE);
+    lp_set_activity(activity);
+    return LP_ANSWER_DONE;
+}
+
+static enum lp_attach_answer join_thread(const struct lp_attach_request *request) {
+    bool has_prepared = lp_self.thread && lp_own_area()->slot && !lp_own_area()->slot_is_stale;
+    bool is_recorded = has_prepared || join(request);
+    step_aside(request);
+    return is_recorded ? LP_ANSWER_DONE : LP_ANSWER_NO_MEMORY;
+}
+
+static enum lp_attach_answer hook(void) {
+    uint8_t activity;
+    struct lp_ring *ring = lp_visit_begin_anywhere(&activity);
+    if (!ring)
+        return LP_ANSWER_NO_COLLECTOR;
+    lp_process_hook(ring);
+    if (lp_next.is_late)
+        lp_each_module(lp_imports_bind_late);
+    lp_set_activity(activity);
+    lp_agent_ring_doorbell();
+    return LP_ANSWER_DONE;
+}
+
+static enum lp_attach_answer unhook(void) {
+    if (lp_agent_is_recording())
+        return LP_ANSWER_RECORDING;
+    lp_areas_silence();
+    if (lp_agent.newcomers > 0 || _r_debug.r_state != RT_CONSISTENT)
+        return LP_ANSWER_BUSY;
+    lp_patches_undo();
+    lp_detours_end();
+    if (lp_next.is_late) {
+        lp_each_module(lp_operators_restore);
+        lp_each_module(lp_imports_unbind_late);
+    }
+    return LP_ANSWER_DONE;
+}
+
+/* A thread in the agent may be halfway through a record, or about to start a timer. */
+static enum lp_attach_answer leave(const struct lp_attach_request *request) {
+    bool is_busy = lp_self.activity == LP_ACTIVITY_AGENT;
+    for (size_t i = 0; i < request->context_count; i++) {
+        uintptr_t pc = (uintptr_t)*lp_context_pc(context_of(request, i));
+        is_busy |= lp_is_agent_code(pc) || lp_patches_have_thunk_at(pc);
+        lp_signals_leave_context(context_of(request, i));
+    }
+    lp_signals_release_thread();
+    step_aside(request);
+    return is_busy ? LP_ANSWER_BUSY : LP_ANSWER_DONE;
+}
+
+static enum lp_attach_answer finish(void) {
+    lp_patches_retire();
+    lp_signals_give_back_late();
+    lp_crashes_stop_watching();
+    lp_areas_let_go();
+    if (lp_agent.arena)
+        lp_link_let_go(lp_agent.arena, LP_ARENA_HEADER_SIZE);
+    return LP_ANSWER_DONE;
+}
+
+static enum lp_attach_answer take_step(const struct lp_attach_request *request) {
+    switch (request->step) {
+    case LP_STEP_PREPARE:
+        return prepare(request);
+    case LP_STEP_JOIN:
+        return join_thread(request);
+    case LP_STEP_HOOK:
+        return hook();
+    case LP_STEP_UNHOOK:
+        return unhook();
+    case LP_STEP_LEAVE:
+        return leave(request);
+    default:
+        return finish();
+    }
+}
+
+/* The library's entry point, which needs no exported name. */
+void lp_attach_entry(struct lp_attach_request *request);
+
+void lp_attach_entry(struct lp_attach_request *request) {
+    if (request->version != LP_WIRE_VERSION) {
+        request->answer = LP_ANSWER_OTHER_VERSION;
+        return;
+    }
+    lp_agent.is_steered = true;
+    lp_agent_catch_up();
+    request->answer = take_step(request);
+    lp_agent.is_steered = false;
+}

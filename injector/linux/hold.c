@@ -1,0 +1,183 @@
+#include "injector/linux/hold.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include "base/linux/proc.h"
+#include "base/macros.h"
+#include "base/map.h"
+#include "base/os.h"
+#include "base/units.h"
+
+enum {
+    PATIENCE = 25 * LP_MILLISECOND, /* while other threads are held */
+    PATIENCE_PER_THREAD = LP_MILLISECOND,
+    LONG_PATIENCE = 2 * LP_SECOND
+};
+
+void lp_run_as_tracer(void *(*job)(void *context), void *context) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, job, context) == 0)
+        pthread_join(thread, NULL);
+    else
+        job(context);
+}
+
+bool lp_thread_get_state(const struct lp_held_thread *thread, lp_thread_state *ret) {
+    struct iovec room = {ret, sizeof *ret};
+    return ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &room) == 0 && room.iov_len == sizeof *ret;
+}
+
+bool lp_thread_set_state(const struct lp_held_thread *thread, const lp_thread_state *state) {
+    return ptrace(PTRACE_SETREGSET, thread->tid, NT_PRSTATUS, &(struct iovec){(void *)state, sizeof *state}) == 0;
+}
+
+/* The end of a first thread is not reported while the others live. */
+static bool is_zombie(uint32_t tid) {
+    struct lp_proc_state state;
+    return !lp_proc_read_state(tid, &state) || state.letter == 'Z' || state.letter == 'X';
+}
+
+bool lp_thread_await(struct lp_held_thread *thread, uint64_t deadline, int *ret) {
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    for (bool is_quiet = false;;) {
+        pid_t reported = waitpid((pid_t)thread->tid, ret, __WALL | WNOHANG);
+        bool has_stopped = reported > 0 && WIFSTOPPED(*ret);
+        if (reported != 0 || (is_quiet && is_zombie(thread->tid))) {
+            thread->status = has_stopped ? LP_THREAD_HELD : LP_THREAD_FREE;
+            return has_stopped;
+        }
+        thread->status = LP_THREAD_RUNS;
+        if (lp_os_now() > deadline)
+            return false;
+        is_quiet = sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = LP_MILLISECOND}) < 0;
+    }
+}
+
+bool lp_thread_stop(struct lp_held_thread *thread, uint64_t deadline, bool *is_group_stop) {
+    if (thread->status == LP_THREAD_HELD) {
+        ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+        ptrace(PTRACE_CONT, thread->tid, 0, 0);
+    }
+    for (int status; lp_thread_await(thread, deadline, &status);) {
+        if (status >> 16 == PTRACE_EVENT_STOP) {
+            *is_group_stop |= WSTOPSIG(status) != SIGTRAP;
+            return true;
+        }
+        /* A signal came first, and is the program's. Any stop uses up the interruption. */
+        ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+        ptrace(PTRACE_CONT, thread->tid, 0, status >> 16 ? 0 : WSTOPSIG(status));
+    }
+    return false;
+}
+
+/* These fail after any stop, although they have done nothing. */
+static bool must_be_repeated(struct lp_system_call call) {
+    static const long calls[] = {
+        LP_OLD_EPOLL_CALL, SYS_epoll_pwait,    SYS_epoll_pwait2, SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop,
+        SYS_io_getevents,  SYS_io_uring_enter, SYS_accept,       SYS_accept4,         SYS_connect, SYS_read,
+        SYS_readv,         SYS_recvfrom,       SYS_recvmsg,      SYS_recvmmsg,        SYS_write,   SYS_writev,
+        SYS_sendto,        SYS_sendmsg,        SYS_sendmmsg,     SYS_sendfile,        SYS_splice,
+    };
+    for (size_t i = 0; i < LP_COUNT(calls); i++)
+        if (call.number == calls[i])
+            return call.result == -EINTR;
+    return false;
+}
+
+static void take_stop(struct lp_hold *hold, struct lp_held_thread *thread, uint64_t deadline) {
+    bool is_group_stop = false;
+    if (!lp_thread_stop(thread, deadline, &is_group_stop) || !lp_thread_get_state(thread, &thread->state))
+        return;
+    hold->is_stopped |= is_group_stop;
+    if (!is_group_stop && must_be_repeated(lp_state_system_call(&thread->state))) {
+        lp_state_set_result(&thread->state, -LP_RESTART_UNLESS_HANDLED);
+        lp_thread_set_state(thread, &thread->state);
+    }
+}
+
+static int seize(struct lp_hold *hold, uint32_t tid) {
+    struct lp_proc_state state;
+    if (tid != hold->pid && lp_proc_read_state(tid, &state) && state.is_kernels)
+        return 0;
+    if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) != 0) {
+        int error = errno;
+        return error == ESRCH || is_zombie(tid) ? 0 : error;
+    }
+    ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    LP_VECTOR_PUSH(&hold->threads, {tid});
+    return 0;
+}
+
+/* Sets `*ret` if there were any. */
+static int hold_new_threads(struct lp_hold *hold, struct lp_map *seen, bool *ret) {
+    lp_proc_ids tids = lp_proc_list(hold->pid);
+    int error = 0;
+    LP_VECTOR_EACH (tid, &tids) {
+        if (!error && !lp_map_get(seen, *tid)) {
+            lp_map_put(seen, *tid, *ret = true);
+            error = seize(hold, *tid);
+        }
+    }
+    uint64_t deadline = lp_os_now() + PATIENCE + tids.count * PATIENCE_PER_THREAD;
+    LP_VECTOR_DEINIT(&tids);
+    LP_VECTOR_EACH (thread, &hold->threads) {
+        if (thread->status == LP_THREAD_RUNS)
+            take_stop(hold, thread, deadline);
+        error = !error && thread->status == LP_THREAD_RUNS ? ETIMEDOUT : error;
+    }
+    return error;
+}
+
+int lp_hold_begin(struct lp_hold *hold, uint32_t pid) {
+    *hold = (struct lp_hold){pid};
+    struct lp_map seen = {0};
+    int error = 0;
+    for (bool has_met_new = true; has_met_new && !error;) {
+        has_met_new = false;
+        error = hold_new_threads(hold, &seen, &has_met_new);
+    }
+    lp_map_deinit(&seen);
+    size_t kept = 0;
+    LP_VECTOR_EACH (thread, &hold->threads)
+        if (thread->status != LP_THREAD_FREE)
+            hold->threads.items[kept++] = *thread;
+    hold->threads.count = kept;
+    return error || kept > 0 ? error : ESRCH;
+}
+
+static void release(struct lp_held_thread *thread) {
+    /* One that has been killed meanwhile must be waited for, or its parent would not hear of it. */
+    if (thread->status == LP_THREAD_HELD && ptrace(PTRACE_DETACH, thread->tid, 0, 0) != 0)
+        lp_thread_await(thread, lp_os_now() + PATIENCE, &(int){0});
+    else if (thread->status == LP_THREAD_HELD)
+        thread->status = LP_THREAD_FREE;
+}
+
+void lp_hold_release_others(struct lp_hold *hold, const struct lp_held_thread *kept) {
+    LP_VECTOR_EACH (thread, &hold->threads)
+        if (thread != kept)
+            release(thread);
+}
+
+bool lp_hold_end(struct lp_hold *hold) {
+    lp_hold_release_others(hold, NULL);
+    bool are_all_free = true;
+    uint64_t deadline = lp_os_now() + LONG_PATIENCE;
+    LP_VECTOR_EACH (thread, &hold->threads) {
+        if (thread->status == LP_THREAD_RUNS)
+            take_stop(hold, thread, deadline);
+        release(thread);
+        are_all_free &= thread->status == LP_THREAD_FREE;
+    }
+    LP_VECTOR_DEINIT(&hold->threads);
+    return are_all_free;
+}

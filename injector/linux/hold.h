@@ -1,0 +1,42 @@
+/* Holds all the threads of a process by ptrace. A call that one was asleep in goes on afterwards.
+ * Ownership: a hold owns its threads. Context: the thread that lp_run_as_tracer() has started. */
+#pragma once
+
+#include "base/vector.h"
+#include "thread_state.h"
+
+struct lp_held_thread {
+    uint32_t tid;
+    enum {
+        LP_THREAD_RUNS, /* it is traced, but has yet to stop */
+        LP_THREAD_HELD,
+        LP_THREAD_FREE /* or gone */
+    } status;
+    lp_thread_state state;
+};
+
+struct lp_hold {
+    uint32_t pid;
+    bool is_stopped; /* as by SIGSTOP: none of the program's code must run */
+    LP_VECTOR(struct lp_held_thread) threads;
+};
+
+/* The kernel lets go of a thread that has never stopped only when its tracer ends. So each job has a thread. */
+void lp_run_as_tracer(void *(*job)(void *context), void *context);
+
+/* Returns 0, or an errno value: ETIMEDOUT if some thread is slow to stop. It needs lp_hold_end() either way. */
+int lp_hold_begin(struct lp_hold *hold, uint32_t pid);
+
+/* False if a thread has still not stopped after a long wait. The process can then not be held again by this job. */
+bool lp_hold_end(struct lp_hold *hold);
+
+void lp_hold_release_others(struct lp_hold *hold, const struct lp_held_thread *kept);
+
+/* Waits until the thread reports, or until a time of lp_os_now(). Returns whether it has stopped, with this status. */
+bool lp_thread_await(struct lp_held_thread *thread, uint64_t deadline, int *ret);
+
+/* Stops one that runs, or that is stopped in a system call, where it can take new registers. */
+bool lp_thread_stop(struct lp_held_thread *thread, uint64_t deadline, bool *is_group_stop);
+
+bool lp_thread_get_state(const struct lp_held_thread *thread, lp_thread_state *ret);
+bool lp_thread_set_state(const struct lp_held_thread *thread, const lp_thread_state *state);

@@ -1,0 +1,29 @@
+/* Where a held thread stands, and whether it can load a library there.
+ * Ownership: a zeroed list is empty; its modules are the target's. Context: the tracing thread. */
+#pragma once
+
+#include "injector/linux/hold.h"
+#include "injector/linux/target.h"
+
+struct lp_standing_frame {
+    uint64_t address; /* an interrupted pc, or a return address minus one */
+    const struct lp_target_module *module;
+};
+
+struct lp_standing {
+    struct lp_held_thread *thread;
+    LP_VECTOR(struct lp_standing_frame) frames; /* innermost first */
+    LP_VECTOR(uint64_t) contexts;               /* of the signal handlers that it is in */
+    struct lp_standing *holder;                 /* of the mutex for which it waits, or NULL */
+    bool is_deadlocked;
+};
+
+typedef LP_VECTOR(struct lp_standing) lp_standings;
+
+lp_standings lp_standings_of(const struct lp_target *target, struct lp_hold *hold);
+void lp_standings_deinit(lp_standings *standings);
+
+bool lp_is_in_loader(const struct lp_standing *standing);
+
+/* Whether it holds none of the locks that dlopen() takes, and has left nothing of theirs half done. */
+bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_standing *standing);
