@@ -15,16 +15,9 @@ bool lp_heap_enter_slowly(void) {
 void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame, enum lp_record_kind kind) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     struct lp_thread *thread = lp_self.thread;
-    thread->last_allocation = (uintptr_t)block;
     if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && kind == LP_RECORD_ALLOCATION)
         lp_wipe_old_pointers(block, size);
-    uint16_t stack = 0;
-    if (!lp_agent_is_paused())
-        stack = lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame);
-    else if (kind == LP_RECORD_RESIZED)
-        block = NULL;
-    else
-        return;
+    uint16_t stack = LP_LIKELY(block) ? lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame) : 0;
     struct lp_allocation_record *record = lp_ring_reserve(&thread->events, sizeof *record);
     if (LP_UNLIKELY(!record)) {
         thread->records_heap = false;

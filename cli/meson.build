@@ -2,6 +2,7 @@ cli_sources = files(
   'arguments.c',
   'check.c',
   'check_options.c',
+  'ctl.c',
   'diff.c',
   'export.c',
   'functions.c',

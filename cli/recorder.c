@@ -69,14 +69,13 @@ static void tell_of_trouble(void *context, enum lp_tone tone, const char *messag
 static void follow_demand(void *context, size_t viewers) {
     struct lp_recorder *recorder = context;
     if (recorder->options->is_on_demand)
-        lp_collector_pause(recorder->collector, viewers == 0);
+        lp_collector_await_viewer(recorder->collector, viewers == 0);
 }
 
 static struct lp_error *open_to_viewers(struct lp_recorder *recorder) {
     if (recorder->options->is_on_demand)
         lp_catalog_warn(&recorder->catalog, 0, "on-demand",
                         "the figures cover only the time when a viewer was connected");
-    follow_demand(recorder, 0);
     return lp_server_start(recorder->server, (struct lp_feed_host){tell_of_trouble, follow_demand, recorder},
                            recorder->output->path);
 }
@@ -93,6 +92,8 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .output = recorder->output,
         .max_size = options->max_size,
         .waits_for_children = options->waits_for_children,
+        .pause_reasons =
+            (options->is_paused ? LP_PAUSED_BY_USER : 0) | (options->is_on_demand ? LP_PAUSED_FOR_VIEWER : 0),
         .symbols = &options->symbols,
         .find_obstacle = find_obstacle,
         .planner = {lp_planner_plan, &recorder->planner},
@@ -155,7 +156,8 @@ static bool summarize_file(const struct lp_recorder *recorder) {
 static bool is_urgent(const struct lp_catalog *catalog, const struct lp_warning *warning) {
     if (strcmp(warning->code, "not-hooked") == 0)
         return lp_count_hooks(catalog).hooked == 0;
-    return warning->process == 0 && strcmp(warning->code, "symbols") != 0;
+    return warning->process == 0 &&
+           !lp_glob_matches_any((const char *const[]){"symbols", "paused", NULL}, warning->code);
 }
 
 void lp_recorder_tell(const struct lp_recorder *recorder) {

@@ -132,6 +132,12 @@ static struct lp_error *take_on_demand(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_paused(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->is_paused = true;
+    return NULL;
+}
+
 static struct lp_error *take_viewed(void *settings, const char *value) {
     LP_VECTOR_PUSH(&((struct lp_recording_options *)settings)->viewers.feed.selection.included, value);
     return NULL;
@@ -152,6 +158,7 @@ const struct lp_option lp_recording_option_table[] = {
     {"waits", 0, NULL, "Time blocking calls, with their stacks", take_waits},
     {"allocator", 0, "SPEC", "A pool, as 'NAME: get(_, size), put(_, ptr)'", take_allocator},
     {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy", take_switches},
+    {"paused", 0, NULL, "Record nothing until 'limpet ctl PID resume'", take_paused},
     {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
     {"no-children", 0, NULL, "Record no child process", take_no_children},
     {"wait-children", 0, NULL, "Wait for children that outlive the program", take_wait_children},

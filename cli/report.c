@@ -8,7 +8,7 @@ static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE",
     .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
-               "cpu, zones, locks, frames and processes.",
+               "cpu, zones, locks, frames, marks and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --json --process 'cc1*' build.limpet",
@@ -27,6 +27,7 @@ static const struct view {
     {"zones", lp_report_zones, 2 * LP_VIEW_TOP},
     {"locks", lp_report_locks, LP_VIEW_TOP},
     {"frames", lp_report_frames, LP_VIEW_TOP},
+    {"marks", lp_report_marks, SIZE_MAX},
     {"processes", lp_report_processes, SIZE_MAX},
 };
 

@@ -18,8 +18,10 @@ enum {
     LP_CRASH_CHUNKS = 2,
     LP_NESTED_CHUNKS = 4,
 
+    LP_FILTER_WORDS = 128 * 1024,
+
     /* Multiples of every page size. */
-    LP_ARENA_HEADER_SIZE = 64 * 1024,
+    LP_ARENA_HEADER_SIZE = 64 * 1024 + LP_FILTER_WORDS * 8,
     LP_SLOT_HEADER_SIZE = 64 * 1024,
 
     LP_EVENT_RING_OFFSET = LP_SLOT_HEADER_SIZE,
@@ -83,6 +85,7 @@ struct lp_arena {
     _Alignas(64) uint8_t collector_lock[64];
     _Atomic uint32_t closed;    /* the recording is over */
     _Atomic uint32_t is_paused; /* agents record only the ends of what has been recorded: frees, returns and unlocks */
+    _Atomic uint32_t filters_frees; /* and of frees, only those whose address is in `recorded` */
 
     /* Agents add to `doorbell` when they need the collector soon, and wake it if it sleeps. */
     _Alignas(64) _Atomic uint32_t doorbell;
@@ -97,7 +100,15 @@ struct lp_arena {
      * announcement, and gives up the claim once the image has ended and the slot is blank again. */
     _Atomic uint64_t claimed[LP_SLOTS_MAX / 64];
     _Atomic uint64_t announced[LP_SLOTS_MAX / 64];
+
+    /* In a pause, the collector sets a bit for each block that is live in any image. */
+    _Atomic uint64_t recorded[LP_FILTER_WORDS];
 };
+
+/* Neighbouring blocks get neighbouring bits, so that the filter is as easy on the cache as the heap is. */
+static inline uint64_t lp_filter_bit(uint64_t address) {
+    return ((address >> 4) + (address >> 26) * 0x9e3779) % ((uint64_t)LP_FILTER_WORDS * 64);
+}
 
 _Static_assert(sizeof(struct lp_arena) <= LP_ARENA_HEADER_SIZE, "the header runs into the first slot");
 _Static_assert(sizeof(struct lp_slot) <= LP_SLOT_HEADER_SIZE, "a slot's header runs into its first ring");

@@ -52,7 +52,8 @@ LP_EXPORT void free(void *block) {
 /* Resizing to nothing may release the block and return NULL. Any other NULL is a failure that leaves it alone. */
 static LP_ALWAYS_INLINE void *leave_resized(void *block, size_t size) {
     if (block || size == 0)
-        lp_heap_record_allocation(block, size, LP_OWN_FRAME(), LP_RECORD_RESIZED);
+        lp_heap_record_allocation(block && lp_heap_chooses(block) ? block : NULL, size, LP_OWN_FRAME(),
+                                  LP_RECORD_RESIZED);
     lp_heap_leave();
     return block;
 }
@@ -60,9 +61,8 @@ static LP_ALWAYS_INLINE void *leave_resized(void *block, size_t size) {
 LP_EXPORT void *realloc(void *old, size_t size) {
     if (!lp_heap_enter())
         return lp_next.realloc(old, size);
-    if (!old)
-        return lp_heap_leave_with(lp_next.realloc(NULL, size), size);
-    lp_heap_record_free(old, LP_RECORD_RESIZING);
+    if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
+        return lp_heap_leave_with(lp_next.realloc(old, size), size);
     return leave_resized(lp_next.realloc(old, size), size);
 }
 
@@ -70,8 +70,7 @@ LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || !lp_heap_enter())
         return LP_NEXT(reallocarray)(old, count, item_size);
-    if (!old)
-        return lp_heap_leave_with(lp_next.reallocarray(NULL, count, item_size), size);
-    lp_heap_record_free(old, LP_RECORD_RESIZING);
+    if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
+        return lp_heap_leave_with(lp_next.reallocarray(old, count, item_size), size);
     return leave_resized(lp_next.reallocarray(old, count, item_size), size);
 }

@@ -207,10 +207,13 @@ size_t lp_profile_count_unscanned(const struct lp_profile *profile) {
     return count;
 }
 
+bool lp_profile_has_whole_scans(const struct lp_profile *profile) {
+    return profile->catalog->recording.state == LP_RECORDING_COMPLETE && !lp_catalog_has_pause(profile->catalog);
+}
+
 bool lp_profile_has_all_leaks(const struct lp_profile *profile) {
-    const struct lp_recording *recording = &profile->catalog->recording;
-    return profile->pool == LP_POOL_HEAP && recording->scans_leaks && recording->state == LP_RECORDING_COMPLETE &&
-           lp_profile_count_unscanned(profile) == 0;
+    return profile->pool == LP_POOL_HEAP && profile->catalog->recording.scans_leaks &&
+           lp_profile_has_whole_scans(profile) && lp_profile_count_unscanned(profile) == 0;
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

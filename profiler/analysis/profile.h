@@ -96,7 +96,11 @@ void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *
 /* How many of the selected processes, recorded or not, may have leaks that are not known. */
 size_t lp_profile_count_unscanned(const struct lp_profile *profile);
 
-/* Whether each was scanned, and the capture is whole. Only then does a total of zero mean that nothing leaked. */
+/* Whether the scans that were made count in full. A capture can be cut between the news of a scan and its findings,
+ * and a scan knows no block from a pause. */
+bool lp_profile_has_whole_scans(const struct lp_profile *profile);
+
+/* Whether each was scanned, and the scans are whole. Only then does a total of zero mean that nothing leaked. */
 bool lp_profile_has_all_leaks(const struct lp_profile *profile);
 
 /* Whether the leaked bytes say anything, if only how much leaked at least. */
@@ -115,6 +119,10 @@ static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {
 static inline bool lp_profile_has_thread(const struct lp_profile *profile, uint32_t thread) {
     uint32_t process = profile->catalog->threads.items[thread].process;
     return process && profile->processes.items[process].is_selected;
+}
+
+static inline struct lp_pauses lp_profile_pauses(const struct lp_profile *profile) {
+    return lp_pauses_between(profile->catalog, 0, profile->catalog->recording.duration);
 }
 
 struct lp_population {

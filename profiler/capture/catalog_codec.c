@@ -21,6 +21,7 @@ enum entry_kind {
     DEADLOCK_STEP,
     ZONE_ENTRY,
     UNRECORDED,
+    MARK,
     ENTRY_KIND_COUNT
 };
 enum process_flag {
@@ -175,6 +176,11 @@ static void encode_deadlock_step(const struct lp_catalog *catalog, size_t index,
     PUT_NUMBERS(out, step->cycle, step->thread, step->lock, step->stack, step->holder, step->holder_site);
 }
 
+static void encode_mark(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_mark *mark = &catalog->marks.items[index];
+    PUT_NUMBERS(out, mark->time, mark->kind, mark->text);
+}
+
 static void put_entry(struct lp_buffer *out, enum entry_kind kind, struct lp_buffer *fields) {
     lp_buffer_put_varint(out, kind);
     lp_buffer_put_sized(out, fields->bytes, fields->size);
@@ -203,6 +209,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {POOL, &progress->pools, catalog->pools.count, encode_pool},
         {UNRECORDED, &progress->unrecorded, catalog->unrecorded.count, encode_unrecorded},
         {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
+        {MARK, &progress->marks, catalog->marks.count, encode_mark},
     };
     size_t start = out->size;
     struct lp_buffer fields = {0};
@@ -418,6 +425,17 @@ static void decode_deadlock_step(struct decoder *decoder) {
         LP_VECTOR_PUSH(&catalog->deadlocks, step);
 }
 
+static void decode_mark(struct decoder *decoder) {
+    struct lp_catalog *catalog = decoder->catalog;
+    struct lp_mark mark = {.time = lp_take_varint(&decoder->in)};
+    mark.kind = take_index(decoder, LP_MARK_KIND_COUNT);
+    mark.text = take_string(decoder);
+    if (catalog->marks.count > 0 && mark.time < catalog->marks.items[catalog->marks.count - 1].time)
+        lp_cursor_fail(&decoder->in);
+    if (!decoder->in.failed)
+        LP_VECTOR_PUSH(&catalog->marks, mark);
+}
+
 bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
     static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
         [RECORDING] = decode_recording,
@@ -436,6 +454,7 @@ bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
         [DEADLOCK_STEP] = decode_deadlock_step,
         [ZONE_ENTRY] = decode_zone_entry,
         [UNRECORDED] = decode_unrecorded,
+        [MARK] = decode_mark,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

@@ -127,6 +127,7 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
     case LP_EVENT_INNER_TALLY:
         return catalog->zones.count;
     case LP_EVENT_ZONE_TEXT:
+    case LP_EVENT_MARK:
         return lp_strings_count(&catalog->strings);
     case LP_EVENT_LEAK:
         return catalog->stacks.count + 1;

@@ -188,11 +188,14 @@ static void name_processes(struct lp_suite *suite) {
 
 void lp_suite_finish(struct lp_suite *suite) {
     const struct lp_catalog *catalog = suite->catalog;
+    bool is_partial = lp_catalog_has_pause(catalog);
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
         const struct lp_process *process = &catalog->processes.items[id];
         struct lp_member member = lp_suite_member(suite, id);
-        suite->tests.items[member.test].lacks_heap |= member.is_judged && (!process->has_heap || process->has_gaps);
-        suite->tests.items[member.test].lacks_scan |= member.is_judged && lp_process_lacks_scan(process);
+        suite->tests.items[member.test].lacks_heap |=
+            member.is_judged && (is_partial || !process->has_heap || process->has_gaps);
+        suite->tests.items[member.test].lacks_scan |=
+            member.is_judged && (is_partial || lp_process_lacks_scan(process));
     }
     name_processes(suite);
     LP_VECTOR_EACH (test, &suite->tests) {

@@ -22,8 +22,11 @@ static inline void lp_block_free(struct lp_image *image, const struct lp_lane *l
 void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
                       struct lp_block block);
 
+/* One that comes too late for the start of a pause is dropped, since its free might not be reported. */
 static inline void lp_block_allocate(struct lp_image *image, struct lp_lane *lane, uint32_t pool, uint64_t address,
                                      struct lp_block block) {
+    if (LP_UNLIKELY(image->collection->is_paused))
+        return;
     if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks[pool], address, block)))
         lp_block_replace(image, lane, pool, address, block);
     lp_image_show_zones(image, lane);

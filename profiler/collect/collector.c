@@ -4,7 +4,7 @@
 #include "base/os.h"
 #include "base/units.h"
 #include "profiler/capture/writer.h"
-#include "profiler/collect/tree.h"
+#include "profiler/collect/steering.h"
 #include "symbolizer/cpu.h"
 
 enum {
@@ -34,7 +34,9 @@ struct lp_collector {
     struct lp_tree tree;
     bool root_has_ended, root_was_not_loaded, is_dismissed, has_told_watchers;
     uint64_t measured_at, idle_measured_at, flushed_at, last_busy_at;
-    _Atomic bool has_new_pause;
+    struct lp_steering steering;
+    _Atomic uint32_t pause_reasons; /* those that are in effect */
+    _Atomic bool awaits_viewer;
 };
 
 static void describe_recording(struct lp_catalog *catalog, const struct lp_settings *settings,
@@ -78,6 +80,15 @@ static void flush(struct lp_collector *collector) {
     collector->has_told_watchers = true;
 }
 
+static void set_pause_reason(struct lp_collector *collector, enum lp_pause_reason reason, bool holds) {
+    uint32_t reasons = (collector->pause_reasons & ~reason) | (holds ? reason : 0);
+    if (holds && reason == LP_PAUSED_BY_USER)
+        lp_catalog_warn(collector->catalog, 0, "paused",
+                        "the figures leave out all that began while the recording was paused");
+    lp_steering_pause(&collector->steering, reasons != 0);
+    collector->pause_reasons = reasons;
+}
+
 struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_catalog *catalog,
                                          const struct lp_collector_plan *plan) {
     const struct lp_settings *settings = lp_station_settings(station);
@@ -100,6 +111,10 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
         lp_outlet_add_sink(&collection->outlet, plan->extra_sink);
     if (plan->records_switches)
         follow_switches(collector);
+    collector->steering.tree = &collector->tree;
+    collector->awaits_viewer = plan->pause_reasons & LP_PAUSED_FOR_VIEWER;
+    set_pause_reason(collector, LP_PAUSED_FOR_VIEWER, collector->awaits_viewer);
+    set_pause_reason(collector, LP_PAUSED_BY_USER, plan->pause_reasons & LP_PAUSED_BY_USER);
     if (plan->root_is_loaded)
         flush(collector);
     return collector;
@@ -151,18 +166,42 @@ static void measure_if_due(struct lp_collector *collector) {
                         is_watched(collector) && is_due(&collector->idle_measured_at, now, IDLE_MEASURE_INTERVAL));
 }
 
+static enum lp_relation relation_to(struct lp_collector *collector, const struct lp_control_order *order) {
+    if (!order->is_from_inside && lp_station_is_run_by(collector->station, order->pid))
+        return LP_IS_RECORDER;
+    lp_tree_adopt(&collector->tree);
+    LP_VECTOR_EACH (image, &collector->tree.images)
+        if (order->pid == (order->is_from_inside ? (*image)->identity.inner_pid : (*image)->identity.pid))
+            return LP_IS_RECORDED;
+    return LP_UNRELATED;
+}
+
+static void obey(struct lp_collector *collector, const struct lp_control_order *order) {
+    enum lp_relation relation = relation_to(collector, order);
+    if (relation != LP_UNRELATED && order->kind != LP_ORDER_NONE) {
+        if (order->kind == LP_ORDER_MARK)
+            lp_steering_mark(&collector->steering, order->text);
+        else
+            set_pause_reason(collector, LP_PAUSED_BY_USER, order->kind == LP_ORDER_PAUSE);
+        if (collector->catalog->processes.count > 1)
+            flush(collector); /* the caller's next step may be to read it */
+    }
+    lp_station_answer(collector->station, order, relation, collector->pause_reasons);
+}
+
 /* Returns how many records it read. */
 static uint64_t make_round(struct lp_collector *collector) {
     struct lp_clock *clock = &collector->collection.clock;
     lp_clock_adjust(clock);
     measure_if_due(collector);
-    bool has_new_pause = atomic_exchange(&collector->has_new_pause, false);
     /* The clock first: whatever led to a record older than this was published before, and is seen below. */
     uint64_t watermark = lp_clock_now(clock);
     lp_tree_adopt(&collector->tree);
     uint64_t records = lp_tree_drain(&collector->tree, watermark);
-    if (has_new_pause)
-        lp_tree_note_pause(&collector->tree);
+    lp_steering_keep_up(&collector->steering, records);
+    set_pause_reason(collector, LP_PAUSED_FOR_VIEWER, collector->awaits_viewer);
+    for (struct lp_control_order order; lp_station_next_order(collector->station, &order);)
+        obey(collector, &order);
 
     for (struct lp_process_end end; lp_station_next_end(collector->station, &end);)
         take_end(collector, end);
@@ -251,11 +290,12 @@ void lp_collector_run(struct lp_collector *collector) {
     finish(collector);
 }
 
-void lp_collector_pause(struct lp_collector *collector, bool is_paused) {
-    collector->collection.is_paused = is_paused;
-    collector->collection.has_paused |= is_paused;
-    if (!atomic_exchange(&lp_station_arena(collector->station)->is_paused, is_paused) && is_paused)
-        collector->has_new_pause = true;
+void lp_collector_await_viewer(struct lp_collector *collector, bool awaits) {
+    collector->awaits_viewer = awaits;
+    lp_station_ring_doorbell(collector->station);
+    while (awaits != (bool)(collector->pause_reasons & LP_PAUSED_FOR_VIEWER) &&
+           !lp_station_arena(collector->station)->closed)
+        lp_os_sleep(LP_MILLISECOND);
 }
 
 static void await_an_end(struct lp_collector *collector, uint64_t timeout) {

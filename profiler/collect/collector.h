@@ -15,6 +15,7 @@ struct lp_collector_plan {
     struct lp_capture_output *output;
     uint64_t max_size; /* or 0 */
     bool waits_for_children;
+    uint32_t pause_reasons; /* at the start */
     const struct lp_symbol_options *symbols;
     lp_obstacle_finder *find_obstacle;
     struct lp_hook_planner planner;
@@ -40,8 +41,9 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
 /* Returns once the capture is finished. The catalog's frames are then all resolved. */
 void lp_collector_run(struct lp_collector *collector);
 
-/* Any thread may call this. */
-void lp_collector_pause(struct lp_collector *collector, bool is_paused);
+/* Gives or takes away LP_PAUSED_FOR_VIEWER, and returns once that is in effect or the recording is over.
+ * Context: any thread but the collector's, and one at a time. */
+void lp_collector_await_viewer(struct lp_collector *collector, bool awaits);
 
 /* Whether the user has asked limpet to wait no longer. It sleeps for a moment if not. pre: the program has ended. */
 bool lp_collector_is_dismissed(struct lp_collector *collector);

@@ -25,7 +25,7 @@ struct lp_collection {
     struct lp_hook_table hooks;
     struct lp_map lock_of_identity;
     uint32_t deadlock_count;
-    _Atomic bool is_paused, has_paused;                /* any thread may set them */
+    bool is_paused, has_paused;
     uint64_t record[LP_CHUNK_SIZE / sizeof(uint64_t)]; /* the one being read */
 };
 

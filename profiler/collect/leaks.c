@@ -106,7 +106,7 @@ static bool is_clean_without_scan(const struct lp_image *image, const struct lp_
     for (size_t i = 0; i < blocks->page_capacity; i++)
         if (blocks->pages[i].count > 0)
             return false;
-    return process->has_heap && !process->has_gaps && process->ending != LP_ENDING_STILL_RUNNING &&
+    return process->has_heap && !has_unrecorded_blocks(image) && process->ending != LP_ENDING_STILL_RUNNING &&
            process->scan != LP_SCAN_MISSED_FREES && !has_lost_events(image);
 }
 

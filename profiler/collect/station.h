@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os.h"
+#include "profiler/collect/control.h"
 #include "wire/arena.h"
 #include "wire/settings.h"
 
@@ -20,7 +21,8 @@ enum {
 struct lp_station;
 
 /* Agents can call from now on, and wait until lp_station_open(). A fork may come between the two: the process that
- * does not open the station calls lp_station_leave() in place of lp_station_destroy(). */
+ * does not open the station calls lp_station_leave() in place of lp_station_destroy(). Orders that name that process
+ * still reach the station. */
 struct lp_error *lp_station_create(struct lp_settings settings, struct lp_station **ret);
 void lp_station_leave(struct lp_station *station);
 void lp_station_destroy(struct lp_station *station);
@@ -34,7 +36,7 @@ const struct lp_settings *lp_station_settings(const struct lp_station *station);
 /* Starts answering. Agents take the calling thread's death for the collector's. */
 struct lp_error *lp_station_open(struct lp_station *station);
 
-/* Turns every agent passive. */
+/* Turns every agent passive, and takes no more orders. */
 void lp_station_close(struct lp_station *station);
 
 struct lp_arena *lp_station_arena(const struct lp_station *station);
@@ -47,6 +49,9 @@ void lp_station_free_slot(struct lp_station *station, uint32_t index);
 
 /* Sleeps until the doorbell differs from `seen`, or for `timeout` nanoseconds. */
 void lp_station_sleep(struct lp_station *station, uint32_t seen, uint64_t timeout);
+
+/* Ends that sleep. Context: any thread. */
+void lp_station_ring_doorbell(struct lp_station *station);
 
 /* Wakes the thread that waits for a word of the shared memory to change. */
 void lp_station_wake(_Atomic uint32_t *word);
@@ -83,6 +88,23 @@ void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd)
 
 /* False when no more ends have come. */
 bool lp_station_next_end(struct lp_station *station, struct lp_process_end *ret);
+
+/* From lp_control(). */
+struct lp_control_order {
+    enum lp_order_kind kind;
+    uint32_t pid;
+    bool is_from_inside; /* another pid namespace, whose number that is */
+    char text[LP_MARK_SIZE_MAX + 1];
+    int caller;
+};
+
+/* False when no more have come. Each must be answered. */
+bool lp_station_next_order(struct lp_station *station, struct lp_control_order *ret);
+void lp_station_answer(const struct lp_station *station, const struct lp_control_order *order,
+                       enum lp_relation relation, uint32_t pause_reasons);
+
+/* Whether this is the process that created the station, or the one that has opened it. */
+bool lp_station_is_run_by(const struct lp_station *station, uint32_t pid);
 
 /* 0 if unknown. */
 uint32_t lp_process_parent(uint32_t pid);

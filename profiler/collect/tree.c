@@ -236,13 +236,6 @@ void lp_tree_measure(struct lp_tree *tree, bool even_if_idle) {
         lp_image_measure(*image, even_if_idle);
 }
 
-void lp_tree_note_pause(struct lp_tree *tree) {
-    LP_VECTOR_EACH (image, &tree->images) {
-        lp_outlet_switch(&tree->collection->outlet, (*image)->process);
-        lp_image_emit(*image, (*image)->lanes.items[0], (struct lp_event){.kind = LP_EVENT_PAUSE});
-    }
-}
-
 void lp_tree_finish(struct lp_tree *tree) {
     lp_tree_adopt(tree);
     lp_tree_measure(tree, false);

@@ -28,7 +28,5 @@ void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end);
 /* Reads the CPU time and the RSS of each process. The next drain reports them. */
 void lp_tree_measure(struct lp_tree *tree, bool even_if_idle);
 
-void lp_tree_note_pause(struct lp_tree *tree);
-
 /* Ends the images that are left as still running, and releases the tree. */
 void lp_tree_finish(struct lp_tree *tree);

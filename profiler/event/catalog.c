@@ -45,6 +45,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->deadlocks);
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
+    LP_VECTOR_DEINIT(&catalog->marks);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);
     LP_VECTOR_DEINIT(&catalog->called_zones);
     LP_VECTOR_DEINIT(&catalog->changed_processes);
@@ -91,6 +92,26 @@ void lp_catalog_warn(struct lp_catalog *catalog, uint32_t process, const char *c
         LP_VECTOR_PUSH(&catalog->warnings, {lp_strdup(code), text, process});
     else
         free(text);
+}
+
+static void add_pause(struct lp_pauses *pauses, uint64_t start, uint64_t end) {
+    if (start < end)
+        *pauses = (struct lp_pauses){pauses->count + 1, pauses->time + (end - start)};
+}
+
+struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to) {
+    struct lp_pauses pauses = {0};
+    uint64_t start = UINT64_MAX;
+    LP_VECTOR_EACH (mark, &catalog->marks) {
+        if (mark->kind == LP_MARK_PAUSE) {
+            start = LP_MAX(mark->time, from);
+        } else if (mark->kind == LP_MARK_RESUME) {
+            add_pause(&pauses, start, LP_MIN(mark->time, to));
+            start = UINT64_MAX;
+        }
+    }
+    add_pause(&pauses, start, to);
+    return pauses;
 }
 
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {

@@ -139,6 +139,21 @@ struct lp_deadlock_step {
     uint32_t holder, holder_site;
 };
 
+/* Stored in captures, so the order is fixed. */
+enum lp_mark_kind {
+    LP_MARK_TEXT,
+    LP_MARK_PAUSE,
+    LP_MARK_RESUME,
+    LP_MARK_KIND_COUNT
+};
+
+/* A moment at which the recording was steered. It is in the catalog before any later event is given out. */
+struct lp_mark {
+    uint64_t time;
+    enum lp_mark_kind kind;
+    uint32_t text; /* a string */
+};
+
 struct lp_warning {
     char *code, *message;
     uint32_t process; /* the first that it applied to, or 0 */
@@ -190,6 +205,7 @@ struct lp_catalog {
     LP_VECTOR(struct lp_deadlock_step) deadlocks;
     LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;
+    LP_VECTOR(struct lp_mark) marks; /* in order of time */
 
     /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */
     LP_VECTOR(uint32_t) resolved_frames, called_zones, changed_processes, changed_threads;
@@ -217,6 +233,17 @@ void lp_catalog_drop_inlined(struct lp_catalog *catalog);
 /* A message that was given before is not repeated. */
 LP_PRINTF(4, 5)
 void lp_catalog_warn(struct lp_catalog *catalog, uint32_t process, const char *code, const char *format, ...);
+
+struct lp_pauses {
+    uint64_t count, time;
+};
+
+/* The pauses that reach into the time after `from` and up to `to`, and how much of that they take. */
+struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to);
+
+static inline bool lp_catalog_has_pause(const struct lp_catalog *catalog) {
+    return lp_pauses_between(catalog, 0, UINT64_MAX).count > 0;
+}
 
 /* The file name of the process's program; "?" if that is unknown. */
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process);

@@ -60,6 +60,9 @@ enum lp_event_kind {
      * of the first of those plus one. */
     LP_EVENT_LEAK,
 
+    LP_EVENT_RESUME,
+    LP_EVENT_MARK, /* the subject is a string */
+
     LP_EVENT_KIND_COUNT
 };
 

@@ -118,8 +118,7 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     if (process->has_heap) {
         struct json_object *heap = lp_json_add_object(entry, "heap");
         set_heap_costs(heap, costs);
-        /* A capture can be cut between the news of a scan and its findings. */
-        bool is_whole = report->catalog->recording.state == LP_RECORDING_COMPLETE;
+        bool is_whole = lp_profile_has_whole_scans(report->profile);
         set_leaks(heap, costs, costs->of[LP_METRIC_LEAKED_ALLOCATIONS] || (is_whole && process->scan == LP_SCAN_DONE));
     } else {
         lp_json_set_null(entry, "heap");
@@ -170,6 +169,7 @@ void lp_report_json(struct lp_report *report) {
     lp_json_set_count(document, "lost_events", recording->lost_events);
     lp_json_set_count(document, "lost_samples", recording->lost_samples);
     lp_json_set_seconds(document, "seconds", recording->duration);
+    lp_json_add_marks(report, document);
     if (lp_profile_has_heap(report->profile))
         add_heap(report, lp_json_add_object(document, "heap"));
     else

@@ -54,6 +54,9 @@ static inline bool lp_has_room_for_paths(const struct lp_report *report) {
 /* The program's file name and its arguments, quoted where a shell would need it. */
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
 
+/* The first few of the user's marks, in a line; empty if there are none. */
+char *lp_marks_text(const struct lp_catalog *catalog);
+
 /* "exit 0", "SIGSEGV", "exec" and so on. */
 struct lp_shown lp_show_ending(const struct lp_process *process);
 

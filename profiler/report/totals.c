@@ -54,6 +54,20 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
                lp_show_count(population.threads).text, lp_plural(population.threads, "s"));
 }
 
+static void print_pauses(const struct lp_report *report) {
+    struct lp_pauses pauses = lp_profile_pauses(report->profile);
+    if (pauses.count > 0)
+        print_line(report, "Paused", "for %s, in %s pause%s", lp_show_time(pauses.time).text,
+                   lp_show_count(pauses.count).text, lp_plural(pauses.count, "s"));
+}
+
+static void print_marks(const struct lp_report *report) {
+    char *marks = lp_marks_text(report->catalog);
+    if (*marks)
+        print_line(report, "Marks", "%s", marks);
+    free(marks);
+}
+
 static const char *pool_name(const struct lp_report *report, uint32_t pool) {
     return lp_catalog_text(report->catalog, report->catalog->pools.items[pool]);
 }
@@ -84,6 +98,8 @@ static void print_leaks(const struct lp_report *report) {
     if (unscanned)
         print_line(report, "Leaks", "%s; %zu process%s not scanned", found, unscanned,
                    unscanned == 1 ? " was" : "es were");
+    else if (lp_catalog_has_pause(report->catalog))
+        print_line(report, "Leaks", "%s; blocks from a pause are not known", found);
     else if (!lp_profile_has_all_leaks(report->profile))
         print_line(report, "Leaks", "%s; the capture is incomplete", found);
     else
@@ -230,6 +246,9 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
         return;
     }
     print_run(report, first, last);
+    print_pauses(report);
+    if (which & LP_TOTALS_EXTRAS)
+        print_marks(report);
 
     bool has_heap = lp_profile_has_heap(report->profile), has_cpu = lp_profile_has_cpu(report->profile);
     if (!has_heap && which & (LP_TOTALS_HEAP | LP_TOTALS_PEAK))

@@ -9,7 +9,7 @@ import pytest
 
 from harness import Capture
 
-COMMANDS = ["run", "report", "export", "symbolize", "doctor"]
+COMMANDS = ["run", "ctl", "report", "export", "symbolize", "doctor"]
 
 
 def fails(shop, *arguments, status):

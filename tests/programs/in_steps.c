@@ -16,7 +16,7 @@ static void scribble(uint64_t seed) {
     FILE *maps = fopen("/proc/self/maps", "r");
     for (char line[512], *end; fgets(line, sizeof line, maps);) {
         uintptr_t start = strtoul(line, &end, 16), size = strtoul(end + 1, NULL, 16) - start;
-        for (int i = 0; strstr(line, "memfd:limpet") && (size > 65536 || seed % 4 == 0) && i < 3000; i++) {
+        for (int i = 0; strstr(line, "memfd:limpet") && (size > 2 << 20 || seed % 4 == 0) && i < 3000; i++) {
             uint64_t word = seed = seed * 6364136223846793005U + 1442695040888963407U;
             size_t offset = (word >> 40) % (size / 32768) * 32768 * (i % 3 != 0) + (word >> 20) % (i % 2 ? 512 : 32768);
             ((uint64_t *)start)[offset / 8] = word >> (word >> 58);

@@ -1,4 +1,4 @@
-// usage: overheads call|lock|threaded-lock COUNT
+// usage: overheads call|lock|threaded-lock|heap COUNT
 // Does one cheap thing many times, for scripts/bench.
 #include <pthread.h>
 #include <string.h>
@@ -16,6 +16,15 @@ static void *idle(void *unused) {
     return unused;
 }
 
+// Blocks of 16 to 256 bytes, each of which lives for a while.
+static void use_heap(long count) {
+    static void *live[1024];
+    for (long i = 0; i < count; i++) {
+        free(live[i & 1023]);
+        live[i & 1023] = keep(malloc(16 + (size_t)(i * 40 % 241)));
+    }
+}
+
 int main(int argc, char **argv) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_t thread;
@@ -23,6 +32,10 @@ int main(int argc, char **argv) {
     long count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "threaded-lock") == 0)
         pthread_create(&thread, NULL, idle, NULL);
+    if (strcmp(argv[1], "heap") == 0) {
+        use_heap(count);
+        return 0;
+    }
     if (strcmp(argv[1], "call") == 0) {
         for (long i = 0; i < count; i++)
             sink = hooked(i);

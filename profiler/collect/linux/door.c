@@ -8,6 +8,7 @@
 
 #include "base/os.h"
 #include "base/units.h"
+#include "profiler/collect/linux/control_message.h"
 
 enum {
     STRANGERS_MAX = 256
@@ -74,12 +75,16 @@ static struct ucred peer_of(int caller) {
     return peer;
 }
 
-static void hang_up(struct lp_door *door, int caller) {
+static void forget(struct lp_door *door, int caller) {
     size_t kept = 0;
     LP_VECTOR_EACH (stranger, &door->strangers)
         if (*stranger != caller)
             door->strangers.items[kept++] = *stranger;
     door->strangers.count = kept;
+}
+
+static void hang_up(struct lp_door *door, int caller) {
+    forget(door, caller);
     close(caller);
 }
 
@@ -127,17 +132,39 @@ static void send_welcome(const struct lp_door *door, int caller, const struct lp
     sendmsg(caller, &message, MSG_NOSIGNAL);
 }
 
-void lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd) {
+static bool take_order(struct lp_door *door, int caller, const struct lp_control_message *message,
+                       struct lp_control_order *ret) {
+    struct ucred peer = peer_of(caller);
+    if (message->version != LP_WIRE_VERSION || message->kind >= LP_ORDER_KIND_COUNT ||
+        (peer.uid != geteuid() && peer.uid != 0))
+        return false;
+    *ret = (struct lp_control_order){message->kind, message->pid, message->sender_pid != (uint32_t)peer.pid,
+                                     .caller = caller};
+    memcpy(ret->text, message->text, LP_MARK_SIZE_MAX);
+    epoll_ctl(door->poll_fd, EPOLL_CTL_DEL, caller, NULL);
+    forget(door, caller);
+    return true;
+}
+
+bool lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd,
+                    struct lp_control_order *ret) {
     struct epoll_event event;
     if (epoll_wait(door->poll_fd, &event, 1, 0) != 1)
-        return;
+        return false;
     int fd = event.data.fd;
     if (fd == door->listeners[0] || fd == door->listeners[1]) {
         let_in(door, fd);
-        return;
+        return false;
     }
-    struct lp_hello hello;
-    if (recv(fd, &hello, sizeof hello, 0) == sizeof hello && knocks_rightly(door, fd, &hello))
+    union {
+        struct lp_hello hello;
+        struct lp_control_message order;
+    } message;
+    ssize_t size = recv(fd, &message, sizeof message, 0);
+    if (size == sizeof message.order && take_order(door, fd, &message.order, ret))
+        return true;
+    if (size == sizeof message.hello && knocks_rightly(door, fd, &message.hello))
         send_welcome(door, fd, settings, arena_fd);
     hang_up(door, fd);
+    return false;
 }

@@ -1,8 +1,9 @@
-/* Answers agents' hellos (wire/linux/handshake.h). Context: one thread at a time. */
+/* Answers agents' hellos (wire/linux/handshake.h), and receives orders. Context: one thread at a time. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "profiler/collect/station.h"
 #include "wire/linux/handshake.h"
 
 struct lp_door {
@@ -22,5 +23,6 @@ void lp_door_deinit(struct lp_door *door);
 /* Removes the socket's path. */
 void lp_door_unlink(const struct lp_door *door);
 
-/* Does not block. */
-void lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd);
+/* Does not block. True if an order has come, whose caller is then no longer the door's. */
+bool lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd,
+                    struct lp_control_order *ret);

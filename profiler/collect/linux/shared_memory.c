@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "profiler/collect/linux/control_message.h"
 #include "profiler/collect/linux/station_parts.h"
 
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof((struct lp_arena *)0)->collector_lock, "no room for the lock");
@@ -25,14 +26,28 @@ static uint32_t affordable_slots(void) {
     return (uint32_t)LP_MIN(slots, LP_SLOTS_MAX);
 }
 
-struct lp_error *lp_shared_memory_init(struct lp_shared_memory *memory) {
+static int create_file(const struct lp_address *address) {
+    char name[sizeof LP_ARENA_NAME_PREFIX + sizeof address->name] = LP_ARENA_NAME_PREFIX;
+    memcpy(name + strlen(LP_ARENA_NAME_PREFIX), address->name, sizeof address->name);
+    return memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
+void lp_shared_memory_leave_signpost(const struct lp_address *address) {
+    int fd = create_file(address);
+    if (fd < 0)
+        return;
+    (void)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+    close(fd);
+}
+
+struct lp_error *lp_shared_memory_init(struct lp_shared_memory *memory, const struct lp_address *address) {
     *memory = (struct lp_shared_memory){.slot_count = affordable_slots()};
     if (memory->slot_count == 0)
         return lp_errorf(
             "the limit on file size or address space leaves no room for %s of shared memory; raise it with ulimit",
             lp_show_bytes(lp_slot_offset(1)).text);
     uint64_t size = lp_slot_offset(memory->slot_count);
-    memory->fd = memfd_create("limpet", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    memory->fd = create_file(address);
     /* Sealed, so that no agent can shrink it under the others. */
     if (memory->fd >= 0 && ftruncate(memory->fd, (off_t)size) == 0 &&
         fcntl(memory->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
@@ -71,6 +86,10 @@ void lp_station_wake(_Atomic uint32_t *word) {
 void lp_shared_memory_ring_doorbell(struct lp_shared_memory *memory) {
     memory->arena->doorbell++;
     lp_station_wake(&memory->arena->doorbell);
+}
+
+void lp_station_ring_doorbell(struct lp_station *station) {
+    lp_shared_memory_ring_doorbell(&station->memory);
 }
 
 struct lp_arena *lp_station_arena(const struct lp_station *station) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "wire/arena.h"
+#include "wire/linux/handshake.h"
 
 struct lp_shared_memory {
     int fd;
@@ -12,8 +13,11 @@ struct lp_shared_memory {
 };
 
 /* Makes as many slots as the limits on address space and file size allow. Needs no deinit if it fails. */
-struct lp_error *lp_shared_memory_init(struct lp_shared_memory *memory);
+struct lp_error *lp_shared_memory_init(struct lp_shared_memory *memory, const struct lp_address *address);
 void lp_shared_memory_deinit(struct lp_shared_memory *memory);
+
+/* Maps an empty file of the arena's name for good, which leads to the collector and holds none of its memory. */
+void lp_shared_memory_leave_signpost(const struct lp_address *address);
 
 /* Takes the lock by which agents notice the calling thread's death. */
 void lp_shared_memory_hold(struct lp_shared_memory *memory);

@@ -21,8 +21,10 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     if (lp_os_descriptor_limit() < LP_DESCRIPTORS_MIN)
         return lp_errorf("the collector needs %d open files; raise the limit with ulimit -n", LP_DESCRIPTORS_MIN);
     struct lp_station *station = LP_NEW(struct lp_station);
-    struct lp_error *error = lp_shared_memory_init(&station->memory);
-    if (error) {
+    struct lp_error *error = lp_door_init(&station->door);
+    if (error || (error = lp_shared_memory_init(&station->memory, &station->door.address))) {
+        lp_door_unlink(&station->door);
+        lp_door_deinit(&station->door);
         free(station);
         return error;
     }
@@ -32,9 +34,9 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     if (settings.sample_period && settings.timer != LP_TIMER_POSIX && !lp_perf_is_safe_to_try())
         station->settings.timer = LP_TIMER_POSIX;
     station->stop_fd = station->warm_perf_fd = -1;
-
-    error = lp_door_init(&station->door);
-    if (!lp_watch_init(&station->watch) && !error)
+    station->starter_pid = (uint32_t)getpid();
+    lp_orders_init(&station->orders);
+    if (!lp_watch_init(&station->watch))
         error = lp_errorf("cannot watch processes: %s", strerror(errno));
     if (error)
         lp_station_destroy(station);
@@ -43,11 +45,17 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     return error;
 }
 
-void lp_station_leave(struct lp_station *station) {
+static void release(struct lp_station *station) {
+    lp_orders_deinit(&station->orders);
     lp_door_deinit(&station->door);
     lp_watch_deinit(&station->watch);
     lp_shared_memory_deinit(&station->memory);
     free(station);
+}
+
+void lp_station_leave(struct lp_station *station) {
+    lp_shared_memory_leave_signpost(&station->door.address);
+    release(station);
 }
 
 void lp_station_destroy(struct lp_station *station) {
@@ -61,7 +69,7 @@ void lp_station_destroy(struct lp_station *station) {
     if (station->warm_perf_fd >= 0)
         close(station->warm_perf_fd);
     lp_door_unlink(&station->door);
-    lp_station_leave(station);
+    release(station);
 }
 
 const char *lp_station_address(const struct lp_station *station) {
@@ -70,6 +78,14 @@ const char *lp_station_address(const struct lp_station *station) {
 
 const struct lp_settings *lp_station_settings(const struct lp_station *station) {
     return &station->settings;
+}
+
+static void answer_door(struct lp_station *station) {
+    struct lp_control_order order;
+    if (!lp_door_answer(&station->door, &station->settings, station->memory.fd, &order))
+        return;
+    lp_orders_add(&station->orders, &order);
+    lp_station_ring_doorbell(station);
 }
 
 static void *attend(void *argument) {
@@ -91,7 +107,7 @@ static void *attend(void *argument) {
     while (!polled[STOP].revents) {
         int ready = poll(polled, LP_COUNT(polled), LOOK_AROUND_MS);
         if (ready > 0 && polled[DOOR].revents)
-            lp_door_answer(&station->door, &station->settings, station->memory.fd);
+            answer_door(station);
         if ((ready == 0 || polled[WATCH].revents) && lp_watch_check(&station->watch))
             lp_shared_memory_ring_doorbell(&station->memory);
     }
@@ -103,9 +119,12 @@ struct lp_error *lp_station_open(struct lp_station *station) {
     station->stop_fd = eventfd(0, EFD_CLOEXEC);
     int error = station->stop_fd < 0 ? errno : pthread_create(&station->thread, NULL, attend, station);
     station->is_open = error == 0;
+    if (error)
+        lp_station_close(station);
     return error ? lp_errorf("cannot start the collector's thread: %s", strerror(error)) : NULL;
 }
 
 void lp_station_close(struct lp_station *station) {
     station->memory.arena->closed = true;
+    lp_orders_refuse(&station->orders);
 }

@@ -36,6 +36,11 @@ static void take_rare(struct lp_tracy_replay *replay, const struct lp_event *eve
     } else if (event->kind == LP_EVENT_PAUSE) {
         lp_tracy_send_message(replay, lp_tracy_thread(replay, event->thread), "the recording pauses");
         lp_tracy_interrupt_frames(replay);
+    } else if (event->kind == LP_EVENT_RESUME) {
+        lp_tracy_send_message(replay, lp_tracy_thread(replay, event->thread), "the recording resumes");
+    } else if (event->kind == LP_EVENT_MARK && *lp_catalog_text(&replay->catalog, event->subject)) {
+        lp_tracy_send_message(replay, lp_tracy_thread(replay, event->thread),
+                              lp_catalog_text(&replay->catalog, event->subject));
     } else if (event->kind == LP_EVENT_FRAME) {
         lp_tracy_mark_frame(replay);
     }
