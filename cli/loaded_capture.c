@@ -4,6 +4,7 @@
 
 #include "cli/selection_options.h"
 #include "cli/symbol_options.h"
+#include "profiler/analysis/clipper.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
 #include "profiler/symbols/resolver.h"
@@ -46,9 +47,12 @@ struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, cons
     const struct lp_option_group groups[] = {own_options,
                                              {HEAP_OPTIONS, capture},
                                              {lp_selection_option_table, &capture->selection},
+                                             {lp_period_option_table, &capture->selection.period},
                                              {lp_symbol_option_table, &capture->symbols},
                                              {0}};
     struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
+    if (!error)
+        error = lp_period_check(&capture->selection.period);
     return error || capture->arguments.helped ? error : lp_expect_one_capture(&capture->arguments, syntax);
 }
 
@@ -80,13 +84,17 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     if (error)
         return error;
     struct lp_outlet outlet = {0};
-    lp_outlet_add_sink(&outlet, &capture->profile.sink);
+    struct lp_period *period = &capture->selection.period;
+    struct lp_clipper clipper;
+    lp_clipper_init(&clipper, &capture->profile, period);
+    lp_outlet_add_sink(&outlet, lp_period_is_all(period) ? &capture->profile.sink : &clipper.sink);
     error = lp_capture_read(fd, path, &capture->catalog, &outlet);
     close(fd);
-    if (error)
+    if (error || (error = lp_period_settle(period, &capture->catalog, path)))
         return error;
     if (!lp_selection_is_all(&capture->selection) && lp_profile_population(&capture->profile).processes == 0)
-        return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
+        return lp_errorf("no process in %s matches%s; 'limpet report --view processes' lists them", path,
+                         lp_period_is_all(period) ? "" : " in that range");
     lp_resolve_missing(&capture->catalog, symbols);
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);

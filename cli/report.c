@@ -11,6 +11,7 @@ static const struct lp_syntax SYNTAX = {
                "cpu, zones, locks, frames, marks and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
+                "limpet report --from warm --to 10min server.limpet\n"
                 "limpet report --json --process 'cc1*' build.limpet",
 };
 

@@ -27,3 +27,17 @@ const struct lp_option lp_selection_option_table[] = {
     {"pid", 0, "PID", "Only this process; may be repeated", take_pid},
     {0},
 };
+
+struct lp_error *lp_take_from(void *settings, const char *value) {
+    return lp_moment_parse(value, &((struct lp_period *)settings)->from);
+}
+
+struct lp_error *lp_take_to(void *settings, const char *value) {
+    return lp_moment_parse(value, &((struct lp_period *)settings)->to);
+}
+
+const struct lp_option lp_period_option_table[] = {
+    {"from", 0, "TIME|MARK", "Only what came after this", lp_take_from},
+    {"to", 0, "TIME|MARK", "Only up to this", lp_take_to},
+    {0},
+};

@@ -35,20 +35,9 @@ static struct lp_feed_options *feed_of(void *settings) {
     return &((struct job *)settings)->viewers.feed;
 }
 
-static struct lp_error *take_time(const char *value, uint64_t *ret) {
-    return lp_parse_time(value, ret) ? NULL : lp_errorf("expected a time with its unit, such as 250ms or 10s");
-}
-
-static struct lp_error *take_from(void *settings, const char *value) {
-    return take_time(value, &feed_of(settings)->from);
-}
-
-static struct lp_error *take_to(void *settings, const char *value) {
-    return take_time(value, &feed_of(settings)->to);
-}
-
 static struct lp_error *take_min_lifetime(void *settings, const char *value) {
-    return take_time(value, &feed_of(settings)->min_lifetime);
+    bool is_time = lp_parse_time(value, &feed_of(settings)->min_lifetime);
+    return is_time ? NULL : lp_errorf("expected a time with its unit, such as 250ms or 10s");
 }
 
 static struct lp_error *take_min_size(void *settings, const char *value) {
@@ -63,8 +52,6 @@ static struct lp_error *take_once(void *settings, const char *value) {
 
 static const struct lp_option OPTIONS[] = {
     {"wait-viewer", 0, NULL, "End as soon as a viewer has everything", take_once},
-    {"from", 0, "TIME", "Leave out what ended before this", take_from},
-    {"to", 0, "TIME", "End the replay here", take_to},
     {"min-size", 0, "SIZE", "Leave out smaller blocks", take_min_size},
     {"min-lifetime", 0, "TIME", "Leave out blocks that were freed sooner", take_min_lifetime},
     {0},
@@ -89,14 +76,26 @@ static struct lp_error *check_choices(const struct lp_feed_options *feed, const 
     return NULL;
 }
 
+/* A time may lie ahead of a capture that is still growing, but a mark must be there. */
+static struct lp_error *choose_times(struct lp_feed_options *feed, const struct lp_catalog *catalog, const char *path) {
+    struct lp_period *period = &feed->selection.period;
+    struct lp_error *error = period->from.mark || period->to.mark ? lp_period_settle(period, catalog, path) : NULL;
+    feed->from = period->from.time;
+    feed->to = lp_period_limit(period);
+    return error;
+}
+
 /* So that a mistake shows now, and not when a viewer has come. */
-static struct lp_error *check_capture(const struct lp_feed_options *feed, int fd, const char *path) {
+static struct lp_error *check_capture(struct lp_feed_options *feed, int fd, const char *path) {
     struct lp_catalog catalog;
     struct lp_follower *follower;
     lp_catalog_init(&catalog);
     struct lp_outlet outlet = {0};
     struct lp_error *error = lp_follower_create(fd, path, feed->symbols, &catalog, &outlet, &follower);
-    if (!error && !lp_follower_look_ahead(follower))
+    bool is_growing = !error && lp_follower_look_ahead(follower);
+    if (!error)
+        error = choose_times(feed, &catalog, path);
+    if (!error && !is_growing)
         error = check_choices(feed, &catalog, path);
     for (size_t i = 0; !error && i < catalog.warnings.count; i++)
         if (!catalog.warnings.items[i].process)
@@ -115,7 +114,7 @@ static void interrupt(int number) {
     is_interrupted = number;
 }
 
-static struct lp_error *serve(const struct job *job, const char *path) {
+static struct lp_error *serve(struct job *job, const char *path) {
     int fd;
     struct lp_server *server = NULL;
     if (lp_capture_path_is_stream(path))
@@ -141,9 +140,8 @@ static struct lp_error *serve(const struct job *job, const char *path) {
 static struct lp_error *check_call(const struct job *job, const struct lp_arguments *arguments) {
     if (!job->viewers.serves_tracy)
         return lp_errorf("no viewer to serve; choose one, as in 'limpet serve --tracy app.limpet'");
-    if (job->viewers.feed.to <= job->viewers.feed.from)
-        return lp_errorf("--to must be later than --from");
-    return lp_expect_one_capture(arguments, &SYNTAX);
+    struct lp_error *error = lp_period_check(&job->viewers.feed.selection.period);
+    return error ? error : lp_expect_one_capture(arguments, &SYNTAX);
 }
 
 int lp_command_serve(char **argv) {
@@ -152,6 +150,7 @@ int lp_command_serve(char **argv) {
     lp_viewer_options_init(&job.viewers, &job.symbols);
     const struct lp_option_group groups[] = {{lp_viewer_option_table, &job.viewers},
                                              {OPTIONS, &job},
+                                             {lp_period_option_table, &job.viewers.feed.selection.period},
                                              {lp_selection_option_table, &job.viewers.feed.selection},
                                              {lp_symbol_option_table, &job.symbols},
                                              {0}};

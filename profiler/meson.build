@@ -4,12 +4,14 @@ profiler = declare_dependency(
   link_with: static_library(
     'profiler',
     files(
+      'analysis/clipper.c',
       'analysis/diff.c',
       'analysis/durations.c',
       'analysis/leaks.c',
       'analysis/ledger.c',
       'analysis/lock_profile.c',
       'analysis/pairing.c',
+      'analysis/period.c',
       'analysis/profile.c',
       'analysis/ranking.c',
       'analysis/roles.c',

@@ -38,7 +38,7 @@ static inline uint64_t lp_tally_bytes_at_peak(const struct lp_heap_tally *heap, 
     return tally->peak_number == heap->peak_number ? tally->bytes_at_peak : tally->live_bytes;
 }
 
-/* The three functions after this one take what it returns. */
+/* The functions that change a tally take what it returns. */
 static inline struct lp_tally *lp_tally_to_change(struct lp_heap_tally *heap, uint32_t place) {
     struct lp_tally *tally = &heap->tallies.items[place];
     tally->bytes_at_peak = lp_tally_bytes_at_peak(heap, tally);
@@ -52,16 +52,20 @@ static inline void lp_tally_block(struct lp_heap_tally *heap, struct lp_tally *t
     heap->live_bytes += event->amount;
 }
 
+static inline void lp_tally_note_peak(struct lp_heap_tally *heap, uint64_t time) {
+    if (heap->live_bytes > heap->peak_bytes) {
+        heap->peak_bytes = heap->live_bytes;
+        heap->peak_time = time;
+        heap->peak_number++;
+    }
+}
+
 static inline void lp_tally_allocation(struct lp_heap_tally *heap, struct lp_tally *tally,
                                        const struct lp_event *event) {
     tally->allocations++;
     tally->bytes += event->amount;
     lp_tally_block(heap, tally, event);
-    if (heap->live_bytes > heap->peak_bytes) {
-        heap->peak_bytes = heap->live_bytes;
-        heap->peak_time = event->time;
-        heap->peak_number++;
-    }
+    lp_tally_note_peak(heap, event->time);
 }
 
 static inline void lp_tally_free(struct lp_heap_tally *heap, struct lp_tally *tally, const struct lp_event *event) {

@@ -185,6 +185,24 @@ void lp_profile_deinit(struct lp_profile *profile) {
     lp_map_deinit(&profile->place_of_stack);
 }
 
+void lp_profile_begin_period(struct lp_profile *profile, uint32_t process) {
+    struct lp_heap_tally *heap = meet(profile, process);
+    if (heap)
+        lp_tally_note_peak(heap, profile->selection->period.from.time);
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
+        if (profile->pools[pool])
+            lp_profile_begin_period(profile->pools[pool], process);
+}
+
+void lp_profile_leave_out(struct lp_profile *profile, uint32_t process) {
+    meet(profile, process);
+    meet_pools(profile);
+    profile->processes.items[process].is_selected = false;
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
+        if (profile->pools[pool])
+            lp_profile_leave_out(profile->pools[pool], process);
+}
+
 void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions) {
     profile->suppressions = suppressions;
     LP_VECTOR_EACH (leak, &profile->leaks.list) {
@@ -208,7 +226,9 @@ size_t lp_profile_count_unscanned(const struct lp_profile *profile) {
 }
 
 bool lp_profile_has_whole_scans(const struct lp_profile *profile) {
-    return profile->catalog->recording.state == LP_RECORDING_COMPLETE && !lp_catalog_has_pause(profile->catalog);
+    const struct lp_recording *recording = &profile->catalog->recording;
+    return recording->state == LP_RECORDING_COMPLETE && !lp_catalog_has_pause(profile->catalog) &&
+           lp_period_limit(&profile->selection->period) >= recording->duration;
 }
 
 bool lp_profile_has_all_leaks(const struct lp_profile *profile) {

@@ -90,6 +90,12 @@ void lp_profile_init(struct lp_profile *profile, const struct lp_catalog *catalo
                      const struct lp_selection *selection);
 void lp_profile_deinit(struct lp_profile *profile);
 
+/* For a clipper: the blocks that the process has been given so far are those that were live as the period began. */
+void lp_profile_begin_period(struct lp_profile *profile, uint32_t process);
+
+/* For a clipper: the process, which has been given nothing but remainders and frees, did not run in the period. */
+void lp_profile_leave_out(struct lp_profile *profile, uint32_t process);
+
 /* Adds up the leaks that are not excused. Borrows the suppressions, which may be NULL. pre: the frames are resolved. */
 void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions);
 
@@ -97,7 +103,7 @@ void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *
 size_t lp_profile_count_unscanned(const struct lp_profile *profile);
 
 /* Whether the scans that were made count in full. A capture can be cut between the news of a scan and its findings,
- * and a scan knows no block from a pause. */
+ * a period can end before them, and a scan knows no block from a pause. */
 bool lp_profile_has_whole_scans(const struct lp_profile *profile);
 
 /* Whether each was scanned, and the scans are whole. Only then does a total of zero mean that nothing leaked. */
@@ -122,7 +128,8 @@ static inline bool lp_profile_has_thread(const struct lp_profile *profile, uint3
 }
 
 static inline struct lp_pauses lp_profile_pauses(const struct lp_profile *profile) {
-    return lp_pauses_between(profile->catalog, 0, profile->catalog->recording.duration);
+    const struct lp_period *period = &profile->selection->period;
+    return lp_pauses_between(profile->catalog, period->from.time, lp_period_end(period, profile->catalog));
 }
 
 struct lp_population {

@@ -64,10 +64,16 @@ static void count_place(struct grouper *grouper, const struct lp_site *place, co
     }
 }
 
+/* In a period, a stack may hold blocks and have allocated none. */
+static bool is_of_heap(const struct lp_costs *costs) {
+    return costs->of[LP_METRIC_ALLOCATIONS] || costs->of[LP_METRIC_PEAK_BYTES] ||
+           costs->of[LP_METRIC_UNFREED_ALLOCATIONS];
+}
+
 static void count_stack(struct grouper *grouper, const struct lp_stack_costs *entry, size_t number) {
     struct lp_sites *sites = &grouper->ranker->sites;
     bool by_site = grouper->grouping == LP_BY_SITE;
-    if (entry->costs.of[by_site ? LP_METRIC_ALLOCATIONS : grouper->metric] == 0)
+    if (by_site ? !is_of_heap(&entry->costs) : entry->costs.of[grouper->metric] == 0)
         return;
     struct lp_site place =
         by_site ? lp_sites_find(sites, entry->stack) : lp_innermost_site(sites->catalog, entry->stack);

@@ -1,12 +1,13 @@
-/* Which processes a command looks at. A zeroed one selects all. Ownership: borrows the globs. */
+/* Which processes a command looks at, and when. A zeroed one selects all. Ownership: borrows the globs. */
 #pragma once
 
-#include "profiler/event/catalog.h"
+#include "profiler/analysis/period.h"
 
 struct lp_selection {
     /* A glob matches a program's file name, or its path as it was started. */
     LP_VECTOR(const char *) included, excluded;
     LP_VECTOR(uint32_t) pids;
+    struct lp_period period; /* the functions below are about the processes alone */
 };
 
 enum lp_mention {

@@ -33,6 +33,9 @@ int lp_capture_output_reopen(const struct lp_capture_output *output);
 
 bool lp_capture_file_is_being_written(int fd);
 
+/* 0 if it is unknown. */
+uint64_t lp_capture_file_size(int fd);
+
 /* Lets readers in. False if it is not a file that can be read again, such as a pipe. */
 bool lp_capture_output_unlock(const struct lp_capture_output *output);
 

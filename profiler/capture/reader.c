@@ -13,9 +13,12 @@ struct replay {
     struct lp_catalog *catalog;
     struct lp_event_decoder *decoder;
     bool has_begun, is_being_written;
+    uint64_t size; /* when the reading began: to go on could mean to chase the collector for ever */
 };
 
 static enum lp_block_result read_block(struct replay *replay) {
+    if (replay->is_being_written && replay->blocks.next_offset >= replay->size)
+        return LP_BLOCK_END;
     uint32_t kind;
     struct lp_cursor content;
     enum lp_block_result result = lp_block_read(&replay->blocks, &kind, &content);
@@ -28,8 +31,10 @@ static enum lp_block_result read_block(struct replay *replay) {
     /* Children that are waited for may run for ever. */
     const struct lp_recording *recording = &replay->catalog->recording;
     uint64_t patience = recording->waits_for_children ? LP_SECOND : UINT64_MAX;
-    if (!replay->has_begun)
+    if (!replay->has_begun) {
         replay->is_being_written = !lp_capture_file_await(replay->blocks.fd, recording->root_pid, patience);
+        replay->size = lp_capture_file_size(replay->blocks.fd);
+    }
     replay->has_begun = true;
     return LP_BLOCK_READ;
 }

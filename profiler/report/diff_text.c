@@ -37,6 +37,18 @@ static void print_captures(const struct lp_diff_report *report) {
     lp_table_print(&table, &report->page);
 }
 
+static void print_period(const struct lp_diff_report *report, enum lp_side side) {
+    const struct lp_profile *profile = report->diff->profiles[side];
+    const char *name = lp_diff_side_names[side];
+    char *period = lp_period_text(profile);
+    if (*period)
+        say(report, LP_PLAIN, "The %s range is %s", name, period);
+    if (lp_profile_pauses(profile).count > 0)
+        say(report, LP_PLAIN, "The %s side was paused for %s", name,
+            lp_show_time(lp_profile_pauses(profile).time).text);
+    free(period);
+}
+
 static void print_warning(const struct lp_diff_report *report, enum lp_side side, const char *message) {
     lp_page_print(&report->page, LP_ALERT, "warning:");
     say(report, LP_PLAIN, " %s capture: %s", lp_diff_side_names[side], message);
@@ -216,6 +228,8 @@ static void print_lone_zones(const struct lp_diff_report *report) {
 
 void lp_diff_report_text(const struct lp_diff_report *report) {
     print_captures(report);
+    print_period(report, LP_BEFORE);
+    print_period(report, LP_AFTER);
     print_warnings(report, LP_BEFORE);
     print_warnings(report, LP_AFTER);
     print_totals(report);

@@ -169,6 +169,7 @@ void lp_report_json(struct lp_report *report) {
     lp_json_set_count(document, "lost_events", recording->lost_events);
     lp_json_set_count(document, "lost_samples", recording->lost_samples);
     lp_json_set_seconds(document, "seconds", recording->duration);
+    lp_json_set_period(document, report->profile);
     lp_json_add_marks(report, document);
     if (lp_profile_has_heap(report->profile))
         add_heap(report, lp_json_add_object(document, "heap"));

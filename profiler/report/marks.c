@@ -1,4 +1,4 @@
-/* The moments at which a recording was marked, paused and resumed. */
+/* The moments at which a recording was marked, paused and resumed, and the period that a report is about. */
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -35,6 +35,36 @@ char *lp_marks_text(const struct lp_catalog *catalog) {
     return lp_buffer_take_text(&line);
 }
 
+static char *moment_text(const struct lp_moment *moment, uint64_t time) {
+    return moment->mark ? lp_format("'%s' at %s", moment->mark, lp_show_time(time).text)
+                        : lp_strdup(lp_show_time(time).text);
+}
+
+char *lp_period_text(const struct lp_profile *profile) {
+    const struct lp_period *period = &profile->selection->period;
+    if (lp_period_is_all(period))
+        return lp_strdup("");
+    uint64_t start = period->from.time, end = lp_period_end(period, profile->catalog);
+    char *from = start ? moment_text(&period->from, start) : lp_strdup("the start");
+    char *to = end == lp_period_limit(period) ? moment_text(&period->to, end) : lp_strdup("the end");
+    char *text = lp_format("%s, from %s to %s", lp_show_time(end - start).text, from, to);
+    free(from);
+    free(to);
+    return text;
+}
+
+void lp_json_set_period(struct json_object *object, const struct lp_profile *profile) {
+    const struct lp_period *period = &profile->selection->period;
+    lp_json_set_seconds(object, "paused_seconds", lp_profile_pauses(profile).time);
+    if (lp_period_is_all(period)) {
+        lp_json_set_null(object, "range");
+        return;
+    }
+    struct json_object *range = lp_json_add_object(object, "range");
+    lp_json_set_seconds(range, "from_seconds", period->from.time);
+    lp_json_set_seconds(range, "to_seconds", lp_period_end(period, profile->catalog));
+}
+
 void lp_report_marks(struct lp_report *report) {
     const struct lp_catalog *catalog = report->catalog;
     struct lp_table table = {0};
@@ -59,7 +89,6 @@ void lp_report_marks(struct lp_report *report) {
 
 void lp_json_add_marks(const struct lp_report *report, struct json_object *document) {
     const struct lp_catalog *catalog = report->catalog;
-    lp_json_set_seconds(document, "paused_seconds", lp_profile_pauses(report->profile).time);
     struct json_object *list = lp_json_add_array(document, "marks");
     LP_VECTOR_EACH (mark, &catalog->marks) {
         struct json_object *entry = lp_json_append_object(list);

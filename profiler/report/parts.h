@@ -57,6 +57,9 @@ char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
 /* The first few of the user's marks, in a line; empty if there are none. */
 char *lp_marks_text(const struct lp_catalog *catalog);
 
+/* Where the profile's period begins and ends, and its length; empty if it is the whole recording. */
+char *lp_period_text(const struct lp_profile *profile);
+
 /* "exit 0", "SIGSEGV", "exec" and so on. */
 struct lp_shown lp_show_ending(const struct lp_process *process);
 

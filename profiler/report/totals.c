@@ -54,7 +54,15 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
                lp_show_count(population.threads).text, lp_plural(population.threads, "s"));
 }
 
-static void print_pauses(const struct lp_report *report) {
+static bool is_of_whole_run(const struct lp_report *report) {
+    return lp_period_is_all(&report->profile->selection->period);
+}
+
+static void print_period(const struct lp_report *report) {
+    char *period = lp_period_text(report->profile);
+    if (*period)
+        print_line(report, "Range", "%s", period);
+    free(period);
     struct lp_pauses pauses = lp_profile_pauses(report->profile);
     if (pauses.count > 0)
         print_line(report, "Paused", "for %s, in %s pause%s", lp_show_time(pauses.time).text,
@@ -100,6 +108,8 @@ static void print_leaks(const struct lp_report *report) {
                    unscanned == 1 ? " was" : "es were");
     else if (lp_catalog_has_pause(report->catalog))
         print_line(report, "Leaks", "%s; blocks from a pause are not known", found);
+    else if (lp_period_limit(&report->profile->selection->period) < report->catalog->recording.duration)
+        print_line(report, "Leaks", "%s; they are found at exit, and the range ends sooner", found);
     else if (!lp_profile_has_all_leaks(report->profile))
         print_line(report, "Leaks", "%s; the capture is incomplete", found);
     else
@@ -114,7 +124,7 @@ static void print_peak(const struct lp_report *report, uint64_t start) {
         return;
     const struct lp_process *process = &report->catalog->processes.items[profile->peak_process];
     uint64_t time = profile->processes.items[profile->peak_process].peak_time;
-    struct lp_shown rss = lp_show_peak_rss(process);
+    struct lp_shown rss = is_of_whole_run(report) ? lp_show_peak_rss(process) : (struct lp_shown){""};
     char *whose =
         lp_profile_population(profile).processes > 1
             ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
@@ -162,7 +172,7 @@ static void print_cpu(const struct lp_report *report) {
                lp_show_share(profile->kernel_time, time).text, lp_show_count(samples).text, lp_plural(samples, "s"),
                rate);
     free(rate);
-    if (recording->collector_cpu_time)
+    if (recording->collector_cpu_time && is_of_whole_run(report))
         print_line(report, "limpet", "a further %s of CPU inside the program, and %s in the collector",
                    lp_show_time(profile->limpet_time).text, lp_show_time(recording->collector_cpu_time).text);
     else
@@ -246,7 +256,7 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
         return;
     }
     print_run(report, first, last);
-    print_pauses(report);
+    print_period(report);
     if (which & LP_TOTALS_EXTRAS)
         print_marks(report);
 

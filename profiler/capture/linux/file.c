@@ -121,6 +121,11 @@ bool lp_capture_file_is_being_written(int fd) {
     return false;
 }
 
+uint64_t lp_capture_file_size(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 bool lp_capture_output_unlock(const struct lp_capture_output *output) {
     return lp_capture_file_is_regular(output->fd) && flock(output->fd, LOCK_UN) == 0;
 }
