@@ -99,5 +99,6 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);
     lp_profile_count_leaks(&capture->profile, &capture->suppressions);
+    lp_profile_find_growth(&capture->profile);
     return choose_pool(capture);
 }

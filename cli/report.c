@@ -8,7 +8,7 @@ static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE",
     .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
-               "cpu, zones, locks, frames, marks and processes.",
+               "growth, cpu, zones, locks, frames, marks and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --from warm --to 10min server.limpet\n"
@@ -20,15 +20,11 @@ static const struct view {
     void (*print)(struct lp_report *report);
     size_t top;
 } VIEWS[] = {
-    {"summary", lp_report_summary, LP_SUMMARY_TOP},
-    {"heap", lp_report_heap, LP_VIEW_TOP},
-    {"peak", lp_report_peak, LP_VIEW_TOP},
-    {"leaks", lp_report_leaks, LP_VIEW_TOP},
-    {"cpu", lp_report_cpu, LP_VIEW_TOP},
-    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},
-    {"locks", lp_report_locks, LP_VIEW_TOP},
-    {"frames", lp_report_frames, LP_VIEW_TOP},
-    {"marks", lp_report_marks, SIZE_MAX},
+    {"summary", lp_report_summary, LP_SUMMARY_TOP}, {"heap", lp_report_heap, LP_VIEW_TOP},
+    {"peak", lp_report_peak, LP_VIEW_TOP},          {"leaks", lp_report_leaks, LP_VIEW_TOP},
+    {"growth", lp_report_growth, LP_VIEW_TOP},      {"cpu", lp_report_cpu, LP_VIEW_TOP},
+    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},    {"locks", lp_report_locks, LP_VIEW_TOP},
+    {"frames", lp_report_frames, LP_VIEW_TOP},      {"marks", lp_report_marks, SIZE_MAX},
     {"processes", lp_report_processes, SIZE_MAX},
 };
 
@@ -66,10 +62,11 @@ static const struct lp_option OPTIONS[] = {
 };
 
 static struct lp_error *print_report(struct lp_loaded_capture *capture, const struct choices *choices) {
+    const struct view *view = choices->json ? &JSON : &VIEWS[choices->view];
+    capture->profile.follows_growth = view == &JSON || view->print == lp_report_growth;
     struct lp_error *error = lp_loaded_capture_read(capture);
     if (error)
         return error;
-    const struct view *view = choices->json ? &JSON : &VIEWS[choices->view];
     struct lp_report report;
     lp_report_init(&report, capture->shown, stdout, choices->top ? choices->top : view->top);
     view->print(&report);
@@ -83,9 +80,10 @@ int lp_command_report(char **argv) {
     lp_loaded_capture_init(&capture);
     struct lp_error *error =
         lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
-    bool is_of_memory = VIEWS[choices.view].print == lp_report_heap || VIEWS[choices.view].print == lp_report_peak;
+    void (*print)(struct lp_report *) = VIEWS[choices.view].print;
+    bool is_of_memory = print == lp_report_heap || print == lp_report_peak || print == lp_report_growth;
     if (!error && capture.pool && (choices.json || !is_of_memory))
-        error = lp_errorf("--pool is for the views heap and peak; the JSON has every pool");
+        error = lp_errorf("--pool is for the views heap, peak and growth; the JSON has every pool");
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));
     lp_loaded_capture_deinit(&capture);

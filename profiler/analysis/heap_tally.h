@@ -16,6 +16,7 @@ struct lp_heap_tally {
     LP_VECTOR(struct lp_tally) tallies;
     struct lp_map place_of_stack; /* in `tallies`, plus one */
     uint64_t live_bytes, peak_bytes, peak_time, peak_number;
+    struct lp_trend *trend; /* for whoever follows it; or NULL */
 };
 
 static inline void lp_heap_tally_deinit(struct lp_heap_tally *heap) {

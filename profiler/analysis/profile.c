@@ -12,10 +12,12 @@ static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
 }
 
 static inline struct lp_tally *tally_to_change(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
-                                               uint32_t stack) {
-    struct lp_tally_hint *hint = &profile->hints.items[stack];
+                                               const struct lp_event *event) {
+    struct lp_tally_hint *hint = &profile->hints.items[event->stack];
     if (LP_UNLIKELY(hint->process != process))
-        *hint = (struct lp_tally_hint){process, lp_tally_place(heap, stack)};
+        *hint = (struct lp_tally_hint){process, lp_tally_place(heap, event->stack)};
+    if (heap->trend)
+        lp_trend_note(heap->trend, hint->place, event->time);
     return lp_tally_to_change(heap, hint->place);
 }
 
@@ -57,6 +59,21 @@ static void count_cpu_time(struct lp_profile *profile, uint32_t process, const s
         profile->kernel_time += event->amount;
 }
 
+static void begin_trend(const struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap) {
+    uint64_t start =
+        LP_MAX(profile->catalog->processes.items[process].start_time, profile->selection->period.from.time);
+    if (profile->follows_growth)
+        heap->trend = lp_trend_create(profile->catalog, heap, start);
+}
+
+static void end_trend(struct lp_profile *profile, uint32_t id, struct lp_trend *trend) {
+    const struct lp_process *process = &profile->catalog->processes.items[id];
+    uint64_t end = lp_period_end(&profile->selection->period, profile->catalog);
+    bool has_ended = process->end_time && process->end_time <= end;
+    lp_trend_advance(trend, has_ended ? process->end_time : end);
+    lp_growth_add(&profile->growth, id, trend, has_ended && process->ending != LP_ENDING_STILL_RUNNING);
+}
+
 /* A process is chosen at its first event, by when its command is known. NULL if it is not selected. */
 static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
     const struct lp_catalog *catalog = profile->catalog;
@@ -67,6 +84,8 @@ static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
     if (!process->heap) {
         process->heap = LP_NEW(struct lp_heap_tally);
         process->is_selected = lp_selection_has(profile->selection, catalog, id);
+        if (lp_period_is_all(&profile->selection->period))
+            begin_trend(profile, id, process->heap);
     }
     return process->is_selected ? process->heap : NULL;
 }
@@ -77,6 +96,7 @@ static void meet_pools(struct lp_profile *profile) {
             continue;
         lp_profile_init(profile->pools[pool] = LP_NEW(struct lp_profile), profile->catalog, profile->selection);
         profile->pools[pool]->pool = pool;
+        profile->pools[pool]->follows_growth = profile->follows_growth;
     }
 }
 
@@ -87,7 +107,7 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
     if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
         take(&profile->pools[event->subject]->sink, process, event, 1);
     else if (event->kind == LP_EVENT_REMAINDER)
-        lp_tally_block(heap, tally_to_change(profile, process, heap, event->stack), event);
+        lp_tally_block(heap, tally_to_change(profile, process, heap, event), event);
     else if (event->kind <= LP_EVENT_CPU_TIME)
         count_cpu_time(profile, process, event);
     else if (event->kind == LP_EVENT_LEAK)
@@ -106,9 +126,9 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
     meet_pools(profile);
     for (const struct lp_event *event = events; event < events + count; event++) {
         if (event->kind == LP_EVENT_ALLOCATION && event->subject == profile->pool)
-            count_allocation(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
+            count_allocation(profile, heap, tally_to_change(profile, process, heap, event), event);
         else if (event->kind == LP_EVENT_FREE && event->subject == profile->pool)
-            count_free(profile, heap, tally_to_change(profile, process, heap, event->stack), event);
+            count_free(profile, heap, tally_to_change(profile, process, heap, event), event);
         else if (event->kind != LP_EVENT_ZONE_BEGIN && event->kind != LP_EVENT_ZONE_END)
             take_other(profile, process, heap, event);
     }
@@ -129,6 +149,7 @@ static void take_peak(struct lp_profile *profile, uint32_t process, const struct
 static void drop_heap(struct lp_process_profile *process) {
     if (!process->heap)
         return;
+    lp_trend_destroy(process->heap->trend);
     lp_heap_tally_deinit(process->heap);
     free(process->heap);
     process->heap = NULL;
@@ -154,6 +175,8 @@ static void end_process(struct lp_sink *sink, uint32_t process) {
     const struct lp_heap_tally *heap = meet(profile, process);
     if (heap)
         fold_in(profile, process, heap);
+    if (heap && heap->trend)
+        end_trend(profile, process, heap->trend);
     drop_heap(&profile->processes.items[process]);
     lp_zone_profile_end_process(&profile->zones, process);
     meet_pools(profile);
@@ -178,6 +201,7 @@ void lp_profile_deinit(struct lp_profile *profile) {
     lp_zone_profile_deinit(&profile->zones);
     lp_lock_profile_deinit(&profile->locks);
     lp_leaks_deinit(&profile->leaks);
+    lp_growth_deinit(&profile->growth);
     LP_VECTOR_DEINIT(&profile->processes);
     LP_VECTOR_DEINIT(&profile->threads);
     LP_VECTOR_DEINIT(&profile->stacks);
@@ -187,8 +211,11 @@ void lp_profile_deinit(struct lp_profile *profile) {
 
 void lp_profile_begin_period(struct lp_profile *profile, uint32_t process) {
     struct lp_heap_tally *heap = meet(profile, process);
-    if (heap)
-        lp_tally_note_peak(heap, profile->selection->period.from.time);
+    if (!heap)
+        return;
+    lp_tally_note_peak(heap, profile->selection->period.from.time);
+    begin_trend(profile, process, heap);
+    meet_pools(profile);
     for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
         if (profile->pools[pool])
             lp_profile_begin_period(profile->pools[pool], process);
@@ -213,6 +240,13 @@ void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *
         add(profile, leak->owner, costs, LP_METRIC_LEAKED_BYTES, leak->bytes);
         add(profile, leak->owner, costs, LP_METRIC_INDIRECT_BYTES, leak->leader ? leak->bytes : 0);
     }
+}
+
+void lp_profile_find_growth(struct lp_profile *profile) {
+    lp_growth_finish(&profile->growth);
+    for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
+        if (profile->pools[pool])
+            lp_growth_finish(&profile->pools[pool]->growth);
 }
 
 size_t lp_profile_count_unscanned(const struct lp_profile *profile) {

@@ -2,7 +2,7 @@
  * every process. Ownership: borrows the catalog and the selection. Context: the source's thread. */
 #pragma once
 
-#include "profiler/analysis/heap_tally.h"
+#include "profiler/analysis/growth.h"
 #include "profiler/analysis/lock_profile.h"
 #include "profiler/analysis/selection.h"
 #include "profiler/analysis/suppressions.h"
@@ -70,6 +70,9 @@ struct lp_profile {
     struct lp_zone_profile zones;
     struct lp_lock_profile locks;
 
+    bool follows_growth;
+    struct lp_growth growth;
+
     struct lp_leaks leaks;                      /* by process */
     const struct lp_suppressions *suppressions; /* or NULL */
 
@@ -98,6 +101,9 @@ void lp_profile_leave_out(struct lp_profile *profile, uint32_t process);
 
 /* Adds up the leaks that are not excused. Borrows the suppressions, which may be NULL. pre: the frames are resolved. */
 void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions);
+
+/* pre: the frames are resolved. */
+void lp_profile_find_growth(struct lp_profile *profile);
 
 /* How many of the selected processes, recorded or not, may have leaks that are not known. */
 size_t lp_profile_count_unscanned(const struct lp_profile *profile);

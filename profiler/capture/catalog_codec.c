@@ -464,5 +464,6 @@ bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
         if (decoder.in.failed)
             return false;
     }
+    lp_catalog_forget_changes(catalog);
     return !in.failed;
 }

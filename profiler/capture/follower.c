@@ -34,13 +34,9 @@ struct lp_follower {
 };
 
 static bool has_settled(struct lp_follower *follower) {
-    const struct lp_catalog *catalog = follower->catalog;
-    for (; follower->frames_named < follower->settling.frame_count; follower->frames_named++) {
-        const struct lp_frame *frame = &catalog->frames.items[follower->frames_named];
-        if (frame->location_count == 0 && catalog->modules.items[frame->module].kind != LP_MODULE_GENERATED)
-            return false;
-    }
-    return lp_os_now() - follower->settling.seen_at >= SETTLING_TIME;
+    size_t wanted = follower->settling.frame_count;
+    follower->frames_named = lp_catalog_count_named(follower->catalog, follower->frames_named, wanted);
+    return follower->frames_named >= wanted && lp_os_now() - follower->settling.seen_at >= SETTLING_TIME;
 }
 
 static enum lp_block_result read_catalog(struct lp_follower *follower) {

@@ -79,6 +79,8 @@ void lp_writer_flush(struct lp_writer *writer) {
         pack_catalog_block(writer);
         write_or_stop(writer);
     }
+    lp_catalog_forget_changes(writer->catalog);
+    writer->progress.changed_processes = writer->progress.changed_threads = 0;
     if (!writer->has_stopped && lp_encoded_count(&writer->encoder) > 0) {
         lp_event_encoder_finish_block(&writer->encoder, writer->compressor, &writer->block);
         write_or_stop(writer);

@@ -74,6 +74,15 @@ void lp_catalog_add_location(struct lp_catalog *catalog, uint32_t frame, struct 
     LP_VECTOR_PUSH(&catalog->locations, location);
 }
 
+size_t lp_catalog_count_named(const struct lp_catalog *catalog, size_t first, size_t limit) {
+    for (; first < limit; first++) {
+        const struct lp_frame *frame = &catalog->frames.items[first];
+        if (frame->location_count == 0 && catalog->modules.items[frame->module].kind != LP_MODULE_GENERATED)
+            break;
+    }
+    return first;
+}
+
 void lp_catalog_drop_inlined(struct lp_catalog *catalog) {
     LP_VECTOR_EACH (frame, &catalog->frames) {
         if (frame->location_count > 1) {

@@ -207,7 +207,8 @@ struct lp_catalog {
     LP_VECTOR(struct lp_crash) crashes;
     LP_VECTOR(struct lp_mark) marks; /* in order of time */
 
-    /* The entries that have changed, in order and perhaps repeatedly: how a sink keeps up with them. */
+    /* The entries that have changed, in order and perhaps repeatedly: how the writer keeps up with them. The last two
+     * would grow for as long as the recording lasts, so they are emptied once they are written or read. */
     LP_VECTOR(uint32_t) resolved_frames, called_zones, changed_processes, changed_threads;
 
     struct lp_strings warning_messages;
@@ -224,8 +225,15 @@ static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint
 struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id);
 struct lp_thread *lp_catalog_edit_thread(struct lp_catalog *catalog, uint32_t id);
 
+static inline void lp_catalog_forget_changes(struct lp_catalog *catalog) {
+    catalog->changed_processes.count = catalog->changed_threads.count = 0;
+}
+
 /* Gives a frame its next location. pre: no other frame has been given one since this frame's first. */
 void lp_catalog_add_location(struct lp_catalog *catalog, uint32_t frame, struct lp_location location);
+
+/* The first frame from `first` on that is still to be named, or `limit`. Generated code is not waited for. */
+size_t lp_catalog_count_named(const struct lp_catalog *catalog, size_t first, size_t limit);
 
 /* Leaves each frame only the function that the others were inlined into. */
 void lp_catalog_drop_inlined(struct lp_catalog *catalog);

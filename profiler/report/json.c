@@ -62,6 +62,7 @@ static void add_heap(struct lp_report *report, struct json_object *heap) {
     add_ranking(report, heap, "by_allocated_bytes", LP_BY_SITE, LP_METRIC_ALLOCATED_BYTES);
     add_ranking(report, heap, "by_peak_bytes", LP_BY_SITE, LP_METRIC_PEAK_BYTES);
     add_ranking(report, heap, "by_unfreed_bytes", LP_BY_SITE, LP_METRIC_UNFREED_BYTES);
+    lp_json_add_growth(report, heap);
     if (has_leaks)
         add_ranking(report, heap, "by_leaked_bytes", LP_BY_SITE, LP_METRIC_LEAKED_BYTES);
     else

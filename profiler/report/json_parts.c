@@ -41,6 +41,13 @@ void lp_json_set_stack(struct json_object *object, const struct lp_catalog *cata
     }
 }
 
+void lp_json_set_place(struct lp_report *report, struct json_object *object, uint32_t stack) {
+    struct lp_site site = lp_sites_find(&report->ranker.sites, stack);
+    lp_json_set_location(object, report->catalog, site.location ? site.location : &(struct lp_location){0},
+                         site.location ? site.callers.module : 0);
+    lp_json_set_stack(object, report->catalog, stack);
+}
+
 void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions) {
     struct json_object *list = lp_json_add_array(document, "suppressions");
     for (size_t i = 0; suppressions && i < suppressions->list.count; i++) {

@@ -15,6 +15,7 @@ void lp_json_set_location(struct json_object *object, const struct lp_catalog *c
                           const struct lp_location *location, uint32_t module);
 void lp_json_set_thread(struct json_object *object, const struct lp_catalog *catalog, uint32_t thread);
 void lp_json_set_stack(struct json_object *object, const struct lp_catalog *catalog, uint32_t stack);
+void lp_json_set_place(struct lp_report *report, struct json_object *object, uint32_t stack);
 
 /* Accepts NULL. */
 void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions);
@@ -25,3 +26,6 @@ void lp_json_add_timeline(struct lp_report *report, struct json_object *document
 /* From marks.c. The first sets the range, and how long it was paused. */
 void lp_json_set_period(struct json_object *object, const struct lp_profile *profile);
 void lp_json_add_marks(const struct lp_report *report, struct json_object *document);
+
+/* From growth_view.c. */
+void lp_json_add_growth(struct lp_report *report, struct json_object *heap);

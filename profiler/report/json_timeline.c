@@ -5,13 +5,6 @@ static void set_signed_if(struct json_object *object, const char *key, bool is_k
     json_object_object_add(object, key, is_known ? json_object_new_int64(value) : NULL);
 }
 
-static void set_site(struct lp_report *report, struct json_object *object, uint32_t stack) {
-    struct lp_site site = lp_sites_find(&report->ranker.sites, stack);
-    lp_json_set_location(object, report->catalog, site.location ? site.location : &(struct lp_location){0},
-                         site.location ? site.callers.module : 0);
-    lp_json_set_stack(object, report->catalog, stack);
-}
-
 static void set_times(const struct lp_catalog *catalog, struct json_object *object,
                       const struct lp_timed_calls *calls) {
     const struct lp_durations *durations = &calls->durations;
@@ -85,7 +78,7 @@ static void add_waits(struct lp_report *report, struct json_object *list) {
         lp_json_set_string(entry, "name", report->catalog, report->catalog->zones.items[wait->zone].name);
         lp_json_set_count(entry, "count", wait->count);
         lp_json_set_count(entry, "total_ns", wait->time);
-        set_site(report, entry, wait->stack);
+        lp_json_set_place(report, entry, wait->stack);
     }
     LP_VECTOR_DEINIT(&order);
 }
@@ -98,7 +91,7 @@ static void add_parties(struct lp_report *report, struct json_object *list, cons
         lp_json_set_thread(entry, report->catalog, party->thread);
         lp_json_set_count(entry, "waits", party->waits);
         lp_json_set_count(entry, "wait_ns", party->time);
-        set_site(report, entry, party->stack);
+        lp_json_set_place(report, entry, party->stack);
     }
     LP_VECTOR_DEINIT(&order);
 }
@@ -143,11 +136,11 @@ static void add_deadlocks(struct lp_report *report, struct json_object *list) {
             steps = lp_json_add_array(lp_json_append_object(list), "cycle");
         struct json_object *entry = lp_json_append_object(steps);
         lp_json_set_thread(entry, report->catalog, step->thread);
-        set_site(report, entry, step->stack);
+        lp_json_set_place(report, entry, step->stack);
         set_lock_name(report, lp_json_add_object(entry, "lock"), step->lock);
         struct json_object *holder = lp_json_add_object(entry, "holder");
         lp_json_set_thread(holder, report->catalog, step->holder);
-        set_site(report, holder, step->holder_site);
+        lp_json_set_place(report, holder, step->holder_site);
     }
 }
 

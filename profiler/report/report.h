@@ -26,6 +26,7 @@ void lp_report_summary(struct lp_report *report);
 void lp_report_heap(struct lp_report *report);
 void lp_report_peak(struct lp_report *report);
 void lp_report_leaks(struct lp_report *report);
+void lp_report_growth(struct lp_report *report);
 void lp_report_cpu(struct lp_report *report);
 void lp_report_zones(struct lp_report *report);
 void lp_report_locks(struct lp_report *report);

@@ -117,7 +117,7 @@ static void print_leaks(const struct lp_report *report) {
     free(found);
 }
 
-/* `start` is when the run began. */
+/* Its time counts from `start`. */
 static void print_peak(const struct lp_report *report, uint64_t start) {
     const struct lp_profile *profile = report->profile;
     if (!profile->peak_process)
@@ -266,7 +266,7 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
     if (has_heap && which & LP_TOTALS_HEAP)
         print_heap(report);
     if (has_heap && which & LP_TOTALS_PEAK)
-        print_peak(report, report->catalog->processes.items[first].start_time);
+        print_peak(report, is_of_whole_run(report) ? report->catalog->processes.items[first].start_time : 0);
     if (has_heap && which & (LP_TOTALS_LEAKS | (report->catalog->recording.scans_leaks ? LP_TOTALS_EXTRAS : 0)))
         print_leaks(report);
     if (has_heap && which & LP_TOTALS_SIZES)
