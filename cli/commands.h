@@ -12,6 +12,7 @@ enum lp_exit_status {
 };
 
 int lp_command_run(char **argv);
+int lp_command_attach(char **argv);
 int lp_command_ctl(char **argv);
 int lp_command_report(char **argv);
 int lp_command_check(char **argv);

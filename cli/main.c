@@ -14,6 +14,7 @@ static const struct command {
     const char *purpose; /* NULL for one that only limpet itself calls */
 } COMMANDS[] = {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
+    {"attach", lp_command_attach, "The same for a running process, which is left as it was"},
     {"ctl", lp_command_ctl, "Pause, resume or mark a recording in progress"},
     {"report", lp_command_report, "Show where memory and time went"},
     {"check", lp_command_check, "Fail a build when a test leaks or regresses"},

@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.c',
+  'attach.c',
   'check.c',
   'check_options.c',
   'ctl.c',
@@ -14,9 +15,11 @@ cli_sources = files(
   'run.c',
   'selection_options.c',
   'serve.c',
+  'stacks_view.c',
   'symbol_options.c',
   'symbolize.c',
   'viewer_options.c',
+  os / 'attachment.c',
   os / 'collect.c',
   os / 'detach.c',
   os / 'doctor.c',

@@ -54,6 +54,17 @@ struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, 
     return lp_viewer_options_listen(&options->viewers, options->is_quiet, ret);
 }
 
+struct lp_error *lp_recorder_open_output(struct lp_recorder *recorder) {
+    char *path = lp_output_path(recorder->options->output, recorder->program, recorder->pid);
+    struct lp_error *error = lp_capture_output_open(recorder->output, path);
+    free(path);
+    if (!error && (error = lp_recorder_listen(recorder->options, recorder->output, &recorder->server))) {
+        lp_capture_output_abandon(recorder->output);
+        lp_capture_output_close(recorder->output);
+    }
+    return error;
+}
+
 static void offer_capture(void *context) {
     struct lp_recorder *recorder = context;
     lp_server_offer(recorder->server, lp_capture_output_reopen(recorder->output));
@@ -89,6 +100,7 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .root_pid = recorder->pid,
         .root_program = recorder->program,
         .root_is_loaded = recorder->is_loaded,
+        .detacher = recorder->detacher,
         .output = recorder->output,
         .max_size = options->max_size,
         .waits_for_children = options->waits_for_children,

@@ -17,6 +17,7 @@ struct lp_recorder {
     uint32_t pid;
     bool is_loaded; /* the program is known to run */
     bool summarizes;
+    struct lp_detacher detacher;
 
     struct lp_catalog catalog;
     struct lp_selection everything;
@@ -30,6 +31,9 @@ struct lp_recorder {
 /* Listens for viewers, if any are asked for. They read the output as it grows, so that must be open already. */
 struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
                                     struct lp_server **ret);
+
+/* For a process that runs already: opens the output, and listens for viewers. */
+struct lp_error *lp_recorder_open_output(struct lp_recorder *recorder);
 
 /* Begins the capture, and opens the station. Needs lp_recorder_deinit() even if it fails. */
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder);
@@ -49,5 +53,8 @@ void lp_recorder_deinit(struct lp_recorder *recorder);
 /* Takes the calling process out of reach of the program's terminal and process group, and lifts its limits. */
 void lp_recorder_detach(void);
 
-/* Whether the detached process has been sent SIGTERM, which it keeps blocked. */
+/* Only blocks all signals, and lifts the limits. */
+void lp_recorder_harden(void);
+
+/* Whether the process has been sent SIGTERM or SIGINT, which it keeps blocked. */
 bool lp_recorder_is_told_to_end(void);

@@ -213,14 +213,15 @@ struct lp_error *lp_recording_options_finish(struct lp_recording_options *option
 }
 
 struct lp_error *lp_recording_options_parse(struct lp_recording_options *options, struct lp_arguments *arguments,
-                                            const struct lp_syntax *syntax, char **argv) {
+                                            const struct lp_syntax *syntax, struct lp_option_group own, char **argv) {
     lp_recording_options_init(options);
-    const struct lp_option_group groups[] = {{lp_recording_option_table, options},
+    const struct lp_option_group groups[] = {own,
+                                             {lp_recording_option_table, options},
                                              {lp_viewer_option_table, &options->viewers},
                                              {LIVE_OPTIONS, options},
                                              {lp_symbol_option_table, &options->symbols},
                                              {0}};
-    struct lp_error *error = lp_arguments_init(arguments, syntax, groups, argv);
+    struct lp_error *error = lp_arguments_init(arguments, syntax, groups + !own.options, argv);
     return error || arguments->helped ? error : lp_recording_options_finish(options);
 }
 

@@ -22,9 +22,10 @@ extern const struct lp_option lp_recording_option_table[];
 void lp_recording_options_init(struct lp_recording_options *options);
 struct lp_error *lp_recording_options_finish(struct lp_recording_options *options);
 
-/* All three steps, with the viewers' options. Both need their deinit even if this fails. */
+/* All three steps, with the viewers' options and the command's own, if it has any. Both need their deinit even if this
+ * fails. */
 struct lp_error *lp_recording_options_parse(struct lp_recording_options *options, struct lp_arguments *arguments,
-                                            const struct lp_syntax *syntax, char **argv);
+                                            const struct lp_syntax *syntax, struct lp_option_group own, char **argv);
 void lp_recording_options_deinit(struct lp_recording_options *options);
 
 /* Fills in %n and %p. The caller frees it. */

@@ -25,7 +25,8 @@ static int record(struct lp_recording_options *options, char **command) {
 int lp_command_run(char **argv) {
     struct lp_recording_options options;
     struct lp_arguments arguments;
-    struct lp_error *error = lp_recording_options_parse(&options, &arguments, &SYNTAX, argv);
+    struct lp_error *error =
+        lp_recording_options_parse(&options, &arguments, &SYNTAX, (struct lp_option_group){0}, argv);
     if (!error && !arguments.helped && arguments.operands.count == 0)
         error = lp_errorf("no program to run; name one, as in 'limpet run -- ./app'");
     int status = error || arguments.helped ? lp_exit_with(LP_EXIT_OWN_FAILURE, error)

@@ -1,5 +1,5 @@
 /* Gets the agent into a running process, and takes its hooks out again. The process is held for some milliseconds each
- * time. Context: one thread at a time, in a process whose threads all block SIGCHLD. */
+ * time. Context: one thread at a time, in a process whose other threads block SIGCHLD. */
 #pragma once
 
 #include "injector/hooks/planner.h"
@@ -38,8 +38,8 @@ void lp_list_children(uint32_t pid, lp_pid_list *list);
 enum lp_attach_failure {
     LP_ATTACH_OTHER,
     LP_ATTACH_GONE,
-    LP_ATTACH_RECORDED, /* by this collector or another */
-    LP_ATTACH_STUCK,    /* nothing was loaded, and its threads' stacks would show why */
+    LP_ATTACH_HALFWAY, /* so it needs lp_detach() */
+    LP_ATTACH_STUCK,   /* nothing was loaded, and its threads' stacks would show why */
 };
 
 /* pre: the collector is running. */

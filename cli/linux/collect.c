@@ -21,24 +21,17 @@ static void answer_and_fall_silent(const struct lp_station *station) {
     close(LP_ADDRESS_FD);
 }
 
-static struct lp_error *record(struct lp_recorder *recorder, struct lp_capture_output *output) {
-    char *path = lp_output_path(recorder->options->output, recorder->program, recorder->pid);
-    struct lp_error *error = lp_capture_output_open(output, path);
-    free(path);
+static struct lp_error *record(struct lp_recorder *recorder) {
+    struct lp_error *error = lp_recorder_open_output(recorder);
     if (error)
         return error;
-    if ((error = lp_recorder_listen(recorder->options, output, &recorder->server))) {
-        lp_capture_output_abandon(output);
-        lp_capture_output_close(output);
-        return error;
-    }
     lp_station_watch(recorder->station, recorder->pid);
     if (!(error = lp_recorder_begin(recorder))) {
         answer_and_fall_silent(recorder->station);
         lp_recorder_run(recorder);
     }
     lp_recorder_see_viewers_off(recorder, !error);
-    lp_capture_output_close(output);
+    lp_capture_output_close(recorder->output);
     lp_recorder_deinit(recorder);
     return error;
 }
@@ -50,7 +43,7 @@ static struct lp_error *collect(struct lp_recording_options *options, uint32_t p
     struct lp_error *error = lp_station_create(options->settings, &recorder.station);
     if (error)
         return error;
-    error = record(&recorder, &output);
+    error = record(&recorder);
     lp_station_destroy(recorder.station);
     return error;
 }
@@ -58,7 +51,8 @@ static struct lp_error *collect(struct lp_recording_options *options, uint32_t p
 static struct lp_error *collect_with(char **words, uint32_t pid, const char *program) {
     struct lp_recording_options options;
     struct lp_arguments arguments;
-    struct lp_error *error = lp_recording_options_parse(&options, &arguments, &SYNTAX, words);
+    struct lp_error *error =
+        lp_recording_options_parse(&options, &arguments, &SYNTAX, (struct lp_option_group){0}, words);
     if (!error && (arguments.operands.count > 0 || arguments.helped))
         error = lp_errorf(LP_OPTIONS_VARIABLE " takes only the options that 'limpet run --help' lists");
     if (!error)

@@ -8,7 +8,10 @@
 void lp_recorder_detach(void) {
     setsid();
     prctl(PR_SET_NAME, "limpet-collect");
+    lp_recorder_harden();
+}
 
+void lp_recorder_harden(void) {
     /* It ends when the program does. A signal meant for every process of a job or a user must not cost the capture,
      * and a full disk or a closed pipe is an error like any other. */
     sigset_t all;
@@ -26,5 +29,5 @@ void lp_recorder_detach(void) {
 
 bool lp_recorder_is_told_to_end(void) {
     sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
+    return sigpending(&pending) == 0 && (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT));
 }

@@ -14,8 +14,8 @@
 #include "base/os.h"
 #include "base/units.h"
 #include "injector/linux/agent_copy.h"
+#include "injector/linux/agent_steps.h"
 #include "injector/linux/obstacles.h"
-#include "injector/linux/steering.h"
 
 static const uint64_t PATIENCE = (uint64_t)3 * LP_SECOND;
 
@@ -30,7 +30,7 @@ struct job {
 
     /* Of one try. */
     struct lp_hold hold;
-    lp_standings standings;
+    lp_positions positions;
     lp_filters filters;
     struct lp_remote remote;
 };
@@ -66,7 +66,6 @@ static struct lp_error *take_answer(struct job *job, enum lp_attach_answer answe
     job->hindrance = "a thread stays in the agent or in the loader";
     if (job->is_done || answer == LP_ANSWER_BUSY)
         return NULL;
-    job->failure = answer == LP_ANSWER_RECORDING ? LP_ATTACH_RECORDED : LP_ATTACH_OTHER;
     return lp_errorf(
         answer == LP_ANSWER_RECORDING      ? "limpet is already recording it; end that recording first"
         : answer == LP_ANSWER_NO_COLLECTOR ? "it cannot reach the collector; it may have no descriptor to spare"
@@ -75,18 +74,20 @@ static struct lp_error *take_answer(struct job *job, enum lp_attach_answer answe
 }
 
 /* Whatever an earlier recording has left is taken out first, since its limpet may have been killed. */
-static struct lp_error *steer(struct job *job, const struct lp_steering *steering) {
+static struct lp_error *steer(struct job *job, const struct lp_crew *crew) {
     enum lp_attach_answer answer = LP_ANSWER_DONE;
     struct lp_error *error = NULL;
     if (lp_target_agent(&job->target)) {
-        error = lp_steer_stop(steering, !job->agent_path && (job->is_last_try || job->hold.is_stopped), &answer);
-    } else if (!(error = lp_steer_load(steering, job->agent_path))) {
+        error = lp_agent_stop(crew, !job->agent_path && (job->is_last_try || job->hold.is_stopped), &answer);
+    } else if (!(error = lp_agent_load(crew, job->agent_path))) {
         lp_target_refresh(&job->target);
         answer = job->remote.has_released || !lp_target_agent(&job->target) ? LP_ANSWER_BUSY : LP_ANSWER_DONE;
         job->is_last_try = false;
     }
-    if (!error && answer == LP_ANSWER_DONE && job->agent_path && !(error = listen_in_its_network(job)))
-        error = lp_steer_start(steering, job->attacher->collector_address, job->agent_path, &job->filters, &answer);
+    if (!error && answer == LP_ANSWER_DONE && job->agent_path && !(error = listen_in_its_network(job))) {
+        job->failure = LP_ATTACH_HALFWAY;
+        error = lp_agent_start(crew, job->attacher->collector_address, job->agent_path, &job->filters, &answer);
+    }
     return error ? error : take_answer(job, answer);
 }
 
@@ -105,29 +106,29 @@ static bool are_libcs(const struct job *job) {
 }
 
 /* NULL if this is no time to do anything. */
-static const struct lp_standing *choose_leader(struct job *job) {
-    const struct lp_standing *leader = NULL;
+static const struct lp_position *choose_leader(struct job *job) {
+    const struct lp_position *leader = NULL;
     bool is_loaded = lp_target_agent(&job->target);
-    LP_VECTOR_EACH (standing, &job->standings) {
+    LP_VECTOR_EACH (position, &job->positions) {
         job->hindrance = "a thread stays in the dynamic loader";
-        if (job->agent_path && lp_is_in_loader(standing))
+        if (job->agent_path && lp_is_in_loader(position))
             return NULL;
-        if (!leader && (is_loaded ? !standing->holder : lp_is_at_safe_point(&job->target, standing)))
-            leader = standing;
+        if (!leader && (is_loaded ? !position->holder : lp_is_at_safe_point(&job->target, position)))
+            leader = position;
     }
     job->hindrance = "its threads stay in libc or the allocator, or wait for locks";
-    return leader || !is_loaded ? leader : job->standings.items;
+    return leader || !is_loaded ? leader : job->positions.items;
 }
 
 static struct lp_error *check_held(struct job *job) {
-    LP_VECTOR_EACH (standing, &job->standings) {
-        if (standing->is_deadlocked && job->agent_path && !job->attacher->forces) {
+    LP_VECTOR_EACH (position, &job->positions) {
+        if (position->is_deadlocked && job->agent_path && !job->attacher->forces) {
             job->failure = LP_ATTACH_STUCK;
             return lp_errorf("it is deadlocked; --force would record the threads that still run");
         }
     }
     const struct lp_target_module *libc = lp_target_libc(&job->target);
-    bool is_starting = lp_is_in_loader(job->standings.items);
+    bool is_starting = lp_is_in_loader(job->positions.items);
     bool is_recent = false;
     LP_VECTOR_EACH (module, &job->target.modules)
         is_recent |=
@@ -143,16 +144,16 @@ static struct lp_error *work_on_held(struct job *job) {
     job->is_done = !job->agent_path && !lp_target_agent(&job->target);
     if (job->is_done)
         return NULL;
-    job->standings = lp_standings_of(&job->target, &job->hold);
+    job->positions = lp_positions_of(&job->target, &job->hold);
     struct lp_error *error = check_held(job);
-    const struct lp_standing *leader = error ? NULL : choose_leader(job);
+    const struct lp_position *leader = error ? NULL : choose_leader(job);
     if (leader && !(error = lp_filters_read(job->attacher, &job->hold, &job->filters))) {
         if (!(error = lp_remote_begin(&job->remote, &job->target, &job->hold, leader->thread)))
-            error = steer(job, &(struct lp_steering){&job->remote, &job->standings, leader});
+            error = steer(job, &(struct lp_crew){&job->remote, &job->positions, leader});
         lp_remote_end(&job->remote);
     }
     lp_filters_deinit(&job->filters);
-    lp_standings_deinit(&job->standings);
+    lp_positions_deinit(&job->positions);
     return error;
 }
 

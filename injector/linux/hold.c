@@ -21,7 +21,17 @@ enum {
     LONG_PATIENCE = 2 * LP_SECOND
 };
 
+static sigset_t only_child_signal(void) {
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    return child;
+}
+
 void lp_run_as_tracer(void *(*job)(void *context), void *context) {
+    sigset_t child = only_child_signal();
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, a stop would not raise it */
+    pthread_sigmask(SIG_BLOCK, &child, NULL);
     pthread_t thread;
     if (pthread_create(&thread, NULL, job, context) == 0)
         pthread_join(thread, NULL);
@@ -45,9 +55,7 @@ static bool is_zombie(uint32_t tid) {
 }
 
 bool lp_thread_await(struct lp_held_thread *thread, uint64_t deadline, int *ret) {
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
+    sigset_t child = only_child_signal();
     for (bool is_quiet = false;;) {
         pid_t reported = waitpid((pid_t)thread->tid, ret, __WALL | WNOHANG);
         bool has_stopped = reported > 0 && WIFSTOPPED(*ret);

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "injector/linux/obstacles.h"
-#include "injector/linux/standing.h"
+#include "injector/linux/positions.h"
 
 struct job {
     struct lp_target target;
@@ -28,7 +28,7 @@ static struct lp_binary *binary_of(struct job *job, const struct lp_target_modul
     return binary;
 }
 
-static void add_lines(struct job *job, struct lp_thread_stack *stack, struct lp_standing_frame frame) {
+static void add_lines(struct job *job, struct lp_thread_stack *stack, struct lp_position_frame frame) {
     struct lp_binary *binary = frame.module ? binary_of(job, frame.module) : NULL;
     const char *module = frame.module ? lp_path_name(frame.module->path) : "";
     stack->digest = (stack->digest ^ frame.address) * 0x9e3779b97f4a7c15U + 1;
@@ -43,9 +43,9 @@ static void add_lines(struct job *job, struct lp_thread_stack *stack, struct lp_
                                        each + 1 < symbols.items + symbols.count});
 }
 
-static void begin_stack(struct job *job, const struct lp_standing *standing) {
-    struct lp_thread_stack stack = {standing->thread->tid, standing->holder ? standing->holder->thread->tid : 0,
-                                    standing->is_deadlocked};
+static void begin_stack(struct job *job, const struct lp_position *position) {
+    struct lp_thread_stack stack = {position->thread->tid, position->holder ? position->holder->thread->tid : 0,
+                                    position->is_deadlocked};
     char *path = lp_format("/proc/%u/comm", stack.tid);
     lp_proc_read(path, stack.name, sizeof stack.name);
     stack.name[strcspn(stack.name, "\n")] = '\0';
@@ -57,22 +57,22 @@ static void begin_stack(struct job *job, const struct lp_standing *standing) {
 static void *take(void *context) {
     struct job *job = context;
     struct lp_hold hold;
-    lp_standings standings = {0};
+    lp_positions positions = {0};
     int error;
     for (bool may_retry = true; may_retry;) {
         error = lp_hold_begin(&hold, job->target.pid);
         if (!error && lp_target_refresh(&job->target))
-            standings = lp_standings_of(&job->target, &hold);
-        LP_VECTOR_EACH (standing, &standings)
-            begin_stack(job, standing);
+            positions = lp_positions_of(&job->target, &hold);
+        LP_VECTOR_EACH (position, &positions)
+            begin_stack(job, position);
         may_retry = lp_hold_end(&hold) && error == ETIMEDOUT;
     }
-    job->error = standings.count ? NULL : lp_hold_failure(job->target.pid, error ? error : ESRCH);
-    for (size_t i = 0; i < standings.count; i++)
-        LP_VECTOR_EACH (frame, &standings.items[i].frames)
+    job->error = positions.count ? NULL : lp_hold_failure(job->target.pid, error ? error : ESRCH);
+    for (size_t i = 0; i < positions.count; i++)
+        LP_VECTOR_EACH (frame, &positions.items[i].frames)
             if (!frame->module || !frame->module->is_agent)
                 add_lines(job, &job->stacks->items[i], *frame);
-    lp_standings_deinit(&standings);
+    lp_positions_deinit(&positions);
     return NULL;
 }
 

@@ -21,6 +21,8 @@ static void doubt_recording(struct lp_verdict *verdict) {
             lp_texts_add(&verdict->doubts, "%s", warning->message);
     if (recording->state != LP_RECORDING_COMPLETE && verdict->doubts.count == 0)
         lp_texts_add(&verdict->doubts, "the capture is incomplete");
+    if (recording->is_attached)
+        lp_texts_add(&verdict->doubts, "the capture is of an attach, and lacks what the program did before");
     if (recording->lost_events)
         lp_texts_add(&verdict->doubts, "%s events were lost", lp_show_count(recording->lost_events).text);
     if (needs_heap(verdict) && !recording->records_heap)

@@ -33,6 +33,7 @@ struct lp_collector {
     struct lp_collection collection;
     struct lp_tree tree;
     bool root_has_ended, root_was_not_loaded, is_dismissed, has_told_watchers;
+    _Atomic bool is_stopped;
     uint64_t measured_at, idle_measured_at, flushed_at, last_busy_at;
     struct lp_steering steering;
     _Atomic uint32_t pause_reasons; /* those that are in effect */
@@ -49,6 +50,7 @@ static void describe_recording(struct lp_catalog *catalog, const struct lp_setti
         .waits_for_children = plan->waits_for_children,
         .locks = settings->locks,
         .scans_leaks = settings->scans_leaks,
+        .is_attached = plan->detacher.detach != NULL,
         .records_zones = plan->records_zones,
         .records_waits = settings->records_waits,
         .records_frames = plan->records_frames,
@@ -103,8 +105,9 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     collection->hooks.planner = plan->planner;
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);
-    lp_expected_add(&collection->expected, plan->root_pid, 0,
-                    (struct lp_expected_program){.path = (char *)plan->root_program});
+    if (!catalog->recording.is_attached)
+        lp_expected_add(&collection->expected, plan->root_pid, 0,
+                        (struct lp_expected_program){.path = (char *)plan->root_program});
     collector->writer = lp_writer_create(plan->output, catalog, plan->max_size);
     lp_outlet_add_sink(&collection->outlet, lp_writer_sink(collector->writer));
     if (plan->extra_sink)
@@ -219,7 +222,7 @@ static uint64_t make_round(struct lp_collector *collector) {
 }
 
 static bool is_over(const struct lp_collector *collector) {
-    if (lp_writer_has_stopped(collector->writer))
+    if (lp_writer_has_stopped(collector->writer) || collector->is_stopped)
         return true;
     return collector->root_has_ended &&
            (!collector->plan.waits_for_children || elapsed(collector) > collector->last_busy_at + NEWCOMER_GRACE);
@@ -245,8 +248,8 @@ static void warn_of_gaps(struct lp_collector *collector) {
     struct lp_catalog *catalog = collector->catalog;
     const struct lp_arena *arena = lp_station_arena(collector->station);
     lp_expected_finish(&collector->collection.expected, catalog,
-                       collector->root_has_ended ? collector->plan.find_obstacle : NULL);
-    if (collector->root_has_ended)
+                       collector->root_has_ended || collector->is_stopped ? collector->plan.find_obstacle : NULL);
+    if (collector->root_has_ended && !collector->is_stopped)
         warn_of_survivors(catalog);
     if (catalog->processes.count > 1)
         collector->plan.warn_of_unmatched(collector->plan.planner.context, catalog);
@@ -265,6 +268,10 @@ static void finish(struct lp_collector *collector) {
     lp_station_close(collector->station);
     lp_tree_finish(&collector->tree);
     warn_of_gaps(collector);
+    if (recording->is_attached) {
+        collector->plan.detacher.detach(collector->plan.detacher.context, collector->catalog);
+        collector->root_was_not_loaded = collector->catalog->processes.count == 1;
+    }
     if (collector->root_was_not_loaded) {
         lp_capture_output_abandon(collector->plan.output);
         return;
@@ -288,6 +295,11 @@ void lp_collector_run(struct lp_collector *collector) {
         lp_station_sleep(collector->station, doorbell, records >= BUSY_RECORDS ? BUSY_SLEEP : IDLE_SLEEP);
     }
     finish(collector);
+}
+
+void lp_collector_stop(struct lp_collector *collector) {
+    collector->is_stopped = true;
+    lp_station_ring_doorbell(collector->station);
 }
 
 void lp_collector_await_viewer(struct lp_collector *collector, bool awaits) {

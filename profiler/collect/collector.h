@@ -12,6 +12,11 @@ struct lp_collector_plan {
     uint32_t root_pid; /* the station must be watching it */
     const char *root_program;
     bool root_is_loaded; /* it is known to run, so the capture can begin at once */
+    /* For a root that is attached to. It is called once the rings have been read for the last time. */
+    struct lp_detacher {
+        void (*detach)(void *context, struct lp_catalog *catalog);
+        void *context;
+    } detacher;
     struct lp_capture_output *output;
     uint64_t max_size; /* or 0 */
     bool waits_for_children;
@@ -40,6 +45,9 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
 
 /* Returns once the capture is finished. The catalog's frames are then all resolved. */
 void lp_collector_run(struct lp_collector *collector);
+
+/* Makes that return soon. Any thread may call this. */
+void lp_collector_stop(struct lp_collector *collector);
 
 /* Gives or takes away LP_PAUSED_FOR_VIEWER, and returns once that is in effect or the recording is over.
  * Context: any thread but the collector's, and one at a time. */

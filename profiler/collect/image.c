@@ -15,7 +15,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
     image->process = (uint32_t)catalog->processes.count;
     image->space.index = &collection->code;
     image->calls.min_zone = catalog->recording.min_zone;
-    image->scan.notes_frees = catalog->recording.scans_leaks && identity->forked_from;
+    image->scan.notes_frees = catalog->recording.scans_leaks && (identity->forked_from || identity->is_attached);
     image->time = lp_clock_time(clock, ticks);
 
     struct lp_process *process = lp_catalog_edit_process(catalog, image->process);

@@ -81,6 +81,7 @@ struct lp_image {
     struct lp_address_space space;
     struct lp_map thread_of_tid, early_name_of_tid;
     uint32_t threads_begun, nameless_thread;
+    uint64_t cpu_before;            /* the attach; it is in the account, but in no event */
     struct lp_cpu_usage account;    /* what has been reported, which runs on through exec */
     struct lp_cpu_usage last_usage; /* what the collector last saw the kernel count */
     struct lp_measurement measured;

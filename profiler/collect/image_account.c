@@ -46,7 +46,7 @@ void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used) {
     uint64_t kernel = LP_MIN(rest, used.kernel - LP_MIN(used.kernel, image->account.kernel));
     if (rest == 0 || image->collection->has_paused) /* nothing tells how much of it fell in a pause */
         return;
-    warn_if_unsampled(image, rest - kernel, used.total);
+    warn_if_unsampled(image, rest - kernel, used.total - LP_MIN(used.total, image->cpu_before));
     uint32_t thread = thread_for_the_rest(image);
     lp_image_spend(image, thread, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, kernel);
     lp_image_spend(image, thread, LP_EVENT_CPU_TIME, LP_MARKER_UNSAMPLED, rest - kernel);

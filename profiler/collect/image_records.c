@@ -92,9 +92,13 @@ static bool read_sample(const struct reading *reading) {
 
 static bool read_usage(const struct reading *reading) {
     const struct lp_usage_record *record = (const void *)reading->record;
-    lp_image_settle_account(reading->image,
-                            (struct lp_cpu_usage){record->user_time + record->system_time, record->system_time});
-    lp_image_note_usage(reading->image, record->user_time + record->system_time, record->rss);
+    struct lp_cpu_usage used = {record->user_time + record->system_time, record->system_time};
+    if (record->record.detail == LP_USAGE_BEFORE) {
+        reading->image->account = used;
+        reading->image->cpu_before = used.total;
+    }
+    lp_image_settle_account(reading->image, used);
+    lp_image_note_usage(reading->image, used.total, record->rss);
     struct lp_process *process = edit_process(reading);
     process->peak_rss = LP_MAX(process->peak_rss, record->peak_rss);
     process->peak_rss_is_final = record->peak_rss && record->record.detail == LP_USAGE_FINAL;

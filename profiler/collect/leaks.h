@@ -19,7 +19,7 @@ struct lp_listed_block {
 };
 
 struct lp_leak_scan {
-    bool notes_frees;            /* in a forked child */
+    bool notes_frees;            /* in a forked child, and after an attach */
     struct lp_live_blocks freed; /* the largest block that has been freed at each address */
 
     LP_VECTOR(struct lp_listed_block) blocks; /* the live ones, and then the freed ranges */

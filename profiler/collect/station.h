@@ -36,6 +36,9 @@ const struct lp_settings *lp_station_settings(const struct lp_station *station);
 /* Starts answering. Agents take the calling thread's death for the collector's. */
 struct lp_error *lp_station_open(struct lp_station *station);
 
+/* Answers at this new socket too, which is from another network namespace. Takes it. For one other thread. */
+bool lp_station_add_listener(struct lp_station *station, int fd);
+
 /* Turns every agent passive, and takes no more orders. */
 void lp_station_close(struct lp_station *station);
 

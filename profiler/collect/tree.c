@@ -132,6 +132,7 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
     struct lp_collection *collection = tree->collection;
     struct lp_image *previous = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
     uint32_t parent = previous ? previous->process : 0;
+    uint64_t cpu_before = previous ? previous->cpu_before : 0;
     struct lp_cpu_usage account = previous ? end_image(tree, previous, LP_ENDING_EXEC, 0) : (struct lp_cpu_usage){0};
 
     uint64_t ticks = identity->start_ticks - collection->clock.first_ticks;
@@ -140,6 +141,7 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
         parent = announcer ? announcer : nearest_ancestor(tree, identity);
     struct lp_image *image = lp_image_create(collection, identity, parent);
     image->account = account;
+    image->cpu_before = cpu_before;
     return image;
 }
 

@@ -2,7 +2,8 @@
 #include "profiler/collect/image.h"
 
 void lp_image_measure(struct lp_image *image, bool even_if_idle) {
-    uint32_t pid = image->identity.pid;
+    bool lacks_base = image->identity.is_attached && !image->cpu_before;
+    uint32_t pid = lacks_base ? 0 : image->identity.pid;
     struct lp_cpu_usage usage = pid && !image->is_about_to_exec ? lp_os_cpu_usage(pid) : (struct lp_cpu_usage){0};
     if (usage.total > image->last_usage.total || (usage.total && even_if_idle))
         image->measured = (struct lp_measurement){usage, lp_process_resident_size(pid), true};
@@ -10,6 +11,7 @@ void lp_image_measure(struct lp_image *image, bool even_if_idle) {
 
 void lp_image_note_usage(struct lp_image *image, uint64_t cpu_time, uint64_t rss) {
     struct lp_catalog *catalog = image->collection->catalog;
+    cpu_time -= LP_MIN(cpu_time, image->cpu_before);
     uint64_t known = catalog->processes.items[image->process].cpu_time;
     if (cpu_time > known + known / 8) /* each change is written out */
         lp_catalog_edit_process(catalog, image->process)->cpu_time = cpu_time;

@@ -187,6 +187,7 @@ struct lp_recording {
     uint64_t tick;     /* a POSIX timer fires no more often than this */
     uint64_t machine;  /* the processor, by its number in ELF */
     uint64_t scans_leaks;
+    uint64_t is_attached; /* the program ran before the recording began */
 };
 
 struct lp_catalog {

@@ -1,6 +1,7 @@
 #include "profiler/collect/linux/door.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -27,15 +28,15 @@ static bool poll_for(const struct lp_door *door, int fd) {
     return epoll_ctl(door->poll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}}) == 0;
 }
 
-static int listen_at(const struct lp_door *door, bool abstract) {
+/* Takes `fd`. */
+static int listen_at(const struct lp_door *door, int fd, bool abstract) {
     struct sockaddr_un name;
     socklen_t size = lp_socket_address(&door->address, abstract, &name);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return -1;
     /* Open to all, for children that drop privileges: it is the knock that keeps others out. */
     if (bind(fd, (struct sockaddr *)&name, size) == 0 && (abstract || chmod(name.sun_path, 0666) == 0) &&
-        listen(fd, SOMAXCONN) == 0 && poll_for(door, fd))
+        fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && listen(fd, SOMAXCONN) == 0 && poll_for(door, fd))
         return fd;
     close(fd);
     return -1;
@@ -45,13 +46,23 @@ struct lp_error *lp_door_init(struct lp_door *door) {
     *door = (struct lp_door){.listeners = {-1, -1}, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
     if (door->poll_fd >= 0 && invent_address(door))
         for (int abstract = 0; abstract <= 1; abstract++)
-            door->listeners[abstract] = listen_at(door, abstract);
+            door->listeners[abstract] = listen_at(door, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), abstract);
     if (door->listeners[0] < 0 && door->listeners[1] < 0)
         return lp_errorf("cannot listen on a Unix socket: %s", strerror(errno));
     return NULL;
 }
 
+bool lp_door_add_listener(struct lp_door *door, int fd) {
+    if (listen_at(door, fd, true) < 0)
+        return false;
+    LP_VECTOR_PUSH(&door->far_listeners, fd);
+    return true;
+}
+
 void lp_door_deinit(struct lp_door *door) {
+    LP_VECTOR_EACH (listener, &door->far_listeners)
+        close(*listener);
+    LP_VECTOR_DEINIT(&door->far_listeners);
     for (size_t i = 0; i < LP_COUNT(door->listeners); i++)
         if (door->listeners[i] >= 0)
             close(door->listeners[i]);
@@ -146,13 +157,19 @@ static bool take_order(struct lp_door *door, int caller, const struct lp_control
     return true;
 }
 
+static bool is_listener(int fd) {
+    int listens = 0;
+    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
+    return listens;
+}
+
 bool lp_door_answer(struct lp_door *door, const struct lp_settings *settings, int arena_fd,
                     struct lp_control_order *ret) {
     struct epoll_event event;
     if (epoll_wait(door->poll_fd, &event, 1, 0) != 1)
         return false;
     int fd = event.data.fd;
-    if (fd == door->listeners[0] || fd == door->listeners[1]) {
+    if (is_listener(fd)) {
         let_in(door, fd);
         return false;
     }

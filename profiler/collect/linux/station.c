@@ -124,6 +124,10 @@ struct lp_error *lp_station_open(struct lp_station *station) {
     return error ? lp_errorf("cannot start the collector's thread: %s", strerror(error)) : NULL;
 }
 
+bool lp_station_add_listener(struct lp_station *station, int fd) {
+    return lp_door_add_listener(&station->door, fd);
+}
+
 void lp_station_close(struct lp_station *station) {
     station->memory.arena->closed = true;
     lp_orders_refuse(&station->orders);

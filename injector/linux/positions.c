@@ -1,4 +1,4 @@
-#include "injector/linux/standing.h"
+#include "injector/linux/positions.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -17,17 +17,17 @@ static bool read_word(void *target, uint64_t address, uint64_t *ret) {
     return lp_target_read(target, address, ret, sizeof *ret);
 }
 
-static void unwind(const struct lp_target *target, struct lp_standing *standing) {
-    struct lp_frame_registers registers = lp_state_frame(&standing->thread->state);
+static void unwind(const struct lp_target *target, struct lp_position *position) {
+    struct lp_frame_registers registers = lp_state_frame(&position->thread->state);
     const struct lp_frame_memory memory = {read_word, (void *)target};
-    for (bool goes_on = true; goes_on && standing->frames.count < DEPTH_MAX;) {
+    for (bool goes_on = true; goes_on && position->frames.count < DEPTH_MAX;) {
         uint64_t address = registers.pc - !registers.pc_is_exact, sp = registers.values[LP_DWARF_SP];
         const struct lp_target_module *module = lp_target_module_at(target, address);
-        LP_VECTOR_PUSH(&standing->frames, {address, module});
+        LP_VECTOR_PUSH(&position->frames, {address, module});
         goes_on = module && module->table &&
                   lp_frame_table_step(module->table, module->bias, &memory, &registers) == LP_FRAME_STEPPED;
         if (goes_on && registers.pc_is_exact)
-            LP_VECTOR_PUSH(&standing->contexts, lp_context_of_handler(sp));
+            LP_VECTOR_PUSH(&position->contexts, lp_context_of_handler(sp));
     }
 }
 
@@ -40,9 +40,9 @@ static bool waits_for_lock(const lp_thread_state *state) {
 }
 
 /* A mutex has its owner's id, as the process sees that. */
-static uint32_t owner_awaited_by(const struct lp_target *target, const struct lp_standing *standing) {
-    const lp_thread_state *state = &standing->thread->state;
-    const struct lp_target_module *module = standing->frames.items[0].module;
+static uint32_t owner_awaited_by(const struct lp_target *target, const struct lp_position *position) {
+    const lp_thread_state *state = &position->thread->state;
+    const struct lp_target_module *module = position->frames.items[0].module;
     struct lp_system_call call = lp_state_system_call(state);
     pthread_mutex_t mutex;
     bool is_mutex = module && module->is_libc && waits_for_lock(state) && !call.arguments[3] &&
@@ -50,47 +50,47 @@ static uint32_t owner_awaited_by(const struct lp_target *target, const struct lp
     return is_mutex ? (uint32_t)mutex.__data.__owner : 0;
 }
 
-static void find_holders(const struct lp_target *target, lp_standings *standings) {
+static void find_holders(const struct lp_target *target, lp_positions *positions) {
     bool shares_ids = lp_proc_inner_id(target->tid) == target->tid;
-    LP_VECTOR_EACH (waiter, standings) {
+    LP_VECTOR_EACH (waiter, positions) {
         uint32_t owner = owner_awaited_by(target, waiter);
-        LP_VECTOR_EACH (other, standings)
+        LP_VECTOR_EACH (other, positions)
             if (owner && owner == (shares_ids ? other->thread->tid : lp_proc_inner_id(other->thread->tid)))
                 waiter->holder = other;
     }
 }
 
 /* One that waits for its own mutex may be using that as a semaphore, if there is another to unlock it. */
-static bool is_in_cycle(const struct lp_standing *standing, size_t count) {
-    const struct lp_standing *at = standing->holder;
-    for (size_t steps = 0; at && at != standing && steps < count; steps++)
+static bool is_in_cycle(const struct lp_position *position, size_t count) {
+    const struct lp_position *at = position->holder;
+    for (size_t steps = 0; at && at != position && steps < count; steps++)
         at = at->holder;
-    return at == standing && (standing->holder != standing || count == 1);
+    return at == position && (position->holder != position || count == 1);
 }
 
-lp_standings lp_standings_of(const struct lp_target *target, struct lp_hold *hold) {
-    lp_standings standings = {0};
+lp_positions lp_positions_of(const struct lp_target *target, struct lp_hold *hold) {
+    lp_positions positions = {0};
     LP_VECTOR_EACH (thread, &hold->threads) {
-        struct lp_standing standing = {thread};
-        unwind(target, &standing);
-        LP_VECTOR_PUSH(&standings, standing);
+        struct lp_position position = {thread};
+        unwind(target, &position);
+        LP_VECTOR_PUSH(&positions, position);
     }
-    find_holders(target, &standings);
-    LP_VECTOR_EACH (standing, &standings)
-        standing->is_deadlocked = is_in_cycle(standing, standings.count);
-    return standings;
+    find_holders(target, &positions);
+    LP_VECTOR_EACH (position, &positions)
+        position->is_deadlocked = is_in_cycle(position, positions.count);
+    return positions;
 }
 
-void lp_standings_deinit(lp_standings *standings) {
-    LP_VECTOR_EACH (standing, standings) {
-        LP_VECTOR_DEINIT(&standing->frames);
-        LP_VECTOR_DEINIT(&standing->contexts);
+void lp_positions_deinit(lp_positions *positions) {
+    LP_VECTOR_EACH (position, positions) {
+        LP_VECTOR_DEINIT(&position->frames);
+        LP_VECTOR_DEINIT(&position->contexts);
     }
-    LP_VECTOR_DEINIT(standings);
+    LP_VECTOR_DEINIT(positions);
 }
 
-bool lp_is_in_loader(const struct lp_standing *standing) {
-    LP_VECTOR_EACH (frame, &standing->frames)
+bool lp_is_in_loader(const struct lp_position *position) {
+    LP_VECTOR_EACH (frame, &position->frames)
         if (frame->module && frame->module->is_loader)
             return true;
     return false;
@@ -105,16 +105,16 @@ static bool sleeps_without_lock(const struct lp_target *target, const lp_thread_
 
 /* libc's own functions have no names, so all of it counts as the allocator, but for a sleep and a thread's start. Of a
  * program that has its own, the same holds for all its code. */
-bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_standing *standing) {
-    bool sleeps = sleeps_without_lock(target, &standing->thread->state), is_innermost = true;
-    for (size_t i = 0; i < standing->frames.count; i++) {
-        const struct lp_target_module *module = standing->frames.items[i].module;
+bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_position *position) {
+    bool sleeps = sleeps_without_lock(target, &position->thread->state), is_innermost = true;
+    for (size_t i = 0; i < position->frames.count; i++) {
+        const struct lp_target_module *module = position->frames.items[i].module;
         is_innermost &= module && module->is_libc;
         if (!module || !module->has_malloc)
             continue;
-        bool is_start = module->is_libc && !is_innermost && i + STARTING_FRAMES >= standing->frames.count;
+        bool is_start = module->is_libc && !is_innermost && i + STARTING_FRAMES >= position->frames.count;
         if (!is_start && !(sleeps && (is_innermost || module->is_executable)))
             return false;
     }
-    return !lp_is_in_loader(standing) && standing->contexts.count == 0;
+    return !lp_is_in_loader(position) && position->contexts.count == 0;
 }

@@ -1,28 +1,28 @@
-#include "injector/linux/steering.h"
+#include "injector/linux/agent_steps.h"
 
 #include <dlfcn.h>
 
-static struct lp_error *call_libc(const struct lp_steering *steering, const char *name, uint64_t first, uint64_t second,
+static struct lp_error *call_libc(const struct lp_crew *crew, const char *name, uint64_t first, uint64_t second,
                                   uint64_t *ret) {
-    const struct lp_target *target = steering->remote->target;
+    const struct lp_target *target = crew->remote->target;
     uint64_t address = lp_target_function(target, lp_target_libc(target), name).start;
-    return lp_remote_call(steering->remote, steering->leader->thread,
+    return lp_remote_call(crew->remote, crew->leader->thread,
                           (struct lp_remote_function){address, {first, second}, .may_need_others = true}, ret);
 }
 
 /* Global, so that each library that is loaded later calls its __gmon_start__. It comes last in every search. */
-struct lp_error *lp_steer_load(const struct lp_steering *steering, const char *agent_path) {
-    const struct lp_target *target = steering->remote->target;
-    uint64_t data = lp_remote_data(steering->remote), result;
+struct lp_error *lp_agent_load(const struct lp_crew *crew, const char *agent_path) {
+    const struct lp_target *target = crew->remote->target;
+    uint64_t data = lp_remote_data(crew->remote), result;
     lp_target_write(target, data, agent_path, strlen(agent_path) + 1);
-    struct lp_error *error = call_libc(steering, "dlopen", data, RTLD_NOW | RTLD_GLOBAL, &result);
-    if (error || result || (error = call_libc(steering, "dlerror", 0, 0, &result)))
+    struct lp_error *error = call_libc(crew, "dlopen", data, RTLD_NOW | RTLD_GLOBAL, &result);
+    if (error || result || (error = call_libc(crew, "dlerror", 0, 0, &result)))
         return error;
     char reason[512] = "";
     for (size_t i = 0; i + 1 < sizeof reason && lp_target_read(target, result + i, &reason[i], 1) && reason[i];)
         i++;
     /* The second call releases the text. */
-    lp_error_destroy(call_libc(steering, "dlerror", 0, 0, &result));
+    lp_error_destroy(call_libc(crew, "dlerror", 0, 0, &result));
     return lp_errorf("it cannot load the agent: %s", reason);
 }
 
@@ -33,21 +33,21 @@ static uint64_t stack_start(const struct lp_target *target, const struct lp_held
     return region && (is_on_it || thread->tid != target->pid) ? region->start : 0;
 }
 
-static struct lp_error *take_step(const struct lp_steering *steering, const struct lp_standing *standing,
+static struct lp_error *take_step(const struct lp_crew *crew, const struct lp_position *position,
                                   struct lp_attach_request *request, enum lp_attach_step step) {
-    const struct lp_target *target = steering->remote->target;
-    uint64_t data = lp_remote_data(steering->remote), unused;
+    const struct lp_target *target = crew->remote->target;
+    uint64_t data = lp_remote_data(crew->remote), unused;
     request->step = step;
     request->answer = LP_ANSWER_OTHER_VERSION;
-    request->stack_start = stack_start(target, standing->thread);
+    request->stack_start = stack_start(target, position->thread);
     request->context_count = 1;
-    LP_VECTOR_EACH (context, &standing->contexts)
+    LP_VECTOR_EACH (context, &position->contexts)
         if (request->context_count < LP_ATTACH_CONTEXTS_MAX)
             request->contexts[request->context_count++] = *context;
     lp_target_write(target, data, request, sizeof *request);
     struct lp_remote_function entry = {
         lp_target_agent(target)->entry, {data}, data + offsetof(struct lp_attach_request, contexts)};
-    struct lp_error *error = lp_remote_call(steering->remote, standing->thread, entry, &unused);
+    struct lp_error *error = lp_remote_call(crew->remote, position->thread, entry, &unused);
     lp_target_read(target, data + offsetof(struct lp_attach_request, answer), &request->answer, sizeof request->answer);
     return error;
 }
@@ -59,39 +59,39 @@ static uint64_t put(const struct lp_remote *remote, size_t *used, const void *by
     return *used <= LP_REMOTE_DATA_SIZE && lp_target_write(remote->target, address, bytes, size) ? address : 0;
 }
 
-struct lp_error *lp_steer_start(const struct lp_steering *steering, const char *collector_address,
-                                const char *agent_path, const lp_filters *filters, enum lp_attach_answer *ret) {
+struct lp_error *lp_agent_start(const struct lp_crew *crew, const char *collector_address, const char *agent_path,
+                                const lp_filters *filters, enum lp_attach_answer *ret) {
     size_t used = sizeof(struct lp_attach_request);
     struct lp_attach_request request = {LP_WIRE_VERSION,
-                                        .agent_path = put(steering->remote, &used, agent_path, strlen(agent_path) + 1)};
+                                        .agent_path = put(crew->remote, &used, agent_path, strlen(agent_path) + 1)};
     memcpy(&request.address, collector_address, sizeof request.address);
     LP_VECTOR_EACH (filter, filters) {
-        uint64_t instructions = put(steering->remote, &used, filter->filter, filter->len * sizeof *filter->filter);
+        uint64_t instructions = put(crew->remote, &used, filter->filter, filter->len * sizeof *filter->filter);
         if (!instructions)
             return lp_errorf("its seccomp filters are too long");
         request.filters[request.filter_count++] = (struct lp_attach_filter){instructions, filter->len};
     }
-    struct lp_error *error = take_step(steering, steering->leader, &request, LP_STEP_PREPARE);
+    struct lp_error *error = take_step(crew, crew->leader, &request, LP_STEP_PREPARE);
     *ret = request.answer;
     if (error || *ret != LP_ANSWER_DONE)
         return error;
     /* A thread for which there is no room runs unrecorded, and the collector says so. */
-    LP_VECTOR_EACH (standing, steering->standings)
-        error = error ? error : take_step(steering, standing, &request, LP_STEP_JOIN);
-    error = error ? error : take_step(steering, steering->leader, &request, LP_STEP_HOOK);
+    LP_VECTOR_EACH (position, crew->positions)
+        error = error ? error : take_step(crew, position, &request, LP_STEP_JOIN);
+    error = error ? error : take_step(crew, crew->leader, &request, LP_STEP_HOOK);
     *ret = request.answer;
     return error;
 }
 
-struct lp_error *lp_steer_stop(const struct lp_steering *steering, bool insists, enum lp_attach_answer *ret) {
+struct lp_error *lp_agent_stop(const struct lp_crew *crew, bool insists, enum lp_attach_answer *ret) {
     struct lp_attach_request request = {LP_WIRE_VERSION};
-    struct lp_error *error = take_step(steering, steering->leader, &request, LP_STEP_UNHOOK);
+    struct lp_error *error = take_step(crew, crew->leader, &request, LP_STEP_UNHOOK);
     *ret = request.answer;
     if (error || *ret != LP_ANSWER_DONE)
         return error;
-    LP_VECTOR_EACH (standing, steering->standings) {
-        error = error ? error : take_step(steering, standing, &request, LP_STEP_LEAVE);
+    LP_VECTOR_EACH (position, crew->positions) {
+        error = error ? error : take_step(crew, position, &request, LP_STEP_LEAVE);
         *ret = request.answer == LP_ANSWER_BUSY && !insists ? LP_ANSWER_BUSY : *ret;
     }
-    return error || *ret != LP_ANSWER_DONE ? error : take_step(steering, steering->leader, &request, LP_STEP_FINISH);
+    return error || *ret != LP_ANSWER_DONE ? error : take_step(crew, crew->leader, &request, LP_STEP_FINISH);
 }

@@ -5,25 +5,25 @@
 #include "injector/linux/hold.h"
 #include "injector/linux/target.h"
 
-struct lp_standing_frame {
+struct lp_position_frame {
     uint64_t address; /* an interrupted pc, or a return address minus one */
     const struct lp_target_module *module;
 };
 
-struct lp_standing {
+struct lp_position {
     struct lp_held_thread *thread;
-    LP_VECTOR(struct lp_standing_frame) frames; /* innermost first */
+    LP_VECTOR(struct lp_position_frame) frames; /* innermost first */
     LP_VECTOR(uint64_t) contexts;               /* of the signal handlers that it is in */
-    struct lp_standing *holder;                 /* of the mutex for which it waits, or NULL */
+    struct lp_position *holder;                 /* of the mutex for which it waits, or NULL */
     bool is_deadlocked;
 };
 
-typedef LP_VECTOR(struct lp_standing) lp_standings;
+typedef LP_VECTOR(struct lp_position) lp_positions;
 
-lp_standings lp_standings_of(const struct lp_target *target, struct lp_hold *hold);
-void lp_standings_deinit(lp_standings *standings);
+lp_positions lp_positions_of(const struct lp_target *target, struct lp_hold *hold);
+void lp_positions_deinit(lp_positions *positions);
 
-bool lp_is_in_loader(const struct lp_standing *standing);
+bool lp_is_in_loader(const struct lp_position *position);
 
 /* Whether it holds none of the locks that dlopen() takes, and has left nothing of theirs half done. */
-bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_standing *standing);
+bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_position *position);
