@@ -167,6 +167,7 @@ void lp_report_json(struct lp_report *report) {
     struct json_object *document = json_object_new_object();
     lp_json_set_count(document, "schema", 1);
     lp_json_set_flag(document, "complete", recording->state == LP_RECORDING_COMPLETE);
+    lp_json_set_flag(document, "attached", recording->is_attached);
     lp_json_set_count(document, "lost_events", recording->lost_events);
     lp_json_set_count(document, "lost_samples", recording->lost_samples);
     lp_json_set_seconds(document, "seconds", recording->duration);

@@ -48,7 +48,8 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
     uint64_t end = is_known ? processes[last].end_time : report->catalog->recording.duration;
     struct lp_shown ending = lp_show_ending(&processes[last]);
     struct lp_population population = lp_profile_population(report->profile);
-    print_line(report, "Run", "%s%s%s; %s process%s, %s thread%s",
+    print_line(report, "Run", "%s%s%s%s; %s process%s, %s thread%s",
+               report->catalog->recording.is_attached ? "attached for " : "",
                lp_show_time(end - LP_MIN(end, processes[first].start_time)).text, *ending.text ? ", " : "", ending.text,
                lp_show_count(population.pids).text, lp_plural(population.pids, "es"),
                lp_show_count(population.threads).text, lp_plural(population.threads, "s"));

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from harness import Capture
 from real import REAL, assert_stacks_are_whole, assert_whole, outcome, programs, thread_names
 
 pytestmark = pytest.mark.soak
@@ -38,6 +39,15 @@ def test_redis_under_its_benchmark(shop):
     assert capture.under("evalGenericCommand") >= 50000
     assert capture.under("processMultibulkBuffer") >= 4 * 48000
     assert capture.under("processCommand", "cpu") > 0
+
+
+def test_attaching_to_redis_under_its_benchmark(shop):
+    run = run_apart(shop, REAL / "redis_attached.sh", *shop.limpet_command)
+    counts = run.stdout.splitlines()
+    assert run.stderr == "" and len(counts) == 20 and counts[2] == counts[-1]
+    captures = [Capture(shop, shop.folder / f"{cycle}.limpet") for cycle in range(1, 21)]
+    assert all(capture.json["complete"] and capture.json["lost_events"] == 0 for capture in captures)
+    assert captures[-1].counts["processCommand"] > 0 and captures[-1].under("processMultibulkBuffer") > 0
 
 
 def test_nginx_with_workers_and_a_reload(shop):

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 
 #include "testing.h"
 
@@ -96,6 +97,7 @@ static void *await_the_end(void *argument) {
 
 int main(int argc, char **argv) {
     stored_free = free;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     long total = 2 + (argc > 1 ? strtol(argv[1], NULL, 10) : 2);
     pthread_t *threads = calloc((size_t)total, sizeof *threads);
     for (long i = 0; i < total; i++)
