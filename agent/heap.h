@@ -2,6 +2,7 @@
  * then lp_heap_leave(). Context: signal-safe; takes no lock and leaves errno alone. */
 #pragma once
 
+#include "agent/leaks/marker.h"
 #include "agent/thread.h"
 
 bool lp_heap_enter_slowly(void);
@@ -19,28 +20,44 @@ static LP_ALWAYS_INLINE void lp_heap_leave(void) {
 }
 
 /* Whether a new block is to be recorded. */
-static LP_ALWAYS_INLINE bool lp_heap_chooses(const void *block) {
-    lp_self.thread->last_allocation = (uintptr_t)block;
-    return !lp_agent_is_paused();
+static LP_ALWAYS_INLINE bool lp_heap_chooses(const void *block, size_t size) {
+    struct lp_thread *thread = lp_self.thread;
+    thread->last_allocation = (uintptr_t)block;
+    if (lp_agent_is_paused())
+        return false;
+    return !lp_agent.settings.heap_interval || (!lp_heap_sampler_passes(&thread->heap_sampler, size) &&
+                                                lp_heap_sampler_decide(&thread->heap_sampler, block, size));
 }
 
-/* False only if the collector does not hold this block to be live. */
-static LP_ALWAYS_INLINE bool lp_heap_may_know(const void *block) {
-    const struct lp_arena *arena = lp_agent.arena;
-    if (LP_LIKELY(!arena->filters_frees))
-        return true;
-    uint64_t bit = lp_filter_bit((uintptr_t)block);
-    return LP_LOAD_RELAXED(&arena->recorded[bit / 64]) >> bit % 64 & 1;
+/* Whether the release of a block is to be recorded: false only if the collector does not hold it to be live. */
+static LP_ALWAYS_INLINE bool lp_heap_gives_up(const void *block) {
+    if (lp_agent.settings.heap_interval)
+        return lp_may_be_sampled(block) && lp_forget_sampled(block);
+    return LP_LIKELY(!lp_agent.arena->filters_frees) || lp_filter_has(lp_agent.arena, (uintptr_t)block);
 }
 
 /* Called after the real allocator, and before the block is returned: any free of it then has a later time.
  * `frame` is the hook's LP_OWN_FRAME(). */
-void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame, enum lp_record_kind kind);
+static LP_ALWAYS_INLINE void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame,
+                                                       enum lp_record_kind kind) {
+    lp_set_activity(LP_ACTIVITY_AGENT);
+    struct lp_thread *thread = lp_self.thread;
+    if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && kind == LP_RECORD_ALLOCATION)
+        lp_wipe_old_pointers(block, size);
+    uint16_t stack = LP_LIKELY(block) ? lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame) : 0;
+    struct lp_allocation_record *record = lp_ring_reserve(&thread->events, sizeof *record);
+    if (LP_UNLIKELY(!record)) {
+        thread->records_heap = false;
+        return;
+    }
+    *record = (struct lp_allocation_record){lp_stamp(lp_now(), kind), (uintptr_t)block, (uint64_t)size << 16 | stack};
+    lp_ring_commit(&thread->events, sizeof *record);
+}
 
 /* Called before the real allocator: once the block is released another thread can be given this address, and its
  * allocation would reach the trace ahead of this free. False if the block needs no record. */
 static LP_ALWAYS_INLINE bool lp_heap_record_free(const void *block, enum lp_record_kind kind) {
-    if (!lp_heap_may_know(block))
+    if (!lp_heap_gives_up(block))
         return false;
     lp_set_activity(LP_ACTIVITY_AGENT);
     struct lp_thread *thread = lp_self.thread;
@@ -55,7 +72,7 @@ static LP_ALWAYS_INLINE bool lp_heap_record_free(const void *block, enum lp_reco
 
 /* The end of a hook that returns a block or NULL. It is inlined, so the frame is the hook's. */
 static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {
-    if (LP_LIKELY(block) && lp_heap_chooses(block))
+    if (LP_LIKELY(block) && lp_heap_chooses(block, size))
         lp_heap_record_allocation(block, size, LP_OWN_FRAME(), LP_RECORD_ALLOCATION);
     lp_heap_leave();
     return block;

@@ -10,6 +10,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   'agent.c',
   'fibers.c',
   'heap.c',
+  'heap_sampler.c',
   'leaks/marker.c',
   'locks.c',
   'stubs.c',

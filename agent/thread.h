@@ -1,6 +1,7 @@
 /* What the agent keeps for each thread, and how a hook gets at it. Context: signal-safe. */
 #pragma once
 
+#include "agent/heap_sampler.h"
 #include "agent/ring.h"
 #include "agent/unwind/stacks.h"
 #include "hooked_call.h"
@@ -28,6 +29,7 @@ struct lp_thread {
     bool records_heap;
     struct lp_ring events;
     uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
+    struct lp_heap_sampler heap_sampler;
     uint32_t tid;
     struct lp_thread_locks locks;
     struct lp_thread_zones zones;

@@ -169,7 +169,7 @@ static bool is_urgent(const struct lp_catalog *catalog, const struct lp_warning 
     if (strcmp(warning->code, "not-hooked") == 0)
         return lp_count_hooks(catalog).hooked == 0;
     return warning->process == 0 &&
-           !lp_glob_matches_any((const char *const[]){"symbols", "paused", NULL}, warning->code);
+           !lp_glob_matches_any((const char *const[]){"symbols", "paused", "sampled-heap", NULL}, warning->code);
 }
 
 void lp_recorder_tell(const struct lp_recorder *recorder) {

@@ -4,10 +4,12 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/symbol_options.h"
 #include "profiler/capture/writer.h"
+#include "wire/heap_sampling.h"
 
 /* Beyond this, delivering the signals would take most of the time. */
 enum {
@@ -27,11 +29,22 @@ static struct lp_error *take_quiet(void *settings, const char *value) {
 }
 
 static struct lp_error *take_heap(void *settings, const char *value) {
-    static const char *const choices[] = {"all", "off"};
-    size_t choice;
-    struct lp_error *error = lp_choose(value, choices, LP_COUNT(choices), &choice);
-    ((struct lp_recording_options *)settings)->settings.records_heap = choice == 0;
-    return error;
+    struct lp_settings *chosen = &((struct lp_recording_options *)settings)->settings;
+    chosen->records_heap = strcmp(value, "off") != 0;
+    chosen->heap_interval = 0;
+    if (!chosen->records_heap || strcmp(value, "all") == 0)
+        return NULL;
+    if (!lp_parse_size(value, &chosen->heap_interval) || chosen->heap_interval < LP_HEAP_INTERVAL_MIN ||
+        chosen->heap_interval > LP_HEAP_INTERVAL_MAX)
+        return lp_errorf("expected all, off, or a size from %d to %dM, such as 512k", LP_HEAP_INTERVAL_MIN,
+                         LP_HEAP_INTERVAL_MAX >> 20);
+    return NULL;
+}
+
+static struct lp_error *take_heap_seed(void *settings, const char *value) {
+    struct lp_recording_options *options = settings;
+    options->has_heap_seed = true;
+    return lp_parse_count(value, &options->settings.heap_seed) ? NULL : lp_errorf("expected a whole number");
 }
 
 static struct lp_error *take_cpu(void *settings, const char *value) {
@@ -146,7 +159,8 @@ static struct lp_error *take_viewed(void *settings, const char *value) {
 const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
-    {"heap", 0, "all|off", "Record every allocation (all)", take_heap},
+    {"heap", 0, "all|off|SIZE", "Every allocation, none, or a sample per SIZE (all)", take_heap},
+    {"heap-seed", 0, "N", "Take the same sample as another run", take_heap_seed},
     {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones", take_leaks},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
@@ -185,6 +199,11 @@ static struct lp_error *check_together(const struct lp_recording_options *option
         return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
     if (options->settings.scans_leaks && !options->settings.records_heap)
         return lp_errorf("leaks cannot be found with --heap off; drop that");
+    if (options->settings.scans_leaks && options->settings.heap_interval)
+        return lp_errorf(
+            "leaks cannot be found in a sampled heap, since the scan must know every block; use --heap all");
+    if (options->has_heap_seed && !options->settings.heap_interval)
+        return lp_errorf("--heap-seed has no sample to choose; add --heap SIZE");
     if (options->min_zone && !options->hooks.has_zones)
         return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
     return options->records_zone_stacks && !options->hooks.has_zones
@@ -196,6 +215,7 @@ void lp_recording_options_init(struct lp_recording_options *options) {
     *options = (struct lp_recording_options){
         .output = "%n.%p.limpet",
         .settings = {.sample_period = LP_SECOND / RATE_DEFAULT,
+                     .heap_seed = lp_os_calendar_time(),
                      .records_heap = true,
                      .locks = LP_LOCKS_CONTENDED,
                      .follows_children = true},

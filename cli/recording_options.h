@@ -9,7 +9,7 @@
 struct lp_recording_options {
     const char *output; /* a pattern */
     bool is_quiet, waits_for_children, records_switches, records_zone_stacks;
-    bool waits_for_viewer, is_on_demand, is_paused;
+    bool waits_for_viewer, is_on_demand, is_paused, has_heap_seed;
     uint64_t max_size, min_zone;
     struct lp_hook_choices hooks;
     struct lp_settings settings;

@@ -1,4 +1,12 @@
-profiler_deps = [base, wire, symbolizer, dependency('liblz4'), dependency('libzstd'), dependency('threads')]
+profiler_deps = [
+  base,
+  wire,
+  symbolizer,
+  dependency('liblz4'),
+  dependency('libzstd'),
+  dependency('threads'),
+  meson.get_compiler('c').find_library('m', required: false),
+]
 
 profiler = declare_dependency(
   link_with: static_library(
@@ -63,6 +71,7 @@ profiler = declare_dependency(
       'collect/ring_reader.c',
       'collect/steering.c',
       'collect/switches.c',
+      'collect/thinning.c',
       'collect/tree.c',
       'collect/usage.c',
       'collect' / os / 'control.c',

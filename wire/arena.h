@@ -8,6 +8,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -105,9 +106,18 @@ struct lp_arena {
     _Atomic uint64_t recorded[LP_FILTER_WORDS];
 };
 
-/* Neighbouring blocks get neighbouring bits, so that the filter is as easy on the cache as the heap is. */
-static inline uint64_t lp_filter_bit(uint64_t address) {
-    return ((address >> 4) + (address >> 26) * 0x9e3779) % ((uint64_t)LP_FILTER_WORDS * 64);
+/* Each KiB of addresses has a word of the filter, and each 16 bytes of that a bit. */
+static inline uint32_t lp_filter_word(uint64_t address) {
+    return (uint32_t)(address >> 10) * 0x9e3779b1U / (uint32_t)((UINT64_C(1) << 32) / LP_FILTER_WORDS);
+}
+
+static inline unsigned lp_filter_bit(uint64_t address) {
+    return (address >> 4) % 64;
+}
+
+static inline bool lp_filter_has(const struct lp_arena *arena, uint64_t address) {
+    const _Atomic uint64_t *word = &arena->recorded[lp_filter_word(address)];
+    return atomic_load_explicit(word, memory_order_relaxed) >> lp_filter_bit(address) & 1;
 }
 
 _Static_assert(sizeof(struct lp_arena) <= LP_ARENA_HEADER_SIZE, "the header runs into the first slot");

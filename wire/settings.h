@@ -17,6 +17,8 @@ enum lp_lock_choice {
 
 struct lp_settings {
     uint64_t sample_period; /* nanoseconds of a thread's CPU time; 0 for no sampling */
+    uint64_t heap_interval; /* in bytes (wire/heap_sampling.h); 0 for every allocation */
+    uint64_t heap_seed;
     uint32_t slot_count;
     uint8_t timer; /* enum lp_timer_choice */
     uint8_t records_heap;

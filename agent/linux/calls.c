@@ -15,6 +15,10 @@ void *lp_map(size_t size) {
     return lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
+void *lp_os_map(size_t size) {
+    return lp_map(size);
+}
+
 static uint64_t nanoseconds_of(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }

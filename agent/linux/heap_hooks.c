@@ -2,13 +2,47 @@
 #include "agent/heap.h"
 #include "agent/linux/next.h"
 
-LP_EXPORT void *malloc(size_t size) {
+/* In a pause and in a sampled heap, few calls need a record. The four common hooks pass the others on by a jump, with
+ * no frame of their own. The thread then does not count as being in the allocator, which in a sampled heap will do only
+ * for libc's: another may call hooked functions. */
+static LP_ALWAYS_INLINE bool is_libcs(void) {
+    return lp_next.allocator == lp_next.libc;
+}
+
+static LP_ALWAYS_INLINE bool skips_allocation(size_t size) {
+    const struct lp_arena *arena = lp_agent.arena;
+    if (LP_UNLIKELY(!arena))
+        return false;
+    if (LP_LIKELY(LP_LOAD_RELAXED(&arena->is_paused)))
+        return true;
+    return size < lp_agent.settings.heap_interval && is_libcs() && lp_self.activity == LP_ACTIVITY_PROGRAM &&
+           lp_heap_sampler_passes(&lp_self.thread->heap_sampler, size);
+}
+
+static LP_ALWAYS_INLINE bool skips_free(const void *block) {
+    const struct lp_arena *arena = lp_agent.arena;
+    if (LP_UNLIKELY(!arena))
+        return false;
+    if (LP_LIKELY(arena->filters_frees))
+        return LP_LIKELY(!lp_filter_has(arena, (uintptr_t)block));
+    return lp_agent.settings.heap_interval && is_libcs() && LP_LIKELY(!lp_may_be_sampled(block));
+}
+
+static LP_OUT_OF_LINE void *watched_malloc(size_t size) {
     return lp_heap_enter() ? lp_heap_leave_with(lp_next.malloc(size), size) : lp_next.malloc(size);
 }
 
-LP_EXPORT void *calloc(size_t count, size_t size) {
+LP_EXPORT void *malloc(size_t size) {
+    return skips_allocation(size) ? lp_next.malloc(size) : watched_malloc(size);
+}
+
+static LP_OUT_OF_LINE void *watched_calloc(size_t count, size_t size) {
     return lp_heap_enter() ? lp_heap_leave_with(lp_next.calloc(count, size), count * size)
                            : lp_next.calloc(count, size);
+}
+
+LP_EXPORT void *calloc(size_t count, size_t size) {
+    return skips_allocation(count * size) ? lp_next.calloc(count, size) : watched_calloc(count, size);
 }
 
 LP_EXPORT void *aligned_alloc(size_t alignment, size_t size) {
@@ -37,7 +71,7 @@ LP_EXPORT int posix_memalign(void **ret, size_t alignment, size_t size) {
     return error;
 }
 
-LP_EXPORT void free(void *block) {
+static LP_OUT_OF_LINE void watched_free(void *block) {
     if (!block)
         return;
     if (!lp_heap_enter()) {
@@ -49,21 +83,34 @@ LP_EXPORT void free(void *block) {
     lp_heap_leave();
 }
 
+LP_EXPORT void free(void *block) {
+    if (skips_free(block))
+        lp_next.free(block);
+    else
+        watched_free(block);
+}
+
 /* Resizing to nothing may release the block and return NULL. Any other NULL is a failure that leaves it alone. */
-static LP_ALWAYS_INLINE void *leave_resized(void *block, size_t size) {
+static LP_ALWAYS_INLINE void *leave_resized(const void *old, void *block, size_t size) {
     if (block || size == 0)
-        lp_heap_record_allocation(block && lp_heap_chooses(block) ? block : NULL, size, LP_OWN_FRAME(),
+        lp_heap_record_allocation(block && lp_heap_chooses(block, size) ? block : NULL, size, LP_OWN_FRAME(),
                                   LP_RECORD_RESIZED);
+    else if (lp_agent.settings.heap_interval)
+        lp_remember_sampled(old);
     lp_heap_leave();
     return block;
 }
 
-LP_EXPORT void *realloc(void *old, size_t size) {
+static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
         return lp_next.realloc(old, size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
         return lp_heap_leave_with(lp_next.realloc(old, size), size);
-    return leave_resized(lp_next.realloc(old, size), size);
+    return leave_resized(old, lp_next.realloc(old, size), size);
+}
+
+LP_EXPORT void *realloc(void *old, size_t size) {
+    return skips_free(old) && skips_allocation(size) ? lp_next.realloc(old, size) : watched_realloc(old, size);
 }
 
 LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
@@ -72,5 +119,5 @@ LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
         return LP_NEXT(reallocarray)(old, count, item_size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
         return lp_heap_leave_with(lp_next.reallocarray(old, count, item_size), size);
-    return leave_resized(lp_next.reallocarray(old, count, item_size), size);
+    return leave_resized(old, lp_next.reallocarray(old, count, item_size), size);
 }

@@ -41,25 +41,35 @@ bool lp_diff_has(const struct lp_diff *diff, enum lp_side side, enum lp_diff_sec
     return has_processes && (section == LP_DIFF_ZONES ? recording->records_zones : recording->locks);
 }
 
-/* Samples are taken for a Poisson process. If the true time is T in both captures, one whose samples weigh w measures
- * it with a variance of T * w. A profile has hundreds of rows, so two standard deviations would let several through. */
-static bool is_noise(const struct lp_diff *diff, const struct lp_change *change) {
-    const double deviations = 3;
-    double mean = ((double)change->values[LP_BEFORE] + (double)change->values[LP_AFTER]) / 2;
-    double weights = (double)diff->ledgers[LP_BEFORE].sample_weight + (double)diff->ledgers[LP_AFTER].sample_weight;
-    double size = (double)lp_change_size(change);
-    return size * size <= deviations * deviations * mean * weights;
+/* Samples are taken for a Poisson process. If the true amount is T in both captures, one whose samples weigh w measures
+ * it with a variance of T * w. The samples of a count weigh differently, so their variance has been added up. */
+static double variance_of(const struct lp_diff *diff, enum lp_side side, enum lp_figure figure, double mean,
+                          const struct lp_figures *figures) {
+    if (figure == LP_FIGURE_ALLOCATIONS)
+        return (double)figures->allocations_variance;
+    if (figure <= LP_FIGURE_UNFREED_BYTES)
+        return mean * (double)lp_profile_heap_interval(diff->profiles[side]);
+    bool is_of_cpu = figure == LP_FIGURE_CPU_SELF || figure == LP_FIGURE_CPU_TOTAL;
+    return is_of_cpu ? mean * (double)diff->ledgers[side].sample_weight : 0;
 }
 
+static const struct lp_figures *figures_of(const struct lp_diff *diff, enum lp_side side,
+                                           const struct lp_pairing *pairing) {
+    static const struct lp_figures none;
+    return !pairing ? &diff->ledgers[side].totals : pairing->sides[side] ? &pairing->sides[side]->figures : &none;
+}
+
+/* A profile has hundreds of rows, so two standard deviations would let several through. */
 static struct lp_change change_of(const struct lp_diff *diff, enum lp_figure figure, const struct lp_pairing *pairing) {
-    struct lp_change change = {.pairing = pairing};
-    for (size_t side = 0; side < LP_SIDES; side++) {
-        if (!pairing)
-            change.values[side] = diff->ledgers[side].totals.of[figure];
-        else if (pairing->sides[side])
-            change.values[side] = pairing->sides[side]->figures.of[figure];
-    }
-    change.is_noise = (figure == LP_FIGURE_CPU_SELF || figure == LP_FIGURE_CPU_TOTAL) && is_noise(diff, &change);
+    const double deviations = 3;
+    const struct lp_figures *before = figures_of(diff, LP_BEFORE, pairing),
+                            *after = figures_of(diff, LP_AFTER, pairing);
+    struct lp_change change = {{before->of[figure], after->of[figure]}, .pairing = pairing};
+    double mean = ((double)before->of[figure] + (double)after->of[figure]) / 2, size = (double)lp_change_size(&change);
+    double variance =
+        variance_of(diff, LP_BEFORE, figure, mean, before) + variance_of(diff, LP_AFTER, figure, mean, after);
+    bool is_sampled = variance > 0 || figure == LP_FIGURE_CPU_SELF || figure == LP_FIGURE_CPU_TOTAL;
+    change.is_noise = is_sampled && size * size <= deviations * deviations * variance;
     return change;
 }
 

@@ -34,6 +34,10 @@ static inline bool lp_diff_can_compare_leaks(const struct lp_diff *diff) {
     return lp_profile_has_all_leaks(diff->profiles[LP_BEFORE]) && lp_profile_has_all_leaks(diff->profiles[LP_AFTER]);
 }
 
+static inline bool lp_diff_estimates(const struct lp_diff *diff, enum lp_side side, enum lp_figure figure) {
+    return figure <= LP_FIGURE_UNFREED_BYTES && lp_profile_heap_interval(diff->profiles[side]);
+}
+
 struct lp_change {
     uint64_t values[LP_SIDES];
     bool is_noise;                    /* sampling alone could explain it */

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "profiler/analysis/rise.h"
+#include "profiler/event/estimates.h"
 
 struct stack_floors {
     uint32_t stack;
@@ -60,7 +61,9 @@ static void judge(struct lp_growth *growth, const struct lp_waiting_trend *trend
         site->bytes = rise.bytes;
         site->time = rise.steps * site->step;
         site->count = rise.count;
-        if (rise.bytes > 0)
+        /* Where blocks come and go, all that is live has been sampled anew. */
+        uint64_t uncertain = rise.has_fallen ? 2 * site->floors[rise.count - 1] : rise.bytes;
+        if (rise.bytes > 0 && rise.bytes > lp_error_of_bytes(growth->heap_interval, uncertain))
             LP_VECTOR_PUSH(&growth->sites, *site);
     }
     LP_VECTOR_DEINIT(&sites);

@@ -16,6 +16,7 @@ struct lp_growing_site {
 struct lp_growth {
     LP_VECTOR(struct lp_growing_site) sites; /* after lp_growth_finish(), the greatest rise first */
     bool has_judged;                         /* some process has run for long enough */
+    uint64_t heap_interval;                  /* if the heap is sampled, a rise must be beyond its error */
     LP_VECTOR(struct lp_waiting_trend) waiting;
     size_t first_waiting, frames_named;
     struct lp_sites finder;

@@ -10,6 +10,7 @@ struct lp_tally {
     uint64_t allocations, bytes, temporary, live_count, live_bytes;
     uint64_t bytes_at_peak, peak_number; /* good only if that is the number of the latest peak */
     uint32_t stack;
+    uint64_t variance, live_variance; /* of the two counts, in a sampled heap */
 };
 
 struct lp_heap_tally {

@@ -73,6 +73,7 @@ static struct lp_ledger_entry *enter(struct bookkeeper *keeper, enum lp_listing 
 static void add(struct lp_figures *sum, const struct lp_figures *more) {
     for (size_t figure = 0; figure < LP_FIGURE_COUNT; figure++)
         sum->of[figure] += more->of[figure];
+    sum->allocations_variance += more->allocations_variance;
 }
 
 static void count_heap(struct bookkeeper *keeper, const struct lp_stack_costs *stack) {
@@ -84,6 +85,7 @@ static void count_heap(struct bookkeeper *keeper, const struct lp_stack_costs *s
         [LP_FIGURE_UNFREED_BYTES] = costs[LP_METRIC_UNFREED_BYTES],
         [LP_FIGURE_LEAKED_BYTES] = keeper->counts_leaks ? costs[LP_METRIC_LEAKED_BYTES] : 0,
     }};
+    figures.allocations_variance = costs[LP_METRIC_ALLOCATIONS_VARIANCE];
     if (memcmp(&figures, &(struct lp_figures){0}, sizeof figures) == 0)
         return;
     struct lp_site site = lp_sites_find(&keeper->sites, stack->stack);

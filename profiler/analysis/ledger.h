@@ -22,6 +22,7 @@ enum lp_figure {
 
 struct lp_figures {
     uint64_t of[LP_FIGURE_COUNT];
+    uint64_t allocations_variance; /* in a sampled heap */
 };
 
 enum lp_listing {

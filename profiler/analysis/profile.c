@@ -1,6 +1,7 @@
 #include "profiler/analysis/profile.h"
 
 #include "base/memory.h"
+#include "profiler/event/estimates.h"
 
 static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
     uint64_t place = lp_map_get(&profile->place_of_stack, stack);
@@ -21,10 +22,14 @@ static inline struct lp_tally *tally_to_change(struct lp_profile *profile, uint3
     return lp_tally_to_change(heap, hint->place);
 }
 
+static inline size_t size_bucket_of(uint64_t size) {
+    return size <= 1 ? 0 : 64 - (size_t)__builtin_clzll(size - 1);
+}
+
 static inline void count_allocation(struct lp_profile *profile, struct lp_heap_tally *heap, struct lp_tally *tally,
                                     const struct lp_event *event) {
     lp_tally_allocation(heap, tally, event);
-    profile->sizes[event->amount <= 1 ? 0 : 64 - __builtin_clzll(event->amount - 1)]++;
+    profile->sizes[size_bucket_of(event->amount)]++;
     struct lp_thread_profile *thread = &profile->threads.items[event->thread];
     thread->allocations++;
     thread->last_allocation = event->address;
@@ -37,6 +42,28 @@ static inline void count_free(struct lp_profile *profile, struct lp_heap_tally *
     bool is_temporary = thread->last_allocation == event->address;
     tally->temporary += is_temporary;
     thread->last_allocation = is_temporary ? 0 : thread->last_allocation;
+}
+
+/* It is tallied as one block of the size of all that it stands for, and then the counts are made up. */
+static void count_sampled(struct lp_profile *profile, struct lp_heap_tally *heap, struct lp_tally *tally,
+                          struct lp_event event) {
+    uint64_t size = event.amount, weight = lp_heap_weight(lp_profile_heap_interval(profile), size);
+    event.amount *= weight;
+    if (event.kind == LP_EVENT_FREE) {
+        lp_tally_free(heap, tally, &event);
+        tally->live_count -= weight - 1;
+        tally->live_variance -= lp_count_variance(weight);
+        return;
+    }
+    (event.kind == LP_EVENT_ALLOCATION ? lp_tally_allocation : lp_tally_block)(heap, tally, &event);
+    tally->live_count += weight - 1;
+    tally->live_variance += lp_count_variance(weight);
+    if (event.kind == LP_EVENT_ALLOCATION) {
+        tally->allocations += weight - 1;
+        tally->variance += lp_count_variance(weight);
+        profile->sizes[size_bucket_of(size)] += weight;
+        profile->threads.items[event.thread].allocations += weight;
+    }
 }
 
 static void add(struct lp_profile *profile, uint32_t process, struct lp_costs *of_stack, enum lp_metric metric,
@@ -71,6 +98,7 @@ static void end_trend(struct lp_profile *profile, uint32_t id, struct lp_trend *
     uint64_t end = lp_period_end(&profile->selection->period, profile->catalog);
     bool has_ended = process->end_time && process->end_time <= end;
     lp_trend_advance(trend, has_ended ? process->end_time : end);
+    profile->growth.heap_interval = lp_profile_heap_interval(profile);
     lp_growth_add(&profile->growth, id, trend, has_ended && process->ending != LP_ENDING_STILL_RUNNING);
 }
 
@@ -106,6 +134,8 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
                        const struct lp_event *event) {
     if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
         take(&profile->pools[event->subject]->sink, process, event, 1);
+    else if (event->kind <= LP_EVENT_REMAINDER && lp_profile_heap_interval(profile))
+        count_sampled(profile, heap, tally_to_change(profile, process, heap, event), *event);
     else if (event->kind == LP_EVENT_REMAINDER)
         lp_tally_block(heap, tally_to_change(profile, process, heap, event), event);
     else if (event->kind <= LP_EVENT_CPU_TIME)
@@ -124,10 +154,11 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
     if (!heap)
         return;
     meet_pools(profile);
+    uint32_t exact_pool = lp_profile_heap_interval(profile) ? LP_POOLS_MAX : profile->pool;
     for (const struct lp_event *event = events; event < events + count; event++) {
-        if (event->kind == LP_EVENT_ALLOCATION && event->subject == profile->pool)
+        if (event->kind == LP_EVENT_ALLOCATION && event->subject == exact_pool)
             count_allocation(profile, heap, tally_to_change(profile, process, heap, event), event);
-        else if (event->kind == LP_EVENT_FREE && event->subject == profile->pool)
+        else if (event->kind == LP_EVENT_FREE && event->subject == exact_pool)
             count_free(profile, heap, tally_to_change(profile, process, heap, event), event);
         else if (event->kind != LP_EVENT_ZONE_BEGIN && event->kind != LP_EVENT_ZONE_END)
             take_other(profile, process, heap, event);
@@ -163,6 +194,8 @@ static void fold_in(struct lp_profile *profile, uint32_t id, const struct lp_hea
         add(profile, id, costs, LP_METRIC_TEMPORARY, tally->temporary);
         add(profile, id, costs, LP_METRIC_UNFREED_ALLOCATIONS, tally->live_count);
         add(profile, id, costs, LP_METRIC_UNFREED_BYTES, tally->live_bytes);
+        add(profile, id, costs, LP_METRIC_ALLOCATIONS_VARIANCE, tally->variance);
+        add(profile, id, costs, LP_METRIC_UNFREED_VARIANCE, tally->live_variance);
     }
     profile->processes.items[id].costs.of[LP_METRIC_PEAK_BYTES] = heap->peak_bytes;
     profile->processes.items[id].peak_time = heap->peak_time;
@@ -268,6 +301,14 @@ bool lp_profile_has_whole_scans(const struct lp_profile *profile) {
 bool lp_profile_has_all_leaks(const struct lp_profile *profile) {
     return profile->pool == LP_POOL_HEAP && profile->catalog->recording.scans_leaks &&
            lp_profile_has_whole_scans(profile) && lp_profile_count_unscanned(profile) == 0;
+}
+
+uint64_t lp_profile_error(const struct lp_profile *profile, const struct lp_costs *costs, enum lp_metric metric) {
+    if (metric == LP_METRIC_ALLOCATIONS)
+        return lp_error_of_variance((double)costs->of[LP_METRIC_ALLOCATIONS_VARIANCE]);
+    if (metric == LP_METRIC_UNFREED_ALLOCATIONS)
+        return lp_error_of_variance((double)costs->of[LP_METRIC_UNFREED_VARIANCE]);
+    return lp_error_of_bytes(lp_profile_heap_interval(profile), costs->of[metric]);
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

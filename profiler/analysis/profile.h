@@ -21,7 +21,9 @@ enum lp_metric {
     LP_METRIC_LOCK_WAIT,          /* nanoseconds of contention */
     LP_METRIC_LEAKED_ALLOCATIONS, /* these three after lp_profile_count_leaks() */
     LP_METRIC_LEAKED_BYTES,
-    LP_METRIC_INDIRECT_BYTES, /* the part of those that only other lost blocks point to */
+    LP_METRIC_INDIRECT_BYTES,       /* the part of those that only other lost blocks point to */
+    LP_METRIC_ALLOCATIONS_VARIANCE, /* these two for a sampled heap */
+    LP_METRIC_UNFREED_VARIANCE,
     LP_METRIC_COUNT,
 };
 
@@ -122,6 +124,18 @@ static inline bool lp_profile_tells_of_leaks(const struct lp_profile *profile) {
 
 /* Whether the heap of any selected process was recorded. */
 bool lp_profile_has_heap(const struct lp_profile *profile);
+
+/* 0 unless its heap figures are estimates. */
+static inline uint64_t lp_profile_heap_interval(const struct lp_profile *profile) {
+    return profile->pool == LP_POOL_HEAP ? profile->catalog->recording.heap_interval : 0;
+}
+
+static inline bool lp_profile_estimates(const struct lp_profile *profile, enum lp_metric metric) {
+    return metric <= LP_METRIC_UNFREED_BYTES && lp_profile_heap_interval(profile);
+}
+
+/* How far one of the costs may be off. pre: the profile estimates it. */
+uint64_t lp_profile_error(const struct lp_profile *profile, const struct lp_costs *costs, enum lp_metric metric);
 
 static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {
     return profile->catalog->recording.sample_period > 0 && profile->processes.count > 1;

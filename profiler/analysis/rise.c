@@ -44,7 +44,7 @@ static bool troughs_rise(const uint64_t *kept, size_t last) {
 }
 
 static struct lp_rise rise_between(const uint64_t *kept, size_t from, size_t to, size_t count) {
-    return (struct lp_rise){kept[to] - kept[from], to - from, count};
+    return (struct lp_rise){kept[to] - kept[from], to - from, count, true};
 }
 
 struct lp_rise lp_find_rise(const uint64_t *floors, size_t count, bool has_exited) {
@@ -62,6 +62,7 @@ struct lp_rise lp_find_rise(const uint64_t *floors, size_t count, bool has_exite
     uint64_t fall = deepest_fall(floors, kept, last / 4, count);
     if (fall > rise.bytes / 8 && troughs_rise(kept, last))
         return rise_between(kept, last * 3 / 8, last * 7 / 8, count);
+    rise.has_fallen = fall > 0;
     bool rises = fall <= rise.bytes / 2 && (rises_steadily(kept, last) || rises_by_doubling(kept, last));
     return rises ? rise : (struct lp_rise){0};
 }

@@ -13,6 +13,7 @@ struct lp_rise {
     uint64_t bytes; /* that were gained and never given back, in the latter half; 0 if it does not keep rising */
     size_t steps;   /* that this took */
     size_t count;   /* of the floors that were judged */
+    bool has_fallen;
 };
 
 /* With `has_exited`, a final fall is taken for the program's clearing up. pre: count <= LP_TREND_STEPS. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "wire/heap_sampling.h"
 
 struct open_zone {
     struct lp_call call;
@@ -231,8 +232,9 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
         } else if (event->kind == LP_EVENT_ZONE_END && track->open.count) {
             end(profile, catalog, track, event);
         } else if (event->kind == LP_EVENT_ALLOCATION && event->subject == LP_POOL_HEAP) {
-            track->so_far.allocations++;
-            track->so_far.allocated_bytes += event->amount;
+            uint64_t weight = lp_heap_weight(catalog->recording.heap_interval, event->amount);
+            track->so_far.allocations += weight;
+            track->so_far.allocated_bytes += weight * event->amount;
         } else if (event->kind == LP_EVENT_LOCK_WAIT &&
                    lp_lock_is_contended(catalog->locks.items[event->subject].kind)) {
             track->so_far.lock_wait += event->amount;

@@ -55,6 +55,7 @@ static const size_t RECORDING_FIELDS[] = {
     offsetof(struct lp_recording, machine),
     offsetof(struct lp_recording, scans_leaks),
     offsetof(struct lp_recording, is_attached),
+    offsetof(struct lp_recording, heap_interval),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {

@@ -135,9 +135,10 @@ static void count_free(struct account *account, const struct lp_event *event) {
 }
 
 static void take_event(struct lp_accounts *accounts, struct account *account, const struct lp_event *event) {
-    if (event->kind == LP_EVENT_ALLOCATION && event->subject == LP_POOL_HEAP) {
+    bool is_of_exact_heap = event->subject == LP_POOL_HEAP && !accounts->suite->catalog->recording.heap_interval;
+    if (event->kind == LP_EVENT_ALLOCATION && is_of_exact_heap) {
         count_allocation(accounts, account, event);
-    } else if (event->kind == LP_EVENT_FREE && event->subject == LP_POOL_HEAP) {
+    } else if (event->kind == LP_EVENT_FREE && is_of_exact_heap) {
         count_free(account, event);
     } else if (event->kind == LP_EVENT_LEAK) {
         uint32_t test = (uint32_t)lp_map_get(&account->test_of_block, event->address);

@@ -27,6 +27,9 @@ static void doubt_recording(struct lp_verdict *verdict) {
         lp_texts_add(&verdict->doubts, "%s events were lost", lp_show_count(recording->lost_events).text);
     if (needs_heap(verdict) && !recording->records_heap)
         lp_texts_add(&verdict->doubts, "the heap was not recorded; record it with --heap all");
+    else if (needs_heap(verdict) && recording->heap_interval)
+        lp_texts_add(&verdict->doubts,
+                     "the heap was sampled, and estimates cannot be held to a limit; record it with --heap all");
     else if (verdict->gates->forbids_leaks && !recording->scans_leaks)
         lp_texts_add(&verdict->doubts, "the capture has no scan for leaks; record it with --leaks");
     bool has_ended = verdict->program.ending == LP_ENDING_EXIT || verdict->program.ending == LP_ENDING_SIGNAL;

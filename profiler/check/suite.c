@@ -188,7 +188,7 @@ static void name_processes(struct lp_suite *suite) {
 
 void lp_suite_finish(struct lp_suite *suite) {
     const struct lp_catalog *catalog = suite->catalog;
-    bool is_partial = lp_catalog_has_pause(catalog);
+    bool is_partial = lp_catalog_has_pause(catalog) || catalog->recording.heap_interval;
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
         const struct lp_process *process = &catalog->processes.items[id];
         struct lp_member member = lp_suite_member(suite, id);

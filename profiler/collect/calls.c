@@ -127,7 +127,8 @@ static void leave_allocator(struct track track, const struct lp_open_call *call,
     /* Resizing to nothing may release the block and return NULL. Any other NULL is a failure that leaves it alone. */
     if (role.pointer && (*result || call->size == 0))
         lp_block_resized(track.image, track.lane, role.pool);
-    if (*result && !call->is_paused)
+    if (*result && !call->is_paused &&
+        (role.pool != LP_POOL_HEAP || lp_thinning_keeps_any(&track.image->thinning, call->size)))
         lp_block_allocate(track.image, track.lane, role.pool, *result, (struct lp_block){call->size, call->stack});
 }
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "profiler/capture/writer.h"
 #include "profiler/collect/steering.h"
+#include "profiler/event/estimates.h"
 #include "symbolizer/cpu.h"
 
 enum {
@@ -40,12 +41,23 @@ struct lp_collector {
     _Atomic bool awaits_viewer;
 };
 
+static void warn_of_estimates(struct lp_catalog *catalog, uint64_t interval) {
+    uint64_t small = 100 * interval, large = 10000 * interval;
+    lp_catalog_warn(
+        catalog, 0, "sampled-heap",
+        "heap figures are estimates, from a sample per %s: 19 times in 20, %s is within %.0f%% and %s within %.0f%%",
+        lp_show_bytes(interval).text, lp_show_bytes(small).text,
+        100.0 * (double)lp_error_of_bytes(interval, small) / (double)small, lp_show_bytes(large).text,
+        100.0 * (double)lp_error_of_bytes(interval, large) / (double)large);
+}
+
 static void describe_recording(struct lp_catalog *catalog, const struct lp_settings *settings,
                                const struct lp_collector_plan *plan) {
     catalog->recording = (struct lp_recording){
         .started_at = lp_os_calendar_time(),
         .root_pid = plan->root_pid,
         .records_heap = settings->records_heap,
+        .heap_interval = settings->heap_interval,
         .sample_period = settings->sample_period,
         .waits_for_children = plan->waits_for_children,
         .locks = settings->locks,
@@ -58,6 +70,8 @@ static void describe_recording(struct lp_catalog *catalog, const struct lp_setti
         .tick = lp_os_tick(),
         .machine = lp_cpu.elf_machine,
     };
+    if (settings->heap_interval)
+        warn_of_estimates(catalog, settings->heap_interval);
     LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "heap"));
     LP_VECTOR_PUSH(&catalog->pools, lp_strings_intern(&catalog->strings, "mmap"));
     for (const char *const *name = plan->pools; *name; name++)
@@ -102,6 +116,7 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     collector->tree = (struct lp_tree){.station = station, .collection = collection};
     lp_clock_init(&collection->clock, settings->uses_cycle_counter);
     describe_recording(catalog, settings, plan);
+    collection->heap_seed = settings->heap_seed;
     collection->hooks.planner = plan->planner;
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profiler/collect/blocks.h"
 #include "profiler/collect/plain_calls.h"
+#include "wire/heap_sampling.h"
 
 struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
                                  uint32_t parent) {
@@ -15,6 +16,8 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
     image->process = (uint32_t)catalog->processes.count;
     image->space.index = &collection->code;
     image->calls.min_zone = catalog->recording.min_zone;
+    image->thinning =
+        (struct lp_thinning){catalog->recording.heap_interval, lp_random_stream(collection->heap_seed, image->process)};
     image->scan.notes_frees = catalog->recording.scans_leaks && (identity->forked_from || identity->is_attached);
     image->time = lp_clock_time(clock, ticks);
 
@@ -119,9 +122,10 @@ static inline bool read_allocation(struct lp_image *image, struct lp_stream *str
         return true;
     if (LP_UNLIKELY(kind == LP_RECORD_RESIZED))
         lp_block_resized(image, lane, LP_POOL_HEAP);
-    if (LP_LIKELY(address))
-        lp_block_allocate(image, lane, LP_POOL_HEAP, address,
-                          (struct lp_block){size_and_stack >> 16, stream->stacks.items[id]});
+    uint64_t size = size_and_stack >> 16;
+    if (LP_LIKELY(address) &&
+        (LP_LIKELY(!image->thinning.interval) || lp_thinning_keeps_chosen(&image->thinning, size)))
+        lp_block_allocate(image, lane, LP_POOL_HEAP, address, (struct lp_block){size, stream->stacks.items[id]});
     return true;
 }
 

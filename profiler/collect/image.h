@@ -12,6 +12,7 @@
 #include "profiler/collect/mapped_memory.h"
 #include "profiler/collect/ring_reader.h"
 #include "profiler/collect/station.h"
+#include "profiler/collect/thinning.h"
 #include "profiler/event/event.h"
 #include "profiler/event/live_blocks.h"
 
@@ -24,6 +25,7 @@ struct lp_collection {
     struct lp_expected expected;
     struct lp_hook_table hooks;
     struct lp_map lock_of_identity;
+    uint64_t heap_seed;
     uint32_t deadlock_count;
     bool is_paused, has_paused;
     uint64_t record[LP_CHUNK_SIZE / sizeof(uint64_t)]; /* the one being read */
@@ -74,6 +76,7 @@ struct lp_image {
     LP_VECTOR(struct lp_lane *) lanes;
     LP_VECTOR(struct lp_waiting_stream) merge_heap;
     struct lp_live_blocks blocks[LP_POOLS_MAX];
+    struct lp_thinning thinning;
     struct lp_mapped_memory mapped;
     struct lp_image_calls calls;
     struct lp_image_locks locks;

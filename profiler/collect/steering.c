@@ -38,8 +38,7 @@ struct sieve {
 static void add_to_sieve(void *context, uint64_t address, struct lp_block block) {
     (void)block;
     struct sieve *sieve = context;
-    uint64_t bit = lp_filter_bit(address);
-    sieve->words[bit / 64] |= (uint64_t)1 << bit % 64;
+    sieve->words[lp_filter_word(address)] |= (uint64_t)1 << lp_filter_bit(address);
     sieve->blocks++;
 }
 

@@ -187,7 +187,8 @@ struct lp_recording {
     uint64_t tick;     /* a POSIX timer fires no more often than this */
     uint64_t machine;  /* the processor, by its number in ELF */
     uint64_t scans_leaks;
-    uint64_t is_attached; /* the program ran before the recording began */
+    uint64_t is_attached;   /* the program ran before the recording began */
+    uint64_t heap_interval; /* if it is not 0, a block of the heap stands for lp_heap_weight() of them */
 };
 
 struct lp_catalog {

@@ -18,6 +18,8 @@ static void add_capture(const struct lp_diff_report *report, struct json_object 
     lp_json_set_flag(capture, "complete", catalog->recording.state == LP_RECORDING_COMPLETE);
     lp_json_set_count(capture, "lost_events", catalog->recording.lost_events);
     lp_json_set_count(capture, "lost_samples", catalog->recording.lost_samples);
+    lp_json_set_count_if(capture, "heap_sample_bytes", lp_profile_heap_interval(profile),
+                         lp_profile_heap_interval(profile));
     lp_json_set_period(capture, profile);
     struct json_object *warnings = lp_json_add_array(capture, "warnings");
     LP_VECTOR_EACH (warning, &catalog->warnings) {

@@ -73,16 +73,22 @@ static void add_change_columns(struct lp_table *table) {
         lp_table_add_column(table, (struct lp_table_column){titles[i], LP_RIGHT});
 }
 
-static void add_values(struct lp_table *table, enum lp_figure figure, const struct lp_change *change) {
-    for (size_t side = 0; side < LP_SIDES; side++)
-        lp_table_add(table, "%s", lp_diff_measures[figure].show(change->values[side]).text);
+static void add_values(const struct lp_diff *diff, struct lp_table *table, enum lp_figure figure,
+                       const struct lp_change *change) {
+    for (enum lp_side side = 0; side < LP_SIDES; side++) {
+        struct lp_shown value = lp_diff_measures[figure].show(change->values[side]);
+        lp_table_add(table, "%s", lp_show_estimate(lp_diff_estimates(diff, side, figure), value).text);
+    }
 }
 
-static void add_difference(struct lp_table *table, enum lp_figure figure, const struct lp_change *change) {
+static void add_difference(const struct lp_diff *diff, struct lp_table *table, enum lp_figure figure,
+                           const struct lp_change *change) {
     uint64_t size = lp_change_size(change);
     const char *sign = lp_change_is_growth(change) ? "+" : "-";
     const char *mark = change->pairing ? lp_diff_mark(change->pairing) : NULL;
-    lp_table_add(table, "%s%s", size ? sign : "", size ? lp_diff_measures[figure].show(size).text : "0");
+    bool is_estimate = lp_diff_estimates(diff, LP_BEFORE, figure) || lp_diff_estimates(diff, LP_AFTER, figure);
+    lp_table_add(table, "%s%s%s", is_estimate ? "~" : "", size ? sign : "",
+                 size ? lp_diff_measures[figure].show(size).text : "0");
     if (mark || size == 0 || change->values[LP_BEFORE] == 0)
         lp_table_add(table, "%s", mark ? mark : "");
     else if (lp_change_percent(change) < 0.05)
@@ -95,9 +101,9 @@ static void add_total(const struct lp_diff *diff, struct lp_table *table, enum l
     struct lp_change total;
     bool is_comparable = lp_diff_total(diff, figure, &total);
     lp_table_add(table, "%s", figure == LP_FIGURE_CPU_TOTAL ? "CPU" : lp_diff_measures[figure].name.title);
-    add_values(table, figure, &total);
+    add_values(diff, table, figure, &total);
     if (is_comparable)
-        add_difference(table, figure, &total);
+        add_difference(diff, table, figure, &total);
     lp_table_skip_to(table, table->column_count - 1);
     if (is_comparable)
         lp_table_add(table, "%s", total.is_noise ? "within sampling noise" : "");
@@ -152,11 +158,11 @@ static void add_place(struct lp_table *table, enum lp_listing listing, struct lp
         lp_table_add(table, "%s:%u", source, entry->line);
 }
 
-static void add_rows(struct lp_table *table, enum lp_listing listing, enum lp_figure figure,
+static void add_rows(const struct lp_diff *diff, struct lp_table *table, enum lp_listing listing, enum lp_figure figure,
                      const lp_change_list *rows) {
     LP_VECTOR_EACH (row, rows) {
-        add_values(table, figure, row);
-        add_difference(table, figure, row);
+        add_values(diff, table, figure, row);
+        add_difference(diff, table, figure, row);
         add_place(table, listing, *row->pairing);
     }
 }
@@ -176,8 +182,8 @@ static void print_changes(const struct lp_diff_report *report, enum lp_listing l
     struct lp_table table = {0};
     add_change_columns(&table);
     lp_add_site_columns(&table, NULL);
-    add_rows(&table, listing, figure, &changes->grew);
-    add_rows(&table, listing, figure, &changes->shrank);
+    add_rows(report->diff, &table, listing, figure, &changes->grew);
+    add_rows(report->diff, &table, listing, figure, &changes->shrank);
     print_heading(report, lp_diff_measures[figure].name.title, lp_diff_lists[listing].name.title);
     lp_table_print(&table, &report->page);
     print_left_out(report, changes->left_out);

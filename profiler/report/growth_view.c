@@ -1,16 +1,25 @@
 /* The sites whose live bytes keep rising, as text and as JSON. */
 #include "base/buffer.h"
+#include "profiler/event/estimates.h"
 #include "profiler/report/json_parts.h"
 #include "profiler/report/parts.h"
 
-static void add_rate(struct lp_table *table, const struct lp_growing_site *site) {
+static struct lp_shown show_live(const struct lp_report *report, uint64_t bytes) {
+    return lp_show_with_error(report->profile, &(struct lp_costs){{[LP_METRIC_UNFREED_BYTES] = bytes}},
+                              LP_METRIC_UNFREED_BYTES);
+}
+
+static void add_rate(const struct lp_report *report, struct lp_table *table, const struct lp_growing_site *site) {
     static const struct {
         const char *name;
         uint64_t time;
     } units[] = {{"s", LP_SECOND}, {"min", 60ULL * LP_SECOND}, {"h", 3600ULL * LP_SECOND}};
     size_t unit = site->time >= units[2].time ? 2 : site->time >= units[1].time;
     double rate = (double)site->bytes * (double)units[unit].time / (double)site->time;
-    lp_table_add(table, "%s/%s", rate < 1 ? "<1 B" : lp_show_bytes((uint64_t)LP_MIN(rate, 0x1p63)).text,
+    lp_table_add(table, "%s/%s",
+                 rate < 1
+                     ? "<1 B"
+                     : lp_show_metric(report->profile, LP_METRIC_UNFREED_BYTES, (uint64_t)LP_MIN(rate, 0x1p63)).text,
                  units[unit].name);
 }
 
@@ -47,10 +56,10 @@ static void print_sites(struct lp_report *report) {
     lp_add_site_columns(&table, "Site");
     for (size_t i = 0; i < LP_MIN(growth->sites.count, report->top); i++) {
         const struct lp_growing_site *site = &growth->sites.items[i];
-        lp_table_add(&table, "%s", lp_show_bytes(site->bytes).text);
+        lp_table_add(&table, "%s", show_live(report, site->bytes).text);
         lp_table_add(&table, "%s", lp_show_time(site->time).text);
-        add_rate(&table, site);
-        lp_table_add(&table, "%s", lp_show_bytes(site->floors[site->count - 1]).text);
+        add_rate(report, &table, site);
+        lp_table_add(&table, "%s", show_live(report, site->floors[site->count - 1]).text);
         add_sparkline(&table, site);
         if (names_processes)
             lp_table_add(&table, "%u", report->catalog->processes.items[site->process].pid);
@@ -83,6 +92,8 @@ void lp_json_add_growth(struct lp_report *report, struct json_object *heap) {
         lp_json_set_place(report, entry, site->stack);
         lp_json_set_count(entry, "process_id", site->process);
         lp_json_set_count(entry, "gained_bytes", site->bytes);
+        lp_json_set_count_if(entry, "gained_bytes_error", growth->heap_interval,
+                             lp_error_of_bytes(growth->heap_interval, site->bytes));
         lp_json_set_seconds(entry, "seconds", site->time);
         lp_json_set_count(entry, "live_bytes", site->floors[site->count - 1]);
         lp_json_set_seconds(entry, "step_seconds", site->step);

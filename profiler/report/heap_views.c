@@ -23,7 +23,7 @@ static void add_site(struct lp_report *report, struct lp_table *table, const str
                      const struct lp_row *row) {
     lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metrics[0]]).text);
     for (size_t i = 0; i < list->metric_count; i++)
-        lp_table_add(table, "%s", lp_show_metric(list->metrics[i], row->costs.of[list->metrics[i]]).text);
+        lp_table_add(table, "%s", lp_show_with_error(report->profile, &row->costs, list->metrics[i]).text);
     const char *function = lp_catalog_text(report->catalog, row->location.function);
     if (row->via && lp_has_room_for_paths(report))
         lp_table_add(table, "%s (via %s)", function, lp_catalog_text(report->catalog, row->via));
@@ -76,7 +76,7 @@ static void print_histogram(const struct lp_report *report) {
         if (sizes[bucket] == 0)
             continue;
         lp_table_add(&table, "%s", lp_show_bytes(lp_size_bucket_limit(bucket)).text);
-        lp_table_add(&table, "%s", lp_show_count(sizes[bucket]).text);
+        lp_table_add(&table, "%s", lp_show_metric(report->profile, LP_METRIC_ALLOCATIONS, sizes[bucket]).text);
         lp_table_add(&table, "%s", lp_show_share(sizes[bucket], report->profile->total.of[LP_METRIC_ALLOCATIONS]).text);
         add_bar(&table, sizes[bucket], most);
     }

@@ -4,13 +4,24 @@
 #include "profiler/report/json_parts.h"
 #include "profiler/report/parts.h"
 
-static void set_heap_costs(struct json_object *object, const struct lp_costs *costs) {
-    lp_json_set_count(object, "allocations", costs->of[LP_METRIC_ALLOCATIONS]);
-    lp_json_set_count(object, "allocated_bytes", costs->of[LP_METRIC_ALLOCATED_BYTES]);
-    lp_json_set_count(object, "temporary_allocations", costs->of[LP_METRIC_TEMPORARY]);
-    lp_json_set_count(object, "peak_bytes", costs->of[LP_METRIC_PEAK_BYTES]);
-    lp_json_set_count(object, "unfreed_allocations", costs->of[LP_METRIC_UNFREED_ALLOCATIONS]);
-    lp_json_set_count(object, "unfreed_bytes", costs->of[LP_METRIC_UNFREED_BYTES]);
+static void set_heap_costs(const struct lp_profile *profile, struct json_object *object, const struct lp_costs *costs) {
+    static const char *const keys[] = {
+        [LP_METRIC_ALLOCATIONS] = "allocations",
+        [LP_METRIC_ALLOCATED_BYTES] = "allocated_bytes",
+        [LP_METRIC_TEMPORARY] = "temporary_allocations",
+        [LP_METRIC_PEAK_BYTES] = "peak_bytes",
+        [LP_METRIC_UNFREED_ALLOCATIONS] = "unfreed_allocations",
+        [LP_METRIC_UNFREED_BYTES] = "unfreed_bytes",
+    };
+    bool is_exact = !lp_profile_heap_interval(profile);
+    for (enum lp_metric metric = 0; metric < LP_COUNT(keys); metric++)
+        lp_json_set_count_if(object, keys[metric], is_exact || metric != LP_METRIC_TEMPORARY, costs->of[metric]);
+    if (is_exact)
+        return;
+    struct json_object *errors = lp_json_add_object(object, "errors");
+    for (enum lp_metric metric = 0; metric < LP_COUNT(keys); metric++)
+        if (metric != LP_METRIC_TEMPORARY)
+            lp_json_set_count(errors, keys[metric], lp_profile_error(profile, costs, metric));
 }
 
 static void set_leaks(struct json_object *object, const struct lp_costs *costs, bool is_known) {
@@ -33,7 +44,10 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
         const struct lp_row *row = &rows.items[i];
         struct json_object *entry = lp_json_append_object(list);
         lp_json_set_location(entry, catalog, &row->location, row->module);
-        (grouping == LP_BY_SITE ? set_heap_costs : set_cpu_costs)(entry, &row->costs);
+        if (grouping == LP_BY_SITE)
+            set_heap_costs(report->profile, entry, &row->costs);
+        else
+            set_cpu_costs(entry, &row->costs);
         if (metric == LP_METRIC_LEAKED_BYTES)
             set_leaks(entry, &row->costs, true);
     }
@@ -42,7 +56,8 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
 
 static void add_heap(struct lp_report *report, struct json_object *heap) {
     const struct lp_profile *profile = report->profile;
-    set_heap_costs(heap, &profile->total);
+    lp_json_set_count_if(heap, "sample_bytes", lp_profile_heap_interval(profile), lp_profile_heap_interval(profile));
+    set_heap_costs(profile, heap, &profile->total);
     bool has_leaks = lp_profile_tells_of_leaks(profile);
     set_leaks(heap, &profile->total, has_leaks);
     lp_json_set_count_if(heap, "unscanned_processes",
@@ -118,7 +133,7 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     lp_json_set_count_if(entry, "peak_rss_bytes", process->peak_rss_is_final, process->peak_rss);
     if (process->has_heap) {
         struct json_object *heap = lp_json_add_object(entry, "heap");
-        set_heap_costs(heap, costs);
+        set_heap_costs(report->profile, heap, costs);
         bool is_whole = lp_profile_has_whole_scans(report->profile);
         set_leaks(heap, costs, costs->of[LP_METRIC_LEAKED_ALLOCATIONS] || (is_whole && process->scan == LP_SCAN_DONE));
     } else {

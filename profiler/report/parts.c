@@ -1,5 +1,6 @@
 #include "profiler/report/parts.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -39,7 +40,7 @@ void lp_print_heading(const struct lp_report *report, const char *heading) {
     fputc('\n', report->page.out);
 }
 
-struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value) {
+static struct lp_shown show_plainly(enum lp_metric metric, uint64_t value) {
     switch (metric) {
     case LP_METRIC_ALLOCATED_BYTES:
     case LP_METRIC_PEAK_BYTES:
@@ -53,6 +54,26 @@ struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value) {
     default:
         return lp_show_count(value);
     }
+}
+
+struct lp_shown lp_show_estimate(bool is_estimate, struct lp_shown shown) {
+    struct lp_shown marked;
+    snprintf(marked.text, sizeof marked.text, "%s%.30s", is_estimate ? "~" : "", shown.text);
+    return marked;
+}
+
+struct lp_shown lp_show_metric(const struct lp_profile *profile, enum lp_metric metric, uint64_t value) {
+    return lp_show_estimate(lp_profile_estimates(profile, metric), show_plainly(metric, value));
+}
+
+struct lp_shown lp_show_with_error(const struct lp_profile *profile, const struct lp_costs *costs,
+                                   enum lp_metric metric) {
+    struct lp_shown shown = lp_show_metric(profile, metric, costs->of[metric]);
+    size_t length = strlen(shown.text);
+    if (lp_profile_estimates(profile, metric) && costs->of[metric] > 0)
+        snprintf(shown.text + length, sizeof shown.text - length, " ±%.0f%%",
+                 ceil(100 * (double)lp_profile_error(profile, costs, metric) / (double)costs->of[metric]));
+    return shown;
 }
 
 void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog, struct lp_location location,

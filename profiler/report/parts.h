@@ -41,7 +41,13 @@ struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *ta
 /* A row for each of the first few callers that are the program's own. */
 void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_stack_cursor callers);
 
-struct lp_shown lp_show_metric(enum lp_metric metric, uint64_t value);
+/* With a ~ before it, if it is an estimate. */
+struct lp_shown lp_show_estimate(bool is_estimate, struct lp_shown shown);
+struct lp_shown lp_show_metric(const struct lp_profile *profile, enum lp_metric metric, uint64_t value);
+
+/* The same, and for an estimate its error too, as in "~1.50 MiB ±12%". */
+struct lp_shown lp_show_with_error(const struct lp_profile *profile, const struct lp_costs *costs,
+                                   enum lp_metric metric);
 
 /* A cell with the location's file and line, or else its module. */
 void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog, struct lp_location location,

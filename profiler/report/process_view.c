@@ -37,12 +37,14 @@ static uint32_t next_process(const struct lp_catalog *catalog, const struct rela
 
 static void add_process(const struct lp_report *report, struct lp_table *table, uint32_t id, uint32_t depth) {
     const struct lp_process *process = &report->catalog->processes.items[id];
-    const uint64_t *costs = report->profile->processes.items[id].costs.of;
+    const struct lp_costs *costs = &report->profile->processes.items[id].costs;
     lp_table_add(table, "%u", process->pid);
-    lp_table_add(table, "%s", process->has_heap ? lp_show_count(costs[LP_METRIC_ALLOCATIONS]).text : "");
-    lp_table_add(table, "%s", process->has_heap ? lp_show_bytes(costs[LP_METRIC_PEAK_BYTES]).text : "");
+    lp_table_add(table, "%s",
+                 process->has_heap ? lp_show_with_error(report->profile, costs, LP_METRIC_ALLOCATIONS).text : "");
+    lp_table_add(table, "%s",
+                 process->has_heap ? lp_show_with_error(report->profile, costs, LP_METRIC_PEAK_BYTES).text : "");
     lp_table_add(table, "%s", lp_show_peak_rss(process).text);
-    lp_table_add(table, "%s", lp_profile_has_cpu(report->profile) ? lp_show_time(costs[LP_METRIC_CPU]).text : "");
+    lp_table_add(table, "%s", lp_profile_has_cpu(report->profile) ? lp_show_time(costs->of[LP_METRIC_CPU]).text : "");
     lp_table_add(table, "%s", lp_show_ending(process).text);
     char *command = lp_command_text(report->catalog, id);
     lp_table_add(table, "%*s%s", 2 * (int)LP_MIN(depth, INDENT_MAX), "", command);

@@ -32,7 +32,7 @@ static void add_list(struct lp_report *report, struct lp_table *table, const str
         if (!is_worth_a_line(report, list, row))
             continue;
         lp_table_add(table, "%s", shown++ == 0 ? list->label : "");
-        lp_table_add(table, "%s", lp_show_metric(list->metric, row->value).text);
+        lp_table_add(table, "%s", lp_show_with_error(report->profile, &row->costs, list->metric).text);
         lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metric]).text);
         lp_table_add(table, "%s", lp_catalog_text(report->catalog, row->location.function));
         lp_add_source_cell(table, report->catalog, row->location, row->module, false);

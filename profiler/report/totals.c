@@ -81,22 +81,30 @@ static const char *pool_name(const struct lp_report *report, uint32_t pool) {
     return lp_catalog_text(report->catalog, report->catalog->pools.items[pool]);
 }
 
+static struct lp_shown show_total(const struct lp_report *report, enum lp_metric metric) {
+    return lp_show_with_error(report->profile, &report->profile->total, metric);
+}
+
 static void print_heap(const struct lp_report *report) {
     const uint64_t *total = report->profile->total.of;
     uint32_t pool = report->profile->pool;
-    print_line(report, pool ? "Pool" : "Heap", "%s%s%s allocation%s (%s temporary), %s; %s unfreed",
-               pool ? pool_name(report, pool) : "", pool ? ": " : "", lp_show_count(total[LP_METRIC_ALLOCATIONS]).text,
-               lp_plural(total[LP_METRIC_ALLOCATIONS], "s"),
-               lp_show_share(total[LP_METRIC_TEMPORARY], total[LP_METRIC_ALLOCATIONS]).text,
-               lp_show_bytes(total[LP_METRIC_ALLOCATED_BYTES]).text,
-               lp_show_bytes(total[LP_METRIC_UNFREED_BYTES]).text);
+    char *temporary = lp_profile_heap_interval(report->profile)
+                          ? lp_strdup("")
+                          : lp_format(" (%s temporary)",
+                                      lp_show_share(total[LP_METRIC_TEMPORARY], total[LP_METRIC_ALLOCATIONS]).text);
+    print_line(report, pool ? "Pool" : "Heap", "%s%s%s allocation%s%s, %s; %s unfreed",
+               pool ? pool_name(report, pool) : "", pool ? ": " : "", show_total(report, LP_METRIC_ALLOCATIONS).text,
+               lp_plural(total[LP_METRIC_ALLOCATIONS], "s"), temporary,
+               show_total(report, LP_METRIC_ALLOCATED_BYTES).text, show_total(report, LP_METRIC_UNFREED_BYTES).text);
+    free(temporary);
 }
 
 static void print_leaks(const struct lp_report *report) {
     const uint64_t *total = report->profile->total.of;
     size_t unscanned = lp_profile_count_unscanned(report->profile);
     if (!report->catalog->recording.scans_leaks) {
-        print_line(report, "Leaks", "not looked for; record it again with --leaks");
+        print_line(report, "Leaks", "not looked for; record it again with --leaks%s",
+                   lp_profile_heap_interval(report->profile) ? " and --heap all" : "");
         return;
     }
     uint64_t blocks = total[LP_METRIC_LEAKED_ALLOCATIONS];
@@ -130,7 +138,7 @@ static void print_peak(const struct lp_report *report, uint64_t start) {
         lp_profile_population(profile).processes > 1
             ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
             : lp_strdup("");
-    print_line(report, "Peak", "%s of %s at %s%s%s%s%s", lp_show_bytes(profile->total.of[LP_METRIC_PEAK_BYTES]).text,
+    print_line(report, "Peak", "%s of %s at %s%s%s%s%s", show_total(report, LP_METRIC_PEAK_BYTES).text,
                profile->pool ? pool_name(report, profile->pool) : "heap", lp_show_time(time - LP_MIN(time, start)).text,
                *rss.text ? ", " : "", rss.text, *rss.text ? " resident" : "", whose);
     free(whose);
@@ -157,7 +165,8 @@ static void print_sizes(const struct lp_report *report) {
         free(part);
     }
     if (text.size)
-        print_line(report, "Sizes", "%s", (const char *)text.bytes);
+        print_line(report, "Sizes", "%s%s", lp_profile_heap_interval(report->profile) ? "roughly " : "",
+                   (const char *)text.bytes);
     lp_buffer_deinit(&text);
 }
 

@@ -44,8 +44,11 @@ static void print_insides(const struct lp_report *report, const lp_order *order)
         const struct lp_zone_costs *inside = &report->profile->zones.zones.items[order->items[i].index]->inside;
         if (!inside->allocations && !inside->samples && !inside->lock_wait)
             continue;
-        lp_table_add(&table, "%s", has_heap ? lp_show_count(inside->allocations).text : "");
-        lp_table_add(&table, "%s", has_heap ? lp_show_bytes(inside->allocated_bytes).text : "");
+        lp_table_add(&table, "%s",
+                     has_heap ? lp_show_metric(report->profile, LP_METRIC_ALLOCATIONS, inside->allocations).text : "");
+        lp_table_add(&table, "%s",
+                     has_heap ? lp_show_metric(report->profile, LP_METRIC_ALLOCATED_BYTES, inside->allocated_bytes).text
+                              : "");
         lp_table_add(&table, "%s", has_cpu ? lp_show_count(inside->samples).text : "");
         lp_table_add(&table, "%s", has_cpu ? lp_show_time(inside->cpu).text : "");
         lp_table_add(&table, "%s", report->catalog->recording.locks ? lp_show_time(inside->lock_wait).text : "");

@@ -38,7 +38,7 @@ def test_version(shop):
         ("./app", 2, "limpet run -- ./app"),
         ("run", 125, "no program"),
         ("run --haep off touch ran", 125, "did you mean --heap"),
-        ("run --heap some touch ran", 125, "expected all or off"),
+        ("run --heap some touch ran", 125, "expected all, off, or a size"),
         ("run --timer=psoix touch ran", 125, "did you mean 'posix'"),
         ("run --cpu 0 touch ran", 125, "from 1 to"),
         ("run --cpu 99999999999999999999 touch ran", 125, "from 1 to"),

@@ -8,7 +8,7 @@
 
 enum {
     SIZE = 100,
-    HELD_MAX = 1 << 17
+    HELD_MAX = 1 << 20
 };
 
 static void *held[HELD_MAX], **volatile holder;

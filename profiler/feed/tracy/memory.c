@@ -1,5 +1,6 @@
 /* Tracy stops at a block that is allocated twice or freed unseen, so every block that it is sent is remembered. */
 #include "profiler/feed/tracy/replay.h"
+#include "wire/heap_sampling.h"
 
 enum {
     ADDRESS_BITS = 56,
@@ -11,15 +12,18 @@ static void begin_event(struct lp_tracy_replay *replay, const struct lp_event *e
                         enum lp_tracy_row named) {
     struct lp_tracy_output *out = &replay->out;
     uint32_t pool = event->subject, thread = lp_tracy_thread(replay, event->thread)->id;
-    if (LP_UNLIKELY(pool != LP_POOL_HEAP)) {
+    bool is_named = pool != LP_POOL_HEAP || replay->catalog.recording.heap_interval;
+    if (LP_UNLIKELY(is_named)) {
         uint64_t *key = &replay->memory.key_of_pool[pool];
         if (!*key)
             *key = lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_STRING,
-                                lp_catalog_text(&replay->catalog, replay->catalog.pools.items[pool]));
+                                pool == LP_POOL_HEAP
+                                    ? "heap (estimated)"
+                                    : lp_catalog_text(&replay->catalog, replay->catalog.pools.items[pool]));
         lp_tracy_begin(out, LP_TRACY_POOL, 0);
         lp_tracy_put(out, *key, 8);
     }
-    lp_tracy_begin(out, pool == LP_POOL_HEAP ? plain : named, 0);
+    lp_tracy_begin(out, is_named ? named : plain, 0);
     lp_tracy_put_time(out, LP_TRACY_SERIAL_CLOCK, event->time);
     lp_tracy_put(out, thread, 4);
     lp_tracy_put(out, event->address, 8);
@@ -87,6 +91,8 @@ void lp_tracy_take_block_event(struct lp_tracy_replay *replay, const struct lp_e
     struct lp_event event = *original;
     if (event.amount < replay->options->min_size)
         return;
+    if (event.subject == LP_POOL_HEAP)
+        event.amount *= lp_heap_weight(replay->catalog.recording.heap_interval, event.amount);
     event.time = replay->now;
     event.address = (uint64_t)((int64_t)(event.address << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS));
     if (LP_LIKELY(replay->has_begun && !replay->options->min_lifetime)) {

@@ -29,6 +29,8 @@ void lp_tracy_note_recording(struct lp_tracy_replay *replay) {
     free(command);
     if (recording->min_zone)
         lp_tracy_note(replay, "calls that took less than %s are left out", lp_show_time(recording->min_zone).text);
+    if (recording->heap_interval)
+        lp_tracy_note(replay, "each block of the heap is a sample, with the size of all that it stands for");
     if (options->min_size)
         lp_tracy_note(replay, "blocks of less than %s are left out", lp_show_bytes(options->min_size).text);
     if (options->min_lifetime)
