@@ -149,6 +149,7 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
         lp_stack_cache_clear(&area->thread.hook_stacks.cache);
     area->home_end = lp_self.home.end;
     area->thread.records_heap = lp_agent.settings.records_heap;
+    area->thread.heap_sampler = (struct lp_heap_sampler){0}; /* an earlier recording may have had another interval */
     area->thread.locks.choice = lp_agent.settings.locks;
     area->thread.locks.held_count = 0;
     area->thread.locks.has_open_wait = false;

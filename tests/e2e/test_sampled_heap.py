@@ -2,12 +2,15 @@
 
 import json
 import re
+import signal
 import statistics
+import subprocess
 
 import pytest
 
 from feeds import replay
-from steering import by_function, play
+from harness import wait_until
+from steering import by_function, leading, play
 
 SITES = "tiny", "even", "odd", "around_the_interval", "large", "resized", "objects", "kept"
 FIGURES = "allocations", "allocated_bytes", "unfreed_allocations", "unfreed_bytes"
@@ -126,3 +129,22 @@ def test_gates_do_not_judge_estimates(shop):
 )
 def test_wrong_calls(shop, options, complaint):
     assert complaint in shop.limpet("run", *options.split(), "true", status=125).stderr
+
+
+def test_each_attach_samples_afresh(shop):
+    def attached(lead, *options):
+        command = *shop.limpet_command, "attach", "-q", "-o", shop.capture().path, "--paused", *options, str(lead.pid)
+        with subprocess.Popen(command) as limpet:
+            try:
+                wait_until(lambda: shop.limpet("ctl", str(lead.pid), "mark", "in", status=None).returncode == 0)
+                shop.limpet("ctl", str(limpet.pid), "resume")
+                lead.do("drop 100", "churn 40000")
+            finally:
+                limpet.send_signal(signal.SIGINT)
+        return by_function(shop.capture(), "allocations")
+
+    with leading(shop, shop.build("phases.c")) as lead:
+        lead.do("hold 300")
+        attached(lead, "--heap", "64M", "--heap-seed", "1")
+        assert attached(lead, *sampled(1)) == pytest.approx({"churn": 40000}, rel=0.1)
+        assert attached(lead) == {"churn": 40000}
