@@ -159,7 +159,7 @@ static struct lp_error *take_viewed(void *settings, const char *value) {
 const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
-    {"heap", 0, "all|off|SIZE", "Every allocation, none, or a sample per SIZE (all)", take_heap},
+    {"heap", 0, "all|off|SIZE", "Each allocation, none, or one per SIZE (all)", take_heap},
     {"heap-seed", 0, "N", "Take the same sample as another run", take_heap_seed},
     {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones", take_leaks},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},

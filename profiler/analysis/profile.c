@@ -308,7 +308,9 @@ uint64_t lp_profile_error(const struct lp_profile *profile, const struct lp_cost
         return lp_error_of_variance((double)costs->of[LP_METRIC_ALLOCATIONS_VARIANCE]);
     if (metric == LP_METRIC_UNFREED_ALLOCATIONS)
         return lp_error_of_variance((double)costs->of[LP_METRIC_UNFREED_VARIANCE]);
-    return lp_error_of_bytes(lp_profile_heap_interval(profile), costs->of[metric]);
+    /* Three intervals go without a sample once in 20 times. */
+    uint64_t interval = lp_profile_heap_interval(profile);
+    return costs->of[metric] ? lp_error_of_bytes(interval, costs->of[metric]) : 3 * interval;
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

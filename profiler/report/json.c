@@ -19,9 +19,11 @@ static void set_heap_costs(const struct lp_profile *profile, struct json_object 
     if (is_exact)
         return;
     struct json_object *errors = lp_json_add_object(object, "errors");
-    for (enum lp_metric metric = 0; metric < LP_COUNT(keys); metric++)
-        if (metric != LP_METRIC_TEMPORARY)
-            lp_json_set_count(errors, keys[metric], lp_profile_error(profile, costs, metric));
+    for (enum lp_metric metric = 0; metric < LP_COUNT(keys); metric++) {
+        uint64_t error = lp_profile_error(profile, costs, metric);
+        if (metric != LP_METRIC_TEMPORARY) /* a count without a sample may be of any size */
+            lp_json_set_count_if(errors, keys[metric], error || costs->of[metric], error);
+    }
 }
 
 static void set_leaks(struct json_object *object, const struct lp_costs *costs, bool is_known) {

@@ -79,6 +79,8 @@ def test_estimates_are_marked_everywhere(shop):
     caution = "heap figures are estimates, from a sample per 4.00 KiB: 19 times in 20, 400 KiB is within 20%"
     heap = capture.json["heap"]
     assert (heap["sample_bytes"], heap["temporary_allocations"], capture.warnings) == (4096, None, ["sampled-heap"])
+    errors = next(site["errors"] for site in heap["by_allocations"] if site["function"] == "tiny")
+    assert (errors["unfreed_bytes"], errors["unfreed_allocations"]) == (3 * 4096, None)
     assert re.search(r"^Heap    ~[\d,]+ ±\d+% allocations, ~.*iB ±\d+%; ~.*iB ±\d+% unfreed$", capture.run.stderr, re.M)
     for view in "summary", "heap", "peak", "processes", "zones":
         text = capture.report("--view", view)

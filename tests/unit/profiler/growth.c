@@ -14,12 +14,14 @@ struct run {
     uint64_t tick_time;
     bool exits;
     uint64_t paused_for; /* at the start */
+    uint64_t heap_interval;
 };
 
 static void describe(struct lp_catalog *catalog, struct run run) {
     lp_catalog_init(catalog);
     catalog->recording.duration = run.paused_for + TICKS * run.tick_time;
     *lp_catalog_edit_process(catalog, 1) = (struct lp_process){.end_time = run.exits ? catalog->recording.duration : 0};
+    catalog->recording.heap_interval = run.heap_interval;
     lp_catalog_edit_thread(catalog, 1)->process = 1;
     LP_VECTOR_PUSH(&catalog->modules, {0});
     LP_VECTOR_PUSH(&catalog->frames, {.module = 1});
@@ -168,12 +170,23 @@ TEST(the_stacks_of_a_site_count_together) {
     expect_pace((struct run){level, leak}, 0, 0);
 }
 
+/* The blocks are larger than the interval, so each stands for itself. */
+TEST(in_a_sampled_heap_a_gain_must_be_beyond_its_error) {
+    expect_pace((struct run){leak_after_cache, .heap_interval = 5000}, 9.9, 10.1);
+    expect_pace((struct run){leak_after_cache, .heap_interval = 10000}, 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_leak_is_listed_at_its_own_pace),  cmocka_unit_test(a_pause_takes_no_time),
-        cmocka_unit_test(what_levels_off_is_not_listed),     cmocka_unit_test(nor_is_a_sawtooth_or_noise),
-        cmocka_unit_test(but_a_leak_under_a_sawtooth_is),    cmocka_unit_test(and_so_is_an_array_that_doubles),
-        cmocka_unit_test(clearing_up_at_exit_hides_nothing), cmocka_unit_test(the_stacks_of_a_site_count_together),
+        cmocka_unit_test(a_leak_is_listed_at_its_own_pace),
+        cmocka_unit_test(a_pause_takes_no_time),
+        cmocka_unit_test(what_levels_off_is_not_listed),
+        cmocka_unit_test(nor_is_a_sawtooth_or_noise),
+        cmocka_unit_test(but_a_leak_under_a_sawtooth_is),
+        cmocka_unit_test(and_so_is_an_array_that_doubles),
+        cmocka_unit_test(clearing_up_at_exit_hides_nothing),
+        cmocka_unit_test(the_stacks_of_a_site_count_together),
+        cmocka_unit_test(in_a_sampled_heap_a_gain_must_be_beyond_its_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
