@@ -109,8 +109,10 @@ static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     return leave_resized(old, lp_next.realloc(old, size), size);
 }
 
+/* Given no block, libc goes on to its own malloc, which after an attach leads to the hook and would count it again. */
 LP_EXPORT void *realloc(void *old, size_t size) {
-    return skips_free(old) && skips_allocation(size) ? lp_next.realloc(old, size) : watched_realloc(old, size);
+    return (old || !lp_next.is_late) && skips_free(old) && skips_allocation(size) ? lp_next.realloc(old, size)
+                                                                                  : watched_realloc(old, size);
 }
 
 LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {

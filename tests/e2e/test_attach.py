@@ -69,6 +69,12 @@ def test_a_zone_on_malloc_itself(shop, puppet):
     assert (capture.counts["malloc"], capture.json["heap"]["allocations"]) == (1003, 1003)
 
 
+def test_a_sample_counts_a_block_once_where_libc_calls_itself(shop, puppet):
+    with Target(shop, puppet) as target, target.recorded("--heap", "4k", "--heap-seed", "1") as capture:
+        target.tell("resize 400000")
+    assert capture.json["heap"]["allocations"] == pytest.approx(400000, rel=0.1)
+
+
 def test_threads_that_were_there_are_sampled_and_earlier_time_is_left_out(shop, puppet):
     with Target(shop, puppet) as target:
         target.tell("spin 600", "blocked")

@@ -61,6 +61,13 @@ FRAME static void drop(long count) {
         free(kept[i]);
 }
 
+// libc passes each on to its own malloc.
+FRAME static void resize_nothing(long count) {
+    static void *volatile nothing;
+    for (long i = 0; i < count; i++)
+        free(keep(realloc(nothing, 24)));
+}
+
 FRAME static void hang_on_kept(long count) {
     for (long i = 0; i < count; i++)
         *(void **)kept[i] = malloc(50);
@@ -228,7 +235,7 @@ static const struct {
     {"contend", contend}, {"plugin", use_plugin}, {"fork", fork_one}, {"hand-over", hand_over}, {"start", start_one},
     {"blocked", start_blocked}, {"tight", start_tight}, {"join", end_helper}, {"deadlock", deadlock},
     {"in-libc", stay_in_libc}, {"forbid", forbid_call}, {"no-new-code", forbid_new_code}, {"hide", hide}, {"crash", crash},
-    {"own-stack", check_own_stack},
+    {"own-stack", check_own_stack}, {"resize", resize_nothing},
 };
 // clang-format on
 
