@@ -1,7 +1,8 @@
-// usage: overheads call|lock|threaded-lock|heap COUNT
-// Does one cheap thing many times, for scripts/bench.
+// usage: overheads call|lock|threaded-lock|heap COUNT [COMMAND]
+// Does one cheap thing many times, for scripts/bench. A command runs first, once a million blocks are live.
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "testing.h"
 
@@ -25,10 +26,19 @@ static void use_heap(long count) {
     }
 }
 
+static void run_with_full_heap(const char *command) {
+    for (long i = 0; i < 1000000; i++)
+        keep(malloc(48));
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    CHECK(system(command) == 0);
+}
+
 int main(int argc, char **argv) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_t thread;
-    CHECK(argc == 3);
+    CHECK(argc == 3 || argc == 4);
+    if (argc == 4)
+        run_with_full_heap(argv[3]);
     long count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "threaded-lock") == 0)
         pthread_create(&thread, NULL, idle, NULL);
