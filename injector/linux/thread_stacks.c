@@ -68,10 +68,10 @@ static void *take(void *context) {
         may_retry = lp_hold_end(&hold) && error == ETIMEDOUT;
     }
     job->error = positions.count ? NULL : lp_hold_failure(job->target.pid, error ? error : ESRCH);
-    for (size_t i = 0; i < positions.count; i++)
-        LP_VECTOR_EACH (frame, &positions.items[i].frames)
+    LP_VECTOR_EACH (position, &positions)
+        LP_VECTOR_EACH (frame, &position->frames)
             if (!frame->module || !frame->module->is_agent)
-                add_lines(job, &job->stacks->items[i], *frame);
+                add_lines(job, &job->stacks->items[position - positions.items], *frame);
     lp_positions_deinit(&positions);
     return NULL;
 }
