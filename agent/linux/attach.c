@@ -47,6 +47,8 @@ static bool join(const struct lp_attach_request *request) {
 }
 
 static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
+    if (lp_self.is_shared)
+        return LP_ANSWER_SHARED_THREAD;
     bool has_recorded = lp_agent.arena;
     learn_filters(request);
     lp_agent.image.is_attached = true;

@@ -105,7 +105,7 @@ static void end_trend(struct lp_profile *profile, uint32_t id, struct lp_trend *
 /* A process is chosen at its first event, by when its command is known. NULL if it is not selected. */
 static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
     const struct lp_catalog *catalog = profile->catalog;
-    LP_VECTOR_EXTEND(&profile->processes, catalog->processes.count);
+    LP_VECTOR_EXTEND(&profile->processes, LP_MAX(catalog->processes.count, (size_t)id + 1));
     LP_VECTOR_EXTEND(&profile->threads, catalog->threads.count);
     LP_VECTOR_EXTEND(&profile->hints, catalog->stacks.count);
     struct lp_process_profile *process = &profile->processes.items[id];

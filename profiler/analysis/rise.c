@@ -31,8 +31,9 @@ static bool rises_by_doubling(const uint64_t *kept, size_t last) {
     size_t jumps = 0;
     for (size_t i = last / 4; i < last; i++)
         jumps += kept[i + 1] > kept[i];
-    double quarter = (double)kept[last / 4], half = (double)kept[last / 2];
-    return jumps <= 4 && quarter > 0 && half >= 1.4 * quarter && (double)kept[last] >= 1.4 * half;
+    uint64_t quarter = kept[last / 4], half = kept[last / 2];
+    return jumps <= 4 && quarter > 0 && (double)half >= 1.4 * (double)quarter &&
+           (double)kept[last] >= 1.4 * (double)half;
 }
 
 /* Under a sawtooth only the troughs tell, and it takes many in a row to rule out chance. */

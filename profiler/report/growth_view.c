@@ -35,8 +35,8 @@ static void add_sparkline(struct lp_table *table, const struct lp_growing_site *
     }
     struct lp_buffer line = {0};
     for (size_t i = 0; i < WIDTH; i++) {
-        double share =
-            (double)(site->floors[i * (site->count - 1) / (WIDTH - 1)] - lowest) / (double)(highest - lowest);
+        size_t step = i * (site->count - 1) / (WIDTH - 1);
+        double share = (double)(site->floors[step] - lowest) / (double)(highest - lowest);
         lp_buffer_put_text(&line, bars[LP_MIN((size_t)(share * 8), LP_COUNT(bars) - 1)]);
     }
     lp_table_add(table, "%s", (const char *)line.bytes);

@@ -24,6 +24,7 @@ enum lp_attach_answer {
     LP_ANSWER_NO_COLLECTOR,
     LP_ANSWER_NO_MEMORY,
     LP_ANSWER_OTHER_VERSION,
+    LP_ANSWER_SHARED_THREAD, /* an earlier recording saw it give its thread-local storage to a child */
 };
 
 enum {
