@@ -36,9 +36,20 @@ void lp_signals_enter_context(ucontext_t *context) {
         context->uc_stack = installed;
 }
 
+/* Go asks the kernel whether a thread has an alternate stack, takes one that is there for its own, and dies if that
+ * goes away. It is known by its handler for SIGURG. */
+static bool may_be_adopted(void) {
+    struct sigaction action = {0};
+    if (lp_signal_is_borrowed && lp_sample_signal == SIGURG)
+        lp_signals_swap_action(NULL, &action);
+    else
+        lp_libc.sigaction(SIGURG, NULL, &action);
+    return action.sa_flags & SA_ONSTACK && !lp_thread_signals.program_stack.ss_sp;
+}
+
 void lp_signals_leave_context(ucontext_t *context) {
     *lp_mask_of(&context->uc_sigmask) = lp_believed_mask(*lp_mask_of(&context->uc_sigmask));
-    if (is_agents(&context->uc_stack))
+    if (is_agents(&context->uc_stack) && !may_be_adopted())
         context->uc_stack = program_stack();
 }
 
@@ -46,7 +57,7 @@ void lp_signals_release_thread(void) {
     if (lp_signal_is_borrowed)
         lp_signals_discard_pending_sample();
     stack_t installed = {0}, original = program_stack();
-    if (LP_CALL(sigaltstack, NULL, &installed) == 0 && is_agents(&installed))
+    if (LP_CALL(sigaltstack, NULL, &installed) == 0 && is_agents(&installed) && !may_be_adopted())
         LP_CALL(sigaltstack, &original, NULL);
     lp_thread_signals = (struct lp_thread_signals){0};
 }

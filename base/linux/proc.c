@@ -36,6 +36,7 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
         FLAGS = 9,
         THREADS = 20,
         EXIT_CODE = 52,
+        EXITING_FLAG = 0x4,                   /* PF_EXITING */
         KERNEL_THREAD_FLAGS = 0x200000 | 0x10 /* PF_KTHREAD, and PF_IO_WORKER for io_uring's */
     };
     char text[2048];
@@ -44,16 +45,19 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
     if (!at || strlen(at) < 3)
         return false;
     *ret = (struct lp_proc_state){.letter = at[2]};
+    unsigned long flags = 0;
     for (int field = STATE; (at = strchr(at + 1, ' ')); field++) {
         if (field == PARENT)
             ret->parent_pid = (uint32_t)strtoul(at, NULL, 10);
         else if (field == FLAGS)
-            ret->is_kernels = strtoul(at, NULL, 10) & KERNEL_THREAD_FLAGS;
+            flags = strtoul(at, NULL, 10);
         else if (field == THREADS)
             ret->thread_count = (uint32_t)strtoul(at, NULL, 10);
         else if (field == EXIT_CODE)
             ret->wait_status = (int)strtol(at, NULL, 10);
     }
+    ret->is_kernels = flags & KERNEL_THREAD_FLAGS;
+    ret->is_ending = flags & EXITING_FLAG;
     return true;
 }
 
@@ -94,7 +98,7 @@ lp_proc_ids lp_proc_list(uint32_t pid) {
 
 static bool is_alive(uint32_t tid) {
     struct lp_proc_state state;
-    return lp_proc_read_state(tid, &state) && state.letter != 'Z' && state.letter != 'X';
+    return lp_proc_read_state(tid, &state) && !state.is_ending && state.letter != 'Z' && state.letter != 'X';
 }
 
 uint32_t lp_proc_live_thread(uint32_t pid) {

@@ -17,6 +17,7 @@ struct lp_proc_state {
     char letter; /* as ps shows it */
     uint32_t parent_pid, thread_count;
     bool is_kernels; /* a thread that never runs the program's code */
+    bool is_ending;  /* it is past its exit, if not yet a zombie */
     int wait_status; /* of a zombie; 0 if the caller may not know it */
 };
 

@@ -12,6 +12,14 @@ def outcome(run, scrub=str):
     return run.returncode, run.stdout, scrub(run.stderr)
 
 
+def run_apart(shop, *command, **options):
+    """Runs a command with a network of its own, and with pids of its own so that no process outlives it."""
+    as_user = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
+    unshare = ["unshare", *as_user, "--net", "--pid", "--mount-proc", "--kill-child"]
+    environment = {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
+    return shop.run(*unshare, "sh", "-c", 'ip link set lo up && "$@"; exit', "sh", *command, env=environment, **options)
+
+
 def record_like_native(shop, *command, status=0, scrub=str, **options):
     """Records a command, whose status and output must be those of a native run, with `scrub` applied to stderr."""
     native = outcome(shop.run(*command, status=status, **options), scrub)

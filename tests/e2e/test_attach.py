@@ -98,6 +98,14 @@ def test_a_detach_takes_everything_back(shop, puppet, ending):
     assert capture.json["complete"] and re.search(r"^Run +attached for ", capture.summary, re.M)
 
 
+def test_a_runtime_keeps_the_signal_stack_that_it_has_found(shop, puppet):
+    with Target(shop, puppet) as target:
+        for has_asked in (0, 1):
+            with target.recorded():
+                target.tell(f"rely-on-stack {has_asked}")
+            target.tell("rely-on-stack 1")
+
+
 def test_the_recording_ends_by_itself(shop, puppet):
     with Target(shop, puppet) as target:
         before = marks_of_limpet(target.pid)

@@ -1,22 +1,13 @@
 """Servers and CPython's own tests, each in a network that has only loopback, against their native runs."""
 
-import os
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import Capture
-from real import REAL, assert_stacks_are_whole, assert_whole, outcome, programs, thread_names
+from real import REAL, assert_stacks_are_whole, assert_whole, outcome, programs, run_apart, thread_names
 
 pytestmark = pytest.mark.soak
-
-
-def run_apart(shop, *command, **options):
-    """Runs a command with a network of its own, and with pids of its own so that no process outlives it."""
-    as_user = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
-    unshare = ["unshare", *as_user, "--net", "--pid", "--mount-proc", "--kill-child"]
-    environment = {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
-    return shop.run(*unshare, "sh", "-c", 'ip link set lo up && "$@"; exit', "sh", *command, env=environment, **options)
 
 
 def record_server(shop, script):

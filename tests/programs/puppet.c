@@ -226,6 +226,17 @@ static void check_own_stack(long unused) {
     CHECK(sigaltstack(NULL, &stack) == unused && stack.ss_flags == SS_DISABLE);
 }
 
+// As Go's runtime does: it asks the kernel itself for an alternate stack, and relies on one that is there.
+static void rely_on_stack(long has_asked) {
+    static stack_t first;
+    stack_t now = {0};
+    long result = SYS_sigaltstack;
+    __asm__ volatile("syscall" : "+a"(result) : "D"(NULL), "S"(&now) : "rcx", "r11", "memory");
+    CHECK(result == 0 && now.ss_sp && (!has_asked || now.ss_sp == first.ss_sp));
+    first = now;
+    CHECK(sigaction(SIGURG, &(struct sigaction){.sa_handler = stay_in_handler, .sa_flags = SA_ONSTACK}, NULL) == 0);
+}
+
 // clang-format off
 static const struct {
     const char *word;
@@ -235,7 +246,7 @@ static const struct {
     {"contend", contend}, {"plugin", use_plugin}, {"fork", fork_one}, {"hand-over", hand_over}, {"start", start_one},
     {"blocked", start_blocked}, {"tight", start_tight}, {"join", end_helper}, {"deadlock", deadlock},
     {"in-libc", stay_in_libc}, {"forbid", forbid_call}, {"no-new-code", forbid_new_code}, {"hide", hide}, {"crash", crash},
-    {"own-stack", check_own_stack}, {"resize", resize_nothing},
+    {"own-stack", check_own_stack}, {"resize", resize_nothing}, {"rely-on-stack", rely_on_stack},
 };
 // clang-format on
 
