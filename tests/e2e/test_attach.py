@@ -19,8 +19,8 @@ SEALED = "-Wl,-z,now,-z,relro"
 
 
 @pytest.fixture
-def puppet(shop):
-    return shop.build("puppet.c", SEALED)
+def servant(shop):
+    return shop.build("servant.c", SEALED)
 
 
 def contentions(capture):
@@ -32,8 +32,8 @@ def contentions(capture):
 )
 def test_all_that_happens_during_the_attach_is_recorded(shop, flags):
     plugin_flags = [] if "-no-pie" in flags else flags
-    shop.build("puppet.c", "-DLIBRARY", "-shared", "-fPIC", *plugin_flags, output="plugin.so")
-    with Target(shop, shop.build("puppet.c", *flags)) as target:
+    shop.build("servant.c", "-DLIBRARY", "-shared", "-fPIC", *plugin_flags, output="plugin.so")
+    with Target(shop, shop.build("servant.c", *flags)) as target:
         for _ in range(2):
             target.tell("churn 7", "hold 500")
             with target.recorded("--zone", "churn", "--zone", "plugin.so:in_plugin") as capture:
@@ -49,34 +49,34 @@ def test_all_that_happens_during_the_attach_is_recorded(shop, flags):
 
 @pytest.mark.plain_only
 @pytest.mark.parametrize("allocator", ALLOCATORS)
-def test_another_allocator(shop, puppet, allocator):
-    with Target(shop, puppet, env={**os.environ, "LD_PRELOAD": allocator}) as target:
+def test_another_allocator(shop, servant, allocator):
+    with Target(shop, servant, env={**os.environ, "LD_PRELOAD": allocator}) as target:
         with target.recorded() as capture:
             target.tell("churn 1000", "hold 3")
         assert (capture.json["heap"]["allocations"], capture.json["heap"]["unfreed_bytes"]) == (1003, 300)
 
 
 def test_an_allocator_in_the_program(shop):
-    program = shop.build("puppet.c", "-l:libjemalloc_pic.a", "-lm")
+    program = shop.build("servant.c", "-l:libjemalloc_pic.a", "-lm")
     with Target(shop, program) as target, target.recorded() as capture:
         target.tell("churn 1000", "hold 3")
     assert (capture.json["heap"]["allocations"], capture.json["heap"]["unfreed_bytes"]) == (1003, 300)
 
 
-def test_a_zone_on_malloc_itself(shop, puppet):
-    with Target(shop, puppet) as target, target.recorded("--zone", "libc:malloc") as capture:
+def test_a_zone_on_malloc_itself(shop, servant):
+    with Target(shop, servant) as target, target.recorded("--zone", "libc:malloc") as capture:
         target.tell("churn 1000", "hold 3")
     assert (capture.counts["malloc"], capture.json["heap"]["allocations"]) == (1003, 1003)
 
 
-def test_a_sample_counts_a_block_once_where_libc_calls_itself(shop, puppet):
-    with Target(shop, puppet) as target, target.recorded("--heap", "4k", "--heap-seed", "1") as capture:
+def test_a_sample_counts_a_block_once_where_libc_calls_itself(shop, servant):
+    with Target(shop, servant) as target, target.recorded("--heap", "4k", "--heap-seed", "1") as capture:
         target.tell("resize 400000")
     assert capture.json["heap"]["allocations"] == pytest.approx(400000, rel=0.1)
 
 
-def test_threads_that_were_there_are_sampled_and_earlier_time_is_left_out(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_threads_that_were_there_are_sampled_and_earlier_time_is_left_out(shop, servant):
+    with Target(shop, servant) as target:
         target.tell("spin 600", "blocked")
         with target.recorded() as capture:
             target.tell("join")
@@ -85,8 +85,8 @@ def test_threads_that_were_there_are_sampled_and_earlier_time_is_left_out(shop, 
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda ending: ending.name)
-def test_a_detach_takes_everything_back(shop, puppet, ending):
-    with Target(shop, puppet) as target:
+def test_a_detach_takes_everything_back(shop, servant, ending):
+    with Target(shop, servant) as target:
         target.tell("blocked")
         (helper,) = set(map(int, os.listdir(f"/proc/{target.pid}/task"))) - {target.pid}
         before = [marks_of_limpet(thread) for thread in (target.pid, helper)]
@@ -98,20 +98,20 @@ def test_a_detach_takes_everything_back(shop, puppet, ending):
     assert capture.json["complete"] and re.search(r"^Run +attached for ", capture.summary, re.M)
 
 
-def test_a_runtime_keeps_the_signal_stack_that_it_has_found(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_a_runtime_keeps_the_signal_stack_that_it_has_found(shop, servant):
+    with Target(shop, servant) as target:
         for has_asked in (0, 1):
             with target.recorded():
                 target.tell(f"rely-on-stack {has_asked}")
             target.tell("rely-on-stack 1")
 
 
-def test_the_recording_ends_by_itself(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_the_recording_ends_by_itself(shop, servant):
+    with Target(shop, servant) as target:
         before = marks_of_limpet(target.pid)
         said = target.attach("--for", "600ms").run.stderr
         assert marks_of_limpet(target.pid) == before
-        assert re.search(r"It hardly ran.*\n +\d+ +main +\S*puppet.c:\d+", said, re.S)
+        assert re.search(r"It hardly ran.*\n +\d+ +main +\S*servant.c:\d+", said, re.S)
         with target.recorded("--max-size", "64k", ending=None) as capture:
             target.tell("churn 5000000")
         assert marks_of_limpet(target.pid) == before and "max-size" in capture.warnings
@@ -121,8 +121,8 @@ def test_the_recording_ends_by_itself(shop, puppet):
 
 
 @pytest.mark.parametrize("is_in_handler", [0, 1])
-def test_a_thread_may_stand_where_a_patch_goes(shop, puppet, is_in_handler):
-    with Target(shop, puppet) as target:
+def test_a_thread_may_stand_where_a_patch_goes(shop, servant, is_in_handler):
+    with Target(shop, servant) as target:
         target.tell(f"tight {is_in_handler}")
         for _ in range(3):
             assert "1 hooked, 0 refused" in target.attach("--for", "10ms", "--zone", "tight").run.stderr
@@ -155,8 +155,8 @@ def test_two_hundred_times(shop):
     assert sizes[-1][0] - sizes[20][0] < 20 << 20 and sizes[-1][0] in [size for size, _ in sizes[:-20]]
 
 
-def test_the_hooks_pass_calls_on_once_limpet_is_killed(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_the_hooks_pass_calls_on_once_limpet_is_killed(shop, servant):
+    with Target(shop, servant) as target:
         before = marks_of_limpet(target.pid)
         with target.recorded("--zone", "*", ending=signal.SIGKILL):
             target.tell("churn 1000")
@@ -173,10 +173,10 @@ def is_traced(pid):
 
 
 @pytest.mark.plain_only
-def test_limpet_may_be_killed_while_it_holds_the_process(shop, puppet):
+def test_limpet_may_be_killed_while_it_holds_the_process(shop, servant):
     delays = random.Random(1)
     for _ in range(25):
-        with Target(shop, puppet) as target:
+        with Target(shop, servant) as target:
             command = [*shop.limpet_command, "attach", "-q", "--for", "1ms", "--zone", "*", str(target.pid)]
             with subprocess.Popen(command, cwd=shop.folder) as limpet:
                 while not is_traced(target.pid) and limpet.poll() is None:
@@ -186,8 +186,8 @@ def test_limpet_may_be_killed_while_it_holds_the_process(shop, puppet):
             target.tell("churn 1000", "contend", "spin 5")
 
 
-def test_a_stopped_process_stays_stopped(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_a_stopped_process_stays_stopped(shop, servant):
+    with Target(shop, servant) as target:
         target.tell("blocked")
         wait_until(lambda: process_state(target.pid) == "S")
         os.kill(target.pid, signal.SIGSTOP)
@@ -206,8 +206,8 @@ def test_a_stopped_process_stays_stopped(shop, puppet):
     assert (capture.json["heap"]["allocations"], capture.warnings) == (10, [])
 
 
-def test_a_deadlocked_process_shows_where_its_threads_stand(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_a_deadlocked_process_shows_where_its_threads_stand(shop, servant):
+    with Target(shop, servant) as target:
         target.tell("deadlock")
         threads = sorted(map(int, os.listdir(f"/proc/{target.pid}/task")))
         wait_until(lambda: all(process_state(thread) == "S" for thread in threads))
@@ -216,23 +216,23 @@ def test_a_deadlocked_process_shows_where_its_threads_stand(shop, puppet):
         first, second, main = capture.run.stdout.split("\n\n")
         assert re.search(rf"{threads[1]} .*deadlocked.* {threads[2]} holds.* lock_forwards ", first, re.S)
         assert re.search(rf"{threads[2]} .*deadlocked.* {threads[1]} holds.* lock_backwards ", second, re.S)
-        assert re.search(r" main +\S*puppet.c:\d+", main)
+        assert re.search(r" main +\S*servant.c:\d+", main)
         assert target.attach("--stacks").run.stdout == capture.run.stdout
         with target.recorded("--force") as capture:
             target.tell("churn 10")
         assert capture.json["heap"]["allocations"] == 10
 
 
-def test_nothing_is_loaded_without_a_safe_point(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_nothing_is_loaded_without_a_safe_point(shop, servant):
+    with Target(shop, servant) as target:
         target.tell("in-libc")
         run = target.attach(status=1).run
         assert "no safe point came" in run.stderr and "compare_slowly" in run.stdout and not has_agent(target.pid)
         target.tell("")
 
 
-def test_blocks_from_before_are_no_leak(shop, puppet):
-    with Target(shop, puppet) as target:
+def test_blocks_from_before_are_no_leak(shop, servant):
+    with Target(shop, servant) as target:
         target.tell("hold 20", "leak 999")
         with target.recorded("--leaks", ending=None) as capture:
             target.tell("hang 20", "leak 77", "churn 100")
@@ -241,14 +241,14 @@ def test_blocks_from_before_are_no_leak(shop, puppet):
     assert "of an attach" in shop.limpet("check", "--max-allocations", "1000", capture.path, status=2).stdout
 
 
-def test_a_crash_is_recorded(shop, puppet):
-    with Target(shop, puppet, status=-signal.SIGSEGV) as target, target.recorded(ending=None) as capture:
+def test_a_crash_is_recorded(shop, servant):
+    with Target(shop, servant, status=-signal.SIGSEGV) as target, target.recorded(ending=None) as capture:
         print("crash 8", file=target.process.stdin, flush=True)
     assert re.search(r"SIGSEGV at address 0x8.*\n +0 +crash ", capture.summary)
 
 
-def test_it_can_be_steered(shop, puppet):
-    with Target(shop, puppet) as target, target.recorded("--paused") as capture:
+def test_it_can_be_steered(shop, servant):
+    with Target(shop, servant) as target, target.recorded("--paused") as capture:
         target.tell("churn 1000")
         shop.limpet("ctl", str(target.pid), "resume")
         target.tell("churn 10")
@@ -260,8 +260,8 @@ def allocations_by_process(capture):
             dict.fromkeys(process["pid"] for process in capture.json["processes"])]
 
 
-def test_new_children_are_followed(shop, puppet):
-    with Target(shop, puppet, stderr=subprocess.DEVNULL) as target:
+def test_new_children_are_followed(shop, servant):
+    with Target(shop, servant, stderr=subprocess.DEVNULL) as target:
         with target.recorded() as capture:
             target.tell("churn 1", "fork 20", "start 300")
         assert [count for count in allocations_by_process(capture) if count] == [1, 20, 300]
@@ -271,8 +271,8 @@ def test_new_children_are_followed(shop, puppet):
 
 
 @pytest.mark.parametrize("execs", [0, 1])
-def test_a_new_child_is_let_go_too_and_the_tree_takes_it_again(shop, puppet, execs):
-    with Target(shop, puppet) as target:
+def test_a_new_child_is_let_go_too_and_the_tree_takes_it_again(shop, servant, execs):
+    with Target(shop, servant) as target:
         with target.recorded("--zone", "churn"):
             target.tell(f"hand-over {execs}", "spin 20")
         (child,) = target.children()
@@ -286,8 +286,8 @@ def test_a_new_child_is_let_go_too_and_the_tree_takes_it_again(shop, puppet, exe
     assert (allocations_by_process(capture), capture.counts, capture.warnings) == ([0, 0, 50], {"churn": 1}, [])
 
 
-def test_the_tree_names_a_child_that_it_cannot_take(shop, puppet):
-    static = shop.build("puppet.c", "-static", output="static")
+def test_the_tree_names_a_child_that_it_cannot_take(shop, servant):
+    static = shop.build("servant.c", "-static", output="static")
     with Target(shop, "sh", "-c", f"{static}; exit") as target:
         capture = target.attach("--tree", "--for", "10ms")
     assert capture.warnings == ["not-attached"] and "statically linked" in capture.run.stderr
@@ -295,13 +295,13 @@ def test_the_tree_names_a_child_that_it_cannot_take(shop, puppet):
 
 CONTAINER = """
 mount -t tmpfs root box && mkdir box/tmp box/proc box/old box/usr box/app && mount --rbind /usr box/usr
-cp -a /lib /lib64 /bin box 2>/dev/null; mv puppet box/app && mount -t proc proc box/proc
-cd box && pivot_root . old && umount -l /old && exec /app/puppet
+cp -a /lib /lib64 /bin box 2>/dev/null; mv servant box/app && mount -t proc proc box/proc
+cd box && pivot_root . old && umount -l /old && exec /app/servant
 """
 
 
 @needs_root
-def test_a_process_in_a_container(shop, puppet):
+def test_a_process_in_a_container(shop, servant):
     unshare = ["unshare", "--mount", "--net", "--pid", "--ipc", "--kill-child"]
     if shop.run(*unshare, "true", status=None).returncode != 0 or not Path("/lib").is_symlink():
         pytest.skip("needs namespaces, and a merged /usr")
@@ -313,7 +313,7 @@ def test_a_process_in_a_container(shop, puppet):
                 target.tell("churn 1", "spin 50", "fork 20", "start 300")
             assert [count for count in allocations_by_process(capture) if count] == [1, 20, 300]
             assert capture.counts == {"churn": 3} and capture.under("spin", "cpu") > 0
-            assert f"{PROGRAMS}/puppet.c:" in capture.report("--view", "heap") and capture.warnings == []
+            assert f"{PROGRAMS}/servant.c:" in capture.report("--view", "heap") and capture.warnings == []
             assert os.listdir(f"/proc/{inner}/root/tmp") == []
 
 
@@ -324,7 +324,7 @@ def test_root_records_a_user_who_cannot_read_the_agent(shop, unprivileged_shop):
     for name in "limpet", "liblimpet.so":
         shutil.copy(unprivileged_shop.folder / name, private)
     shop.limpet_command = [private / "limpet"]
-    with Target(shop, *unprivileged_shop.limpet_command[:-1], unprivileged_shop.build("puppet.c")) as target:
+    with Target(shop, *unprivileged_shop.limpet_command[:-1], unprivileged_shop.build("servant.c")) as target:
         with target.recorded() as capture:
             target.tell("churn 10")
     assert capture.from_main() == {"main;churn": 10}
@@ -332,7 +332,7 @@ def test_root_records_a_user_who_cannot_read_the_agent(shop, unprivileged_shop):
 
 def test_without_privileges_and_with_files_that_are_gone(unprivileged_shop):
     shop = unprivileged_shop
-    program = shop.build("puppet.c")
+    program = shop.build("servant.c")
     libc = shutil.copy(shop.run("gcc", "-print-file-name=libc.so.6").stdout.strip(), shop.folder)
     with Target(shop, *shop.limpet_command[:-1], "env", f"LD_LIBRARY_PATH={shop.folder}", program) as target:
         os.unlink(libc)
@@ -344,8 +344,8 @@ def test_without_privileges_and_with_files_that_are_gone(unprivileged_shop):
 
 @needs_root
 @pytest.mark.parametrize("order", ["forbid 298", "no-new-code"], ids=["no-perf", "no-new-code"])
-def test_under_a_filter_that_leaves_enough(shop, puppet, order):
-    with Target(shop, puppet) as target:
+def test_under_a_filter_that_leaves_enough(shop, servant, order):
+    with Target(shop, servant) as target:
         target.tell(order)
         with target.recorded("--force") as capture:
             target.tell("churn 10", "hold 2", "drop 1", "spin 100")

@@ -36,7 +36,7 @@ def test_a_wrong_call(shop, arguments, message):
 
 
 def test_what_is_no_live_process(shop):
-    with Target(shop, shop.build("puppet.c")) as target, subprocess.Popen("true") as ended:
+    with Target(shop, shop.build("servant.c")) as target, subprocess.Popen("true") as ended:
         target.tell("blocked")
         (thread,) = set(map(int, os.listdir(f"/proc/{target.pid}/task"))) - {target.pid}
         assert_refused(target, f"that is a thread; give its process, {target.pid}", pid=thread)
@@ -46,7 +46,7 @@ def test_what_is_no_live_process(shop):
 
 
 def test_a_program_that_cannot_load_the_agent(shop):
-    with Target(shop, shop.build("puppet.c", "-static")) as target:
+    with Target(shop, shop.build("servant.c", "-static")) as target:
         assert_refused(target, "it is statically linked")
         assert " main " in target.attach("--stacks").run.stdout
     source = shop.script("echo.c", "int main(void) { for (char c; read(0, &c, 1) > 0;) write(1, &c, 1); }")
@@ -65,26 +65,26 @@ def test_a_32_bit_program(shop):
 
 
 def test_a_process_that_is_traced_or_recorded(shop):
-    puppet = shop.build("puppet.c")
-    with Target(shop, "strace", "-o", "/dev/null", puppet) as target:
+    servant = shop.build("servant.c")
+    with Target(shop, "strace", "-o", "/dev/null", servant) as target:
         assert_refused(target, f"it is already traced by strace (pid {target.pid})", pid=target.children()[0])
-    with Target(shop, puppet) as target, target.recorded() as capture:
+    with Target(shop, servant) as target, target.recorded() as capture:
         said = shop.limpet("attach", str(target.pid), status=1).stderr
         target.tell("churn 5")
     assert "limpet is already recording it" in said and capture.json["heap"]["allocations"] == 5
-    with Target(shop, *shop.recorder("-q"), puppet) as target:
+    with Target(shop, *shop.recorder("-q"), servant) as target:
         assert "already recording it" in shop.limpet("attach", str(target.children()[0]), status=1).stderr
 
 
 @needs_root
 def test_each_cause_of_no_permission_is_named(unprivileged_shop):
     shop = unprivileged_shop
-    puppet, (*as_nobody, limpet) = shop.build("puppet.c"), shop.limpet_command
-    with Target(shop, puppet) as target:
+    servant, (*as_nobody, limpet) = shop.build("servant.c"), shop.limpet_command
+    with Target(shop, servant) as target:
         assert_refused(target, "it belongs to another user, root; run limpet as that user")
         shop.limpet_command = ["setpriv", "--bounding-set=-sys_ptrace", limpet]
         assert_refused(target, "it has capabilities that limpet lacks; limpet needs CAP_SYS_PTRACE")
-    with Target(shop, *as_nobody, puppet) as target:
+    with Target(shop, *as_nobody, servant) as target:
         assert_refused(target, "another user, nobody; root needs the capability CAP_SYS_PTRACE")
         shop.limpet_command = [*as_nobody, limpet]
         target.tell("hide")
@@ -107,13 +107,13 @@ def test_a_refusal_by_the_system_is_put_down_to_yama_if_that_is_on(unprivileged_
         pytest.skip("needs a mount namespace")
     (*as_nobody, limpet), refuser = shop.limpet_command, shop.build("without_ptrace.c")
     shop.limpet_command = ["unshare", "-m", "sh", "-ec", DENY_PTRACE, str(scope), *as_nobody, refuser, limpet]
-    with Target(shop, *as_nobody, shop.build("puppet.c")) as target:
+    with Target(shop, *as_nobody, shop.build("servant.c")) as target:
         assert_refused(target, message)
 
 
 def test_a_filter_that_cannot_be_read_needs_force(unprivileged_shop):
     shop = unprivileged_shop
-    with Target(shop, *shop.limpet_command[:-1], shop.build("puppet.c")) as target:
+    with Target(shop, *shop.limpet_command[:-1], shop.build("servant.c")) as target:
         target.tell("forbid 999")
         assert_refused(target, "it has a seccomp filter, which may kill it")
         assert target.attach("--force", "--for", "10ms").warnings == []
@@ -121,7 +121,7 @@ def test_a_filter_that_cannot_be_read_needs_force(unprivileged_shop):
 
 @needs_root
 def test_a_filter_that_would_kill_is_never_met(shop):
-    with Target(shop, shop.build("puppet.c")) as target:
+    with Target(shop, shop.build("servant.c")) as target:
         with target.recorded() as capture:
             target.tell("forbid 234")  # tgkill
         assert capture.warnings == ["not-detached"]

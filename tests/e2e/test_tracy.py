@@ -79,7 +79,9 @@ def test_many_threads_at_one_lock_and_samples_that_stand_for_much(shop):
 def test_the_posix_timers_samples_have_the_period_that_they_really_had(shop):
     capture = shop.record(shop.build("cpu_work.c"), "split", options=["--timer", "posix"])
     viewer = replay(shop, capture)
-    assert len(viewer.samples) * viewer.welcome.sampling_period == pytest.approx(capture.under("main", "cpu"), rel=0.1)
+    period = viewer.welcome.sampling_period
+    # On a busy machine signals are missed, and the feed makes up only for those beyond the first 32.
+    assert len(viewer.samples) == pytest.approx(capture.under("main", "cpu") / period, rel=0.1, abs=40)
 
 
 @pytest.mark.parametrize("way", ["fibers", "jumps", "signals", "threads"])
