@@ -15,6 +15,7 @@ base = declare_dependency(
       'text_file.c',
       'units.c',
       'vector.c',
+      os / 'cache.c',
       os / 'os.c',
       os / 'perf.c',
       os / 'proc.c',

@@ -67,6 +67,9 @@ int lp_os_try_writing(const char *path);
 /* Readers see the old content or the new, and a failure leaves the old. Returns 0 or an errno value. */
 int lp_os_replace_file(const char *path, const void *bytes, size_t size);
 
+/* The same, but a link or a device of that name is itself replaced. */
+int lp_os_swap_in_file(const char *path, const void *bytes, size_t size);
+
 /* Waits until no other process holds the lock for this file, which need not exist. The second accepts -1. */
 int lp_os_lock_beside(const char *path);
 void lp_os_unlock(int lock);

@@ -12,6 +12,7 @@ symbolizer_deps = [
 
 symbolizer_sources = files(
   'demangle.c',
+  'known_answers.c',
   'ranges.c',
   'trouble.c',
   cpu / 'cpu.c',

@@ -39,21 +39,27 @@ static int write_and_close(int fd, const void *bytes, size_t size) {
     return close(fd) != 0 && result == 0 ? errno : result;
 }
 
-int lp_os_replace_file(const char *path, const void *bytes, size_t size) {
+int lp_os_swap_in_file(const char *path, const void *bytes, size_t size) {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY), bytes, size);
-    char *target = target_of(path), *draft = lp_format("%s.%d.new", target, getpid());
+    char *draft = lp_format("%s.%d.new", path, getpid());
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0 && exists)
+    if (fd >= 0 && stat(path, &status) == 0)
         fchmod(fd, status.st_mode & 0777);
     int result = write_and_close(fd, bytes, size);
-    if (result == 0 && rename(draft, target) != 0)
+    if (result == 0 && rename(draft, path) != 0)
         result = errno;
     if (result != 0 && fd >= 0)
         unlink(draft);
     free(draft);
+    return result;
+}
+
+int lp_os_replace_file(const char *path, const void *bytes, size_t size) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_and_close(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY), bytes, size);
+    char *target = target_of(path);
+    int result = lp_os_swap_in_file(target, bytes, size);
     free(target);
     return result;
 }

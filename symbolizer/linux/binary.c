@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbolizer/demangle.h"
+#include "symbolizer/known_answers.h"
+#include "symbolizer/linux/cache_name.h"
 #include "symbolizer/linux/debug_info.h"
 #include "symbolizer/linux/function_bounds.h"
 #include "symbolizer/linux/plt.h"
@@ -15,6 +17,9 @@ struct lp_binary {
     struct lp_elf *elf;
     struct lp_debug_search search;
     struct lp_trouble trouble;
+
+    bool has_tried_cache;
+    struct lp_known_answers known;
 
     bool is_loaded;
     struct lp_debug_info *debug_info; /* or NULL */
@@ -53,6 +58,7 @@ static void unload(struct lp_binary *binary) {
 void lp_binary_destroy(struct lp_binary *binary) {
     if (!binary)
         return;
+    lp_known_answers_deinit(&binary->known, !binary->trouble.message); /* a later run must meet the trouble too */
     unload(binary);
     lp_plt_deinit(&binary->plt);
     lp_elf_destroy(binary->elf);
@@ -146,7 +152,7 @@ static struct lp_extent extent_at(struct lp_binary *binary, uint64_t address) {
     return (struct lp_extent){(uint32_t)(address - range->start), (uint32_t)(range->end - range->start)};
 }
 
-struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
+static struct lp_symbols look_up(struct lp_binary *binary, uint64_t address) {
     if (!binary->is_loaded)
         load(binary);
     struct lp_symbol_list *answer = &binary->answer;
@@ -155,10 +161,21 @@ struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address
     if (binary->debug_info)
         outer = lp_debug_info_find(binary->debug_info, address, answer);
     outer.function = outer.function ? qualify(binary, outer.function, address) : name_without_dwarf(binary, address);
-    if (binary->search.options->no_inline)
-        answer->list.count = 0;
     LP_VECTOR_PUSH(&answer->list, outer);
     return (struct lp_symbols){answer->list.items, answer->list.count, extent_at(binary, address)};
+}
+
+struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
+    char *name = binary->has_tried_cache ? NULL : lp_cache_name_of(&binary->search);
+    binary->has_tried_cache = true;
+    if (name)
+        lp_known_answers_init(&binary->known, name);
+    struct lp_symbols symbols = lp_known_answers_find(&binary->known, address);
+    if (symbols.count == 0)
+        lp_known_answers_add(&binary->known, address, symbols = look_up(binary, address));
+    if (binary->search.options->no_inline)
+        return (struct lp_symbols){symbols.items + symbols.count - 1, 1, symbols.extent};
+    return symbols;
 }
 
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {

@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -52,9 +51,8 @@ static char *folder_of(const char *path) {
 static void add_build_id_paths(struct lp_paths *paths, const struct hunt *hunt) {
     if (hunt->id.size < 2)
         return;
-    char hex[2 * LP_BUILD_ID_MAX + 1];
-    for (size_t i = 0; i < hunt->id.size; i++)
-        snprintf(hex + 2 * i, 3, "%02x", hunt->id.bytes[i]);
+    char hex[LP_BUILD_ID_HEX_SIZE];
+    lp_build_id_hex(&hunt->id, hex);
     char *name = lp_format(".build-id/%.2s/%s.debug", hex, hex + 2);
     LP_VECTOR_EACH (folder, &hunt->search->options->debug_dirs)
         add_path(paths, *folder, name);

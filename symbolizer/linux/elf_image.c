@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -120,6 +121,12 @@ struct lp_build_id lp_build_id_from(const void *bytes, size_t size) {
     if (size > 0)
         memcpy(id.bytes, bytes, id.size);
     return id;
+}
+
+void lp_build_id_hex(const struct lp_build_id *id, char ret[LP_BUILD_ID_HEX_SIZE]) {
+    *ret = '\0';
+    for (size_t i = 0; i < id->size; i++)
+        snprintf(ret + 2 * i, 3, "%02x", id->bytes[i]);
 }
 
 bool lp_build_id_equals(const struct lp_build_id *a, const struct lp_build_id *b) {

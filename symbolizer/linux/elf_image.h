@@ -46,5 +46,11 @@ struct lp_range lp_elf_code_range(const struct lp_elf *elf);
 struct lp_build_id lp_build_id_from(const void *bytes, size_t size);
 bool lp_build_id_equals(const struct lp_build_id *a, const struct lp_build_id *b);
 
+enum {
+    LP_BUILD_ID_HEX_SIZE = 2 * LP_BUILD_ID_MAX + 1
+};
+
+void lp_build_id_hex(const struct lp_build_id *id, char ret[LP_BUILD_ID_HEX_SIZE]);
+
 /* A descriptor of a nameless file with these contents, which the caller closes; or -1. */
 int lp_open_bytes(const void *bytes, size_t size);

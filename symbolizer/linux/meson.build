@@ -1,5 +1,6 @@
 symbolizer_sources += files(
   'binary.c',
+  'cache_name.c',
   'debug_info.c',
   'debug_search.c',
   'debuginfod.c',

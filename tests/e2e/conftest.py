@@ -14,6 +14,11 @@ for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
         signal.signal(number, signal.SIG_DFL)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["LIMPET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def shop(tmp_path, tmp_path_factory, monkeypatch):
     """Builds and runs programs in a folder of the test's own."""

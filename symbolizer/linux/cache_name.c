@@ -1,0 +1,57 @@
+/* The name is the build id, and a hash of all else that the answers depend on: the binary may have been stripped or
+ * renamed, its debug file may come and go, and another limpet may give other answers. */
+#include "symbolizer/linux/cache_name.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/cache.h"
+#include "base/linux/files.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "symbolizer/linux/section.h"
+
+/* Less is read as quickly as its entry would be. */
+enum {
+    LEAST_WORTH_CACHING = 256 * 1024
+};
+
+static struct stat own_status;
+
+static void look_at_self(void) {
+    stat("/proc/self/exe", &own_status);
+}
+
+static void put_stamp(struct lp_buffer *out, const struct stat *status) {
+    lp_buffer_put_varint(out, status->st_ino);
+    lp_buffer_put_varint(out, (uint64_t)status->st_size);
+    lp_buffer_put_varint(out, lp_modified_at(status));
+}
+
+static char *name_for(const struct lp_elf *binary, const struct lp_elf *separate) {
+    struct lp_buffer facts = {0};
+    put_stamp(&facts, &own_status);
+    put_stamp(&facts, &binary->status);
+    put_stamp(&facts, separate ? &separate->status : &binary->status);
+    lp_buffer_put_text(&facts, lp_path_name(binary->path));
+    char hex[LP_BUILD_ID_HEX_SIZE];
+    lp_build_id_hex(&binary->build_id, hex);
+    char *name = lp_format("%s-%016" PRIx64, hex, (uint64_t)XXH3_64bits(facts.bytes, facts.size));
+    lp_buffer_deinit(&facts);
+    return name;
+}
+
+char *lp_cache_name_of(const struct lp_debug_search *search) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, look_at_self);
+    const struct lp_elf *binary = search->binary;
+    if (binary->build_id.size == 0 || !own_status.st_ino || !lp_cache_is_on() || !lp_elf_is_unchanged(binary))
+        return NULL;
+    struct lp_elf *separate = lp_section_exists(binary, ".debug_info") ? NULL : lp_find_debug_file(search, true);
+    bool is_worth_it = binary->status.st_size + (separate ? separate->status.st_size : 0) >= LEAST_WORTH_CACHING;
+    char *name = is_worth_it ? name_for(binary, separate) : NULL;
+    lp_elf_destroy(separate);
+    return name;
+}
