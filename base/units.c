@@ -86,10 +86,10 @@ static uint64_t unit_time(const char *unit) {
 
 static bool parse_quantity(const char *text, uint64_t (*value_of)(const char *unit), uint64_t *ret) {
     const char *end = text + strspn(text, DIGITS);
-    if (end == text)
-        return false;
     if (*end == '.')
         end += 1 + strspn(end + 1, DIGITS);
+    if (end - text <= (*text == '.'))
+        return false;
     uint64_t unit = value_of(end + strspn(end, " "));
     double quantity = strtod(text, NULL) * (double)unit;
     if (!unit || quantity >= 0x1p63)

@@ -91,8 +91,22 @@ static int fail(const char *action, uint32_t pid, struct lp_error *cause) {
 }
 
 static int show_stacks(const struct lp_attachment *attachment, FILE *out) {
-    return fail("show the stacks of", attachment->pid,
-                lp_print_thread_stacks(attachment->pid, &attachment->options->symbols, out));
+    lp_pid_list pids = {0};
+    LP_VECTOR_PUSH(&pids, attachment->pid);
+    int status = 0;
+    for (size_t i = 0; i < pids.count; i++) {
+        uint32_t pid = pids.items[i];
+        if (attachment->takes_tree) {
+            char *name = lp_running_program(pid);
+            lp_print_process_heading(pid, name, i == 0, out);
+            free(name);
+            lp_list_children(pid, &pids);
+        }
+        int result = fail("show the stacks of", pid, lp_print_thread_stacks(pid, &attachment->options->symbols, out));
+        status = i == 0 ? result : status; /* descendants come and go */
+    }
+    LP_VECTOR_DEINIT(&pids);
+    return status;
 }
 
 static int attach(struct lp_attachment *attachment) {

@@ -61,3 +61,11 @@ struct lp_error *lp_print_thread_stacks(uint32_t pid, const struct lp_symbol_opt
     lp_thread_stacks_deinit(&stacks);
     return error;
 }
+
+void lp_print_process_heading(uint32_t pid, const char *name, bool is_first, FILE *out) {
+    struct lp_page page = lp_page_for(out);
+    fputs(is_first ? "" : "\n", out);
+    lp_page_print(&page, LP_STRONG, "Process %u (%s)", pid, name);
+    fputs("\n\n", out);
+    fflush(out);
+}

@@ -19,6 +19,8 @@ struct lp_attacher {
     bool (*listen)(void *context, int fd); /* takes a socket from another network namespace */
     void *context;
 
+    bool leaves_copies; /* some program may yet be told to load one */
+
     uint64_t filters_risked;
     LP_VECTOR(uint64_t) networks;
     LP_VECTOR(struct lp_agent_copy) copies; /* for processes that cannot read the agent where it is */

@@ -23,7 +23,8 @@ static _Atomic size_t area_count;
 /* From the bottom: a guard page, the signal stack, and the area. */
 static struct lp_area *map_area(void) {
     size_t size = LP_PAGE_SIZE + LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
-    uint8_t *guard = lp_mapped(LP_CALL(mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0));
+    uint8_t *guard =
+        lp_mapped(LP_CALL(mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0));
     if (!guard)
         return NULL;
     LP_CALL(munlock, guard, size); /* after mlockall(), all of it would be filled in */
@@ -143,6 +144,11 @@ static void introduce_thread(struct lp_thread *thread) {
     lp_ring_end(ring, record);
 }
 
+void lp_area_start_sampling(struct lp_area *area, bool is_alone) {
+    if (lp_agent.settings.sample_period && !lp_sampler_start(&area->sampler, is_alone))
+        lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
+}
+
 static void begin_recording(struct lp_area *area, bool is_alone) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     if (area->home_end != lp_self.home.end)
@@ -158,8 +164,8 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
     lp_self.thread = &area->thread;
     introduce_thread(&area->thread);
     lp_signals_prepare_thread(lp_area_signal_stack(area));
-    if (lp_agent.settings.sample_period && !lp_sampler_start(&area->sampler, is_alone))
-        lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
+    if (!lp_agent.is_steered) /* the injector has it started last */
+        lp_area_start_sampling(area, is_alone);
     lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
 

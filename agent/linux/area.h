@@ -47,6 +47,9 @@ static inline void *lp_area_signal_stack(const struct lp_area *area) {
     return (char *)area - LP_SIGNAL_STACK_SIZE;
 }
 
+/* pre: the area is the calling thread's, which is on a visit. */
+void lp_area_start_sampling(struct lp_area *area, bool is_alone);
+
 /* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
 void lp_area_book_own_time(uint64_t cpu_time);
 

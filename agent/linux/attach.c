@@ -46,6 +46,17 @@ static bool join(const struct lp_attach_request *request) {
     return is_recorded;
 }
 
+/* The CPU time of the thread that leads, when the recording began. */
+static uint64_t prepared_at;
+
+static void start_sampling(void) {
+    uint8_t activity;
+    if (!lp_visit_begin_anywhere(&activity))
+        return;
+    lp_area_start_sampling(lp_own_area(), false);
+    lp_set_activity(activity);
+}
+
 static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
     if (lp_self.is_shared)
         return LP_ANSWER_SHARED_THREAD;
@@ -72,6 +83,7 @@ static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
     lp_process_describe(ring);
     lp_set_activity(LP_ACTIVITY_PROGRAM);
     lp_record_usage(LP_USAGE_BEFORE);
+    prepared_at = lp_thread_cpu_time();
     lp_set_activity(activity);
     return LP_ANSWER_DONE;
 }
@@ -80,6 +92,8 @@ static enum lp_attach_answer join_thread(const struct lp_attach_request *request
     bool has_prepared = lp_self.thread && lp_own_area()->slot && !lp_own_area()->slot_is_stale;
     bool is_recorded = has_prepared || join(request);
     step_aside(request);
+    if (is_recorded && !has_prepared)
+        start_sampling();
     return is_recorded ? LP_ANSWER_DONE : LP_ANSWER_NO_MEMORY;
 }
 
@@ -91,7 +105,9 @@ static enum lp_attach_answer hook(void) {
     lp_process_hook(ring);
     if (lp_next.is_late)
         lp_each_module(lp_imports_bind_late);
+    lp_area_book_own_time(prepared_at);
     lp_set_activity(activity);
+    start_sampling();
     lp_agent_ring_doorbell();
     return LP_ANSWER_DONE;
 }

@@ -28,8 +28,12 @@ static bool start_perf_event(struct lp_sampler *sampler) {
     return sampler->perf_page != NULL;
 }
 
+static struct timespec timespec_of(uint64_t nanoseconds) {
+    return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
+}
+
 /* Fires only on the kernel's tick, so a sample may stand for several periods. */
-static bool start_posix_timer(struct lp_sampler *sampler) {
+static bool start_posix_timer(struct lp_sampler *sampler, uint64_t delay) {
     struct sigevent event = {
         .sigev_value.sival_ptr = &timer_mark,
         .sigev_signo = lp_sample_signal,
@@ -41,8 +45,7 @@ static bool start_posix_timer(struct lp_sampler *sampler) {
         return false;
     sampler->posix_timer = id + 1;
     uint64_t period = lp_agent.settings.sample_period;
-    struct timespec interval = {(time_t)(period / 1000000000), (long)(period % 1000000000)};
-    return LP_CALL(timer_settime, id, 0, (&(struct itimerspec){interval, interval})) == 0;
+    return LP_CALL(timer_settime, id, 0, (&(struct itimerspec){timespec_of(period), timespec_of(period + delay)})) == 0;
 }
 
 static uint64_t thread_system_time(void) {
@@ -70,17 +73,25 @@ static bool ask_for_perf_event(struct lp_sampler *sampler) {
 }
 
 /* A thread among others starts on the POSIX timer, which needs no descriptor and costs a short thread little. Its
- * first sample asks for a perf event, and the first signal of that ends the timer. */
+ * first sample asks for a perf event, and the first signal of that ends the timer.
+ *
+ * So does a thread that the injector holds, and after a delay: a signal that came before it was back in the call in
+ * which it slept would end that call. */
 bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
+    enum {
+        TIME_TO_GET_BACK = 2000000
+    };
     sampler->kernel_time = thread_system_time();
     sampler->cpu_time = lp_thread_cpu_time();
     sampler->unexplained = sampler->handler_ticks = 0;
     uint8_t choice = lp_agent.settings.timer;
     if (!lp_agent.settings.sample_period)
         return false;
+    if (lp_agent.is_steered)
+        return start_posix_timer(sampler, TIME_TO_GET_BACK);
     if (choice != LP_TIMER_POSIX && is_alone && !lp_agent.arena->perf_is_dangerous && start_perf_event(sampler))
         return true;
-    return choice == LP_TIMER_PERF ? ask_for_perf_event(sampler) : start_posix_timer(sampler);
+    return choice == LP_TIMER_PERF ? ask_for_perf_event(sampler) : start_posix_timer(sampler, 0);
 }
 
 static void stop_own_timers(struct lp_sampler *sampler) {
@@ -121,7 +132,7 @@ bool lp_is_sample_signal(const siginfo_t *info) {
 }
 
 static void move_to_perf(struct lp_sampler *sampler, const siginfo_t *info) {
-    if (!sampler->posix_timer || lp_agent.settings.timer != LP_TIMER_AUTO)
+    if (!sampler->posix_timer || lp_agent.settings.timer == LP_TIMER_POSIX)
         return;
     if (info->si_code != SI_TIMER)
         stop_own_timers(sampler);

@@ -213,6 +213,8 @@ void lp_signals_block_for_wait(void) {
 }
 
 void lp_signals_end_wait(void) {
+    if (!lp_signal_is_borrowed) /* a detach came meanwhile */
+        return;
     if (!lp_memory_is_borrowed())
         restart_own_sampler();
     lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
@@ -241,6 +243,8 @@ struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
 }
 
 void lp_signals_pretend_again(struct lp_signal_truth truth) {
+    if (!lp_signal_is_borrowed) /* a detach may have come meanwhile */
+        return;
     if (truth.ignores)
         install_handler(&program_actions[action_in_force]);
     if (truth.has_stopped_sampler)

@@ -27,6 +27,7 @@ struct job {
     /* The thread's, until it has been joined. */
     struct lp_error *error;
     lp_pid_list touched;
+    size_t attached_count;
     LP_VECTOR(char *) refusals;
 };
 
@@ -87,6 +88,13 @@ static void announce(const struct job *job) {
                attachment->duration ? lp_show_time(attachment->duration).text : "");
 }
 
+static uint64_t cpu_time_of(const lp_pid_list *pids) {
+    uint64_t total = 0;
+    LP_VECTOR_EACH (pid, pids)
+        total += lp_os_cpu_usage(*pid).total;
+    return total;
+}
+
 static void *attend(void *context) {
     struct job *job = context;
     struct lp_attachment *attachment = job->attachment;
@@ -96,12 +104,13 @@ static void *attend(void *context) {
     if (!job->error) {
         if (attachment->takes_tree)
             attach_to_descendants(job);
+        job->attached_count = job->touched.count;
         announce(job);
-        uint64_t start = lp_os_now(), used = lp_os_cpu_usage(attachment->pid).total;
+        uint64_t start = lp_os_now(), used = cpu_time_of(&job->touched);
         await_end(attachment->duration);
         /* It takes a little to go back to sleep. */
-        uint64_t more = lp_os_cpu_usage(attachment->pid).total - used;
-        attachment->was_idle = more < LP_MILLISECOND && lp_os_now() - start >= LP_SECOND / 2;
+        uint64_t more = cpu_time_of(&job->touched) - used;
+        attachment->was_idle = more < job->touched.count * LP_MILLISECOND && lp_os_now() - start >= LP_SECOND / 2;
     }
     lp_collector_stop(job->recorder.collector);
     return NULL;
@@ -136,6 +145,8 @@ static void detach_from_all(void *context, struct lp_catalog *catalog) {
         lp_list_children(pid, &job->touched); /* one that is not recorded may have inherited the hooks */
     }
     lp_map_deinit(&done);
+    /* A program that has not taken the agent still has it in LD_PRELOAD, and the loader would complain. */
+    job->attacher.leaves_copies = catalog->unrecorded.count > 0;
     lp_attacher_deinit(&job->attacher);
 }
 
@@ -154,6 +165,7 @@ static void run(struct job *job) {
         lp_collector_stop(recorder->collector);
     }
     lp_recorder_run(recorder);
+    job->attachment->was_idle &= recorder->catalog.processes.count - 1 == job->attached_count; /* no child was born */
     if (!job->error)
         lp_recorder_tell(recorder);
 }

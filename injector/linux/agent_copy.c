@@ -47,14 +47,18 @@ static char *folder_name(const struct lp_agent_copy *copy) {
     return lp_memdup(start + 1, (size_t)(end - start - 1));
 }
 
-static void remove_copy(const struct lp_agent_copy *copy) {
+static void remove_files(const struct lp_agent_copy *copy) {
     if (copy->folder >= 0) {
         char *name = folder_name(copy);
         unlinkat(copy->folder, LP_AGENT_NAME, 0);
         unlinkat(copy->parent, name, AT_REMOVEDIR);
-        close(copy->folder);
         free(name);
     }
+}
+
+static void close_copy(const struct lp_agent_copy *copy) {
+    if (copy->folder >= 0)
+        close(copy->folder);
     if (copy->parent >= 0)
         close(copy->parent);
     free(copy->path);
@@ -89,7 +93,8 @@ static bool make_copy(struct lp_agent_copy *copy, uint32_t tid, const char *plac
     free(parent);
     if (copy->folder >= 0 && fill(copy->folder, original))
         return true;
-    remove_copy(copy);
+    remove_files(copy);
+    close_copy(copy);
     return false;
 }
 
@@ -121,8 +126,11 @@ struct lp_error *lp_agent_path_for(struct lp_attacher *attacher, uint32_t tid, c
 }
 
 void lp_attacher_deinit(struct lp_attacher *attacher) {
-    LP_VECTOR_EACH (copy, &attacher->copies)
-        remove_copy(copy);
+    LP_VECTOR_EACH (copy, &attacher->copies) {
+        if (!attacher->leaves_copies)
+            remove_files(copy);
+        close_copy(copy);
+    }
     LP_VECTOR_DEINIT(&attacher->copies);
     LP_VECTOR_DEINIT(&attacher->networks);
 }

@@ -114,6 +114,9 @@ static const struct lp_position *choose_leader(struct job *job) {
         job->hindrance = "a thread stays in the dynamic loader";
         if (job->agent_path && lp_is_in_loader(position))
             return NULL;
+        job->hindrance = "a thread stays in the allocator or in dl_iterate_phdr";
+        if (!is_loaded && lp_lingers_with_lock(&job->target, position))
+            return NULL;
         if (!leader && (is_loaded ? !position->holder : lp_is_at_safe_point(&job->target, position)))
             leader = position;
     }
@@ -152,6 +155,8 @@ static struct lp_error *work_on_held(struct job *job) {
         if (!(error = lp_remote_begin(&job->remote, &job->target, &job->hold, leader->thread)))
             error = steer(job, &(struct lp_crew){&job->remote, &job->positions, leader});
         lp_remote_end(&job->remote);
+        if (job->remote.has_lost_thread && job->failure != LP_ATTACH_HALFWAY)
+            job->failure = LP_ATTACH_STUCK;
     }
     lp_filters_deinit(&job->filters);
     lp_positions_deinit(&job->positions);

@@ -90,10 +90,11 @@ bool lp_thread_stop(struct lp_held_thread *thread, uint64_t deadline, bool *is_g
 /* These fail after any stop, although they have done nothing. */
 static bool must_be_repeated(struct lp_system_call call) {
     static const long calls[] = {
-        LP_OLD_EPOLL_CALL, SYS_epoll_pwait,    SYS_epoll_pwait2, SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop,
-        SYS_io_getevents,  SYS_io_uring_enter, SYS_accept,       SYS_accept4,         SYS_connect, SYS_read,
-        SYS_readv,         SYS_recvfrom,       SYS_recvmsg,      SYS_recvmmsg,        SYS_write,   SYS_writev,
-        SYS_sendto,        SYS_sendmsg,        SYS_sendmmsg,     SYS_sendfile,        SYS_splice,
+        LP_OLD_EPOLL_CALL, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
+        SYS_semtimedop,    SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4,
+        SYS_connect,       SYS_read,         SYS_readv,          SYS_recvfrom,        SYS_recvmsg,
+        SYS_recvmmsg,      SYS_write,        SYS_writev,         SYS_sendto,          SYS_sendmsg,
+        SYS_sendmmsg,      SYS_sendfile,     SYS_splice,         SYS_preadv2,         SYS_pwritev2,
     };
     for (size_t i = 0; i < LP_COUNT(calls); i++)
         if (call.number == calls[i])

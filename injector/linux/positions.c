@@ -103,6 +103,14 @@ static bool sleeps_without_lock(const struct lp_target *target, const lp_thread_
            (!waits_for_lock(state) || (lp_state_pc(state) > wrapper.start && lp_state_pc(state) < wrapper.end));
 }
 
+/* One that runs or waits its turn will soon be out, and is let go if need be. */
+bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position) {
+    LP_VECTOR_EACH (frame, &position->frames)
+        if (frame->module && lp_target_module_locks_at(frame->module, frame->address))
+            return position->contexts.count > 0 || sleeps_without_lock(target, &position->thread->state);
+    return false;
+}
+
 /* libc's own functions have no names, so all of it counts as the allocator, but for a sleep and a thread's start. Of a
  * program that has its own, the same holds for all its code. */
 bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_position *position) {

@@ -18,6 +18,7 @@ struct lp_target_module {
     int fd; /* its file, or else a copy of what is mapped of that; or -1 */
     struct lp_frame_table *table;
     uint64_t names, symbols, gnu_hash, hash; /* the addresses of its dynamic tables, or 0 */
+    struct lp_target_region locking[16];     /* the functions that hold a lock which dlopen() needs */
     bool is_executable, is_libc, is_loader, is_agent, has_malloc;
     bool is_mapped;
 };
@@ -49,6 +50,8 @@ const struct lp_target_region *lp_target_region_at(const struct lp_target *targe
  * the module's start. */
 bool lp_target_module_load(const struct lp_target *target, struct lp_target_module *module);
 void lp_target_module_deinit(struct lp_target_module *module);
+
+bool lp_target_module_locks_at(const struct lp_target_module *module, uint64_t address);
 
 /* Where the module has a function that it exports; empty if it has not. */
 struct lp_target_region lp_target_function(const struct lp_target *target, const struct lp_target_module *module,

@@ -126,6 +126,22 @@ static bool exports(const struct lp_target *target, const struct lp_target_modul
     return lp_target_function(target, module, name).start != 0;
 }
 
+static void find_locking_functions(const struct lp_target *target, struct lp_target_module *module) {
+    static const char *const names[] = {
+        "malloc",      "free",         "calloc",      "realloc",  "memalign",  "aligned_alloc",  "posix_memalign",
+        "malloc_trim", "malloc_stats", "malloc_info", "mallinfo", "mallinfo2", "dl_iterate_phdr"};
+    _Static_assert(LP_COUNT(names) <= LP_COUNT(module->locking), "each needs a place");
+    for (size_t i = 0; module->has_malloc && i < LP_COUNT(names); i++)
+        module->locking[i] = lp_target_function(target, module, names[i]);
+}
+
+bool lp_target_module_locks_at(const struct lp_target_module *module, uint64_t address) {
+    for (size_t i = 0; i < LP_COUNT(module->locking); i++)
+        if (module->locking[i].start <= address && address < module->locking[i].end)
+            return true;
+    return false;
+}
+
 bool lp_target_module_load(const struct lp_target *target, struct lp_target_module *module) {
     struct headers headers = {0};
     const Elf64_Ehdr *file = &headers.file;
@@ -147,6 +163,7 @@ bool lp_target_module_load(const struct lp_target *target, struct lp_target_modu
     module->is_libc = exports(target, module, "gnu_get_libc_version");
     module->is_loader = exports(target, module, "_rtld_global");
     module->has_malloc = !module->is_agent && exports(target, module, "malloc");
+    find_locking_functions(target, module);
     module->fd = open_file(target, module);
     module->fd = module->fd >= 0 ? module->fd : copy_from_memory(target, module, headers);
     module->table = module->fd >= 0 ? lp_frame_table_create(module->fd) : NULL;

@@ -153,7 +153,7 @@ static uint64_t elapsed(const struct lp_collector *collector) {
 }
 
 static bool is_due(uint64_t *done_at, uint64_t now, uint64_t interval) {
-    if (now < *done_at + interval)
+    if (now - *done_at < interval) /* it wraps if the clock has been restarted */
         return false;
     *done_at = now;
     return true;
@@ -214,8 +214,9 @@ static uint64_t make_round(struct lp_collector *collector) {
     measure_if_due(collector);
     /* The clock first: whatever led to a record older than this was published before, and is seen below. */
     uint64_t watermark = lp_clock_now(clock);
+    uint64_t origin = clock->first_ticks;
     lp_tree_adopt(&collector->tree);
-    uint64_t records = lp_tree_drain(&collector->tree, watermark);
+    uint64_t records = lp_tree_drain(&collector->tree, clock->first_ticks == origin ? watermark : 0);
     lp_steering_keep_up(&collector->steering, records);
     set_pause_reason(collector, LP_PAUSED_FOR_VIEWER, collector->awaits_viewer);
     for (struct lp_control_order order; lp_station_next_order(collector->station, &order);)

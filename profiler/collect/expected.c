@@ -53,7 +53,8 @@ static void warn(struct lp_catalog *catalog, const struct lp_expected_program *p
         lp_catalog_warn(catalog, program->parent, obstacle.code, "%s %s and was not recorded", name, obstacle.reason);
     else
         lp_catalog_warn(catalog, program->parent, "unrecorded-program",
-                        "%s did not get as far as starting the agent, and was not recorded", name);
+                        "%s did not get as far as starting the agent%s, and was not recorded", name,
+                        catalog->recording.is_attached ? " before the detach" : "");
 }
 
 void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle) {

@@ -145,7 +145,16 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
     return image;
 }
 
+/* To plan an attach and to find a safe point can take seconds, which are no part of the recording. */
+static void begin_time_at(struct lp_collection *collection, uint64_t ticks) {
+    lp_clock_restart_at(&collection->clock, ticks);
+    for (size_t i = 0; i < collection->catalog->marks.count; i++)
+        collection->catalog->marks.items[i].time = i;
+}
+
 static struct lp_image *begin_image(struct lp_tree *tree, const struct lp_image_identity *identity) {
+    if (identity->is_attached && tree->collection->catalog->processes.count == 1)
+        begin_time_at(tree->collection, identity->start_ticks);
     bool is_watched = lp_map_get(&tree->image_of_pid, identity->pid) && !identity->forked_from;
     struct lp_image *image = identity->forked_from ? begin_forked(tree, identity) : begin_executed(tree, identity);
     LP_VECTOR_PUSH(&tree->images, image);
