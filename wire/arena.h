@@ -106,9 +106,10 @@ struct lp_arena {
     _Atomic uint64_t recorded[LP_FILTER_WORDS];
 };
 
-/* Each KiB of addresses has a word of the filter, and each 16 bytes of that a bit. */
+/* Each KiB of addresses has a word of the filter, and each 16 bytes of that a bit. The words follow the addresses, so
+ * that a heap of 120 MiB shares none; and they skip some at each 64 MiB, where the heaps of threads begin. */
 static inline uint32_t lp_filter_word(uint64_t address) {
-    return (uint32_t)(address >> 10) * 0x9e3779b1U / (uint32_t)((UINT64_C(1) << 32) / LP_FILTER_WORDS);
+    return (uint32_t)((address >> 10) + (address >> 26 << 12)) % LP_FILTER_WORDS;
 }
 
 static inline unsigned lp_filter_bit(uint64_t address) {
