@@ -28,6 +28,8 @@ add_project_arguments(
     '-Wstrict-prototypes',
     '-Wundef',
     '-Wno-missing-field-initializers',
+    # It joins the loads of neighbouring fields, which stalls wherever those were just stored one by one.
+    '-fno-tree-slp-vectorize',
   ),
   language: 'c',
 )

@@ -68,6 +68,7 @@ profiler = declare_dependency(
       'collect/locks.c',
       'collect/mapped_memory.c',
       'collect/notices.c',
+      'collect/plain_blocks.c',
       'collect/ring_reader.c',
       'collect/steering.c',
       'collect/switches.c',

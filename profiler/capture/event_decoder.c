@@ -161,20 +161,21 @@ static inline bool read_event(struct reading *reading, uint8_t operation) {
     uint64_t time = reading->time + take(reading, LP_COLUMN_TIMES);
     if (!reading->process || time < reading->time)
         return false;
-    struct lp_event event = {.time = reading->time = time, .thread = reading->thread};
+    struct lp_event *event = lp_outlet_draft(reading->decoder->outlet);
+    *event = (struct lp_event){.time = reading->time = time, .thread = reading->thread};
     bool is_sound;
     if (operation <= LP_OP_ALLOCATION_REUSING || operation == LP_OP_REMAINDER)
-        is_sound = read_allocation(reading, operation, &event);
+        is_sound = read_allocation(reading, operation, event);
     else if (operation <= LP_OP_FREE_OF_LATEST)
-        is_sound = read_free(reading, operation == LP_OP_FREE_OF_LATEST, &event);
+        is_sound = read_free(reading, operation == LP_OP_FREE_OF_LATEST, event);
     else if (operation <= LP_OP_CPU_TIME)
-        is_sound = read_cpu_time(reading, operation == LP_OP_SAMPLE, &event);
+        is_sound = read_cpu_time(reading, operation == LP_OP_SAMPLE, event);
     else if (operation <= LP_OP_ZONE_END)
-        is_sound = read_plain_zone(reading, operation == LP_OP_ZONE_BEGIN, &event);
+        is_sound = read_plain_zone(reading, operation == LP_OP_ZONE_BEGIN, event);
     else
-        is_sound = read_any(reading, &event);
+        is_sound = read_any(reading, event);
     if (is_sound)
-        lp_outlet_put(reading->decoder->outlet, event);
+        lp_outlet_commit(reading->decoder->outlet, 1);
     return is_sound;
 }
 

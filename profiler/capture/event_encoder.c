@@ -15,24 +15,26 @@ static inline void put_operation(struct pens *pens, enum lp_operation operation)
     *pens->at[LP_COLUMN_OPERATIONS]++ = (uint8_t)operation;
 }
 
-static inline void put_allocation(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
-    struct lp_size_class *class = lp_size_class_of(model, event->amount);
-    bool is_remainder = event->kind == LP_EVENT_REMAINDER;
-    bool reuses = event->address == lp_last_freed_in(class) && !is_remainder;
+static inline void put_allocation(struct pens *pens, struct lp_address_model *model, struct lp_event event) {
+    struct lp_size_class *class = lp_size_class_of(model, event.amount);
+    bool is_remainder = event.kind == LP_EVENT_REMAINDER;
+    bool reuses = event.address == lp_last_freed_in(class) && !is_remainder;
+    uint64_t distance = event.address - class->last_allocated;
+    lp_model_allocation(model, class, event.address);
     put_operation(pens, is_remainder ? LP_OP_REMAINDER : reuses ? LP_OP_ALLOCATION_REUSING : LP_OP_ALLOCATION);
-    put(pens, LP_COLUMN_STACKS, event->stack);
-    put(pens, LP_COLUMN_SIZES, event->amount);
+    put(pens, LP_COLUMN_STACKS, event.stack);
+    put(pens, LP_COLUMN_SIZES, event.amount);
     if (!reuses)
-        put(pens, LP_COLUMN_ALLOCATED, lp_fold_distance(event->address - class->last_allocated));
-    lp_model_allocation(model, class, event->address);
+        put(pens, LP_COLUMN_ALLOCATED, lp_fold_distance(distance));
 }
 
-static inline void put_free(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
-    bool is_latest = event->address == model->last_allocated;
+static inline void put_free(struct pens *pens, struct lp_address_model *model, struct lp_event event) {
+    bool is_latest = event.address == model->last_allocated;
+    uint64_t distance = event.address - model->last_freed;
+    lp_model_free(model, event.address, event.amount);
     put_operation(pens, is_latest ? LP_OP_FREE_OF_LATEST : LP_OP_FREE);
     if (!is_latest)
-        put(pens, LP_COLUMN_FREED, lp_fold_distance(event->address - model->last_freed));
-    lp_model_free(model, event->address, event->amount);
+        put(pens, LP_COLUMN_FREED, lp_fold_distance(distance));
 }
 
 static inline void put_cpu_time(struct pens *pens, const struct lp_event *event) {
@@ -47,9 +49,9 @@ static inline void put_block_event(struct pens *pens, struct lp_event_encoder *e
         put(pens, LP_COLUMN_OTHER, encoder->pool = event->subject);
     }
     if (event->kind == LP_EVENT_FREE)
-        put_free(pens, &encoder->model, event);
+        put_free(pens, &encoder->model, *event);
     else
-        put_allocation(pens, &encoder->model, event);
+        put_allocation(pens, &encoder->model, *event);
 }
 
 static inline void put_other(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {

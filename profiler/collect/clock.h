@@ -31,8 +31,13 @@ static inline uint64_t lp_clock_duration(const struct lp_clock *clock, uint64_t 
     return (uint64_t)((unsigned __int128)ticks * clock->scale >> 32);
 }
 
-static inline uint64_t lp_clock_time(const struct lp_clock *clock, uint64_t ticks) {
+/* The time of these ticks, or `least` if that is later. */
+static inline uint64_t lp_clock_time_after(const struct lp_clock *clock, uint64_t ticks, uint64_t least) {
     int64_t time = (int64_t)clock->anchor_time +
                    (int64_t)((__int128)(int64_t)(ticks - clock->anchor_ticks) * (int64_t)clock->scale >> 32);
-    return time > 0 ? (uint64_t)time : 0;
+    return time > (int64_t)least ? (uint64_t)time : least;
+}
+
+static inline uint64_t lp_clock_time(const struct lp_clock *clock, uint64_t ticks) {
+    return lp_clock_time_after(clock, ticks, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "profiler/collect/blocks.h"
+#include "profiler/collect/plain_blocks.h"
 #include "profiler/collect/plain_calls.h"
 #include "wire/heap_sampling.h"
 
@@ -163,10 +164,12 @@ static uint64_t read_run(struct lp_image *image, struct lp_stream *stream, uint6
     for (uint64_t stamp; (stamp = lp_ring_peek(&stream->ring)); image->records++) {
         uint64_t ticks = lp_clock_ticks_of(&clock, stamp);
         if (LP_LIKELY(ticks <= limit))
-            image->time = LP_MAX(image->time, lp_clock_time(&clock, ticks));
+            image->time = lp_clock_time_after(&clock, ticks, image->time);
         else if (ticks <= horizon)
             return ticks;
         read_record(image, stream, (uint8_t)stamp);
+        if ((uint8_t)stamp <= LP_RECORD_RESIZED)
+            lp_read_plain_blocks(image, stream, limit);
     }
     return UINT64_MAX;
 }

@@ -53,10 +53,15 @@ static inline uint64_t lp_ring_peek(struct lp_ring_reader *ring) {
     return 0;
 }
 
-/* Whether the next record can have this padded size. A record never ends in the last two words of a chunk. */
-static inline bool lp_ring_holds(const struct lp_ring_reader *ring, uint64_t size) {
+/* How many bytes of records may follow in this chunk. A record never ends in its last two words. */
+static inline uint32_t lp_ring_room(const struct lp_ring_reader *ring) {
     uint32_t to_head = ring->head - ring->at; /* huge unless the head is further on */
-    return size <= LP_CHUNK_SIZE - sizeof(struct lp_record) - ring->at % LP_CHUNK_SIZE && size <= to_head;
+    return LP_MIN(to_head, LP_CHUNK_SIZE - (uint32_t)sizeof(struct lp_record) - ring->at % LP_CHUNK_SIZE);
+}
+
+/* Whether the next record can have this padded size. */
+static inline bool lp_ring_holds(const struct lp_ring_reader *ring, uint64_t size) {
+    return size <= lp_ring_room(ring);
 }
 
 /* pre: lp_ring_holds(). */

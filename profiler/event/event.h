@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 /* Stored in captures, so the order is fixed. */
 enum lp_event_kind {
     /* The subject is a pool. */
@@ -112,8 +114,18 @@ void lp_outlet_switch(struct lp_outlet *outlet, uint32_t process);
 
 void lp_outlet_end_process(struct lp_outlet *outlet, uint32_t process);
 
-static inline void lp_outlet_put(struct lp_outlet *outlet, struct lp_event event) {
-    outlet->events[outlet->count++] = event;
-    if (outlet->count == LP_BATCH_SIZE)
+/* Where the next event is built. To copy one that was just written field by field would stall the processor. */
+static inline struct lp_event *lp_outlet_draft(struct lp_outlet *outlet) {
+    return &outlet->events[outlet->count];
+}
+
+/* pre: they are within `events`. */
+static inline void lp_outlet_commit(struct lp_outlet *outlet, size_t count) {
+    if (LP_UNLIKELY((outlet->count += count) == LP_BATCH_SIZE))
         lp_outlet_flush(outlet);
+}
+
+static inline void lp_outlet_put(struct lp_outlet *outlet, struct lp_event event) {
+    *lp_outlet_draft(outlet) = event;
+    lp_outlet_commit(outlet, 1);
 }

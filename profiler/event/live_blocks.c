@@ -75,6 +75,18 @@ bool lp_live_blocks_add_slowly(struct lp_live_blocks *blocks, uint64_t address, 
     return true;
 }
 
+bool lp_live_blocks_remove_large(struct lp_live_blocks *blocks, uint64_t address, struct lp_block *ret) {
+    uint64_t size = lp_map_remove(&blocks->large_sizes, address);
+    if (!size)
+        return false;
+    struct lp_heap_page *page = lp_heap_page_of(blocks, address);
+    struct lp_block_cell *cell = &page->cells[(address & LP_HEAP_PAGE_MASK) >> page->shift];
+    *ret = (struct lp_block){size, cell->stack};
+    cell->place = 0;
+    page->count--;
+    return true;
+}
+
 static struct lp_block block_in(const struct lp_live_blocks *blocks, const struct lp_block_cell *cell,
                                 uint64_t address) {
     uint32_t size = cell->place >> LP_HEAP_PAGE_BITS;

@@ -52,36 +52,44 @@ static inline struct lp_heap_page *lp_heap_page_of(const struct lp_live_blocks *
     return &blocks->pages[at];
 }
 
-bool lp_live_blocks_add_slowly(struct lp_live_blocks *blocks, uint64_t address, struct lp_block block);
-
-/* False, with nothing changed, if a block is live at this address already. */
-static inline bool lp_live_blocks_add(struct lp_live_blocks *blocks, uint64_t address, struct lp_block block) {
-    struct lp_heap_page *page = LP_LIKELY(blocks->pages) ? lp_heap_page_of(blocks, address) : NULL;
+/* These two are false, with nothing changed, unless the block is small and its cell is as it should be. */
+static inline bool lp_heap_page_add(struct lp_heap_page *page, uint64_t address, struct lp_block block) {
     uint32_t offset = address & LP_HEAP_PAGE_MASK;
-    if (LP_UNLIKELY(!page || !page->cells || page->cells[offset >> page->shift].place ||
-                    block.size >= LP_CELL_SIZE_LARGE - 1))
-        return lp_live_blocks_add_slowly(blocks, address, block);
+    if (LP_UNLIKELY(!page->cells || page->cells[offset >> page->shift].place || block.size >= LP_CELL_SIZE_LARGE - 1))
+        return false;
     page->cells[offset >> page->shift] =
         (struct lp_block_cell){(uint32_t)(block.size + 1) << LP_HEAP_PAGE_BITS | offset, block.stack};
     page->count++;
     return true;
 }
 
-/* False if no block is live at this address. */
-static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t address, struct lp_block *ret) {
-    struct lp_heap_page *page = LP_LIKELY(blocks->pages) ? lp_heap_page_of(blocks, address) : NULL;
-    if (LP_UNLIKELY(!page || !page->cells))
+static inline bool lp_heap_page_remove(struct lp_heap_page *page, uint64_t address, struct lp_block *ret) {
+    if (LP_UNLIKELY(!page->cells))
         return false;
     uint32_t offset = address & LP_HEAP_PAGE_MASK;
     struct lp_block_cell *cell = &page->cells[offset >> page->shift];
-    if (LP_UNLIKELY(!cell->place || (cell->place & LP_HEAP_PAGE_MASK) != offset))
+    uint32_t size = (cell->place >> LP_HEAP_PAGE_BITS) - 1; /* it wraps if the cell is empty */
+    if (LP_UNLIKELY((cell->place & LP_HEAP_PAGE_MASK) != offset || size >= LP_CELL_SIZE_LARGE - 1))
         return false;
-    uint32_t size = cell->place >> LP_HEAP_PAGE_BITS;
-    ret->size = LP_UNLIKELY(size == LP_CELL_SIZE_LARGE) ? lp_map_remove(&blocks->large_sizes, address) : size - 1;
-    ret->stack = cell->stack;
+    *ret = (struct lp_block){size, cell->stack};
     cell->place = 0;
     page->count--;
     return true;
+}
+
+bool lp_live_blocks_add_slowly(struct lp_live_blocks *blocks, uint64_t address, struct lp_block block);
+bool lp_live_blocks_remove_large(struct lp_live_blocks *blocks, uint64_t address, struct lp_block *ret);
+
+/* False, with nothing changed, if a block is live at this address already. */
+static inline bool lp_live_blocks_add(struct lp_live_blocks *blocks, uint64_t address, struct lp_block block) {
+    return LP_LIKELY(blocks->pages && lp_heap_page_add(lp_heap_page_of(blocks, address), address, block)) ||
+           lp_live_blocks_add_slowly(blocks, address, block);
+}
+
+/* False if no block is live at this address. */
+static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t address, struct lp_block *ret) {
+    return blocks->pages && (LP_LIKELY(lp_heap_page_remove(lp_heap_page_of(blocks, address), address, ret)) ||
+                             lp_live_blocks_remove_large(blocks, address, ret));
 }
 
 /* The block that holds the byte at `address`, and its start; false if there is none. Slow, unless the start is near. */
