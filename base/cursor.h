@@ -32,13 +32,9 @@ uint64_t lp_take_long_varint(struct lp_cursor *in);
 
 /* Unsigned LEB128. */
 static inline uint64_t lp_take_varint(struct lp_cursor *in) {
-    const uint8_t *at = in->at;
-    if (LP_UNLIKELY(lp_cursor_left(in) < 2 || at[0] & at[1] & 0x80))
-        return lp_take_long_varint(in);
-    /* Without a branch, since one byte and two come in no order. */
-    uint64_t has_second = at[0] >> 7;
-    in->at = at + 1 + has_second;
-    return (at[0] & 0x7fU) | ((uint64_t)at[1] << 7 & -has_second);
+    if (LP_LIKELY(in->at < in->end && *in->at < 0x80))
+        return *in->at++;
+    return lp_take_long_varint(in);
 }
 
 /* A varint that must be less than `bound`, such as an index. */

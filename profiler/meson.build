@@ -35,6 +35,7 @@ profiler = declare_dependency(
       'capture/event_decoder.c',
       'capture/event_encoder.c',
       'capture/follower.c',
+      'capture/plain_decoder.c',
       'capture/reader.c',
       'capture/writer.c',
       'capture/zone_balance.c',

@@ -10,6 +10,7 @@
         libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev libjemalloc-dev libmimalloc2.0
         libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist
         rustc strace util-linux xz-utils)
+    BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless golang-go libpython3.11-testsuite nginx redis-server redis-tools)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }

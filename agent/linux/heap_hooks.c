@@ -2,11 +2,16 @@
 #include "agent/heap.h"
 #include "agent/linux/next.h"
 
-/* In a pause and in a sampled heap, few calls need a record. The four common hooks pass the others on by a jump, with
- * no frame of their own. The thread then does not count as being in the allocator, which in a sampled heap will do only
- * for libc's: another may call hooked functions. */
+/* In a pause and in a sampled heap few calls need a record, and with the heap off none. The four common hooks pass the
+ * others on by a jump, with no frame of their own. The thread then does not count as being in the allocator, which in a
+ * sampled heap will do only for libc's: another may call hooked functions. */
 static LP_ALWAYS_INLINE bool is_libcs(void) {
     return lp_next.allocator == lp_next.libc;
+}
+
+/* Without the heap, a hook is still the agent's chance to meet a new thread or a forked child. */
+static LP_ALWAYS_INLINE bool is_known_thread(void) {
+    return LP_LIKELY(lp_self.activity == LP_ACTIVITY_PROGRAM && lp_self.thread->events.state);
 }
 
 static LP_ALWAYS_INLINE bool skips_allocation(size_t size) {
@@ -15,6 +20,8 @@ static LP_ALWAYS_INLINE bool skips_allocation(size_t size) {
         return false;
     if (LP_LIKELY(LP_LOAD_RELAXED(&arena->is_paused)))
         return true;
+    if (!lp_agent.settings.records_heap)
+        return is_known_thread();
     return size < lp_agent.settings.heap_interval && is_libcs() && lp_self.activity == LP_ACTIVITY_PROGRAM &&
            lp_heap_sampler_passes(&lp_self.thread->heap_sampler, size);
 }
@@ -25,6 +32,8 @@ static LP_ALWAYS_INLINE bool skips_free(const void *block) {
         return false;
     if (LP_LIKELY(arena->filters_frees))
         return LP_LIKELY(!lp_filter_has(arena, (uintptr_t)block));
+    if (!lp_agent.settings.records_heap)
+        return is_known_thread();
     return lp_agent.settings.heap_interval && is_libcs() && LP_LIKELY(!lp_may_be_sampled(block));
 }
 

@@ -1,7 +1,7 @@
 #include "profiler/capture/event_decoder.h"
 
 #include "base/memory.h"
-#include "profiler/capture/event_columns.h"
+#include "profiler/capture/plain_decoder.h"
 #include "profiler/capture/zone_balance.h"
 #include "profiler/event/live_blocks.h"
 
@@ -19,15 +19,11 @@ struct lp_event_decoder {
     uint64_t latest_time;
 };
 
-/* The state within one block. */
 struct reading {
     struct lp_event_decoder *decoder;
-    struct lp_cursor columns[LP_COLUMN_COUNT];
-    struct lp_address_model model;
+    struct lp_column_reading in;
     struct process *process; /* NULL until a thread is named */
     uint64_t *zone_depth;    /* the thread's, or NULL if it has not been looked up */
-    uint64_t time;
-    uint32_t thread, pool;
 };
 
 struct lp_event_decoder *lp_event_decoder_create(const struct lp_catalog *catalog, struct lp_outlet *outlet) {
@@ -62,41 +58,41 @@ uint64_t lp_event_decoder_latest_time(const struct lp_event_decoder *decoder) {
 }
 
 static inline uint64_t take(struct reading *reading, enum lp_column column) {
-    return lp_take_varint(&reading->columns[column]);
+    return lp_take_varint(&reading->in.columns[column]);
 }
 
 static inline bool read_allocation(struct reading *reading, uint8_t operation, struct lp_event *event) {
     bool reuses = operation == LP_OP_ALLOCATION_REUSING;
     uint64_t stack = take(reading, LP_COLUMN_STACKS);
     event->kind = operation == LP_OP_REMAINDER ? LP_EVENT_REMAINDER : LP_EVENT_ALLOCATION;
-    event->subject = reading->pool;
+    event->subject = reading->in.pool;
     event->stack = (uint32_t)stack;
     event->amount = take(reading, LP_COLUMN_SIZES);
-    struct lp_size_class *class = lp_size_class_of(&reading->model, event->amount);
+    struct lp_size_class *class = lp_size_class_of(&reading->in.model, event->amount);
     event->address = reuses ? lp_last_freed_in(class)
                             : class->last_allocated + lp_unfold_distance(take(reading, LP_COLUMN_ALLOCATED));
-    lp_model_allocation(&reading->model, class, event->address);
+    lp_model_allocation(&reading->in.model, class, event->address);
     return stack < reading->decoder->catalog->stacks.count &&
-           lp_live_blocks_add(&reading->process->blocks[reading->pool], event->address,
+           lp_live_blocks_add(&reading->process->blocks[reading->in.pool], event->address,
                               (struct lp_block){event->amount, event->stack});
 }
 
 static inline bool read_free(struct reading *reading, bool is_latest, struct lp_event *event) {
-    event->address = is_latest ? reading->model.last_allocated
-                               : reading->model.last_freed + lp_unfold_distance(take(reading, LP_COLUMN_FREED));
+    event->address = is_latest ? reading->in.model.last_allocated
+                               : reading->in.model.last_freed + lp_unfold_distance(take(reading, LP_COLUMN_FREED));
     struct lp_block block;
-    if (!lp_live_blocks_remove(&reading->process->blocks[reading->pool], event->address, &block))
+    if (!lp_live_blocks_remove(&reading->process->blocks[reading->in.pool], event->address, &block))
         return false;
     event->kind = LP_EVENT_FREE;
-    event->subject = reading->pool;
+    event->subject = reading->in.pool;
     event->amount = block.size;
     event->stack = block.stack;
-    lp_model_free(&reading->model, event->address, block.size);
+    lp_model_free(&reading->in.model, event->address, block.size);
     return true;
 }
 
 static bool read_cpu_time(struct reading *reading, bool is_sample, struct lp_event *event) {
-    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    struct lp_cursor *in = &reading->in.columns[LP_COLUMN_OTHER];
     event->kind = is_sample ? LP_EVENT_SAMPLE : LP_EVENT_CPU_TIME;
     event->stack = (uint32_t)lp_take_below(in, reading->decoder->catalog->stacks.count);
     event->amount = lp_take_varint(in);
@@ -105,7 +101,7 @@ static bool read_cpu_time(struct reading *reading, bool is_sample, struct lp_eve
 
 static inline bool keeps_balance(struct reading *reading, const struct lp_event *event) {
     if (LP_UNLIKELY(!reading->zone_depth))
-        reading->zone_depth = lp_zone_depth(&reading->process->zones, reading->thread);
+        reading->zone_depth = lp_zone_depth(&reading->process->zones, reading->in.thread);
     *reading->zone_depth += event->kind == LP_EVENT_ZONE_BEGIN;
     if (*reading->zone_depth == 0)
         return false;
@@ -141,28 +137,28 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
 
 static bool read_any(struct reading *reading, struct lp_event *event) {
     const struct lp_catalog *catalog = reading->decoder->catalog;
-    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    struct lp_cursor *in = &reading->in.columns[LP_COLUMN_OTHER];
     uint8_t kind = event->kind = (uint8_t)lp_take_below(in, LP_EVENT_KIND_COUNT);
     bool is_tally = kind == LP_EVENT_ZONE_TALLY || kind == LP_EVENT_INNER_TALLY;
     event->subject = (uint32_t)lp_take_below(in, subject_count(catalog, kind));
     event->stack = (uint32_t)lp_take_below(in, is_tally ? UINT32_MAX : catalog->stacks.count);
     event->amount = lp_take_varint(in);
-    event->address = reading->model.last_other += lp_unzigzag(lp_take_varint(in));
+    event->address = reading->in.model.last_other += lp_unzigzag(lp_take_varint(in));
     if (in->failed || kind <= LP_EVENT_CPU_TIME || (is_tally && event->stack == 0))
         return false;
     if (kind == LP_EVENT_FIBER) {
-        lp_zone_balance_switch(&reading->process->zones, reading->thread, event->subject);
+        lp_zone_balance_switch(&reading->process->zones, reading->in.thread, event->subject);
         reading->zone_depth = NULL;
     }
     return kind > LP_EVENT_ZONE_TEXT || keeps_balance(reading, event);
 }
 
 static inline bool read_event(struct reading *reading, uint8_t operation) {
-    uint64_t time = reading->time + take(reading, LP_COLUMN_TIMES);
-    if (!reading->process || time < reading->time)
+    uint64_t time = reading->in.time + take(reading, LP_COLUMN_TIMES);
+    if (!reading->process || time < reading->in.time)
         return false;
     struct lp_event *event = lp_outlet_draft(reading->decoder->outlet);
-    *event = (struct lp_event){.time = reading->time = time, .thread = reading->thread};
+    *event = (struct lp_event){.time = reading->in.time = time, .thread = reading->in.thread};
     bool is_sound;
     if (operation <= LP_OP_ALLOCATION_REUSING || operation == LP_OP_REMAINDER)
         is_sound = read_allocation(reading, operation, event);
@@ -182,22 +178,22 @@ static inline bool read_event(struct reading *reading, uint8_t operation) {
 static void leave_process(struct reading *reading) {
     if (!reading->process)
         return;
-    reading->process->time = reading->time;
-    reading->decoder->latest_time = LP_MAX(reading->decoder->latest_time, reading->time);
+    reading->process->time = reading->in.time;
+    reading->decoder->latest_time = LP_MAX(reading->decoder->latest_time, reading->in.time);
     reading->process = NULL;
     reading->zone_depth = NULL;
 }
 
 static bool read_thread(struct reading *reading) {
     struct lp_event_decoder *decoder = reading->decoder;
-    struct lp_cursor *in = &reading->columns[LP_COLUMN_OTHER];
+    struct lp_cursor *in = &reading->in.columns[LP_COLUMN_OTHER];
     leave_process(reading);
-    reading->thread = (uint32_t)lp_take_below(in, decoder->catalog->threads.count);
-    reading->time += lp_unzigzag(lp_take_varint(in));
+    reading->in.thread = (uint32_t)lp_take_below(in, decoder->catalog->threads.count);
+    reading->in.time += lp_unzigzag(lp_take_varint(in));
 
-    uint32_t id = decoder->catalog->threads.items[reading->thread].process;
+    uint32_t id = decoder->catalog->threads.items[reading->in.thread].process;
     struct process *process = &decoder->processes.items[id];
-    if (id == 0 || process->has_ended || reading->time < process->time)
+    if (id == 0 || process->has_ended || reading->in.time < process->time)
         return false;
     if (!process->blocks)
         process->blocks = lp_allocate(LP_POOLS_MAX, sizeof *process->blocks);
@@ -208,7 +204,7 @@ static bool read_thread(struct reading *reading) {
 
 static bool read_end_of_process(struct reading *reading) {
     struct lp_event_decoder *decoder = reading->decoder;
-    uint32_t id = (uint32_t)lp_take_below(&reading->columns[LP_COLUMN_OTHER], decoder->processes.count);
+    uint32_t id = (uint32_t)lp_take_below(&reading->in.columns[LP_COLUMN_OTHER], decoder->processes.count);
     if (id == 0)
         return false;
     if (reading->process == &decoder->processes.items[id])
@@ -222,7 +218,7 @@ static bool read_end_of_process(struct reading *reading) {
 static bool read_change(struct reading *reading, uint8_t operation) {
     if (operation == LP_OP_POOL) {
         size_t count = LP_MAX(reading->decoder->catalog->pools.count, 1);
-        reading->pool = (uint32_t)lp_take_below(&reading->columns[LP_COLUMN_OTHER], count);
+        reading->in.pool = (uint32_t)lp_take_below(&reading->in.columns[LP_COLUMN_OTHER], count);
         return true;
     }
     return operation == LP_OP_THREAD ? read_thread(reading)
@@ -244,14 +240,20 @@ static bool find_columns(struct lp_cursor content, struct lp_cursor columns[LP_C
 
 bool lp_decode_events(struct lp_event_decoder *decoder, struct lp_cursor content) {
     LP_VECTOR_EXTEND(&decoder->processes, decoder->catalog->processes.count);
-    struct reading reading = {.decoder = decoder};
-    bool is_sound = find_columns(content, reading.columns);
-    struct lp_cursor operations = reading.columns[LP_COLUMN_OPERATIONS];
-    for (const uint8_t *at = operations.at; at < operations.end && is_sound; at++)
-        is_sound = LP_LIKELY(*at <= LP_OP_ANY) ? read_event(&reading, *at) : read_change(&reading, *at);
+    struct reading reading = {decoder, {.end = content.end}};
+    bool is_sound = find_columns(content, reading.in.columns);
+    for (struct lp_cursor *operations = &reading.in.columns[LP_COLUMN_OPERATIONS];
+         is_sound && lp_cursor_left(operations);) {
+        uint8_t operation = *operations->at++;
+        is_sound =
+            LP_LIKELY(operation <= LP_OP_ANY) ? read_event(&reading, operation) : read_change(&reading, operation);
+        if (is_sound && operation <= LP_OP_FREE_OF_LATEST)
+            lp_decode_plain_events(&reading.in, &reading.process->blocks[reading.in.pool],
+                                   decoder->catalog->stacks.count, decoder->outlet);
+    }
     leave_process(&reading);
     lp_outlet_flush(decoder->outlet);
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
-        is_sound &= !reading.columns[i].failed;
+        is_sound &= !reading.in.columns[i].failed;
     return is_sound;
 }

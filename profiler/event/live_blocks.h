@@ -52,6 +52,13 @@ static inline struct lp_heap_page *lp_heap_page_of(const struct lp_live_blocks *
     return &blocks->pages[at];
 }
 
+/* Old blocks are freed in no order, and each would be a miss of the cache. pre: the table has pages. */
+static inline void lp_live_blocks_expect(const struct lp_live_blocks *blocks, uint64_t address) {
+    const struct lp_heap_page *page = lp_heap_page_of(blocks, address);
+    if (page->cells)
+        __builtin_prefetch(&page->cells[(address & LP_HEAP_PAGE_MASK) >> page->shift]);
+}
+
 /* These two are false, with nothing changed, unless the block is small and its cell is as it should be. */
 static inline bool lp_heap_page_add(struct lp_heap_page *page, uint64_t address, struct lp_block block) {
     uint32_t offset = address & LP_HEAP_PAGE_MASK;

@@ -1,4 +1,4 @@
-// usage: floors deep THREADS PAIRS | clock | ordered-clock | signal
+// usage: floors deep THREADS PAIRS | spin | clock | ordered-clock | signal
 // Prints the nanoseconds of its own CPU time for one of a thing, for scripts/bench.
 #include <pthread.h>
 #include <signal.h>
@@ -46,6 +46,15 @@ static long read_clock(int is_ordered) {
     return count;
 }
 
+// It calls nothing that limpet hooks, so all of limpet's time here is its sampler's.
+FRAME static long spin(int levels) {
+    uint64_t count = levels > 0 ? (uint64_t)spin(levels - 1) : 0;
+    for (long i = 0; levels == 0 && i < 8000000000; i++)
+        sink = ++count;
+    sink = 0;
+    return (long)count;
+}
+
 static void note(int number) {
     sink = (uint64_t)number;
 }
@@ -67,6 +76,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 2 || argc == 4);
     double start = cpu_time();
     long count = argc == 4                        ? run_threads(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10))
+                 : strcmp(argv[1], "spin") == 0   ? spin(27)
                  : strcmp(argv[1], "signal") == 0 ? take_signals()
                                                   : read_clock(strcmp(argv[1], "ordered-clock") == 0);
     printf("%f\n", (cpu_time() - start) / (double)count);

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from timing import LIMPET, ROOT, run_once, run_rounds
+from .timing import LIMPET, ROOT, run_once, run_rounds
 
 TESTS = 500
 

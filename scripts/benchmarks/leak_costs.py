@@ -3,7 +3,7 @@
 import subprocess
 import tempfile
 
-from timing import LIMPET, ROOT, run_once
+from .timing import LIMPET, ROOT, run_once
 
 HEAPS = [("ordered", 1_000_000), ("shuffled", 1_000_000), ("ordered", 10_000_000), ("shuffled", 10_000_000)]
 

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 
-from timing import LIMPET, ROOT
+from .timing import LIMPET, build_program
 
 CASES = {
     "1 thread": (0, []),
@@ -43,8 +43,7 @@ def measure(rounds: int) -> None:
     print("\nThe longest halt of a thread that wakes every millisecond, as median / maximum\n")
     print("| Process | Left alone | Attach | Detach |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        source = ROOT / "tests" / "programs" / "watches_clock.c"
-        subprocess.run(["gcc", "-O2", "-pthread", source, "-o", f"{folder}/watches_clock"], check=True)
+        build_program("watches_clock", folder)
         for title, (sleepers, options) in CASES.items():
             columns = zip(*(attach_once(folder, sleepers, options) for _ in range(rounds)))
             cells = " | ".join(f"{statistics.median(times):.1f} / {max(times):.1f} ms" for times in columns)

@@ -1,12 +1,10 @@
 """What a malloc and its free cost when detached, paused or sampled, in CPU time with the collector's."""
 
 import statistics
-import subprocess
 import tempfile
-from pathlib import Path
 from typing import Callable, Sequence
 
-from timing import LIMPET, ROOT, run_rounds
+from .timing import LIMPET, build_program, run_rounds
 
 PAIRS = 30_000_000
 
@@ -40,8 +38,7 @@ def commands_for(program: str, pairs: int) -> dict[str, list[str]]:
 
 def measure(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        program = str(Path(folder) / "overheads")
-        subprocess.run(["gcc", "-O2", "-pthread", ROOT / "tests/programs/overheads.c", "-o", program], check=True)
+        program = build_program("overheads", folder)
         results = run_rounds({"busy": commands_for(program, PAIRS), "idle": commands_for(program, 0)}, rounds)
 
     def cost(way: str, average: Callable[[Sequence[float]], float]) -> float:

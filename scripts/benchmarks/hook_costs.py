@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from timing import LIMPET, ROOT, run_rounds
+from .timing import LIMPET, build_program, run_rounds
 
 REPEATS = 20_000_000
 FUNCTIONS = 10_000
@@ -27,8 +27,7 @@ def build_many_functions(folder: Path) -> str:
 
 
 def commands_in(folder: Path) -> dict[str, dict[str, list[str]]]:
-    programs, repeater = ROOT / "tests" / "programs", str(folder / "overheads")
-    subprocess.run(["gcc", "-O2", "-pthread", programs / "overheads.c", "-o", repeater], check=True)
+    repeater = build_program("overheads", str(folder))
     call, lock, threaded = ([repeater, way, str(REPEATS)] for way in ("call", "lock", "threaded-lock"))
     many = build_many_functions(folder)
     return {
