@@ -83,7 +83,7 @@ bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
     };
     sampler->kernel_time = thread_system_time();
     sampler->cpu_time = lp_thread_cpu_time();
-    sampler->unexplained = sampler->handler_ticks = 0;
+    sampler->unexplained = sampler->handler_ticks = sampler->beats_left = 0;
     uint8_t choice = lp_agent.settings.timer;
     if (!lp_agent.settings.sample_period)
         return false;
@@ -155,15 +155,41 @@ struct weights {
     uint64_t sample, kernel;
 };
 
-static struct weights weigh(struct lp_sampler *sampler, const siginfo_t *info) {
+static bool is_close(uint64_t value, uint64_t wanted) {
+    return value - (wanted - wanted / 32) <= wanted / 16;
+}
+
+/* To read the thread's clock would be most of a sample's cost. So while signals keep the beat at which the last reading
+ * found one period between them, a few in a row are taken to stand for that. The next reading makes up for any error.
+ */
+static bool keeps_beat(struct lp_sampler *sampler, uint64_t ticks) {
+    uint64_t gap = ticks - sampler->signalled_at;
+    sampler->signalled_at = ticks;
+    if (sampler->beats_left > 0 && is_close(gap, sampler->beat)) {
+        sampler->beats_left--;
+        return true;
+    }
+    sampler->beat = gap;
+    return false;
+}
+
+static struct weights weigh(struct lp_sampler *sampler, const siginfo_t *info, uint64_t ticks) {
+    enum {
+        BEATS_ON_TRUST = 7
+    };
     uint64_t period = lp_agent.settings.sample_period;
     bool is_posix = info->si_code == SI_TIMER;
+    if (!is_posix && keeps_beat(sampler, ticks)) {
+        sampler->cpu_time += period;
+        return (struct weights){period, 0};
+    }
     uint64_t now = lp_thread_cpu_time();
     if (!now || !sampler->cpu_time)
         return (struct weights){period * (1 + (is_posix ? (uint64_t)info->si_overrun : 0)), 0};
 
-    uint64_t elapsed = now - sampler->cpu_time, periods = (elapsed + period / 2) / period;
-    sampler->cpu_time = now;
+    uint64_t elapsed = now - lp_least(now, sampler->cpu_time), periods = (elapsed + period / 2) / period;
+    sampler->cpu_time += elapsed;
+    sampler->beats_left = !is_posix && is_close(elapsed, period) ? BEATS_ON_TRUST : 0;
     if (is_posix || periods < 2)
         return (struct weights){elapsed, 0};
     return (struct weights){elapsed / periods, explain_by_kernel(sampler, elapsed - elapsed / periods)};
@@ -177,9 +203,9 @@ static uint32_t flags_for(const siginfo_t *info, const ucontext_t *context, uint
     return flags;
 }
 
-static bool record_sample(struct lp_area *area, const siginfo_t *info, const ucontext_t *context) {
+static bool record_sample(struct lp_area *area, const siginfo_t *info, const ucontext_t *context, uint64_t ticks) {
     struct lp_ring *ring = &area->thread.samples;
-    struct weights weights = weigh(&area->sampler, info);
+    struct weights weights = weigh(&area->sampler, info, ticks);
     struct lp_registers registers;
     lp_registers_of_context(context, &registers);
     uint32_t flags = flags_for(info, context, registers.pc);
@@ -209,7 +235,7 @@ void lp_take_sample(const siginfo_t *info, const ucontext_t *context) {
         return;
     }
     uint64_t start = lp_now();
-    if (!record_sample(area, info, context))
+    if (!record_sample(area, info, context, start))
         lp_ring_count_loss(&area->thread.samples);
     area->sampler.handler_ticks = lp_now() - start;
     move_to_perf(&area->sampler, info);

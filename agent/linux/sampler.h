@@ -22,6 +22,8 @@ struct lp_sampler {
     uint64_t unexplained;   /* time that no sample stands for, and that is not known to be the kernel's */
     uint64_t kernel_time;   /* reported so far */
     uint64_t handler_ticks;
+    uint64_t signalled_at, beat; /* the ticks of the last signal, and those before the last reading of the clock */
+    uint64_t beats_left;
     bool was_paused; /* at the last sample */
 };
 
