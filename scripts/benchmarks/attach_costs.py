@@ -7,7 +7,7 @@ import tempfile
 
 from .timing import LIMPET, build_program
 
-CASES = {
+CASES: dict[str, tuple[int, list[str]]] = {
     "1 thread": (0, []),
     "1 thread, with all of libc hooked": (0, ["--zone", "libc:*"]),
     "20 threads": (19, []),

@@ -19,11 +19,11 @@ def draw(bars: dict[str, tuple[float, float]]) -> str:
     most = max(2, math.ceil(max(max(pair) for pair in bars.values())))
     unit, bottom = (WIDTH - LEFT - RIGHT) / (most - 1), TOP + ROW * len(bars)
     parts = [text(LEFT, 18, "Wall time over native, with every allocation and its stack recorded")]
-    for x, name, colour in (LEFT, "limpet", OURS), (LEFT + 80, "heaptrack", THEIRS):
-        parts += [box(x, 30, 11, 11, colour), text(x + 16, 40, name)]
-    for factor in range(1, most + 1):
-        x = LEFT + (factor - 1) * unit
-        parts += [box(x, TOP - 4, 1, bottom - TOP, INK, 0.25), text(x, bottom + 12, f"{factor}×", "middle")]
+    for left, name, colour in (LEFT, "limpet", OURS), (LEFT + 80, "heaptrack", THEIRS):
+        parts += [box(left, 30, 11, 11, colour), text(left + 16, 40, name)]
+    for tick in range(1, most + 1):
+        x = LEFT + (tick - 1) * unit
+        parts += [box(x, TOP - 4, 1, bottom - TOP, INK, 0.25), text(x, bottom + 12, f"{tick}×", "middle")]
     for row, (name, pair) in enumerate(bars.items()):
         parts.append(text(LEFT - 10, TOP + row * ROW + BAR + 4, name, "end"))
         for index, (factor, colour) in enumerate(zip(pair, (OURS, THEIRS))):

@@ -45,8 +45,9 @@ def measure(rounds: int) -> None:
         busy, idle = (average([run.cpu for run in results[group][way]]) for group in ("busy", "idle"))
         return (busy - idle) / PAIRS * 1e9
 
+    averages: list[Callable[[Sequence[float]], float]] = [min, statistics.median]
     print("\nCPU time of a malloc and its free\n\n| Recording | By minimum | By median |\n|---|---|---|")
     print(f"| None | {cost('native', min):.1f} ns | {cost('native', statistics.median):.1f} ns |")
     for title in WAYS:
-        least, median = (cost(title, average) - cost("native", average) for average in (min, statistics.median))
+        least, median = (cost(title, average) - cost("native", average) for average in averages)
         print(f"| {title} | {least:+.1f} ns | {median:+.1f} ns |")
