@@ -25,6 +25,7 @@ struct job {
     char *agent_path; /* NULL to detach */
     bool is_last_try, is_done;
     const char *hindrance; /* of the latest try */
+    uint32_t lingerer;     /* the thread that was last seen to keep a lock */
     enum lp_attach_failure failure;
     struct lp_error *error;
 
@@ -115,8 +116,11 @@ static const struct lp_position *choose_leader(struct job *job) {
         if (job->agent_path && lp_is_in_loader(position))
             return NULL;
         job->hindrance = "a thread stays in the allocator or in dl_iterate_phdr";
-        if (!is_loaded && lp_lingers_with_lock(&job->target, position))
+        uint32_t tid = position->thread->tid;
+        if (!is_loaded && lp_lingers_with_lock(&job->target, position, tid == job->lingerer)) {
+            job->lingerer = tid;
             return NULL;
+        }
         if (!leader && (is_loaded ? !position->holder : lp_is_at_safe_point(&job->target, position)))
             leader = position;
     }

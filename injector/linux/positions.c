@@ -103,11 +103,13 @@ static bool sleeps_without_lock(const struct lp_target *target, const lp_thread_
            (!waits_for_lock(state) || (lp_state_pc(state) > wrapper.start && lp_state_pc(state) < wrapper.end));
 }
 
-/* One that runs or waits its turn will soon be out, and is let go if need be. */
-bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position) {
+/* One that runs or waits its turn will soon be out, and is let go if need be. But one that lingered at an earlier hold
+ * may only be on its way back to sleep. */
+bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position, bool has_lingered) {
     LP_VECTOR_EACH (frame, &position->frames)
         if (frame->module && lp_target_module_locks_at(frame->module, frame->address))
-            return position->contexts.count > 0 || sleeps_without_lock(target, &position->thread->state);
+            return has_lingered || position->contexts.count > 0 ||
+                   sleeps_without_lock(target, &position->thread->state);
     return false;
 }
 

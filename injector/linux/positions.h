@@ -26,7 +26,7 @@ void lp_positions_deinit(lp_positions *positions);
 bool lp_is_in_loader(const struct lp_position *position);
 
 /* Whether it may keep a lock that dlopen() needs for long, or for ever. */
-bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position);
+bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position, bool has_lingered);
 
 /* Whether it holds none of the locks that dlopen() takes, and has left nothing of theirs half done. */
 bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_position *position);
