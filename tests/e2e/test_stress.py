@@ -16,10 +16,12 @@ import re
 
 import pytest
 
-from harness import PROGRAMS
+from harness import BUILD, PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
 OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
+if "sanitized" in BUILD.name:  # the agent is the same in both builds, and these reach the most of the collector
+    OPTIONS = OPTIONS[1::2]
 
 
 def directives_of(source):

@@ -15,7 +15,9 @@ def workload(name):
     return WORKLOADS / f"{name}.sh"
 
 
-@pytest.mark.parametrize("name", [*SINGLE_PROCESS, "perl-tree"])
+@pytest.mark.parametrize(
+    "name", ["cc1plus", "perl-tree", *(pytest.param(name, marks=pytest.mark.plain_only) for name in SINGLE_PROCESS[1:])]
+)
 def test_the_output_is_native_and_samples_reach_the_entry_point(shop, name):
     capture = shop.capture(shop.run(workload(name), *shop.recorder()))
     assert capture.run.stdout == shop.run(workload(name)).stdout
