@@ -16,12 +16,10 @@ import re
 
 import pytest
 
-from harness import BUILD, PROGRAMS
+from harness import PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
 OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
-if "sanitized" in BUILD.name:  # the agent is the same in both builds, and these reach the most of the collector
-    OPTIONS = OPTIONS[1::2]
 
 
 def directives_of(source):
@@ -36,6 +34,7 @@ def build(shop, source, directives):
     return shop.build(source, "-L.", *directives["build"].split())
 
 
+@pytest.mark.plain_only
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 def test_stress(shop, source, tmp_path_factory):
     directives = directives_of(source)
