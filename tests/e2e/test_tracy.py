@@ -131,7 +131,8 @@ def test_the_program_is_chosen_and_not_the_script_around_it(shop):
 
 
 def test_filters(shop):
-    capture = shop.record(shop.build("game.c"), options=GAME)
+    # At this rate the run is too short for the feed to repeat samples, which it would do differently in a part.
+    capture = shop.record(shop.build("game.c"), options=[*GAME, "--cpu", "100"])
     whole = replay(shop, capture)
     blocks = heap_of(whole)
     assert heap_of(replay(shop, capture, "--min-size", "5000")) == [block for block in blocks if block.size >= 5000]
@@ -145,9 +146,8 @@ def test_filters(shop):
     assert [block.time for block in heap_of(part)] == [
         block.time for block in blocks if block.time <= end and (not block.freed or block.freed >= start)
     ]
-    # A sample that stands for several periods is repeated, in a way that depends on those before it.
-    assert start <= part.samples[-1].time <= end and part.samples[-1].time in {s.time for s in whole.samples}
-    assert part.samples[0].time > whole.samples[0].time
+    assert [sample.time for sample in part.samples] == [s.time for s in whole.samples if start <= s.time <= end]
+    assert 0 < len(part.samples) < len(whole.samples)
 
 
 @pytest.mark.skipif(not perf_is_allowed(), reason="perf events are forbidden here")
