@@ -27,7 +27,6 @@ struct job {
     /* The thread's, until it has been joined. */
     struct lp_error *error;
     lp_pid_list touched;
-    size_t attached_count;
     LP_VECTOR(char *) refusals;
 };
 
@@ -104,7 +103,6 @@ static void *attend(void *context) {
     if (!job->error) {
         if (attachment->takes_tree)
             attach_to_descendants(job);
-        job->attached_count = job->touched.count;
         announce(job);
         uint64_t start = lp_os_now(), used = cpu_time_of(&job->touched);
         await_end(attachment->duration);
@@ -130,6 +128,7 @@ static void detach_from_all(void *context, struct lp_catalog *catalog) {
         pthread_kill(job->thread, WAKING_SIGNAL);
         pthread_join(job->thread, NULL);
     }
+    job->attachment->was_idle &= catalog->processes.count - 1 == job->touched.count; /* no child was born */
     LP_VECTOR_EACH (refusal, &job->refusals)
         lp_catalog_warn(catalog, 0, "not-attached", "%s", *refusal);
     for (size_t id = 1; id < catalog->processes.count; id++)
@@ -165,7 +164,6 @@ static void run(struct job *job) {
         lp_collector_stop(recorder->collector);
     }
     lp_recorder_run(recorder);
-    job->attachment->was_idle &= recorder->catalog.processes.count - 1 == job->attached_count; /* no child was born */
     if (!job->error)
         lp_recorder_tell(recorder);
 }

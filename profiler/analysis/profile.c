@@ -12,8 +12,8 @@ static struct lp_costs *costs_of(struct lp_profile *profile, uint32_t stack) {
     return &profile->stacks.items[place - 1].costs;
 }
 
-static LP_HOT_INLINE struct lp_tally *tally_to_change(struct lp_profile *profile, uint32_t process,
-                                                      struct lp_heap_tally *heap, const struct lp_event *event) {
+static LP_ALWAYS_INLINE struct lp_tally *tally_to_change(struct lp_profile *profile, uint32_t process,
+                                                         struct lp_heap_tally *heap, const struct lp_event *event) {
     struct lp_tally_hint *hint = &profile->hints.items[event->stack];
     if (LP_UNLIKELY(hint->process != process))
         *hint = (struct lp_tally_hint){process, lp_tally_place(heap, event->stack)};
