@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 enum {
     LP_VARINT_MAX = 10
 };
@@ -37,7 +39,7 @@ void lp_buffer_deinit(struct lp_buffer *buffer);
 
 /* Writes unsigned LEB128 and returns the end. pre: there is room for LP_VARINT_MAX bytes. */
 static inline uint8_t *lp_write_varint(uint8_t *at, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
+    for (; LP_UNLIKELY(value >= 0x80); value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
     return at;

@@ -1,3 +1,4 @@
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of a parameter, which a shared zstd takes or refuses */
 #include "profiler/capture/block.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ static const char MAGIC[8] = "\x89limpet\n";
 
 enum {
     FIELD_SIZE = 4,
-    CHECKED_HEADER_SIZE = LP_BLOCK_HEADER_SIZE - FIELD_SIZE
+    CHECKED_HEADER_SIZE = LP_BLOCK_HEADER_SIZE - FIELD_SIZE,
+    ALWAYS = 1 /* ZSTD_ps_enable, which had another name before 1.5.1 */
 };
 
 static uint32_t checksum(const void *bytes, size_t size) {
@@ -23,30 +25,32 @@ void lp_put_signature(struct lp_buffer *out) {
     lp_buffer_put_fixed(out, LP_FORMAT_VERSION, FIELD_SIZE);
 }
 
-static void compress(struct lp_buffer *out, ZSTD_CCtx *compressor, struct lp_cursor part, ZSTD_EndDirective directive) {
-    ZSTD_inBuffer input = {part.at, lp_cursor_left(&part), 0};
-    for (size_t pending = 1; pending > 0;) {
-        size_t room = ZSTD_compressBound(input.size) + 64;
-        ZSTD_outBuffer output = {lp_buffer_reserve(out, room), room, 0};
-        pending = ZSTD_compressStream2(compressor, &output, &input, directive);
-        if (ZSTD_isError(pending))
-            lp_out_of_memory(); /* nothing else can go wrong with these arguments */
-        out->size += output.pos;
-    }
+/* In noise, the search for repeats takes most of the time and saves nothing. The least level hardly searches, but by
+ * itself it would not code the bytes by their frequency either. */
+static void choose_effort(ZSTD_CCtx *compressor, bool is_noise) {
+    bool codes_bytes = !ZSTD_isError(ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ALWAYS));
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, is_noise && codes_bytes ? ZSTD_minCLevel() : 1);
 }
 
-void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_kind kind, const struct lp_cursor *parts,
-                  size_t part_count) {
-    size_t content_size = 0;
-    for (size_t i = 0; i < part_count; i++)
-        content_size += lp_cursor_left(&parts[i]);
-    ZSTD_CCtx_setPledgedSrcSize(compressor, content_size);
+static void put_frame(struct lp_buffer *out, ZSTD_CCtx *compressor, const struct lp_block_part *part) {
+    choose_effort(compressor, part->is_noise);
+    size_t room = ZSTD_compressBound(part->size);
+    size_t size = ZSTD_compress2(compressor, lp_buffer_reserve(out, room), room, part->bytes, part->size);
+    if (ZSTD_isError(size))
+        lp_out_of_memory(); /* nothing else can go wrong with these arguments */
+    out->size += size;
+}
 
-    size_t header = out->size, body = header + LP_BLOCK_HEADER_SIZE;
+void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_kind kind,
+                  const struct lp_block_part *parts, size_t part_count) {
+    size_t header = out->size, body = header + LP_BLOCK_HEADER_SIZE, content_size = 0;
     lp_buffer_reserve(out, LP_BLOCK_HEADER_SIZE);
     out->size = body;
-    for (size_t i = 0; i < part_count; i++)
-        compress(out, compressor, parts[i], i + 1 < part_count ? ZSTD_e_flush : ZSTD_e_end);
+    for (size_t i = 0; i < part_count; i++) {
+        if (parts[i].size)
+            put_frame(out, compressor, &parts[i]);
+        content_size += parts[i].size;
+    }
 
     size_t end = out->size;
     out->size = header;

@@ -23,9 +23,15 @@ enum lp_block_kind {
 
 void lp_put_signature(struct lp_buffer *out);
 
-/* Appends one block whose content is the parts, one after another. Each part gets entropy tables of its own. */
-void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_kind kind, const struct lp_cursor *parts,
-                  size_t part_count);
+struct lp_block_part {
+    const void *bytes;
+    size_t size;
+    bool is_noise; /* its bytes are skewed, but their runs do not repeat */
+};
+
+/* Appends one block whose content is the parts, one after another. Each part is compressed by itself. */
+void lp_put_block(struct lp_buffer *out, ZSTD_CCtx *compressor, enum lp_block_kind kind,
+                  const struct lp_block_part *parts, size_t part_count);
 
 struct lp_block_reader {
     int fd;

@@ -15,26 +15,53 @@ static inline void put_operation(struct pens *pens, enum lp_operation operation)
     *pens->at[LP_COLUMN_OPERATIONS]++ = (uint8_t)operation;
 }
 
-static inline void put_allocation(struct pens *pens, struct lp_address_model *model, struct lp_event event) {
-    struct lp_size_class *class = lp_size_class_of(model, event.amount);
-    bool is_remainder = event.kind == LP_EVENT_REMAINDER;
-    bool reuses = event.address == lp_last_freed_in(class) && !is_remainder;
-    uint64_t distance = event.address - class->last_allocated;
-    lp_model_allocation(model, class, event.address);
-    put_operation(pens, is_remainder ? LP_OP_REMAINDER : reuses ? LP_OP_ALLOCATION_REUSING : LP_OP_ALLOCATION);
-    put(pens, LP_COLUMN_STACKS, event.stack);
-    put(pens, LP_COLUMN_SIZES, event.amount);
-    if (!reuses)
+static inline void put_allocation(struct pens *pens, struct lp_address_model *model, const struct lp_event *event,
+                                  bool is_remainder) {
+    uint64_t address = event->address, size = event->amount;
+    struct lp_size_class *class = lp_size_class_of(model, size);
+    if (address == lp_last_freed_in(class) && !is_remainder) {
+        lp_model_allocation(model, class, address);
+        put_operation(pens, LP_OP_ALLOCATION_REUSING);
+    } else {
+        uint64_t distance = address - class->last_allocated;
+        lp_model_allocation(model, class, address);
+        put_operation(pens, is_remainder ? LP_OP_REMAINDER : LP_OP_ALLOCATION);
         put(pens, LP_COLUMN_ALLOCATED, lp_fold_distance(distance));
+    }
+    put(pens, LP_COLUMN_SIZES, size);
+    put(pens, LP_COLUMN_STACKS, event->stack);
 }
 
-static inline void put_free(struct pens *pens, struct lp_address_model *model, struct lp_event event) {
-    bool is_latest = event.address == model->last_allocated;
-    uint64_t distance = event.address - model->last_freed;
-    lp_model_free(model, event.address, event.amount);
-    put_operation(pens, is_latest ? LP_OP_FREE_OF_LATEST : LP_OP_FREE);
-    if (!is_latest)
+static inline void put_free(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
+    uint64_t address = event->address, distance = address - model->last_freed;
+    lp_model_free(model, address, event->amount);
+    if (address == model->last_allocated) {
+        put_operation(pens, LP_OP_FREE_OF_LATEST);
+    } else {
+        put_operation(pens, LP_OP_FREE);
         put(pens, LP_COLUMN_FREED, lp_fold_distance(distance));
+    }
+}
+
+/* Most events come in runs of allocations and frees with one thread and pool. Apart from the rest, and with a copy of
+ * the pens, this loop fits in the registers. Returns the event after the run. */
+static LP_OUT_OF_LINE const struct lp_event *put_blocks(struct pens *all, struct lp_event_encoder *encoder,
+                                                        const struct lp_event *event, const struct lp_event *end) {
+    struct pens pens = *all;
+    uint64_t time = encoder->time;
+    do {
+        uint64_t elapsed = event->time - time;
+        time += elapsed;
+        put(&pens, LP_COLUMN_TIMES, elapsed);
+        if (event->kind == LP_EVENT_FREE)
+            put_free(&pens, &encoder->model, event);
+        else
+            put_allocation(&pens, &encoder->model, event, false);
+    } while (++event < end && event->kind <= LP_EVENT_FREE && event->thread == encoder->thread &&
+             event->subject == encoder->pool);
+    encoder->time = time;
+    *all = pens;
+    return event;
 }
 
 static inline void put_cpu_time(struct pens *pens, const struct lp_event *event) {
@@ -43,15 +70,18 @@ static inline void put_cpu_time(struct pens *pens, const struct lp_event *event)
     put(pens, LP_COLUMN_OTHER, event->amount);
 }
 
-static inline void put_block_event(struct pens *pens, struct lp_event_encoder *encoder, const struct lp_event *event) {
-    if (LP_UNLIKELY(event->subject != encoder->pool)) {
+static inline void put_context(struct pens *pens, struct lp_event_encoder *encoder, const struct lp_event *event) {
+    /* Time can go back only from one process to another, and so only with the thread. */
+    if (LP_UNLIKELY(event->thread != encoder->thread)) {
+        put_operation(pens, LP_OP_THREAD);
+        put(pens, LP_COLUMN_OTHER, encoder->thread = event->thread);
+        put(pens, LP_COLUMN_OTHER, lp_zigzag(event->time - encoder->time));
+        encoder->time = event->time;
+    }
+    if (event->kind <= LP_EVENT_REMAINDER && event->subject != encoder->pool) {
         put_operation(pens, LP_OP_POOL);
         put(pens, LP_COLUMN_OTHER, encoder->pool = event->subject);
     }
-    if (event->kind == LP_EVENT_FREE)
-        put_free(pens, &encoder->model, *event);
-    else
-        put_allocation(pens, &encoder->model, *event);
 }
 
 static inline void put_other(struct pens *pens, struct lp_address_model *model, const struct lp_event *event) {
@@ -61,6 +91,8 @@ static inline void put_other(struct pens *pens, struct lp_address_model *model, 
         put(pens, LP_COLUMN_ZONES, event->subject);
     } else if (event->kind == LP_EVENT_ZONE_END && is_plain) {
         put_operation(pens, LP_OP_ZONE_END);
+    } else if (event->kind == LP_EVENT_REMAINDER) {
+        put_allocation(pens, model, event, true);
     } else if (event->kind <= LP_EVENT_CPU_TIME) {
         put_cpu_time(pens, event);
     } else {
@@ -81,25 +113,16 @@ void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *e
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
         pens.at[i] = lp_buffer_reserve(&encoder->columns[i], count * MOST_PER_COLUMN);
 
-    uint64_t time = encoder->time;
-    uint32_t thread = encoder->thread;
-    for (const struct lp_event *event = events; event < events + count; event++) {
-        /* Time can go back only from one process to another, and so only with the thread. */
-        if (LP_UNLIKELY(event->thread != thread)) {
-            put_operation(&pens, LP_OP_THREAD);
-            put(&pens, LP_COLUMN_OTHER, thread = event->thread);
-            put(&pens, LP_COLUMN_OTHER, lp_zigzag(event->time - time));
-            time = event->time;
+    for (const struct lp_event *event = events, *end = events + count; event < end;) {
+        put_context(&pens, encoder, event);
+        if (event->kind <= LP_EVENT_FREE) {
+            event = put_blocks(&pens, encoder, event, end);
+        } else {
+            put(&pens, LP_COLUMN_TIMES, event->time - encoder->time);
+            encoder->time = event->time;
+            put_other(&pens, &encoder->model, event++);
         }
-        put(&pens, LP_COLUMN_TIMES, event->time - time);
-        time = event->time;
-        if (event->kind <= LP_EVENT_REMAINDER)
-            put_block_event(&pens, encoder, event);
-        else
-            put_other(&pens, &encoder->model, event);
     }
-    encoder->time = time;
-    encoder->thread = thread;
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
         encoder->columns[i].size = (size_t)(pens.at[i] - encoder->columns[i].bytes);
 }
@@ -118,13 +141,14 @@ size_t lp_encoded_size(const struct lp_event_encoder *encoder) {
 
 void lp_event_encoder_finish_block(struct lp_event_encoder *encoder, ZSTD_CCtx *compressor, struct lp_buffer *out) {
     uint8_t sizes[(LP_COLUMN_COUNT + 1) * LP_VARINT_MAX], *end = lp_write_varint(sizes, LP_COLUMN_COUNT);
-    struct lp_cursor parts[LP_COLUMN_COUNT + 1];
+    struct lp_block_part parts[LP_COLUMN_COUNT + 1];
     for (size_t i = 0; i < LP_COLUMN_COUNT; i++) {
         end = lp_write_varint(end, encoder->columns[i].size);
-        parts[i + 1] = lp_cursor_over(encoder->columns[i].bytes, encoder->columns[i].size);
+        parts[i + 1] =
+            (struct lp_block_part){encoder->columns[i].bytes, encoder->columns[i].size, i == LP_COLUMN_TIMES};
         encoder->columns[i].size = 0;
     }
-    parts[0] = lp_cursor_over(sizes, (size_t)(end - sizes));
+    parts[0] = (struct lp_block_part){sizes, (size_t)(end - sizes)};
     lp_put_block(out, compressor, LP_BLOCK_EVENTS, parts, LP_COUNT(parts));
 
     encoder->time = encoder->thread = encoder->pool = 0;

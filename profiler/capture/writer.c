@@ -26,7 +26,7 @@ struct lp_writer {
 };
 
 static void pack_catalog_block(struct lp_writer *writer) {
-    struct lp_cursor content = lp_cursor_over(writer->content.bytes, writer->content.size);
+    struct lp_block_part content = {writer->content.bytes, writer->content.size};
     lp_put_block(&writer->block, writer->compressor, LP_BLOCK_CATALOG, &content, 1);
     writer->content.size = 0;
 }
@@ -119,7 +119,6 @@ struct lp_writer *lp_writer_create(struct lp_capture_output *output, struct lp_c
     writer->max_size = max_size;
     writer->progress = lp_catalog_progress_at_start();
     writer->compressor = lp_allocated(ZSTD_createCCtx());
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, 1);
     return writer;
 }
 

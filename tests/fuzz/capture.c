@@ -33,7 +33,7 @@ static void write_as_blocks(int fd, struct lp_cursor in) {
         enum lp_block_kind kind = lp_take_fixed(&in, 1) % 2 ? LP_BLOCK_CATALOG : LP_BLOCK_EVENTS;
         uint64_t size = lp_take_fixed(&in, 1);
         struct lp_cursor content = lp_take_bytes(&in, LP_MIN(size, lp_cursor_left(&in)));
-        lp_put_block(&blocks, compressor, kind, &content, 1);
+        lp_put_block(&blocks, compressor, kind, &(struct lp_block_part){content.at, lp_cursor_left(&content)}, 1);
     }
     lp_os_write_all(fd, blocks.bytes, blocks.size);
     lp_buffer_deinit(&blocks);

@@ -158,7 +158,7 @@ TEST(a_newer_version_and_a_huge_block_are_named) {
 TEST(unknown_blocks_and_entries_are_skipped) {
     struct run written = record(5, 100, 0);
     ZSTD_CCtx *compressor = ZSTD_createCCtx();
-    struct lp_cursor unknown_entry = lp_cursor_over("\x7f\x02xy", 4);
+    struct lp_block_part unknown_entry = {"\x7f\x02xy", 4};
     lp_put_block(&written.file, compressor, 99, &unknown_entry, 1);
     lp_put_block(&written.file, compressor, LP_BLOCK_CATALOG, &unknown_entry, 1);
     struct run read = replay(written.file.bytes, written.file.size);
