@@ -22,7 +22,7 @@ struct lp_known_stack {
 
 enum {
     LP_STACK_BUCKET_BITS = 13,
-    LP_STACK_CACHE_WORDS = 384 * 1024
+    LP_STACK_CACHE_WORDS = 288 * 1024
 };
 
 struct lp_stack_cache {
