@@ -70,6 +70,10 @@ build_with_tests() {
     build "$@"
 }
 
+build_sanitized() {
+    build_with_tests build-sanitized -Dwerror=true -Db_sanitize=address,undefined -Db_lundef=false
+}
+
 # run_pytest FOLDER [PYTEST-ARG...]. Debian's pytest belongs to Debian's Python, which may not be first on the PATH.
 run_pytest() {
     local python=python3
