@@ -18,5 +18,5 @@ bool lp_cache_is_on(void);
 /* Fills an empty buffer, or leaves it so. pre: `name` is of hex digits and hyphens, here and below. */
 void lp_cache_load(const char *name, struct lp_buffer *ret);
 
-/* Makes room by removing what was used longest ago. An entry that is too large is removed, so that it starts afresh. */
+/* Makes room by removing what was used longest ago. pre: the content is at most LP_CACHE_ENTRY_MAX. */
 void lp_cache_store(const char *name, struct lp_buffer *content);

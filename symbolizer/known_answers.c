@@ -67,10 +67,11 @@ struct lp_symbols lp_known_answers_find(struct lp_known_answers *known, uint64_t
 
 void lp_known_answers_add(struct lp_known_answers *known, uint64_t address, struct lp_symbols symbols) {
     struct lp_buffer *out = &known->records;
-    if (!known->name || out->size > LP_CACHE_ENTRY_MAX)
+    if (!known->name)
         return;
+    size_t start = out->size;
     lp_buffer_put_varint(out, address);
-    lp_map_put(&known->record_of_address, address, out->size);
+    size_t record = out->size;
     lp_buffer_put_varint(out, symbols.extent.offset);
     lp_buffer_put_varint(out, symbols.extent.size);
     lp_buffer_put_varint(out, symbols.count);
@@ -79,5 +80,10 @@ void lp_known_answers_add(struct lp_known_answers *known, uint64_t address, stru
         put_string(out, symbol->function);
         put_string(out, symbol->file);
     }
+    if (out->size > LP_CACHE_ENTRY_MAX) {
+        out->size = start;
+        return;
+    }
+    lp_map_put(&known->record_of_address, address, record);
     known->has_news = true;
 }

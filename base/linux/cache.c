@@ -15,10 +15,15 @@
 
 static const char SUFFIX[] = ".limpet-cache";
 
+static const char *chosen_folder(void) {
+    const char *chosen = getenv("LIMPET_CACHE");
+    return chosen && *chosen ? chosen : NULL;
+}
+
 /* NULL if there is to be no cache. The caller frees it. */
 static char *folder_path(void) {
-    const char *chosen = getenv("LIMPET_CACHE"), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (chosen && *chosen)
+    const char *chosen = chosen_folder(), *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (chosen)
         return strcmp(chosen, "off") == 0 ? NULL : lp_strdup(chosen);
     if (caches && *caches == '/')
         return lp_format("%s/limpet", caches);
@@ -46,7 +51,7 @@ void lp_cache_load(const char *name, struct lp_buffer *ret) {
     if (fd < 0)
         return;
     size_t size = fstat(fd, &status) == 0 && status.st_uid == geteuid() ? (size_t)status.st_size : 0;
-    if (size > sizeof(uint64_t) && size <= LP_CACHE_ENTRY_MAX &&
+    if (size > sizeof(uint64_t) && size - sizeof(uint64_t) <= LP_CACHE_ENTRY_MAX &&
         lp_os_read_all(fd, lp_buffer_reserve(ret, size), size) == size &&
         is_sound(ret->bytes, size - sizeof(uint64_t))) {
         ret->size = size - sizeof(uint64_t);
@@ -55,16 +60,21 @@ void lp_cache_load(const char *name, struct lp_buffer *ret) {
     close(fd);
 }
 
-/* Only within a folder of the user's own: under sudo, HOME may be another's. A missing home stays missing. */
-static bool make_folder(const char *path, unsigned levels) {
+static bool make_folder(const char *path, unsigned levels, bool may_be_anothers) {
     struct stat status;
     if (stat(path, &status) == 0)
-        return status.st_uid == geteuid() || status.st_mode & S_ISVTX;
+        return may_be_anothers || status.st_uid == geteuid() || status.st_mode & S_ISVTX;
     char *copy = lp_strdup(path);
-    if (levels > 0 && make_folder(dirname(copy), levels - 1))
+    if (levels > 0 && make_folder(dirname(copy), levels - 1, may_be_anothers))
         mkdir(path, 0700);
     free(copy);
     return access(path, W_OK) == 0;
+}
+
+/* Unless it was chosen, only within a folder of the user's own: under sudo, HOME may be another's. A missing home stays
+ * missing. */
+static bool prepare(const char *folder) {
+    return chosen_folder() ? make_folder(folder, 32, true) : make_folder(folder, 2, false);
 }
 
 struct entry {
@@ -100,19 +110,16 @@ static void trim(const char *path) {
 /* To write past the process's limit would raise SIGXFSZ. */
 static bool fits(size_t size) {
     struct rlimit limit;
-    return size <= LP_CACHE_ENTRY_MAX && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 void lp_cache_store(const char *name, struct lp_buffer *content) {
     char *folder = folder_path();
-    if (folder && make_folder(folder, 2)) {
+    uint64_t checksum = XXH3_64bits(content->bytes, content->size);
+    if (folder && fits(content->size + sizeof checksum) && prepare(folder)) {
         char *path = lp_format("%s/%s%s", folder, name, SUFFIX);
-        uint64_t checksum = XXH3_64bits(content->bytes, content->size);
         memcpy(lp_buffer_reserve(content, sizeof checksum), &checksum, sizeof checksum);
-        if (fits(content->size + sizeof checksum))
-            lp_os_swap_in_file(path, content->bytes, content->size + sizeof checksum);
-        else
-            unlink(path);
+        lp_os_swap_in_file(path, content->bytes, content->size + sizeof checksum);
         trim(folder);
         free(path);
     }

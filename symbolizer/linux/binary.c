@@ -18,7 +18,10 @@ struct lp_binary {
     struct lp_debug_search search;
     struct lp_trouble trouble;
 
-    bool has_tried_cache;
+    /* It is held from the first look-up to the loading, so that what is cached comes from the file in the entry's name.
+     */
+    struct lp_elf *debug_file;
+    bool has_sought_debug_file, has_tried_cache;
     struct lp_known_answers known;
 
     bool is_loaded;
@@ -61,6 +64,7 @@ void lp_binary_destroy(struct lp_binary *binary) {
     lp_known_answers_deinit(&binary->known, !binary->trouble.message); /* a later run must meet the trouble too */
     unload(binary);
     lp_plt_deinit(&binary->plt);
+    lp_elf_destroy(binary->debug_file);
     lp_elf_destroy(binary->elf);
     LP_VECTOR_DEINIT(&binary->answer.list);
     free(binary->made_name);
@@ -80,17 +84,27 @@ static bool confirm(struct lp_binary *binary, const struct lp_elf *file) {
     return true;
 }
 
-/* `own` is NULL if the binary's contents are not to be trusted. Returns whether they were. */
+/* NULL if the binary has DWARF of its own. `own` is NULL if its contents are not to be trusted. */
+static struct lp_elf *find_debug_file(struct lp_binary *binary, const struct lp_elf *own) {
+    if (own && lp_section_exists(own, ".debug_info"))
+        return NULL;
+    if (!binary->debug_file && (!binary->has_sought_debug_file || !own))
+        binary->debug_file = lp_find_debug_file(&binary->search, own != NULL);
+    binary->has_sought_debug_file = true;
+    return binary->debug_file;
+}
+
+/* `own` as above. Returns whether it could be trusted. */
 static bool load_from(struct lp_binary *binary, struct lp_elf *own) {
-    bool has_dwarf = own && lp_section_exists(own, ".debug_info");
-    struct lp_elf *separate = has_dwarf ? NULL : lp_find_debug_file(&binary->search, own != NULL);
-    if (has_dwarf || separate)
-        binary->debug_info = lp_debug_info_create(has_dwarf ? own : separate, &binary->search, &binary->symbols);
+    struct lp_elf *separate = find_debug_file(binary, own);
+    if (separate || (own && lp_section_exists(own, ".debug_info")))
+        binary->debug_info = lp_debug_info_create(separate ? separate : own, &binary->search, &binary->symbols);
     lp_symbol_table_load(&binary->symbols, own, separate);
     if (own)
         lp_function_bounds_init(&binary->bounds, own);
     confirm(binary, separate);
     lp_elf_destroy(separate);
+    binary->debug_file = NULL;
     return confirm(binary, own);
 }
 
@@ -100,6 +114,15 @@ static void load(struct lp_binary *binary) {
     if (!confirm(binary, binary->elf) || !load_from(binary, binary->elf))
         load_from(binary, NULL);
     binary->is_loaded = true;
+}
+
+static void open_cache(struct lp_binary *binary) {
+    binary->has_tried_cache = true;
+    if (binary->is_loaded || !lp_may_be_cached(binary->elf))
+        return;
+    char *name = lp_cache_name_of(&binary->search, find_debug_file(binary, binary->elf));
+    if (name)
+        lp_known_answers_init(&binary->known, name);
 }
 
 static const char *keep_name(struct lp_binary *binary, char *name) {
@@ -166,10 +189,8 @@ static struct lp_symbols look_up(struct lp_binary *binary, uint64_t address) {
 }
 
 struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address) {
-    char *name = binary->has_tried_cache ? NULL : lp_cache_name_of(&binary->search);
-    binary->has_tried_cache = true;
-    if (name)
-        lp_known_answers_init(&binary->known, name);
+    if (!binary->has_tried_cache)
+        open_cache(binary);
     struct lp_symbols symbols = lp_known_answers_find(&binary->known, address);
     if (symbols.count == 0)
         lp_known_answers_add(&binary->known, address, symbols = look_up(binary, address));

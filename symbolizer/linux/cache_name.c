@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -11,7 +12,6 @@
 #include "base/linux/files.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbolizer/linux/section.h"
 
 /* Less is read as quickly as its entry would be. */
 enum {
@@ -30,28 +30,26 @@ static void put_stamp(struct lp_buffer *out, const struct stat *status) {
     lp_buffer_put_varint(out, lp_modified_at(status));
 }
 
-static char *name_for(const struct lp_elf *binary, const struct lp_elf *separate) {
+bool lp_may_be_cached(const struct lp_elf *binary) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, look_at_self);
+    return binary->build_id.size > 0 && own_status.st_ino && lp_cache_is_on() && lp_elf_is_unchanged(binary);
+}
+
+char *lp_cache_name_of(const struct lp_debug_search *search, const struct lp_elf *debug_file) {
+    const struct lp_elf *binary = search->binary;
+    if (binary->status.st_size + (debug_file ? debug_file->status.st_size : 0) < LEAST_WORTH_CACHING)
+        return NULL;
     struct lp_buffer facts = {0};
     put_stamp(&facts, &own_status);
     put_stamp(&facts, &binary->status);
-    put_stamp(&facts, separate ? &separate->status : &binary->status);
+    put_stamp(&facts, debug_file ? &debug_file->status : &binary->status);
+    LP_VECTOR_EACH (folder, &search->options->debug_dirs) /* which may have split units */
+        lp_buffer_put_sized(&facts, *folder, strlen(*folder));
     lp_buffer_put_text(&facts, lp_path_name(binary->path));
     char hex[LP_BUILD_ID_HEX_SIZE];
     lp_build_id_hex(&binary->build_id, hex);
     char *name = lp_format("%s-%016" PRIx64, hex, (uint64_t)XXH3_64bits(facts.bytes, facts.size));
     lp_buffer_deinit(&facts);
-    return name;
-}
-
-char *lp_cache_name_of(const struct lp_debug_search *search) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, look_at_self);
-    const struct lp_elf *binary = search->binary;
-    if (binary->build_id.size == 0 || !own_status.st_ino || !lp_cache_is_on() || !lp_elf_is_unchanged(binary))
-        return NULL;
-    struct lp_elf *separate = lp_section_exists(binary, ".debug_info") ? NULL : lp_find_debug_file(search, true);
-    bool is_worth_it = binary->status.st_size + (separate ? separate->status.st_size : 0) >= LEAST_WORTH_CACHING;
-    char *name = is_worth_it ? name_for(binary, separate) : NULL;
-    lp_elf_destroy(separate);
     return name;
 }

@@ -1,7 +1,6 @@
 """A second run takes its names from the cache, and never a name that a first run would not give."""
 
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -12,8 +11,9 @@ from symbols import as_lines, ask, build_c, detach_debug_file, names, offline, s
 
 @pytest.fixture
 def cache(shop, monkeypatch):
-    monkeypatch.setenv("LIMPET_CACHE", str(shop.folder / "new" / "cache"))
-    return shop.folder / "new" / "cache"
+    folder = shop.folder / "some" / "new" / "cache"
+    monkeypatch.setenv("LIMPET_CACHE", str(folder))
+    return folder
 
 
 @pytest.fixture
@@ -56,6 +56,33 @@ def test_the_same_build_with_other_files(shop, cache, binary):
         assert symbolize(shop, binary, addresses, "--debug-dir", "apart") == whole
     renamed = binary.rename(shop.folder / "renamed")
     assert not any(name.startswith("plain") for name in names(symbolize(shop, renamed, addresses)))
+
+
+def test_a_debug_file_that_goes_away_between_two_answers(shop, cache, binary):
+    first, *others = sample_code(shop, binary, 100)
+    debug_file, away = shop.folder / "plain.debug", shop.folder / "away"
+    truth = uncached(shop, binary, others)
+    detach_debug_file(shop, binary, debug_file)
+    symbolize(shop, binary, [first])
+    command = [LIMPET, "symbolize", binary]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+        print(hex(first), file=run.stdin, flush=True)
+        run.stdout.readline()
+        debug_file.rename(away)
+        run.communicate(as_lines(others))
+    away.rename(debug_file)
+    assert symbolize(shop, binary, others) == truth
+
+
+def test_split_units_from_a_folder_are_not_remembered_without_it(shop, cache, binary):
+    binary = build_c(shop, "ballast.c", "-gsplit-dwarf")
+    addresses = sample_code(shop, binary)
+    (shop.folder / "apart").mkdir()
+    for unit in shop.folder.glob("*.dwo"):
+        unit.rename(shop.folder / "apart" / unit.name)
+    without = ask(shop, binary, addresses)
+    assert symbolize(shop, binary, addresses, "--debug-dir", "apart") != without[0]
+    assert ask(shop, binary, addresses) == without
 
 
 def test_trouble_is_told_each_time(shop, cache, binary):
@@ -107,7 +134,7 @@ def test_where_it_lies_and_where_it_cannot(shop, binary):
     for variable, folder in ("HOME", ".cache/limpet"), ("XDG_CACHE_HOME", "limpet"):
         symbolize(shop, binary, addresses, env={variable: str(home)})
         assert len(list((home / folder).iterdir())) == 1
-    shutil.rmtree(home / "limpet")
-    words = as_lines(addresses).split()
-    shop.run("prlimit", "--fsize=100", LIMPET, "symbolize", binary, *words, env={"XDG_CACHE_HOME": str(home)})
-    assert list((home / "limpet").iterdir()) == []
+    (entry,) = (home / "limpet").iterdir()
+    sound = entry.read_bytes()
+    shop.run("prlimit", "--fsize=100", LIMPET, "symbolize", binary, "0x1", env={"XDG_CACHE_HOME": str(home)})
+    assert list((home / "limpet").iterdir()) == [entry] and entry.read_bytes() == sound
