@@ -18,13 +18,13 @@ def note_peaks(pid: str, peaks: dict[str, float]) -> None:
     except OSError:
         return
     if found := re.search(r"^Name:\s(.*?)$.*^VmHWM:\s*(\d+)", status, re.M | re.S):
-        peaks[found[1]] = max(peaks.get(found[1], 0), int(found[2]) / 1024)
+        peaks[found[1]] = max(peaks.get(found[1], 0), int(found[2]) * 1024 / 1e6)
     for child in children:
         note_peaks(child, peaks)
 
 
 def resident_peaks(command: list[str], folder: str) -> dict[str, float]:
-    """In MiB, for each name of a process."""
+    """In MB, for each name of a process."""
     peaks: dict[str, float] = {}
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
@@ -56,7 +56,7 @@ def print_reading(name: str, folder: str, rounds: int) -> None:
 def measure(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         columns = "limpet adds", "heaptrack adds", "The collector", "heaptrack_interpret", "Ratio"
-        print_heading("Peak resident MiB", "Workload", *columns)
+        print_heading("Peak resident MB", "Workload", *columns)
         for name in SINGLE_PROCESS:
             print_memory(name, folder)
         columns = "Bytes an allocation", "heaptrack's", "limpet report", "heaptrack_print", "Million events a second"

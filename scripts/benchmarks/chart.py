@@ -19,7 +19,7 @@ def draw(bars: dict[str, tuple[float, float]]) -> str:
     most = max(2, math.ceil(max(max(pair) for pair in bars.values())))
     unit, bottom = (WIDTH - LEFT - RIGHT) / (most - 1), TOP + ROW * len(bars)
     parts = [text(LEFT, 18, "Wall time over native, with every allocation and its stack recorded")]
-    for left, name, colour in (LEFT, "limpet", OURS), (LEFT + 80, "heaptrack", THEIRS):
+    for left, name, colour in (LEFT, "limpet --cpu off, first run", OURS), (LEFT + 190, "heaptrack", THEIRS):
         parts += [box(left, 30, 11, 11, colour), text(left + 16, 40, name)]
     for tick in range(1, most + 1):
         x = LEFT + (tick - 1) * unit

@@ -18,10 +18,11 @@ def record(command: list[str], folder: str) -> tuple[float, float, int]:
     return cpu["samples"], cpu["limpet_seconds"], os.path.getsize(f"{folder}/sampled")
 
 
-def handler_time(program: str, folder: str) -> float:
+def handler_time(program: str, timer: str, folder: str) -> float:
     """It is booked a period at a time, so the program runs for many."""
-    _, start_up, _ = record([*SAMPLER, "/bin/true"], folder)
-    samples, seconds, _ = record([*SAMPLER, program, "spin"], folder)
+    sampler = [*SAMPLER[:-1], "--timer", timer, "--"]
+    _, start_up, _ = record([*sampler, "/bin/true"], folder)
+    samples, seconds, _ = record([*sampler, program, "spin"], folder)
     return (seconds - start_up) / samples
 
 
@@ -37,5 +38,7 @@ def measure(rounds: int) -> None:
             cells = (f"{min(each):.2f} / {statistics.median(each):.2f} s" for each in times)
             print_row(name, *cells, f"{size / samples:.0f}")
         program = build_program("floors", folder)
-        handler = statistics.median(handler_time(program, folder) for _ in range(5))
-    print(f"\nAt depth 32 the handler takes {handler * 1e6:.1f} µs.")
+        print_heading("The handler, at depth 32", "Timer", "Time")
+        for timer in "perf", "posix":
+            handler = statistics.median(handler_time(program, timer, folder) for _ in range(5))
+            print_row(timer, f"{handler * 1e6:.1f} µs")

@@ -11,7 +11,7 @@ def measure(rounds: int) -> None:
     alone = {
         "heaptrack": ["heaptrack", *nothing],
         "limpet": [*limpet, *nothing],
-        "limpet, without its cache": ["env", "LIMPET_CACHE=off", *limpet, *nothing],
+        "limpet, first run": ["env", "LIMPET_CACHE=cache", *limpet, *nothing],
     }
     results = run_rounds({"alone": alone, "parent": {"native": parent, "limpet": [*limpet, *parent]}}, rounds)
     times, family = map(median_walls, results.values())

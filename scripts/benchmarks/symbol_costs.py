@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from .timing import LIMPET, median_walls, output_of, print_heading, print_row, run_rounds
+from .timing import FIRST_RUN, LIMPET, median_walls, output_of, print_heading, print_row, run_rounds
 
 BINARIES = {"glibc": "/lib/x86_64-linux-gnu/libc.so.6", "python3.11-dbg": "/usr/bin/python3.11d"}
 
@@ -19,7 +19,7 @@ def write_addresses(binary: str, count: int, path: Path) -> None:
 
 def tools_for(binary: str) -> dict[str, list[str]]:
     return {
-        "limpet, first run": ["env", "LIMPET_CACHE=off", LIMPET, "symbolize", binary],
+        "limpet, first run": [*FIRST_RUN, "symbolize", binary],
         "limpet, second run": [LIMPET, "symbolize", binary],
         "llvm-symbolizer": ["llvm-symbolizer", "--obj", binary],
         "addr2line": ["addr2line", "-fiCe", binary],

@@ -18,6 +18,8 @@ from typing import Callable, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 LIMPET = str(ROOT / "build" / "limpet")
+# Each timed run has a new folder, so this cache starts empty and is filled.
+FIRST_RUN = ["env", "LIMPET_CACHE=cache", LIMPET]
 SINGLE_PROCESS = ["cc1plus", "jq", "lua", "python-json", "sqlite"]
 
 Figure = TypeVar("Figure")

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Callable, Optional, Sequence
 
 from . import chart
-from .timing import LIMPET, SINGLE_PROCESS, Run, print_heading, print_row, run_rounds, workload
+from .timing import FIRST_RUN, LIMPET, SINGLE_PROCESS, Run, print_heading, print_row, run_rounds, workload
 
 UNSEEN = ["cmake", "gdb", "gsymutil"]  # nothing was tuned on these
 NAMES = [*SINGLE_PROCESS, "perl-tree", *UNSEEN]
 
-HEAP_ONLY = "limpet --cpu off"
+HEAP_ONLY, UNCACHED = "limpet --cpu off", "its first run"
 TOOLS: dict[str, list[str]] = {
     "native": [],
     "heaptrack": ["heaptrack"],
     HEAP_ONLY: [LIMPET, "run", "--cpu", "off", "--"],
+    UNCACHED: [*FIRST_RUN, "run", "--cpu", "off", "--"],
     "limpet": [LIMPET, "run", "--"],
 }
 
@@ -58,11 +59,13 @@ def added(results: Results, tool: str, measure: Measure, average: Average) -> fl
 
 
 def print_sums(results: Results) -> None:
-    print_heading(f"Seconds added, summed over {', '.join(results)}", "", "heaptrack", HEAP_ONLY, "Ratio")
+    columns = "heaptrack", HEAP_ONLY, "Ratio", UNCACHED, "Ratio"
+    print_heading(f"Seconds added, summed over {', '.join(results)}", "", *columns)
     for title, measure in MEASURES.items():
         for name, average in AVERAGES.items():
-            theirs, ours = (added(results, tool, measure, average) for tool in ("heaptrack", HEAP_ONLY))
-            print_row(f"{title}, by {name}", f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.3f}")
+            theirs, *ours = (added(results, tool, measure, average) for tool in ("heaptrack", HEAP_ONLY, UNCACHED))
+            cells = (cell for each in ours for cell in (f"{each:.2f}", f"{each / theirs:.3f}"))
+            print_row(f"{title}, by {name}", f"{theirs:.2f}", *cells)
 
 
 def slowdown(runs: dict[str, list[Run]], tool: str) -> float:
@@ -82,5 +85,5 @@ def measure(names: list[str], rounds: int, chart_path: Optional[Path]) -> None:
             print_sums(summed)
     if chart_path:
         alike = {name: runs for name, runs in results.items() if name != "perl-tree"}
-        bars = {name: (slowdown(runs, HEAP_ONLY), slowdown(runs, "heaptrack")) for name, runs in alike.items()}
+        bars = {name: (slowdown(runs, UNCACHED), slowdown(runs, "heaptrack")) for name, runs in alike.items()}
         chart_path.write_text(chart.draw(bars))
