@@ -23,6 +23,7 @@ agent_sources = ring_writer_sources + unwinder_sources + files(
   cpu / 'machine.c',
   cpu / 'stubs.S',
   cpu / 'vectors.c',
+  os / 'abort_hooks.c',
   os / 'action_hooks.c',
   os / 'announce.c',
   os / 'area.c',

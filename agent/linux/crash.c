@@ -70,6 +70,11 @@ bool lp_crashes_are_watched_for(int number) {
     return (unsigned)number < LP_COUNT(program_actions) && watched >> number & 1;
 }
 
+bool lp_crash_is_fatal(int number) {
+    struct sigaction installed;
+    return lp_libc.sigaction(number, NULL, &installed) == 0 && installed.sa_sigaction == on_fatal_signal;
+}
+
 const struct sigaction *lp_crash_action_to_install(int number, const struct sigaction *wanted, struct sigaction *room) {
     bool is_default = wanted->sa_handler == SIG_DFL;
     bool is_last_word = number == SIGABRT || (unsigned)wanted->sa_flags & SA_RESETHAND;

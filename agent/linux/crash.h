@@ -14,6 +14,9 @@ void lp_crashes_stop_watching(void);
 
 bool lp_crashes_are_watched_for(int number);
 
+/* Whether the agent's handler stands in for the default just now. */
+bool lp_crash_is_fatal(int number);
+
 /* What to install for the action that the program asks for. It may be `*room`. */
 const struct sigaction *lp_crash_action_to_install(int number, const struct sigaction *wanted, struct sigaction *room);
 

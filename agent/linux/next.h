@@ -36,7 +36,7 @@ void __longjmp_chk(jmp_buf place, int value);
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)         \
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)              \
-    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk)                                                   \
+    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk) X(abort) X(raise)                                 \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)               \
     X(pthread_mutex_unlock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock)                                  \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock)   \

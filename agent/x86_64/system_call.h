@@ -24,3 +24,13 @@ static inline long lp_enter_kernel(long number, const long arguments[6]) {
                      : "rcx", "r11", "memory");
     return number;
 }
+
+/* With another stack pointer, for a call of up to two arguments. pre: all signals are blocked. */
+static inline void lp_enter_kernel_from(void *stack_pointer, long number, const long arguments[6]) {
+    __asm__ volatile("xchg %1, %%rsp\n\t"
+                     "syscall\n\t"
+                     "xchg %1, %%rsp"
+                     : "+a"(number), "+d"(stack_pointer)
+                     : "D"(arguments[0]), "S"(arguments[1])
+                     : "rcx", "r11", "memory");
+}

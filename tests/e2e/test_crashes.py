@@ -17,6 +17,8 @@ ENDS = [
     ("fault-once", -signal.SIGSEGV, "store faults die main"),
     ("abort", -signal.SIGABRT, "die main"),
     ("abort-handled", -signal.SIGABRT, "die main"),
+    ("abort-cramped", -signal.SIGABRT, "die_on_full_stack die main"),
+    ("raise-cramped", -signal.SIGBUS, "die_on_full_stack die main"),
     ("thread", -signal.SIGSEGV, "store faults in_thread"),
     ("overflow", -signal.SIGSEGV, "overflows overflows overflows"),
     ("null-call", -signal.SIGSEGV, "die main"),
@@ -32,7 +34,7 @@ def with_cores(size):
 @pytest.mark.parametrize("options", [[], ["--cpu", "off"]], ids=["sampled", "unsampled"])
 @pytest.mark.parametrize("way, status, frames", ENDS, ids=[end[0] for end in ENDS])
 def test_every_way_to_die(shop, way, status, frames, options):
-    program = shop.build("dies.c")
+    program = shop.build("dies.c", "-Wl,-z,now")  # lazy binding needs more stack than a cramped handler has
     capture = shop.record(program, way, status=status, options=options, preexec_fn=with_cores(0))
     assert capture.run.stdout == shop.run(program, way, status=status, preexec_fn=with_cores(0)).stdout
     assert (capture.under("allocate"), capture.json["complete"], capture.warnings) == (100000, True, [])

@@ -11,7 +11,7 @@ EXPORTS = """
     malloc calloc realloc reallocarray free posix_memalign aligned_alloc memalign valloc pvalloc malloc_usable_size
     pthread_create thrd_create pthread_setname_np prctl syscall __gmon_start__ dlclose _exit _Exit
     execve execv execvp execvpe fexecve execveat execl execlp execle posix_spawn posix_spawnp system popen
-    sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack
+    sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack abort raise
     sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
     __cxa_finalize _Fork dl_iterate_phdr longjmp _longjmp siglongjmp __longjmp_chk
     swapcontext setcontext backtrace clone mmap mmap64 munmap mremap brk sbrk

@@ -1,7 +1,9 @@
 // Makes 100,000 allocations, and then ends in the way that its argument names.
 #define _GNU_SOURCE
+#include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "testing.h"
@@ -42,6 +44,18 @@ static void say_goodbye_and_raise(int number) {
     raise(number);
 }
 
+static char alternate_stack[64 * 1024];
+static bool raises_on_full_stack;
+
+// Leaves too little for the kernel's frame of another signal, on any processor.
+FRAME static void die_on_full_stack(int number) {
+    CHECK(number == SIGUSR1);
+    keep(alloca((size_t)((char *)&number - alternate_stack) - 900));
+    if (raises_on_full_stack)
+        raise(SIGBUS);
+    abort();
+}
+
 static void leave_quietly(int number) {
     _exit(number == SIGABRT ? 0 : 1);
 }
@@ -61,6 +75,13 @@ FRAME static void die(const char *way) {
         handle(SIGSEGV, say_goodbye, SA_RESETHAND);
     if (strstr(way, "-handled") || strstr(way, "-survived"))
         handle(SIGABRT, strstr(way, "-handled") ? say_goodbye : leave_quietly, 0);
+
+    if (strstr(way, "-cramped")) {
+        raises_on_full_stack = way[0] == 'r';
+        CHECK(sigaltstack(&(stack_t){.ss_sp = alternate_stack, .ss_size = sizeof alternate_stack}, NULL) == 0);
+        handle(SIGUSR1, die_on_full_stack, SA_ONSTACK);
+        raise(SIGUSR1);
+    }
 
     if (strstr(way, "fault"))
         faults();
