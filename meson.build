@@ -10,8 +10,8 @@ project(
 # Platform code sits in folders with these names.
 os = host_machine.system()
 cpu = host_machine.cpu_family()
-if os != 'linux' or cpu != 'x86_64'
-  error('limpet runs on Linux x86-64, and this is @0@ @1@'.format(os, cpu))
+if os not in ['linux', 'windows'] or cpu != 'x86_64'
+  error('limpet runs on Linux and Windows for x86-64, and this is @0@ @1@'.format(os, cpu))
 endif
 
 cc = meson.get_compiler('c')
@@ -19,6 +19,7 @@ root = include_directories('.')
 
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-DLP_PRINTF_STYLE=' + (cc.get_id() == 'gcc' ? 'gnu_printf' : 'printf'),
   '-DLP_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments(
     '-Wconversion',
@@ -50,18 +51,21 @@ subdir('injector')
 subdir('cli')
 
 # Both are made here so that they lie side by side in the build folder.
-limpet = executable('limpet', cli_sources, dependencies: cli_deps, install: true)
+limpet = executable('limpet', cli_sources, dependencies: cli_deps, link_args: cli_link_args, install: true)
 agent = shared_library(
   'limpet',
   agent_sources,
   c_args: agent_c_args,
   link_args: agent_link_args,
-  link_depends: agent_exports,
-  dependencies: agent_headers,
+  kwargs: agent_options,
+  dependencies: [agent_headers, agent_deps],
   gnu_symbol_visibility: 'hidden',
   # A sanitizer's runtime cannot be brought into another program. Hooks rely on inlining and tail calls.
   override_options: ['b_sanitize=none', 'optimization=2'],
   install: true,
 )
 
-subdir('tests')
+# The tests for Windows build their own programs.
+if not meson.is_cross_build()
+  subdir('tests')
+endif

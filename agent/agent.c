@@ -17,3 +17,37 @@ void lp_agent_ring_doorbell(void) {
     if (arena->collector_sleeps)
         lp_os_wake(&arena->doorbell);
 }
+
+static uint64_t bit_of(uint32_t index) {
+    return (uint64_t)1 << index % 64;
+}
+
+static bool claim_index(uint32_t *ret) {
+    _Atomic uint64_t *claimed = lp_agent.arena->claimed;
+    for (uint32_t word = 0; word * 64 < lp_agent.settings.slot_count; word++) {
+        for (uint64_t taken = claimed[word]; ~taken;) {
+            *ret = word * 64 + (uint32_t)__builtin_ctzll(~taken);
+            if (*ret >= lp_agent.settings.slot_count)
+                return false;
+            if (atomic_compare_exchange_weak(&claimed[word], &taken, taken | bit_of(*ret)))
+                return true;
+        }
+    }
+    return false;
+}
+
+struct lp_slot *lp_agent_claim_slot(struct lp_slot *(*map)(uint32_t index)) {
+    struct lp_arena *arena = lp_agent.arena;
+    uint32_t index;
+    if (!claim_index(&index))
+        return NULL;
+    struct lp_slot *slot = map(index);
+    if (!slot) {
+        arena->claimed[index / 64] &= ~bit_of(index);
+        return NULL;
+    }
+    slot->image = lp_agent.image;
+    arena->announced[index / 64] |= bit_of(index);
+    arena->announcements++;
+    return slot;
+}

@@ -53,6 +53,9 @@ bool lp_agent_is_recording(void);
 /* Asks the collector to look at the rings now. */
 void lp_agent_ring_doorbell(void);
 
+/* Takes a slot for this image, and tells the collector. NULL if none is free, or if `map` gives that. */
+struct lp_slot *lp_agent_claim_slot(struct lp_slot *(*map)(uint32_t index));
+
 /* Starts the agent if it has not started, and starts it anew if this process is a fork that it has not seen. Hooks run
  * before constructors do, so any of them may be the first to call this. */
 void lp_agent_catch_up(void);

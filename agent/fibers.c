@@ -1,6 +1,6 @@
 /* Tells a thread's stacks apart: its own, its coroutines' and its signal handlers'. Each is known by its top. */
-#include "agent/stubs.h"
 #include "agent/zones.h"
+#include "stubs.h"
 
 enum {
     SIGNAL_FRAME_SIZE_MAX = 16 * 1024,

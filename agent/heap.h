@@ -77,3 +77,15 @@ static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {
     lp_heap_leave();
     return block;
 }
+
+/* The same for one that resizes, once lp_heap_record_free() has recorded the old block. Resizing to nothing may release
+ * the block and return NULL. Any other NULL is a failure that leaves it alone. */
+static LP_ALWAYS_INLINE void *lp_heap_leave_resized(const void *old, void *block, size_t size) {
+    if (block || size == 0)
+        lp_heap_record_allocation(block && lp_heap_chooses(block, size) ? block : NULL, size, LP_OWN_FRAME(),
+                                  LP_RECORD_RESIZED);
+    else if (lp_agent.settings.heap_interval)
+        lp_remember_sampled(old);
+    lp_heap_leave();
+    return block;
+}

@@ -1,6 +1,6 @@
 #include "agent/locks.h"
 
-#include "agent/stubs.h"
+#include "stubs.h"
 
 struct lp_taker lp_takers[1 << LP_TAKER_BITS];
 
@@ -24,6 +24,10 @@ static const struct lp_held_lock *find_held(const struct lp_thread_locks *locks,
         if (locks->held[i].address == address)
             return &locks->held[i];
     return NULL;
+}
+
+bool lp_thread_holds(const struct lp_thread *thread, uintptr_t address) {
+    return find_held(&thread->locks, address);
 }
 
 static void note_callers(struct lp_taker *taker, uintptr_t frame) {
@@ -85,7 +89,8 @@ static void search_for_holder(struct lp_lock_record *record) {
 static void find_holder(struct lp_lock_record *record, enum lp_lock_step step) {
     const struct lp_taker *taker = lp_taker_of(record->address);
     bool is_plausible = record->holder_tid ? taker->tid == record->holder_tid : taker->tid != lp_self.thread->tid;
-    bool is_held_by_readers = record->kind == LP_LOCK_RWLOCK && !record->holder_tid;
+    bool is_held_by_readers =
+        record->kind == LP_LOCK_RWLOCK && !record->holder_tid && !(record->flags & LP_LOCK_HAS_NO_READERS);
     record->flags |= is_held_by_readers && !(record->flags & LP_LOCK_IS_SHARED) ? LP_LOCK_HELD_BY_READERS : 0;
     if (taker->address == record->address && !is_held_by_readers && is_plausible) {
         record->holder_tid = taker->tid;
@@ -144,4 +149,22 @@ void lp_lock_record(enum lp_lock_step step, struct lp_lock_call call, uint32_t o
         lp_ring_end(ring, &record->record);
     }
     lp_set_activity(activity);
+}
+
+/* One that is waited for with other locks held can be part of a deadlock. */
+static bool records_conditions(const struct lp_thread *thread) {
+    return thread->locks.choice == LP_LOCKS_ALL || lp_agent.settings.records_waits || thread->locks.held_count > 0;
+}
+
+void lp_condition_begin(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame) {
+    lp_lock_release((uintptr_t)mutex);
+    if (records_conditions(thread))
+        lp_lock_record(LP_LOCK_WAITING,
+                       (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION, .mutex = (uintptr_t)mutex},
+                       0);
+}
+
+void lp_condition_end(const struct lp_thread *thread, const void *condition, uintptr_t frame) {
+    if (records_conditions(thread))
+        lp_lock_record(LP_LOCK_WAITED, (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION}, 0);
 }

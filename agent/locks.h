@@ -81,3 +81,11 @@ static LP_ALWAYS_INLINE bool lp_lock_release_quickly(uintptr_t address) {
     thread->locks.held_count = last;
     return true;
 }
+
+/* For any thread, which may be changing that. */
+bool lp_thread_holds(const struct lp_thread *thread, uintptr_t address);
+
+/* Around a wait for a condition. The first releases the mutex; the caller notes that it is taken again. The thread
+ * holds it before and after, so it cannot unwind: only the site is recorded. */
+void lp_condition_begin(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame);
+void lp_condition_end(const struct lp_thread *thread, const void *condition, uintptr_t frame);

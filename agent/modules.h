@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/ring.h"
-#include "agent/unwind/eh_frame.h"
+#include "unwind_tables.h"
 
 /* The unwind tables of the module that holds `pc`, which is announced through `ring` if it is new. False if there is
  * no such module, or it could not be announced. */

@@ -1,6 +1,28 @@
 #include "agent/thread.h"
 
-LP_THREAD_LOCAL struct lp_self lp_self;
+void lp_thread_use_slot(struct lp_thread *thread, struct lp_slot *slot, enum lp_when_full crashes) {
+    uint8_t *memory = (uint8_t *)slot;
+    lp_ring_init(&thread->events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
+    lp_ring_init(&thread->nested, &slot->nested, memory + LP_NESTED_RING_OFFSET, LP_NESTED_CHUNKS, LP_FULL_WAIT);
+    lp_ring_init(&thread->samples, &slot->samples, memory + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS, LP_FULL_DROP);
+    lp_ring_init(&thread->crashes, &slot->crashes, memory + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS, crashes);
+}
+
+void lp_thread_forget_stacks(struct lp_thread *thread) {
+    lp_stack_cache_clear(&thread->hook_stacks.cache);
+    lp_walker_forget(&thread->hook_stacks.walker);
+    lp_walker_forget(&thread->sample_walker);
+}
+
+void lp_thread_reset(struct lp_thread *thread, struct lp_range home) {
+    thread->records_heap = lp_agent.settings.records_heap;
+    thread->heap_sampler = (struct lp_heap_sampler){0}; /* an earlier recording may have had another interval */
+    thread->locks.choice = lp_agent.settings.locks;
+    thread->locks.held_count = 0;
+    thread->locks.has_open_wait = false;
+    thread->zones.stack = home;
+    thread->zones.top = thread->zones.result_sp = 0;
+}
 
 void lp_thread_leave_hook(void) {
     if (lp_self.activity != LP_ACTIVITY_AGENT && lp_self.activity != LP_ACTIVITY_ALLOCATOR)

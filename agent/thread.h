@@ -5,6 +5,7 @@
 #include "agent/ring.h"
 #include "agent/unwind/stacks.h"
 #include "hooked_call.h"
+#include "self.h"
 
 enum {
     LP_HELD_LOCKS_MAX = 32
@@ -47,19 +48,16 @@ enum lp_activity {
 };
 
 /* Thread-local storage is taken from every thread's stack, so it is kept small. */
-struct lp_self {
+struct lp_thread_self {
     struct lp_thread *thread;
     uint8_t activity;
     uint8_t saves_vectors; /* how many saves are in progress */
     bool is_shared;        /* with a child that runs at the same time */
     bool is_nested;        /* the nested ring is being written */
     bool has_inner_stack;  /* a local array has served as one, so frames below the stack pointer may be live */
+    bool is_in_lock;       /* in a function of the system that takes or releases it by way of other hooked ones */
     struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };
-
-#define LP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
-extern LP_INTERNAL LP_THREAD_LOCAL struct lp_self lp_self;
 
 /* Signal handlers on this thread read it, so the compiler must not move work across the change. */
 static LP_ALWAYS_INLINE void lp_set_activity(enum lp_activity activity) {
@@ -70,6 +68,15 @@ static LP_ALWAYS_INLINE void lp_set_activity(enum lp_activity activity) {
 
 /* For a thread that will never return to the hook that it is in, if it is in one. */
 void lp_thread_leave_hook(void);
+
+/* Gives it the rings of a slot that is blank. `crashes` says what a crash does when its ring is full. */
+void lp_thread_use_slot(struct lp_thread *thread, struct lp_slot *slot, enum lp_when_full crashes);
+
+/* For a new collector, which knows none of them. */
+void lp_thread_forget_stacks(struct lp_thread *thread);
+
+/* Readies it for a thread with this stack, by the settings that hold now. */
+void lp_thread_reset(struct lp_thread *thread, struct lp_range home);
 
 /* Gives the calling thread its rings, or marks it as unrecorded. */
 void lp_thread_adopt(void);

@@ -2,8 +2,7 @@
 #include "agent/zones.h"
 
 #include "agent/modules.h"
-#include "agent/stubs.h"
-#include "agent/unwind/rule_cache.h"
+#include "stubs.h"
 
 enum {
     ROOM = sizeof(struct lp_arguments_record) + LP_TEXT_SIZE_MAX + sizeof(struct lp_enter_record)
@@ -154,24 +153,8 @@ static void describe_call(struct visit *visit, unsigned flags) {
     }
 }
 
-/* A JIT's runtime finds its own frames by the return address that they pushed, so that must stay. Code without tables
- * in a module that has many is taken for generated too: V8's built-in functions are like that. */
-static bool is_generated(uintptr_t pc, struct lp_ring *ring) {
-    enum {
-        FEW_TABLES = 1024
-    };
-    struct lp_unwind_tables tables;
-    if (!lp_module_tables(pc, ring, &tables))
-        return true;
-    return tables.index.end - tables.index.start > FEW_TABLES && lp_rule_for(pc, ring) == LP_RULE_NO_ENTRY;
-}
-
 static void add_stub(struct visit *visit) {
-    struct lp_hooked_call *call = visit->call;
-    if (!(label_of(call)->flags & LP_HOOK_ALLOCATES) && is_generated(call->return_address - 1, visit->ring))
-        visit->flags = LP_ENTER_UNWATCHED | LP_ENTER_FROM_GENERATED;
-    else if (!(call->stub = lp_stub_add(call->return_address)))
-        visit->flags = LP_ENTER_UNWATCHED;
+    visit->flags = lp_stub_provide(visit->call, label_of(visit->call)->flags & LP_HOOK_ALLOCATES, visit->ring);
     make_room(visit);
 }
 
@@ -207,7 +190,7 @@ static LP_OUT_OF_LINE bool enter_slowly(struct lp_hooked_call *call) {
 
 bool lp_zone_enter(struct lp_hooked_call *call) {
     const struct lp_hook_label *label = label_of(call);
-    call->stub = lp_stub_find(call->return_address);
+    call->stub = lp_stub_find(call);
     struct visit visit;
     if (LP_UNLIKELY(!call->stub || label->flags || lp_agent_is_paused() || !begin_visit_quickly(call, &visit)))
         return enter_slowly(call);

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Comes first in main(). Returns the arguments to use, which are UTF-8 on Windows. */
+char **lp_os_start(char **argv);
+
 /* Nanoseconds on a clock that never steps. */
 uint64_t lp_os_now(void);
 
@@ -38,7 +41,7 @@ int lp_os_write_all(int fd, const void *bytes, size_t size);
 /* Reads until `size` bytes have come, the input ends or an error occurs, and returns how many came. */
 size_t lp_os_read_all(int fd, void *bytes, size_t size);
 
-/* The same from a place in a file, without moving the descriptor's own. */
+/* The same from a place in a file. Windows moves the descriptor's own place, so a caller keeps to one of the two. */
 size_t lp_os_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 
 /* Lets other threads and processes go before the calling thread. */
@@ -76,11 +79,6 @@ void lp_os_unlock(int lock);
 
 /* The name of the program that started this one; empty if it is unknown. The caller frees it. */
 char *lp_os_parent_name(void);
-
-/* Such as "SEGV"; NULL for a signal without a name. */
-const char *lp_os_signal_name(unsigned signal);
-
-bool lp_os_signal_is_crash(unsigned signal);
 
 /* The full path without symbolic links, or NULL if there is no such file. The caller frees it. */
 char *lp_os_real_path(const char *path);

@@ -136,6 +136,33 @@ bool lp_glob_matches_any(const char *const *globs, const char *text) {
     return false;
 }
 
+static char *in_lower_case(const char *text) {
+    char *lower = lp_strdup(text);
+    for (char *at = lower; *at; at++)
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+    return lower;
+}
+
+bool lp_glob_matches_in_any_case(const char *glob, const char *text) {
+    char *lower_glob = in_lower_case(glob), *lower_text = in_lower_case(text);
+    bool matches = lp_glob_matches(lower_glob, lower_text);
+    free(lower_text);
+    free(lower_glob);
+    return matches;
+}
+
+bool lp_is_windows_module(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && (strcasecmp(dot, ".dll") == 0 || strcasecmp(dot, ".exe") == 0);
+}
+
+bool lp_module_matches_any(const char *const *globs, const char *name) {
+    char *lower = lp_is_windows_module(name) ? in_lower_case(name) : NULL;
+    bool matches = lp_glob_matches_any(globs, lower ? lower : name);
+    free(lower);
+    return matches;
+}
+
 uint64_t lp_text_hash(const char *text) {
     return XXH3_64bits(text, strlen(text));
 }

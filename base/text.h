@@ -28,6 +28,13 @@ bool lp_glob_matches(const char *glob, const char *text);
 /* `globs` ends with NULL. */
 bool lp_glob_matches_any(const char *const *globs, const char *text);
 
+/* Windows takes no note of the case of ASCII letters in a file's name. */
+bool lp_glob_matches_in_any_case(const char *glob, const char *text);
+bool lp_is_windows_module(const char *name);
+
+/* Like lp_glob_matches_any(), for a module's name on either system. */
+bool lp_module_matches_any(const char *const *globs, const char *name);
+
 uint64_t lp_text_hash(const char *text);
 
 /* What follows the last slash. Borrowed from `path`. */

@@ -1,7 +1,6 @@
 #include "base/text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,19 +23,29 @@ static bool starts_with(const struct lp_buffer *bytes, const char *mark) {
     return bytes->size >= strlen(mark) && memcmp(bytes->bytes, mark, strlen(mark)) == 0;
 }
 
+static void put_utf8(struct lp_buffer *out, uint32_t character) {
+    unsigned rest = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    lp_buffer_put_fixed(out, (rest ? 0xff80U >> rest : 0) | character >> 6 * rest, 1);
+    while (rest-- > 0)
+        lp_buffer_put_fixed(out, 0x80 | (character >> 6 * rest & 0x3f), 1);
+}
+
+/* pre: it begins with a byte order mark. */
 static bool convert_from_utf16(struct lp_buffer *bytes) {
     struct lp_buffer text = {0};
-    size_t left = bytes->size, room = 2 * left;
-    char *in = (char *)bytes->bytes, *out = (char *)lp_buffer_reserve(&text, room);
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter != (iconv_t)-1) {
-        iconv(converter, &in, &left, &out, &room);
-        iconv_close(converter);
+    size_t high = bytes->bytes[0] == 0xff;
+    uint32_t lead = 0;
+    bool is_sound = bytes->size % 2 == 0;
+    for (size_t at = 2; is_sound && at < bytes->size; at += 2) {
+        uint32_t unit = (uint32_t)bytes->bytes[at + high] << 8 | bytes->bytes[at + !high];
+        is_sound = (lead != 0) == (unit >> 10 == 0x37);
+        if (unit >> 10 != 0x36)
+            put_utf8(&text, lead ? 0x10000 + ((lead & 0x3ff) << 10 | (unit & 0x3ff)) : unit);
+        lead = unit >> 10 == 0x36 ? unit : 0;
     }
-    text.size = (size_t)(out - (char *)text.bytes);
     lp_buffer_deinit(bytes);
     *bytes = text;
-    return left == 0;
+    return is_sound && !lead;
 }
 
 /* The length of what is invisible at `at`, or 0. Files that were joined have byte order marks in their middle. */

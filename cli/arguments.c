@@ -76,7 +76,7 @@ static void print_help(const struct parser *parser) {
     const struct lp_syntax *syntax = parser->syntax;
     printf("Usage: limpet %s [OPTION...] %s\n\n%s\n\nOptions:\n", syntax->command, syntax->operands, syntax->purpose);
     LP_VECTOR_EACH (known, &parser->known)
-        if (!known->is_unlisted)
+        if (!known->is_unlisted && !lp_option_lack(known->option->name))
             print_option(known->option);
     puts("\nExamples:");
     for (const char *line = syntax->examples; *line;) {
@@ -101,6 +101,8 @@ static struct lp_error *unknown_option(const struct parser *parser, const char *
 /* `value` is what was joined to the option's name, or NULL. */
 static struct lp_error *apply(struct parser *parser, const struct known_option *known, const char *value) {
     const struct lp_option *option = known->option;
+    if (lp_option_lack(option->name))
+        return lp_errorf("--%s %s", option->name, lp_option_lack(option->name));
     if (!option->value && value)
         return lp_errorf("--%s takes no value", option->name);
     if (option->value && !value && !has_optional_value(option)) {

@@ -116,7 +116,7 @@ static int attach(struct lp_attachment *attachment) {
     int status = lp_exit_with(LP_EXIT_FAILURE, lp_attachment_record(attachment));
     if (attachment->is_stuck) {
         show_stacks(attachment, stdout);
-    } else if (attachment->was_idle && !attachment->options->is_quiet) {
+    } else if (attachment->was_idle && !attachment->options->is_quiet && !lp_option_lack("stacks")) {
         fputs("\nIt hardly ran. Its threads stand here:\n\n", stderr);
         show_stacks(attachment, stderr);
     }

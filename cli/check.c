@@ -152,7 +152,7 @@ static bool write_form(struct check *check, enum lp_verdict_form form) {
 }
 
 /* False if a form could not be written. A program's stdout stays its own, for a harness may be reading it. */
-static bool tell(struct check *check) {
+static bool give_verdict(struct check *check) {
     bool stdout_is_taken = runs_program(check), is_written = true;
     for (enum lp_verdict_form form = 0; form < LP_FORM_COUNT; form++) {
         const char *pattern = check->options.outputs[form];
@@ -187,7 +187,7 @@ static int judge(struct check *check) {
     lp_error_destroy(error);
     if (options->new_baseline_path)
         save_baseline(check);
-    bool is_written = tell(check);
+    bool is_written = give_verdict(check);
     /* A harness reads more into a status: that a test was skipped, for one. */
     if (options->is_wrapper && runs_program(check) && lp_verdict_program_failed(verdict))
         return lp_launch_end_alike(&check->supervision.launch);

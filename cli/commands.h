@@ -22,7 +22,9 @@ int lp_command_serve(char **argv);
 int lp_command_functions(char **argv);
 int lp_command_symbolize(char **argv);
 int lp_command_doctor(char **argv);
-int lp_command_collect(char **argv);
+
+/* `limpet collect`, which an agent starts for itself; NULL where it cannot. */
+extern int (*const lp_own_command)(char **argv);
 
 /* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */
 int lp_exit_with(int status, struct lp_error *error);

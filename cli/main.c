@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
@@ -11,7 +12,7 @@
 static const struct command {
     const char *name;
     int (*run)(char **argv);
-    const char *purpose; /* NULL for one that only limpet itself calls */
+    const char *purpose;
 } COMMANDS[] = {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
     {"attach", lp_command_attach, "The same for a running process, which is left as it was"},
@@ -24,7 +25,6 @@ static const struct command {
     {"functions", lp_command_functions, "List the functions that can be hooked, and why not the rest"},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
-    {"collect", lp_command_collect, NULL},
 };
 
 static void print_line(const char *prefix, const char *message) {
@@ -68,8 +68,7 @@ static void print_help(FILE *out) {
           "Commands:\n",
           out);
     for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
-        if (COMMANDS[i].purpose)
-            fprintf(out, "  %-11s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
+        fprintf(out, "  %-11s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
     fputs("\nOptions:\n"
           "  -h, --help     Show this help; 'limpet COMMAND --help' shows a command's\n"
           "      --version  Show the version\n\n"
@@ -83,8 +82,7 @@ static struct lp_error *unknown_command(const char *word) {
     const char *names[LP_COUNT(COMMANDS) + 2] = {"--help", "--version"};
     size_t count = 2;
     for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
-        if (COMMANDS[i].purpose)
-            names[count++] = COMMANDS[i].name;
+        names[count++] = COMMANDS[i].name;
     const char *nearest = lp_nearest_choice(word, names, count);
     if (nearest)
         return lp_errorf("unknown command '%s'; did you mean '%s'?", word, nearest);
@@ -97,6 +95,8 @@ static int run_command(const char *name, char **argv) {
     for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
         if (strcmp(name, COMMANDS[i].name) == 0)
             return COMMANDS[i].run(argv);
+    if (lp_own_command && strcmp(name, "collect") == 0)
+        return lp_own_command(argv);
     return lp_exit_with(LP_EXIT_WRONG_CALL, unknown_command(name));
 }
 
@@ -119,6 +119,7 @@ static int dispatch(char **argv) {
 }
 
 int main(int argc, char **argv) {
+    argv = lp_os_start(argv);
     int status = dispatch(argv + (argc > 0));
     if (fflush(stdout) != 0 || ferror(stdout))
         return lp_exit_with(LP_EXIT_FAILURE, lp_errorf("cannot write the output: %s", strerror(errno)));

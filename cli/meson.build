@@ -1,10 +1,12 @@
 cli_sources = files(
   'arguments.c',
   'attach.c',
+  'attachment.c',
   'check.c',
   'check_options.c',
   'ctl.c',
   'diff.c',
+  'doctor.c',
   'export.c',
   'functions.c',
   'loaded_capture.c',
@@ -16,14 +18,11 @@ cli_sources = files(
   'selection_options.c',
   'serve.c',
   'stacks_view.c',
+  'supervision.c',
   'symbol_options.c',
   'symbolize.c',
   'viewer_options.c',
-  os / 'attachment.c',
-  os / 'collect.c',
-  os / 'detach.c',
-  os / 'doctor.c',
-  os / 'supervision.c',
 )
-
 cli_deps = [base, injector, profiler, symbolizer]
+cli_link_args = []
+subdir(os)

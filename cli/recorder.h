@@ -58,3 +58,7 @@ void lp_recorder_harden(void);
 
 /* Whether the process has been sent SIGTERM or SIGINT, which it keeps blocked. */
 bool lp_recorder_is_told_to_end(void);
+
+/* Returns at Ctrl-C or the like, after `duration` unless that is 0, or once another thread has cut it short. */
+void lp_recorder_await_end(uint64_t duration);
+void lp_recorder_cut_short(pthread_t thread);

@@ -1,9 +1,9 @@
-/* Runs a program and records it. Three processes take part: the program; the collector; and the caller, which stands in
- * for the program and waits for the other two. Context: the main thread of a process that has no others. */
+/* Runs a program and records it. Context: the main thread of a process that has no others. */
 #pragma once
 
 #include "cli/recording_options.h"
 #include "injector/launch.h"
+#include "profiler/capture/file.h"
 
 struct lp_supervision {
     /* Borrowed, and filled in by the caller. Without an output, the capture has no name and goes when it is closed. */
@@ -18,3 +18,7 @@ struct lp_supervision {
 
 /* Returns once the program has ended and the capture is finished. An error means that the program never started. */
 struct lp_error *lp_supervise(struct lp_supervision *supervision);
+
+/* For that. */
+struct lp_error *lp_supervision_open_output(struct lp_supervision *supervision, const char *program, uint32_t pid,
+                                            struct lp_capture_output *ret);

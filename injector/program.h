@@ -17,6 +17,8 @@ char *lp_program_find(const char *name);
 /* The same, or the interpreter if it is a script. */
 char *lp_program_binary(const char *name);
 
+bool lp_program_is_executable(const char *path);
+
 /* Says why exec gave this errno value, and what to do. */
 struct lp_error *lp_program_failure(const char *name, int exec_error, int *exit_status);
 

@@ -8,6 +8,13 @@ profiler_deps = [
   meson.get_compiler('c').find_library('m', required: false),
 ]
 
+profiler_sources_of_system = []
+if os == 'linux'
+  profiler_sources_of_system = files('collect/linux/orders.c', 'collect/linux/shared_memory.c', 'collect/linux/timers.c')
+else
+  profiler_deps += [cc.find_library('iphlpapi'), cc.find_library('ws2_32')]
+endif
+
 profiler = declare_dependency(
   link_with: static_library(
     'profiler',
@@ -78,17 +85,15 @@ profiler = declare_dependency(
       'collect/usage.c',
       'collect' / os / 'control.c',
       'collect' / os / 'door.c',
-      'collect' / os / 'orders.c',
-      'collect' / os / 'shared_memory.c',
       'collect' / os / 'station.c',
       'collect' / os / 'switch_rings.c',
-      'collect' / os / 'timers.c',
       'collect' / os / 'watch.c',
       'event/catalog.c',
       'event/event.c',
       'event/live_blocks.c',
       'export/folded.c',
       'feed/connection.c',
+      'feed/listener.c',
       'feed/local_code.c',
       'feed/server.c',
       'feed/subject.c',
@@ -139,6 +144,7 @@ profiler = declare_dependency(
       'symbols/resolver.c',
       'symbols' / os / 'module_file.c',
     ),
+    profiler_sources_of_system,
     dependencies: profiler_deps,
   ),
   dependencies: profiler_deps,

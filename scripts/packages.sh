@@ -12,6 +12,9 @@
         rustc strace util-linux xz-utils)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless golang-go libpython3.11-testsuite nginx redis-server redis-tools)
+    CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix meson ninja-build pkg-config)
+    WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
+        util-linux wine wine64)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }
 

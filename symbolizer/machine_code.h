@@ -42,5 +42,8 @@ const char *lp_machine_code_name(const struct lp_machine_code *code, uint64_t ad
 /* The name of the function that the loader puts into this slot, or NULL. */
 const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t slot);
 
+/* Whether the loader changes the instruction with these bounds. */
+bool lp_machine_code_is_relocated(const struct lp_machine_code *code, uint64_t address, size_t size);
+
 /* Whether the file's own full symbol table defines one of these functions, which end with NULL. It is quick. */
 bool lp_file_defines_any(int fd, const char *const *names);

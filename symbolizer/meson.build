@@ -1,11 +1,5 @@
 symbolizer_deps = [
   base,
-  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
-  dependency('dl'),
-  dependency('libdeflate'),
-  dependency('libdw'),
-  dependency('libelf'),
-  dependency('liblzma'),
   dependency('libzstd'),
   dependency('threads'),
 ]
@@ -13,6 +7,7 @@ symbolizer_deps = [
 symbolizer_sources = files(
   'demangle.c',
   'known_answers.c',
+  'perf_map.c',
   'ranges.c',
   'trouble.c',
   cpu / 'cpu.c',

@@ -63,6 +63,8 @@ enum lp_notice {
     LP_NOTICE_NO_STUBS,
     LP_NOTICE_GENERATED_CALLER,
     LP_NOTICE_SHARED_TLS,
+    LP_NOTICE_TOO_DEEP,
+    LP_NOTICE_NO_HEAP_HOOKS,
     LP_NOTICE_COUNT,
 };
 
@@ -131,6 +133,7 @@ enum lp_sample_flag {
     LP_SAMPLE_IN_SYSTEM_CALL = 2, /* the timer expired in the kernel, on behalf of the innermost frame */
     LP_SAMPLE_POSIX_TIMER = 4,
     LP_SAMPLE_PAUSED = 8, /* its time is left out; there is no stack */
+    LP_SAMPLE_BY_SUSPENDING = 16,
 };
 
 /* `detail` holds the flags. The stack is LP_STACK_ID_LATEST. */
@@ -173,6 +176,7 @@ enum lp_passage {
     LP_PASSAGE_OUT_OF_REACH,
     LP_PASSAGE_WRONG_LOADER,
     LP_PASSAGE_NO_ROOM,
+    LP_PASSAGE_PROTECTED,
     LP_PASSAGE_COUNT
 };
 
@@ -183,7 +187,8 @@ struct lp_exec_record {
     char path[]; /* without a NUL */
 };
 
-/* `detail` is the signal. The stack is LP_STACK_ID_LATEST. */
+/* `detail` is the signal, or on Windows the exit status that the crash would lead to. The stack is LP_STACK_ID_LATEST.
+ */
 struct lp_crash_record {
     struct lp_record record;
     uint64_t address;
@@ -236,6 +241,7 @@ enum lp_enter_flag {
     LP_ENTER_IN_ALLOCATOR = 4,   /* from within a call that the heap hooks record */
     LP_ENTER_FROM_GENERATED = 8, /* which is why it is unwatched; otherwise the stubs have run out */
     LP_ENTER_PAUSED = 16,        /* it is an allocator's, and sent only for what it frees */
+    LP_ENTER_TOO_DEEP = 32,      /* another reason to be unwatched */
 };
 
 /* A call is known by the stack pointer at the function's entry. */
@@ -309,6 +315,7 @@ enum lp_lock_flag {
     LP_LOCK_WAS_REFUSED = 8,
     LP_LOCK_TIMED_OUT = 16,
     LP_LOCK_HELD_BY_READERS = 32,
+    LP_LOCK_HAS_NO_READERS = 64, /* though it names no writer */
 };
 
 struct lp_held_lock {

@@ -17,6 +17,8 @@ enum claim {
     BOUND
 };
 
+LP_THREAD_LOCAL struct lp_thread_self lp_self;
+
 static _Atomic(struct lp_area *) areas[LP_SLOTS_MAX];
 static _Atomic size_t area_count;
 
@@ -81,19 +83,13 @@ static bool give_slot(struct lp_area *area) {
     struct lp_slot *slot = lp_link_claim_slot();
     if (!slot)
         return false;
-    if (area->slot_is_stale) { /* the new collector knows none of the stacks */
+    if (area->slot_is_stale) {
         LP_CALL(munmap, area->slot, LP_SLOT_SIZE);
-        lp_stack_cache_clear(&area->thread.hook_stacks.cache);
-        lp_walker_forget(&area->thread.hook_stacks.walker);
-        lp_walker_forget(&area->thread.sample_walker);
+        lp_thread_forget_stacks(&area->thread);
     }
     area->slot = slot;
     area->slot_is_stale = false;
-    uint8_t *memory = (uint8_t *)slot;
-    lp_ring_init(&area->thread.events, &slot->events, memory + LP_EVENT_RING_OFFSET, LP_EVENT_CHUNKS, LP_FULL_WAIT);
-    lp_ring_init(&area->thread.nested, &slot->nested, memory + LP_NESTED_RING_OFFSET, LP_NESTED_CHUNKS, LP_FULL_WAIT);
-    lp_ring_init(&area->thread.samples, &slot->samples, memory + LP_SAMPLE_RING_OFFSET, LP_SAMPLE_CHUNKS, LP_FULL_DROP);
-    lp_ring_init(&area->thread.crashes, &slot->crashes, memory + LP_CRASH_RING_OFFSET, LP_CRASH_CHUNKS, LP_FULL_DROP);
+    lp_thread_use_slot(&area->thread, slot, LP_FULL_DROP);
     area->sampler.request = &slot->timer;
     return true;
 }
@@ -154,13 +150,7 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
     if (area->home_end != lp_self.home.end)
         lp_stack_cache_clear(&area->thread.hook_stacks.cache);
     area->home_end = lp_self.home.end;
-    area->thread.records_heap = lp_agent.settings.records_heap;
-    area->thread.heap_sampler = (struct lp_heap_sampler){0}; /* an earlier recording may have had another interval */
-    area->thread.locks.choice = lp_agent.settings.locks;
-    area->thread.locks.held_count = 0;
-    area->thread.locks.has_open_wait = false;
-    area->thread.zones.stack = lp_self.home;
-    area->thread.zones.top = area->thread.zones.result_sp = 0;
+    lp_thread_reset(&area->thread, lp_self.home);
     lp_self.thread = &area->thread;
     introduce_thread(&area->thread);
     lp_signals_prepare_thread(lp_area_signal_stack(area));

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "agent/bundle.h"
 #include "agent/linux/calls.h"
 #include "agent/modules.h"
 #include "hooked_call.h"
@@ -48,9 +49,7 @@ static struct lp_mapped_bundle *find_vacancy(void) {
 }
 
 struct lp_mapped_bundle *lp_bundle_or_twin(struct lp_mapped_bundle *bundle) {
-    uint64_t digest = bundle->plan_flags + 1;
-    for (uintptr_t at = bundle->range.start; at < bundle->range.end; at += sizeof digest)
-        digest = lp_mix(digest, lp_word_at(at));
+    uint64_t digest = lp_bundle_digest(bundle->range, bundle->plan_flags);
     for (struct lp_mapped_bundle *twin = bundles; twin < bundles + bundle_count; twin++) {
         if (twin != bundle && twin->digest == digest && twin->module_start == bundle->module_start) {
             unmap(bundle);
@@ -91,13 +90,7 @@ struct lp_mapped_bundle *lp_bundle_map(const struct lp_module *module, size_t si
 }
 
 void lp_bundles_announce(const struct lp_mapped_bundle *bundle, struct lp_ring *ring) {
-    for (const struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++) {
-        if (each->state != LP_BUNDLE_APPLIED || (bundle && each != bundle))
-            continue;
-        struct lp_patched_record *record = lp_ring_begin(ring, LP_RECORD_PATCHED, sizeof *record, each->plan_flags);
-        if (!record)
-            return;
-        *record = (struct lp_patched_record){record->record, each->module_start, each->range.start};
-        lp_ring_end(ring, &record->record);
-    }
+    for (const struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++)
+        if (each->state == LP_BUNDLE_APPLIED && (!bundle || each == bundle))
+            lp_bundle_announce(ring, each->module_start, each->range.start, each->plan_flags);
 }

@@ -3,7 +3,7 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
 #include "hooked_call.h"
-#include "wire/detours.h"
+#include "wire/linux/detours.h"
 
 #define DESCRIBE(name) {#name, (void **)&lp_next.name},
 static const struct detour {

@@ -99,23 +99,12 @@ LP_EXPORT void free(void *block) {
         watched_free(block);
 }
 
-/* Resizing to nothing may release the block and return NULL. Any other NULL is a failure that leaves it alone. */
-static LP_ALWAYS_INLINE void *leave_resized(const void *old, void *block, size_t size) {
-    if (block || size == 0)
-        lp_heap_record_allocation(block && lp_heap_chooses(block, size) ? block : NULL, size, LP_OWN_FRAME(),
-                                  LP_RECORD_RESIZED);
-    else if (lp_agent.settings.heap_interval)
-        lp_remember_sampled(old);
-    lp_heap_leave();
-    return block;
-}
-
 static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
         return lp_next.realloc(old, size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
         return lp_heap_leave_with(lp_next.realloc(old, size), size);
-    return leave_resized(old, lp_next.realloc(old, size), size);
+    return lp_heap_leave_resized(old, lp_next.realloc(old, size), size);
 }
 
 /* Given no block, libc goes on to its own malloc, which after an attach leads to the hook and would count it again. */
@@ -130,5 +119,5 @@ LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
         return LP_NEXT(reallocarray)(old, count, item_size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
         return lp_heap_leave_with(lp_next.reallocarray(old, count, item_size), size);
-    return leave_resized(old, lp_next.reallocarray(old, count, item_size), size);
+    return lp_heap_leave_resized(old, lp_next.reallocarray(old, count, item_size), size);
 }

@@ -2,13 +2,14 @@
 
 #include <sys/mman.h>
 
+#include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/exit_frames.h"
-#include "agent/linux/mailbox.h"
 #include "agent/linux/next.h"
 #include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
+#include "agent/mailbox.h"
 
 /* It is mapped sparsely, and is never unmapped. */
 struct workspace {

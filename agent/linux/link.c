@@ -133,39 +133,15 @@ static uint8_t *map_slot(uint32_t index) {
     return left > 0 ? NULL : anchor;
 }
 
-static uint64_t bit_of(uint32_t index) {
-    return (uint64_t)1 << index % 64;
-}
-
-static bool claim_index(uint32_t *ret) {
-    _Atomic uint64_t *claimed = lp_agent.arena->claimed;
-    for (uint32_t word = 0; word * 64 < lp_agent.settings.slot_count; word++) {
-        for (uint64_t taken = claimed[word]; ~taken;) {
-            *ret = word * 64 + (uint32_t)__builtin_ctzll(~taken);
-            if (*ret >= lp_agent.settings.slot_count)
-                return false;
-            if (atomic_compare_exchange_weak(&claimed[word], &taken, taken | bit_of(*ret)))
-                return true;
-        }
-    }
-    return false;
+static struct lp_slot *map_unforked(uint32_t index) {
+    struct lp_slot *slot = (struct lp_slot *)map_slot(index);
+    if (slot)
+        LP_CALL(madvise, slot, LP_SLOT_SIZE, MADV_DONTFORK);
+    return slot;
 }
 
 struct lp_slot *lp_link_claim_slot(void) {
-    struct lp_arena *arena = lp_agent.arena;
-    uint32_t index;
-    if (!claim_index(&index))
-        return NULL;
-    struct lp_slot *slot = (struct lp_slot *)map_slot(index);
-    if (!slot) {
-        arena->claimed[index / 64] &= ~bit_of(index);
-        return NULL;
-    }
-    LP_CALL(madvise, slot, LP_SLOT_SIZE, MADV_DONTFORK);
-    slot->image = lp_agent.image;
-    arena->announced[index / 64] |= bit_of(index);
-    arena->announcements++;
-    return slot;
+    return lp_agent_claim_slot(map_unforked);
 }
 
 void lp_link_let_go(void *memory, size_t size) {

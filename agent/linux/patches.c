@@ -2,12 +2,13 @@
 
 #include <sys/mman.h>
 
+#include "agent/bundle.h"
+#include "agent/linux/area.h"
 #include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/detours.h"
 #include "agent/linux/disguise.h"
 #include "agent/linux/dynamic.h"
-#include "agent/linux/mailbox.h"
 #include "agent/linux/next.h"
 #include "system_call.h"
 
@@ -17,62 +18,23 @@ static void notice(enum lp_notice what) {
     lp_ring_put(&lp_self.thread->events, LP_RECORD_NOTICE, what, NULL, 0);
 }
 
-/* NULL if the collector has gone. */
-static const struct lp_mailbox *ask(const struct lp_module *module, uint32_t flags, uint32_t offset) {
-    struct lp_plan_request_record *request = lp_request_begin(LP_RECORD_PLAN_REQUEST, sizeof *request);
-    if (!request)
-        return NULL;
-    *request = (struct lp_plan_request_record){request->record, module->range.start, offset, flags};
-    return lp_request_send(&request->record);
-}
-
 static struct lp_mapped_bundle *fetch(const struct lp_module *module, uint32_t flags) {
-    const struct lp_mailbox *mailbox = ask(module, flags, 0);
-    uint32_t size = mailbox ? mailbox->size : 0;
+    uint32_t size = lp_bundle_ask(module->range.start, flags);
     struct lp_mapped_bundle *bundle = size ? lp_bundle_map(module, size, flags) : NULL;
     if (size && !bundle)
         notice(LP_NOTICE_CANNOT_PATCH);
-    for (uint32_t offset = 0; bundle && offset < size; offset += sizeof mailbox->part) {
-        if (offset > 0 && !ask(module, flags, offset))
-            return NULL;
-        memcpy((uint8_t *)bundle->range.start + offset, mailbox->part, lp_least(size - offset, sizeof mailbox->part));
-    }
-    return bundle;
+    return bundle && lp_bundle_fetch(module->range.start, flags, bundle->range) ? bundle : NULL;
 }
 
 static struct lp_bundle *contents_of(const struct lp_mapped_bundle *bundle) {
     return (struct lp_bundle *)bundle->range.start;
 }
 
-static struct lp_patch *patches_of(const struct lp_bundle *bundle) {
-    return (struct lp_patch *)((uintptr_t)bundle + bundle->patches);
-}
-
-/* A short jump has that of the jump to which it leads. */
-static uint8_t *thunk_of(const struct lp_bundle *bundle, const struct lp_patch *patch) {
-    return (uint8_t *)bundle + (patch->thunk || patch == patches_of(bundle) ? patch : patch - 1)->thunk;
-}
-
-static bool is_in_padding(const struct lp_bundle *bundle, const struct lp_patch *patch) {
-    return patch + 1 < patches_of(bundle) + bundle->patch_count && !patch[1].thunk;
-}
-
-static bool begins_detour(const struct lp_bundle *bundle, const struct lp_patch *patch) {
-    return !is_in_padding(bundle, patch) &&
-           ((const struct lp_hook_label *)thunk_of(bundle, patch))[-1].flags & LP_HOOK_IS_DETOUR;
-}
-
 static void settle(struct lp_bundle *bundle, uintptr_t bias) {
-    uint8_t *bytes = (uint8_t *)bundle;
-    bundle->entry = (uintptr_t)lp_hook_entry;
-    for (uint32_t i = 0; i < bundle->fixup_count; i++)
-        lp_move_reference(bytes + ((const uint32_t *)(bytes + bundle->fixups))[i], bias - (uintptr_t)bundle);
-    for (struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++) {
-        if (patch->thunk)
-            lp_move_reference(lp_patch_reference(patch), (uintptr_t)bundle - bias);
-        if (begins_detour(bundle, patch))
-            lp_detour_prepare(bias + patch->address, thunk_of(bundle, patch));
-    }
+    lp_bundle_settle(bundle, bias);
+    LP_EACH_PATCH (patch, bundle)
+        if (lp_patch_begins_detour(bundle, patch))
+            lp_detour_prepare(bias + patch->address, lp_patch_thunk(bundle, patch));
 }
 
 /* The code stays executable, since it may be libc's. */
@@ -88,28 +50,19 @@ static bool set_writable(const struct lp_module *module, bool is_writable) {
     return has_worked;
 }
 
-/* Byte by byte, since memcpy itself may be the function. */
 static bool replace(const struct lp_module *module, const struct lp_patch *patch, bool undoes) {
-    const uint8_t *old = undoes ? patch->after : patch->before, *new = undoes ? patch->before : patch->after;
-    volatile uint8_t *code = (uint8_t *)(module->object->l_addr + patch->address);
-    if (!lp_module_segment_at(module, (uintptr_t)code, PF_X).end)
-        return false;
-    for (size_t i = 0; i < patch->size; i++)
-        if (code[i] != old[i])
-            return false;
-    for (size_t i = 0; i < patch->size; i++)
-        code[i] = new[i];
-    return true;
+    uintptr_t bias = module->object->l_addr;
+    return lp_module_segment_at(module, bias + patch->address, PF_X).end && lp_patch_write(patch, bias, undoes);
 }
 
 static void apply_all(const struct lp_bundle *bundle, const struct lp_module *module) {
     bool is_applied = true, all_are_applied = true;
-    for (const struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++) {
+    LP_EACH_PATCH (patch, bundle) {
         is_applied = (patch->thunk || is_applied) && replace(module, patch, false);
         all_are_applied &= is_applied;
         uintptr_t patched = module->object->l_addr + patch->address,
-                  body = (uintptr_t)thunk_of(bundle, patch) + LP_THUNK_SIZE;
-        if (is_applied && begins_detour(bundle, patch))
+                  body = (uintptr_t)lp_patch_thunk(bundle, patch) + LP_THUNK_SIZE;
+        if (is_applied && lp_patch_begins_detour(bundle, patch))
             lp_detour_begin(patched, body);
         else if (is_applied)
             lp_libc_bypass(patched, body);
@@ -141,10 +94,7 @@ static void prepare(const struct lp_module *module, uint32_t flags) {
 static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *module) {
     bundle->state = set_writable(module, true) ? LP_BUNDLE_APPLIED : LP_BUNDLE_RETIRED;
     if (bundle->state == LP_BUNDLE_APPLIED) {
-        bool needs_no_order =
-            !(contents_of(bundle)->flags & LP_BUNDLE_HAS_ALLOCATOR) && lp_agent.settings.uses_cycle_counter;
-        lp_agent.hooks_read_cycles = needs_no_order && (lp_agent.hooks_read_cycles || !lp_agent.has_hooks);
-        lp_agent.has_hooks = true;
+        lp_bundle_note_applied(contents_of(bundle));
         lp_bundles_announce(bundle, &lp_self.thread->events);
         apply_all(contents_of(bundle), module);
     } else {
@@ -196,25 +146,13 @@ void lp_patches_apply_to_newcomer(const struct lp_module *module) {
     lp_disguise_hooks_from(module);
 }
 
-/* 0 if the instruction at this file address stays as it is. */
-static uintptr_t moved_place(const struct lp_bundle *bundle, uint64_t address) {
-    for (const struct lp_patch *patch = patches_of(bundle); patch < patches_of(bundle) + bundle->patch_count; patch++)
-        if (patch->address == address && is_in_padding(bundle, patch))
-            return (uintptr_t)thunk_of(bundle, patch);
-    const struct lp_moved_instruction *moved = (const void *)((uintptr_t)bundle + bundle->moved);
-    for (size_t i = 0; i < bundle->moved_count; i++)
-        if (moved[i].address == address)
-            return (uintptr_t)bundle + moved[i].offset;
-    return 0;
-}
-
 uintptr_t lp_patches_step_aside(uintptr_t pc) {
     struct lp_module module;
     struct lp_mapped_bundle *bundle;
     for (size_t i = 0; (bundle = lp_bundle_number(i)); i++) {
         bool is_near = bundle->state != LP_BUNDLE_RETIRED && lp_module_at(bundle->module_start, &module) &&
                        lp_range_has(module.range, pc);
-        uintptr_t place = is_near ? moved_place(contents_of(bundle), pc - module.object->l_addr) : 0;
+        uintptr_t place = is_near ? lp_bundle_moved_place(contents_of(bundle), pc - module.object->l_addr) : 0;
         if (place)
             return place;
     }
@@ -224,7 +162,8 @@ uintptr_t lp_patches_step_aside(uintptr_t pc) {
 bool lp_patches_have_thunk_at(uintptr_t pc) {
     const struct lp_mapped_bundle *bundle = lp_bundle_at(pc);
     for (uint32_t i = 0; bundle && i < contents_of(bundle)->patch_count; i++)
-        if (pc - (uintptr_t)thunk_of(contents_of(bundle), &patches_of(contents_of(bundle))[i]) < LP_THUNK_CALL_SIZE)
+        if (pc - (uintptr_t)lp_patch_thunk(contents_of(bundle), &lp_bundle_patches(contents_of(bundle))[i]) <
+            LP_THUNK_CALL_SIZE)
             return true;
     return false;
 }
@@ -235,9 +174,8 @@ static void undo(const struct lp_mapped_bundle *bundle, bool in_padding) {
     if (bundle->state != LP_BUNDLE_APPLIED || !lp_module_at(bundle->module_start, &module))
         return;
     bool is_writable = set_writable(&module, true);
-    for (const struct lp_patch *patch = patches_of(contents); patch < patches_of(contents) + contents->patch_count;
-         patch++)
-        if (is_writable && is_in_padding(contents, patch) == in_padding)
+    LP_EACH_PATCH (patch, contents)
+        if (is_writable && lp_patch_is_in_padding(contents, patch) == in_padding)
             replace(&module, patch, true);
     set_writable(&module, false);
 }

@@ -7,8 +7,8 @@
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
 #include "agent/modules.h"
-#include "agent/stubs.h"
 #include "saved_place.h"
+#include "stubs.h"
 
 typedef _Unwind_Reason_Code personality(int, _Unwind_Action, _Unwind_Exception_Class, struct _Unwind_Exception *,
                                         struct _Unwind_Context *);

@@ -14,23 +14,8 @@ static int end_wait(struct lp_lock_call call, int result) {
     lp_lock_record(LP_LOCK_WAITING, call, owner);                                                                      \
     return end_wait(call, waiting)
 
-/* One that is waited for with other locks held can be part of a deadlock. */
-static bool records_conditions(const struct lp_thread *thread) {
-    return thread->locks.choice == LP_LOCKS_ALL || lp_agent.settings.records_waits || thread->locks.held_count > 0;
-}
-
-/* The thread holds the mutex before and after, so it cannot unwind: only the site is recorded. */
-static void begin_condition(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame) {
-    lp_lock_release((uintptr_t)mutex);
-    if (records_conditions(thread))
-        lp_lock_record(LP_LOCK_WAITING,
-                       (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION, .mutex = (uintptr_t)mutex},
-                       0);
-}
-
 static void end_condition(struct lp_thread *thread, const void *condition, const void *mutex, uintptr_t frame) {
-    if (records_conditions(thread))
-        lp_lock_record(LP_LOCK_WAITED, (struct lp_lock_call){(uintptr_t)condition, frame, LP_LOCK_CONDITION}, 0);
+    lp_condition_end(thread, condition, frame);
     if (((const pthread_mutex_t *)mutex)->__data.__owner == (int)thread->tid)
         lp_lock_taken(thread, (struct lp_lock_call){(uintptr_t)mutex, frame, LP_LOCK_MUTEX});
 }
@@ -39,7 +24,7 @@ static void end_condition(struct lp_thread *thread, const void *condition, const
     struct lp_thread *thread = lp_locks_watch();                                                                       \
     if (!thread)                                                                                                       \
         return waiting;                                                                                                \
-    begin_condition(thread, condition, mutex, LP_OWN_FRAME());                                                         \
+    lp_condition_begin(thread, condition, mutex, LP_OWN_FRAME());                                                      \
     int result = waiting;                                                                                              \
     end_condition(thread, condition, mutex, LP_OWN_FRAME());                                                           \
     return result

@@ -2,7 +2,8 @@
  * is the caller's stack pointer. Context: signal-safe. */
 #pragma once
 
-#include "agent/unwind/eh_frame.h"
+#include "agent/guest.h"
+#include "unwind_tables.h"
 
 enum lp_rule_kind {
     LP_RULE_FROM_SP = 1, /* the CFA is the stack pointer plus the offset */
@@ -17,7 +18,7 @@ enum lp_rule_kind {
 };
 
 /* From the top: the offset in words, how many words below the CFA the caller's frame pointer is saved (0 if it is
- * unchanged), and the kind. Never zero. */
+ * unchanged; with a sign, since Windows has room for it above), and the kind. Never zero. */
 typedef uint32_t lp_rule;
 
 enum {
@@ -32,7 +33,8 @@ static inline enum lp_rule_kind lp_rule_kind(lp_rule rule) {
 }
 
 static inline uintptr_t lp_rule_fp_offset(lp_rule rule) {
-    return (rule >> LP_RULE_KIND_BITS & ((1U << LP_RULE_FP_BITS) - 1)) * sizeof(uintptr_t);
+    int32_t words = (int32_t)(rule << (32 - LP_RULE_KIND_BITS - LP_RULE_FP_BITS)) >> (32 - LP_RULE_FP_BITS);
+    return (uintptr_t)words * sizeof(uintptr_t);
 }
 
 static inline uintptr_t lp_rule_offset(lp_rule rule) {
@@ -41,11 +43,13 @@ static inline uintptr_t lp_rule_offset(lp_rule rule) {
 
 /* LP_RULE_COMPLEX if an offset does not fit. */
 static inline lp_rule lp_rule_make(enum lp_rule_kind kind, uint64_t offset, uint64_t fp_offset) {
-    uint64_t words = offset / sizeof(uintptr_t), fp_words = fp_offset / sizeof(uintptr_t);
-    if ((offset | fp_offset) % sizeof(uintptr_t) || words >> LP_RULE_OFFSET_BITS || fp_words >> LP_RULE_FP_BITS)
+    const uint64_t fp_range = 1 << LP_RULE_FP_BITS;
+    uint64_t words = offset / sizeof(uintptr_t), fp_words = (uint64_t)((int64_t)fp_offset / (int64_t)sizeof(uintptr_t));
+    if ((offset | fp_offset) % sizeof(uintptr_t) || words >> LP_RULE_OFFSET_BITS || fp_words + fp_range / 2 >= fp_range)
         return LP_RULE_COMPLEX;
-    return (lp_rule)((words << LP_RULE_FP_BITS | fp_words) << LP_RULE_KIND_BITS | kind);
+    return (lp_rule)((words << LP_RULE_FP_BITS | fp_words % fp_range) << LP_RULE_KIND_BITS | kind);
 }
 
-/* Works the rule out from a module's tables. `pc` is an interrupted pc, or a return address minus one. */
-lp_rule lp_rule_learn(const struct lp_unwind_tables *tables, uintptr_t pc);
+/* Works the rule out from a module's tables. `pc` was interrupted if it `is_exact`, and is otherwise a return address
+ * minus one. No address can be both. */
+lp_rule lp_rule_learn(const struct lp_unwind_tables *tables, uintptr_t pc, bool is_exact);

@@ -12,12 +12,17 @@ _Static_assert(ADDRESS_BITS - SET_BITS + LP_RULE_BITS <= 64, "an entry must fit 
 
 static _Atomic uint64_t sets[1 << SET_BITS][WAYS];
 
-static LP_OUT_OF_LINE lp_rule learn(uintptr_t pc, struct lp_ring *ring, _Atomic uint64_t *set) {
+static _Atomic uint64_t *set_of(uintptr_t pc) {
+    return sets[(pc ^ pc >> SET_BITS) % LP_COUNT(sets)];
+}
+
+static LP_OUT_OF_LINE lp_rule learn(uintptr_t pc, bool is_exact, struct lp_ring *ring) {
+    _Atomic uint64_t *set = set_of(pc);
     struct lp_unwind_tables tables;
     if (!lp_module_tables(pc, ring, &tables)) /* not kept: a module may be loaded here later */
         return lp_is_moved_code(pc) ? LP_RULE_COMPLEX : LP_RULE_NO_MODULE;
 
-    lp_rule rule = lp_rule_learn(&tables, pc);
+    lp_rule rule = lp_rule_learn(&tables, pc, is_exact);
     if (pc >> ADDRESS_BITS == 0) {
         LP_STORE_RELAXED(&set[1], LP_LOAD_RELAXED(&set[0]));
         atomic_store_explicit(&set[0], (uint64_t)pc >> SET_BITS << LP_RULE_BITS | rule, memory_order_release);
@@ -25,14 +30,19 @@ static LP_OUT_OF_LINE lp_rule learn(uintptr_t pc, struct lp_ring *ring, _Atomic 
     return rule;
 }
 
-lp_rule lp_rule_for(uintptr_t pc, struct lp_ring *ring) {
-    _Atomic uint64_t *set = sets[(pc ^ pc >> SET_BITS) % LP_COUNT(sets)];
+lp_rule lp_rule_if_known(uintptr_t pc) {
+    _Atomic uint64_t *set = set_of(pc);
     for (size_t way = 0; way < WAYS; way++) {
         uint64_t entry = atomic_load_explicit(&set[way], memory_order_acquire);
         if (entry && entry >> LP_RULE_BITS == pc >> SET_BITS)
             return entry & ((1U << LP_RULE_BITS) - 1);
     }
-    return learn(pc, ring, set);
+    return 0;
+}
+
+lp_rule lp_rule_for(uintptr_t pc, bool is_exact, struct lp_ring *ring) {
+    lp_rule rule = lp_rule_if_known(pc);
+    return LP_LIKELY(rule) ? rule : learn(pc, is_exact, ring);
 }
 
 void lp_rules_forget(void) {

@@ -5,6 +5,9 @@
 #include "agent/unwind/rule.h"
 
 /* If `pc` is in a module that the collector has not heard of, announces it through `ring` first. */
-lp_rule lp_rule_for(uintptr_t pc, struct lp_ring *ring);
+lp_rule lp_rule_for(uintptr_t pc, bool is_exact, struct lp_ring *ring);
+
+/* 0 if it has not been learnt. It calls nothing outside the agent. */
+lp_rule lp_rule_if_known(uintptr_t pc);
 
 void lp_rules_forget(void);

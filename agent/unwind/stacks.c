@@ -1,7 +1,7 @@
 #include "agent/unwind/stacks.h"
 
-#include "agent/stubs.h"
 #include "agent/thread.h"
+#include "stubs.h"
 
 _Static_assert(sizeof(struct lp_snapshot_record) + LP_SNAPSHOT_BYTES_MAX <= LP_RECORD_SIZE_MAX, "snapshots must fit");
 _Static_assert(sizeof(struct lp_stack_record) + (LP_STACK_DEPTH_MAX + 1) * sizeof(uint64_t) <= LP_RECORD_SIZE_MAX,

@@ -1,12 +1,12 @@
 #include "agent/unwind/walk.h"
 
 #include "agent/agent.h"
-#include "agent/stubs.h"
 #include "agent/unwind/rule_cache.h"
 #include "machine.h"
+#include "stubs.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
+    WORD_SIZE = sizeof(uintptr_t),
     FRAME_SIZE_MAX = 64 << 20,
     GUESSED_FRAME_SIZE_MAX = 1 << 20,
 };
@@ -52,7 +52,7 @@ static LP_OUT_OF_LINE bool find_readable(struct walk *walk, uintptr_t address) {
 }
 
 static LP_ALWAYS_INLINE bool load(struct walk *walk, uintptr_t address, uintptr_t *ret) {
-    if (address % WORD || (!lp_range_has(walk->readable, address) && !find_readable(walk, address)))
+    if (address % WORD_SIZE || (!lp_range_has(walk->readable, address) && !find_readable(walk, address)))
         return false;
     *ret = lp_word_at(address);
     return true;
@@ -80,11 +80,12 @@ static LP_ALWAYS_INLINE uintptr_t use_fp(struct walk *walk) {
 /* `fp_slot` is where the caller's frame pointer is saved, or 0. */
 static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, uintptr_t fp_slot) {
     uintptr_t return_address;
-    if (cfa <= walk->sp || (fp_slot && !load(walk, fp_slot, &walk->fp)) || !load(walk, cfa - WORD, &return_address))
+    if (cfa <= walk->sp || (fp_slot && !load(walk, fp_slot, &walk->fp)) ||
+        !load(walk, cfa - WORD_SIZE, &return_address))
         return STUCK;
     if (fp_slot)
         walk->unchecked_fp_slot = fp_slot;
-    depend_on(walk, cfa - WORD, return_address);
+    depend_on(walk, cfa - WORD_SIZE, return_address);
     return_address = lp_true_return_address(return_address);
     walk->sp = cfa;
     walk->pc = return_address - 1;
@@ -122,14 +123,14 @@ static enum outcome step_over_signal(struct walk *walk) {
 /* Code without tables often keeps a frame pointer. What that leads to is believed only if the walk then ends well. */
 static enum outcome step_by_guess(struct walk *walk, lp_rule rule) {
     /* The loader's entry point has no tables, and nothing but the arguments lies above its frame. */
-    if (walk->is_at_home && walk->start->home.end - walk->sp <= 4 * WORD)
+    if (walk->is_at_home && walk->start->home.end - walk->sp <= 4 * WORD_SIZE)
         return ENDED;
     if (!walk->sure_frames) {
         walk->sure_frames = walk->frames->count;
         walk->sure_checks = walk->checks ? walk->checks->count : 0;
     }
     if (walk->frames->count == 1 && walk->pc_is_exact && rule == LP_RULE_NO_ENTRY && lp_code_has_no_frame(walk->pc))
-        return step_to(walk, walk->sp + WORD, 0);
+        return step_to(walk, walk->sp + WORD_SIZE, 0);
     uintptr_t fp = use_fp(walk);
     return fp - walk->sp < GUESSED_FRAME_SIZE_MAX ? step_to(walk, fp + LP_FRAME_SIZE, fp) : STUCK;
 }
@@ -159,7 +160,7 @@ static LP_ALWAYS_INLINE lp_rule find_rule(struct walk *walk) {
         walk->earlier++;
     if (walk->earlier < walk->earlier_end && walk->earlier->pc == walk->pc && walk->earlier->rule != LP_RULE_NO_MODULE)
         return walk->earlier->rule;
-    return lp_rule_for(walk->pc, walk->start->ring);
+    return lp_rule_for(walk->pc, walk->pc_is_exact, walk->start->ring);
 }
 
 static enum outcome walk_frames(struct walk *walk) {

@@ -1,29 +1,13 @@
-/* The registers of a hooked call, and how code is patched, on x86-64. Context: signal-safe. */
+/* A hooked call as a frame, on x86-64. Context: signal-safe. */
 #pragma once
 
-#include "agent/guest.h"
-#include "thunk.h"
-#include "wire/patches.h"
-#include "wire/records.h"
-
-/* As stubs.S lays it out on the stack. */
-struct lp_hooked_call {
-    uintptr_t fp;
-    uint64_t arguments[LP_ARGUMENTS_MAX];
-    uint64_t r10, r11, result;
-    uintptr_t stub, body; /* where the thunk is to go on */
-    uintptr_t in_thunk;   /* with `fp` in its place, this and the next make a frame record */
-    uintptr_t return_address;
-};
+#include "call_layout.h"
+#include "patching.h"
 
 void lp_hook_entry(void);
 
 static LP_ALWAYS_INLINE uintptr_t lp_call_thunk(const struct lp_hooked_call *call) {
     return call->in_thunk - LP_THUNK_CALL_SIZE;
-}
-
-static LP_ALWAYS_INLINE uintptr_t lp_call_sp(const struct lp_hooked_call *call) {
-    return (uintptr_t)&call->return_address;
 }
 
 /* Makes the call look like a hook's frame record until lp_call_end_frame(), which needs `thunk` back. */
@@ -35,40 +19,3 @@ static LP_ALWAYS_INLINE uintptr_t lp_call_begin_frame(struct lp_hooked_call *cal
 static LP_ALWAYS_INLINE void lp_call_end_frame(struct lp_hooked_call *call, uintptr_t thunk) {
     call->in_thunk = thunk + LP_THUNK_CALL_SIZE;
 }
-
-/* How far a patch and its bundle may be apart. */
-enum {
-    LP_JUMP_REACH = 0x7fff0000
-};
-
-/* Corrects a reference for a target that lies `distance` further on than was planned. */
-static inline void lp_move_reference(uint8_t *reference, uintptr_t distance) {
-    uint32_t value;
-    __builtin_memcpy(&value, reference, sizeof value);
-    value += (uint32_t)distance;
-    __builtin_memcpy(reference, &value, sizeof value);
-}
-
-static inline uint8_t *lp_patch_reference(struct lp_patch *patch) {
-    return patch->after + 1;
-}
-
-/* A patch lies behind the function's landing pad, if that has one. */
-static inline bool lp_is_patch_of(uintptr_t function, uintptr_t patched) {
-    return function && (function == patched || function + 4 == patched);
-}
-
-/* Replaces the thunk by a jump to `target`, or for NULL to the moved instructions behind it. */
-static inline void lp_thunk_lead_to(uint8_t *thunk, const void *target) {
-    static const uint8_t far_jump[] = {0xff, 0x25, 0, 0, 0, 0}, skip[] = {0xeb, LP_THUNK_SIZE - 2};
-    memcpy(thunk, target ? far_jump : skip, target ? sizeof far_jump : sizeof skip);
-    memcpy(thunk + sizeof far_jump, (const void *)&target, sizeof target);
-}
-
-/* The agent is built to leave the vector registers alone, but libc is not. */
-struct lp_vector_state {
-    _Alignas(64) uint8_t bytes[2688];
-};
-
-void lp_vectors_save(struct lp_vector_state *state);
-void lp_vectors_restore(const struct lp_vector_state *state);

@@ -1,7 +1,6 @@
 #include "base/os.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -14,6 +13,10 @@
 #include "base/linux/proc.h"
 #include "base/memory.h"
 #include "base/units.h"
+
+char **lp_os_start(char **argv) {
+    return argv;
+}
 
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now = {0};
@@ -102,10 +105,6 @@ bool lp_os_is_same_file(const char *path, const char *other_path) {
            one.st_ino == other.st_ino;
 }
 
-const char *lp_os_signal_name(unsigned signal) {
-    return sigabbrev_np((int)signal);
-}
-
 char *lp_os_parent_name(void) {
     char path[32], name[32];
     snprintf(path, sizeof path, "/proc/%d/comm", getppid());
@@ -126,20 +125,6 @@ uint64_t lp_os_descriptor_limit(void) {
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
     return files.rlim_max;
-}
-
-/* Each new descriptor is the lowest that is free, so the highest ones stay free for brief uses. */
-int lp_os_keep_descriptor(int fd, unsigned reserve) {
-    if (fd < 0 || (uint64_t)fd + reserve < lp_os_descriptor_limit())
-        return fd;
-    close(fd);
-    errno = EMFILE;
-    return -1;
-}
-
-bool lp_os_signal_is_crash(unsigned signal) {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
-           signal == SIGTRAP || signal == SIGSYS;
 }
 
 uint64_t lp_os_file_identity(int fd) {

@@ -62,7 +62,7 @@ static struct lp_error *collect_with(char **words, uint32_t pid, const char *pro
     return error;
 }
 
-int lp_command_collect(char **argv) {
+static int collect_for_agent(char **argv) {
     uint64_t pid;
     if (!argv[0] || !lp_parse_count(argv[0], &pid) || pid > INT32_MAX || fcntl(LP_ADDRESS_FD, F_SETFD, FD_CLOEXEC) != 0)
         return lp_exit_with(LP_EXIT_WRONG_CALL, lp_errorf("'collect' is for the agent; use 'limpet run'"));
@@ -84,3 +84,5 @@ int lp_command_collect(char **argv) {
     lp_error_destroy(cause);
     return lp_exit_with(LP_EXIT_FAILURE, error);
 }
+
+int (*const lp_own_command)(char **argv) = collect_for_agent;

@@ -3,7 +3,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "cli/recorder.h"
+
+/* By which one thread ends another's wait. */
+enum {
+    WAKING_SIGNAL = SIGUSR1
+};
 
 void lp_recorder_detach(void) {
     setsid();
@@ -30,4 +36,21 @@ void lp_recorder_harden(void) {
 bool lp_recorder_is_told_to_end(void) {
     sigset_t pending;
     return sigpending(&pending) == 0 && (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT));
+}
+
+void lp_recorder_await_end(uint64_t duration) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, WAKING_SIGNAL};
+    sigset_t endings;
+    sigemptyset(&endings);
+    for (size_t i = 0; i < LP_COUNT(numbers); i++)
+        sigaddset(&endings, numbers[i]);
+    for (uint64_t start = lp_os_now(), passed = 0; !duration || passed < duration; passed = lp_os_now() - start) {
+        uint64_t left = duration ? LP_MIN(duration - passed, LP_SECOND) : LP_SECOND;
+        if (sigtimedwait(&endings, NULL, &(struct timespec){(time_t)(left / LP_SECOND), (long)(left % LP_SECOND)}) > 0)
+            return;
+    }
+}
+
+void lp_recorder_cut_short(pthread_t thread) {
+    pthread_kill(thread, WAKING_SIGNAL);
 }

@@ -1,3 +1,5 @@
+/* Three processes take part: the program; the collector; and the caller, which stands in for the program and waits for
+ * the other two. */
 #include "cli/supervision.h"
 
 #include <errno.h>
@@ -33,22 +35,10 @@ static struct lp_error *prepare_program(struct run *run) {
     return error;
 }
 
-static struct lp_error *open_output(struct run *run) {
-    int *reader = &run->supervision->capture;
-    if (!run->options->output)
-        return lp_capture_output_open_nameless(&run->output, reader);
-    char *path = lp_output_path(run->options->output, run->command[0], run->launch->pid);
-    struct lp_error *error =
-        run->supervision->goes_on && lp_capture_path_is_stream(path)
-            ? lp_errorf("the capture is read again, and %s is no ordinary file; choose another with -o", path)
-            : lp_capture_output_open(&run->output, path);
-    free(path);
-    return error;
-}
-
 /* The capture's name needs the pid, and an old capture is kept unless the program does start. */
 static struct lp_error *start_program(struct run *run) {
-    struct lp_error *error = open_output(run);
+    struct lp_error *error =
+        lp_supervision_open_output(run->supervision, run->command[0], run->launch->pid, &run->output);
     if (error) {
         lp_launch_cancel(run->launch);
         return error;

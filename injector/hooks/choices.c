@@ -252,7 +252,7 @@ static bool names_file(const char *glob, const char *name) {
         if (name[length] && name[length] != '.' && !(name[length] == '-' && isdigit((unsigned char)name[length + 1])))
             continue;
         char *part = lp_memdup(name, length);
-        matches = lp_glob_matches(glob, part);
+        matches = (lp_is_windows_module(name) ? lp_glob_matches_in_any_case : lp_glob_matches)(glob, part);
         free(part);
     }
     return matches;
@@ -281,7 +281,7 @@ char *lp_name_without_tags(const char *name) {
 }
 
 bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, const char *path, uint64_t address) {
-    bool is_library = lp_glob_matches_any((const char *const[]){"*.so", "*.so.*", NULL}, lp_path_name(path));
+    bool is_library = lp_module_matches_any((const char *const[]){"*.so", "*.so.*", "*.dll", NULL}, lp_path_name(path));
     if (!lp_choice_covers(choice, path, !is_library))
         return false;
     if (!choice->glob)

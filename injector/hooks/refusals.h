@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* For --waits, as MODULE:GLOB; and the names that the agent has detours for. Both end with NULL. */
+extern const char *const lp_blocking_functions[];
+extern const char *const lp_detoured_functions[];
+
 /* Whether it behaves by who called it. */
 bool lp_name_minds_its_caller(const char *name);
 

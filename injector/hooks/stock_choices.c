@@ -1,24 +1,12 @@
 /* What limpet hooks without being given names. */
 #include "base/memory.h"
 #include "injector/hooks/choices.h"
-#include "wire/detours.h"
+#include "injector/hooks/refusals.h"
 
 void lp_choose_waits(struct lp_hook_choices *choices) {
-    // clang-format off
-    static const char *const names[] = {
-        "read", "readv", "pread64", "preadv", "recv", "recvfrom", "recvmsg",
-        "write", "writev", "pwrite64", "pwritev", "send", "sendto", "sendmsg", "fsync", "fdatasync",
-        "poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait", "epoll_pwait2",
-        "sleep", "usleep", "nanosleep", "clock_nanosleep", "thrd_sleep", "pause",
-        "connect", "accept", "accept4", "wait", "waitpid", "waitid", "wait3", "wait4",
-    };
-    // clang-format on
-    for (size_t i = 0; i < LP_COUNT(names); i++) {
-        char *text = lp_format("libc:%s", names[i]);
-        lp_choices_add(choices, NULL, text,
+    for (const char *const *name = lp_blocking_functions; *name; name++)
+        lp_choices_add(choices, NULL, *name,
                        (struct lp_hook_purpose){.is_zone = true, .is_wait = true, .has_stack = true});
-        free(text);
-    }
     choices->has_zones = true;
 }
 
@@ -65,6 +53,9 @@ void lp_choose_heap(struct lp_hook_choices *choices) {
 }
 
 void lp_choose_detours(struct lp_hook_choices *choices) {
-#define CHOOSE(name) lp_choices_add(choices, NULL, "*:" #name, (struct lp_hook_purpose){.is_detour = true});
-    LP_DETOURED_FUNCTIONS(CHOOSE)
+    for (const char *const *name = lp_detoured_functions; *name; name++) {
+        char *text = lp_format("*:%s", *name);
+        lp_choices_add(choices, NULL, text, (struct lp_hook_purpose){.is_detour = true});
+        free(text);
+    }
 }

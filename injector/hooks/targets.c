@@ -72,14 +72,20 @@ static void find_family(struct lp_hook_purpose *purpose, const char *symbol, con
     free(stem);
 }
 
+/* For a detour. A function that has another hook is reached by its importers' redirections, but one that was refused
+ * keeps its entry only to say so. */
+static bool make_way(struct lp_hook_targets *targets, uint64_t address) {
+    uint64_t place = lp_map_get(&targets->place_of_address, address);
+    return !place ||
+           (targets->list.items[place - 1].hook.refusal && lp_map_remove(&targets->place_of_address, address));
+}
+
 static void add_target(struct search *search, const struct lp_hook_choice *choice,
                        const struct lp_function_symbol *symbol, uint64_t address, const char *name) {
     struct lp_hook_purpose purpose = choice->purpose;
-    /* A function that has another hook is reached by its importers' redirections. */
-    if (purpose.is_detour &&
-        (!symbol->is_exported || symbol->is_indirect || lp_map_get(&search->targets->place_of_address, address)))
+    if (purpose.is_detour && (!symbol->is_exported || symbol->is_indirect || !make_way(search->targets, address)))
         return;
-    const char *refusal = lp_refusal_by_name(symbol->name, search->module);
+    const char *refusal = purpose.is_detour ? NULL : lp_refusal_by_name(symbol->name, search->module);
     if (is_altered_clone(symbol->name)) {
         if (!purpose.is_zone && !purpose.ends_frame)
             refusal = "has a clone whose arguments the compiler may have changed; calls of that are not recorded";

@@ -71,6 +71,10 @@ static struct lp_error *not_found(const char *name) {
     return error;
 }
 
+bool lp_program_is_executable(const char *path) {
+    return access(path, X_OK) == 0;
+}
+
 struct lp_error *lp_program_failure(const char *name, int exec_error, int *exit_status) {
     *exit_status = exec_error == ENOENT ? LP_EXIT_NOT_FOUND : LP_EXIT_CANNOT_RUN;
     struct stat status;

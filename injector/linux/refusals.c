@@ -3,6 +3,21 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "wire/linux/detours.h"
+
+// clang-format off
+const char *const lp_blocking_functions[] = {
+    "libc:read", "libc:readv", "libc:pread64", "libc:preadv", "libc:recv", "libc:recvfrom", "libc:recvmsg",
+    "libc:write", "libc:writev", "libc:pwrite64", "libc:pwritev", "libc:send", "libc:sendto", "libc:sendmsg",
+    "libc:fsync", "libc:fdatasync", "libc:poll", "libc:ppoll", "libc:select", "libc:pselect", "libc:epoll_wait",
+    "libc:epoll_pwait", "libc:epoll_pwait2", "libc:sleep", "libc:usleep", "libc:nanosleep", "libc:clock_nanosleep",
+    "libc:thrd_sleep", "libc:pause", "libc:connect", "libc:accept", "libc:accept4", "libc:wait", "libc:waitpid",
+    "libc:waitid", "libc:wait3", "libc:wait4", NULL,
+};
+// clang-format on
+
+#define QUOTED(name) #name,
+const char *const lp_detoured_functions[] = {LP_DETOURED_FUNCTIONS(QUOTED) NULL};
 
 /* libc has aliases with underscores in front. */
 static bool is_among(const char *name, const char *const *globs) {

@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/os.h"
+#include "base/signals.h"
 #include "base/units.h"
 
 enum {
@@ -143,7 +144,7 @@ static struct lp_error *finish_call(struct lp_remote *remote, struct lp_held_thr
     restore(thread, saved);
     return signal == SIGCHLD
                ? NULL
-               : lp_errorf("a call that limpet gave it was ended by SIG%s", lp_os_signal_name((unsigned)signal));
+               : lp_errorf("a call that limpet gave it was ended by SIG%s", lp_signal_name((unsigned)signal));
 }
 
 struct lp_error *lp_remote_call(struct lp_remote *remote, struct lp_held_thread *thread,

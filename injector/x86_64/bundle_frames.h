@@ -6,4 +6,4 @@
 #include "injector/x86_64/bundle_writer.h"
 
 /* Appends the tables for all the writer's stand-ins, and returns the offset of their index. */
-uint32_t lp_bundle_put_frames(struct lp_bundle_writer *writer);
+uint32_t lp_bundle_put_frames(struct lp_bundle_writer *writer, const struct lp_machine_code *code);

@@ -152,10 +152,10 @@ void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine
         add_patch(writer, code, displaced->start, jump_at, true);
 }
 
-void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan) {
+void lp_bundle_finish(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_plan *plan) {
     if (writer->patches.count > 0) {
         pad(writer, 8, 0);
-        uint32_t unwind_index = lp_bundle_put_frames(writer);
+        uint32_t unwind_index = lp_bundle_put_frames(writer, code);
         struct lp_bundle header = {.fixup_count = (uint32_t)writer->fixups.count,
                                    .patch_count = (uint32_t)writer->patches.count,
                                    .unwind_index = unwind_index};

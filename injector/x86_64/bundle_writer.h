@@ -38,4 +38,4 @@ void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine
                         const struct lp_displaced *displaced, uint64_t jump_at);
 
 /* Hands all that was written over to the plan. */
-void lp_bundle_finish(struct lp_bundle_writer *writer, struct lp_hook_plan *plan);
+void lp_bundle_finish(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_plan *plan);

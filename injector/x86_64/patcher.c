@@ -64,7 +64,8 @@ static const char *displace_until(struct patcher *patcher, const struct lp_range
         struct lp_instruction instruction = lp_decode(&patcher->decoder, displaced->end);
         if (before == LP_INSTRUCTION_CALL || before == LP_INSTRUCTION_INDIRECT_CALL)
             return "makes a call that returns into its first bytes";
-        if (instruction.kind == LP_INSTRUCTION_UNKNOWN || instruction.kind == LP_INSTRUCTION_FIXED)
+        if (instruction.kind == LP_INSTRUCTION_UNKNOWN || instruction.kind == LP_INSTRUCTION_FIXED ||
+            lp_machine_code_is_relocated(patcher->code, instruction.address, instruction.size))
             return UNMOVABLE;
         LP_VECTOR_PUSH(&displaced->instructions, instruction);
         displaced->end += instruction.size;
@@ -163,11 +164,13 @@ static const char *patch(struct patcher *patcher, struct lp_patch_job *job, size
     return NULL;
 }
 
-static const char *check(struct patcher *patcher, uint64_t address) {
+/* A detour is limpet's own choice, of a function that does not mind. */
+static const char *check(struct patcher *patcher, const struct lp_patch_job *job) {
+    uint64_t address = job->address;
     const struct lp_range *function = lp_ranges_find(&patcher->code->functions, address);
     if (!function || function->start != address)
         return "is not the start of a function";
-    return lp_return_use_refusal(&patcher->return_use, address);
+    return job->label.flags & LP_HOOK_IS_DETOUR ? NULL : lp_return_use_refusal(&patcher->return_use, address);
 }
 
 void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_patch_job *jobs, size_t count,
@@ -179,13 +182,13 @@ void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_pa
     /* Short jumps come last, so that they take no padding which its own function needs. */
     LP_VECTOR(struct lp_patch_job *) awkward = {0};
     for (struct lp_patch_job *job = jobs; job < jobs + count; job++)
-        if (!job->refusal && !(job->refusal = check(&patcher, job->address)) &&
+        if (!job->refusal && !(job->refusal = check(&patcher, job)) &&
             (job->refusal = patch(&patcher, job, LP_JUMP_SIZE)))
             LP_VECTOR_PUSH(&awkward, job);
     LP_VECTOR_EACH (job, &awkward)
         if (!patch(&patcher, *job, LP_SHORT_JUMP_SIZE))
             (*job)->refusal = NULL;
-    lp_bundle_finish(&patcher.writer, plan);
+    lp_bundle_finish(&patcher.writer, code, plan);
 
     LP_VECTOR_DEINIT(&awkward);
     LP_VECTOR_DEINIT(&patcher.displaced.instructions);

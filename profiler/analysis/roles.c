@@ -50,9 +50,20 @@ static bool is_standard(const char *function, const char *file, const char *modu
                                              "<std::*", "<alloc::*",    "<core::*", NULL};
     static const char *const files[] = {"*/include/c++/*", "*/include/*/c++/*",    "/rustc/*",
                                         "/rust/deps/*",    "*/library/*/src/*.rs", NULL};
-    static const char *const modules[] = {"libc.so*",      "libstdc++.so*", "libc++.so*",
-                                          "libc++abi.so*", "ld-linux*",     NULL};
-    return lp_glob_matches_any(modules, module) || lp_glob_matches_any(files, file) ||
+    static const char *const modules[] = {"libc.so*",
+                                          "libstdc++.so*",
+                                          "libc++.so*",
+                                          "libc++abi.so*",
+                                          "ld-linux*",
+                                          "ntdll.dll",
+                                          "kernel32.dll",
+                                          "kernelbase.dll",
+                                          "ucrtbase*.dll",
+                                          "msvc*.dll",
+                                          "vcruntime*.dll",
+                                          "libstdc++-*.dll",
+                                          NULL};
+    return lp_module_matches_any(modules, module) || lp_glob_matches_any(files, file) ||
            (!*file && lp_glob_matches_any(namespaces, function));
 }
 
@@ -62,14 +73,16 @@ static bool is_start_up(const char *function) {
     static const char *const names[] = {
         "__libc_start_*", "start_thread", "clone", "clone3", "__clone*", "_dl_start*", "_dl_init", "call_init",
         "execute_native_thread_routine", "*thread_start", "*thread::*spawn*", "std::thread::_*", "std::__invoke*",
-        "*lang_start*", "*__rust_begin_short_backtrace*", "*call_once*", "*catch_unwind*", "*panicking::*do_call*", NULL,
+        "*lang_start*", "*__rust_begin_short_backtrace*", "*call_once*", "*catch_unwind*", "*panicking::*do_call*",
+        "RtlUserThreadStart", "BaseThreadInitThunk", "_*beginthread*", NULL,
     };
     // clang-format on
     return lp_glob_matches_any(names, function);
 }
 
 enum lp_role lp_role_of(const char *function, const char *file, const char *module_path) {
-    if (strcmp(function, "_start") == 0)
+    static const char *const entries[] = {"_start", "*ainCRTStartup", "__scrt_common_main*", "invoke_main", NULL};
+    if (lp_glob_matches_any(entries, function))
         return LP_ROLE_START_UP;
     if (is_wrapper(function))
         return LP_ROLE_WRAPPER;

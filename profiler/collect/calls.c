@@ -270,7 +270,9 @@ bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t s
     if (LP_LIKELY(!image->calls.min_zone))
         show(track, fiber->calls.count);
     if (LP_UNLIKELY(flags & LP_ENTER_UNWATCHED))
-        close_unwatched(track, flags & LP_ENTER_FROM_GENERATED ? LP_NOTICE_GENERATED_CALLER : LP_NOTICE_NO_STUBS);
+        close_unwatched(track, flags & LP_ENTER_FROM_GENERATED ? LP_NOTICE_GENERATED_CALLER
+                               : flags & LP_ENTER_TOO_DEEP     ? LP_NOTICE_TOO_DEEP
+                                                               : LP_NOTICE_NO_STUBS);
     return true;
 }
 

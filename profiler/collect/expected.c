@@ -44,6 +44,7 @@ static void warn(struct lp_catalog *catalog, const struct lp_expected_program *p
         [LP_PASSAGE_OUT_OF_REACH] = {"agent-out-of-reach", "could not read the agent, from its root or as its user,"},
         [LP_PASSAGE_WRONG_LOADER] = {"foreign-program", "has a dynamic loader that cannot take the agent"},
         [LP_PASSAGE_NO_ROOM] = {"no-room", "started under a limit on memory that leaves no room for the agent"},
+        [LP_PASSAGE_PROTECTED] = {"protected-program", "lets nothing be loaded into it"},
     };
     LP_VECTOR_PUSH(&catalog->unrecorded, {program->parent, lp_strings_intern(&catalog->strings, program->path)});
     struct lp_obstacle obstacle = find(program->path);

@@ -29,10 +29,11 @@ static void warn_if_unsampled(struct lp_image *image, uint64_t unsampled, uint64
     uint64_t usual =
         200 * LP_MILLISECOND + image->threads_begun * (2 * catalog->recording.sample_period + 10 * LP_MILLISECOND);
     if (unsampled > usual && unsampled > total / 2 && !image->has_explained_gap)
-        lp_catalog_warn(
-            catalog, image->process, "unsampled",
-            "%s was not sampled for most of its time; it may have blocked or ignored the sampler's signal in a way that passes the hooks",
-            lp_process_name(catalog, image->process));
+        lp_catalog_warn(catalog, image->process, "unsampled", "%s was not sampled for most of its time; %s",
+                        lp_process_name(catalog, image->process),
+                        catalog->recording.timers_used & LP_TIMER_USED_THREAD
+                            ? "the sampler seldom found it in code of its own, as on a busy machine"
+                            : "it may have blocked or ignored the sampler's signal in a way that passes the hooks");
 }
 
 void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used) {

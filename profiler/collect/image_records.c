@@ -71,8 +71,9 @@ static bool read_sample(const struct reading *reading) {
     const struct lp_sample_record *record = (const void *)reading->record;
     uint32_t flags = record->record.detail;
     if (reading->stream == &reading->stream->lane->samples)
-        reading->catalog->recording.timers_used |=
-            flags & LP_SAMPLE_POSIX_TIMER ? LP_TIMER_USED_POSIX : LP_TIMER_USED_PERF;
+        reading->catalog->recording.timers_used |= flags & LP_SAMPLE_BY_SUSPENDING ? LP_TIMER_USED_THREAD
+                                                   : flags & LP_SAMPLE_POSIX_TIMER ? LP_TIMER_USED_POSIX
+                                                                                   : LP_TIMER_USED_PERF;
     if (flags & LP_SAMPLE_PAUSED)
         return true;
     spend(reading, LP_EVENT_CPU_TIME, LP_MARKER_KERNEL, record->kernel);
@@ -202,9 +203,9 @@ static bool read_crash(const struct reading *reading) {
         return false;
     /* Of threads that crash together, the first is the likely cause. */
     if (!image->crash_is_fatal)
-        image->crash = (struct lp_crash){stream->lane->thread, (uint8_t)record->record.detail,
-                                         stream->stacks.items[LP_STACK_ID_LATEST], record->has_address != 0,
-                                         record->has_address ? record->address : 0};
+        image->crash =
+            (struct lp_crash){stream->lane->thread, record->record.detail, stream->stacks.items[LP_STACK_ID_LATEST],
+                              record->has_address != 0, record->has_address ? record->address : 0};
     image->crash_is_fatal |= record->is_fatal != 0;
     return true;
 }
@@ -217,7 +218,7 @@ static bool read_notice(const struct reading *reading) {
     bool is_of_allocator = notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD;
     if (is_of_allocator && reading->image->malloc_is_hooked)
         return true;
-    if (is_of_allocator || notice == LP_NOTICE_SANITIZER)
+    if (is_of_allocator || notice == LP_NOTICE_SANITIZER || notice == LP_NOTICE_NO_HEAP_HOOKS)
         edit_process(reading)->has_heap = false;
     lp_warn_of_notice(reading->catalog, reading->image->process, notice);
     return true;

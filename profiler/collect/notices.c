@@ -33,6 +33,12 @@ static const struct {
                             "called hooked functions from over 65,535 places; later ones are counted but not timed"},
     [LP_NOTICE_SHARED_TLS] = {"shared-tls",
                               "cloned a thread without storage of its own, and neither was recorded after that"},
+    [LP_NOTICE_TOO_DEEP] =
+        {"untimed",
+         "called hooked functions from deep in a stack, or on one of its own making; those calls are counted but not timed"},
+    [LP_NOTICE_NO_HEAP_HOOKS] =
+        {"not-hooked",
+         "has heap functions that could not be hooked, as when another tool has patched them, so its heap was not recorded"},
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {

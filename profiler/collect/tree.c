@@ -1,5 +1,6 @@
 #include "profiler/collect/tree.h"
 
+#include "base/signals.h"
 #include "profiler/collect/notices.h"
 #include "profiler/symbols/module_file.h"
 
@@ -35,13 +36,20 @@ static void note_crash(const struct lp_image *image, struct lp_process *process)
         process->ending = LP_ENDING_SIGNAL;
         process->code = image->crash.signal;
     }
-    if (image->crash.signal && process->ending == LP_ENDING_SIGNAL && process->code == image->crash.signal)
+    /* The two C libraries of Windows end an abort() with statuses of their own. */
+    enum {
+        WINDOWS_ABORT = 0x40000015
+    };
+    bool is_abort = image->crash.signal == WINDOWS_ABORT && (process->code == 3 || process->code == 0xc0000409);
+    bool is_cause = process->code == image->crash.signal &&
+                    (process->ending == LP_ENDING_SIGNAL || lp_status_is_exception(process->code));
+    if (image->crash.signal && (is_cause || is_abort))
         LP_VECTOR_PUSH(&catalog->crashes, image->crash);
-    else if (process->ending == LP_ENDING_SIGNAL && lp_os_signal_is_crash(process->code))
+    else if (process->ending == LP_ENDING_SIGNAL && lp_signal_is_crash(process->code))
         lp_catalog_warn(
             catalog, image->process, "crash-without-stack",
             "%s died by SIG%s with no stack, as when the signal is blocked or ignored, or comes from seccomp",
-            lp_process_name(catalog, image->process), lp_os_signal_name(process->code));
+            lp_process_name(catalog, image->process), lp_signal_name(process->code));
 }
 
 static void name_generated_code(const struct lp_tree *tree, const struct lp_image *image) {

@@ -98,7 +98,7 @@ struct lp_thread {
     uint32_t name; /* a string */
 };
 
-/* Where a thread was when the signal came by which its process died. */
+/* Where a thread was when the signal came by which its process died. On Windows, `signal` is the exit status. */
 struct lp_crash {
     uint32_t thread, signal, stack;
     bool has_address;
@@ -161,7 +161,14 @@ struct lp_warning {
 
 enum lp_timer_flag {
     LP_TIMER_USED_PERF = 1,
-    LP_TIMER_USED_POSIX = 2
+    LP_TIMER_USED_POSIX = 2,
+    LP_TIMER_USED_THREAD = 4 /* which suspends the others, on Windows */
+};
+
+/* By their numbers in ELF. */
+enum lp_machine {
+    LP_MACHINE_X86_64 = 62,
+    LP_MACHINE_AARCH64 = 183
 };
 
 enum lp_recording_state {
@@ -185,7 +192,7 @@ struct lp_recording {
     uint64_t records_zones, records_waits, records_frames;
     uint64_t min_zone; /* briefer calls are only in tallies */
     uint64_t tick;     /* a POSIX timer fires no more often than this */
-    uint64_t machine;  /* the processor, by its number in ELF */
+    uint64_t machine;  /* enum lp_machine */
     uint64_t scans_leaks;
     uint64_t is_attached;   /* the program ran before the recording began */
     uint64_t heap_interval; /* if it is not 0, a block of the heap stands for lp_heap_weight() of them */

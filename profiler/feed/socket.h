@@ -17,6 +17,14 @@ struct lp_listener {
 struct lp_error *lp_listener_init(struct lp_listener *listener, uint16_t port);
 void lp_listener_deinit(struct lp_listener *listener);
 
+/* For those: one socket. Port 0 is replaced by the one that was given. `is_busy` is set only with an error. */
+struct lp_error *lp_listen_on_loopback(bool is_v6, uint16_t *port, int *ret, bool *is_busy);
+
+/* With megabytes of buffer, a slow viewer could not be told from one that has stalled. */
+enum {
+    LP_SEND_BUFFER_SIZE = 192 * 1024
+};
+
 /* A socket that the caller closes, or -1. */
 int lp_listener_accept(const struct lp_listener *listener, uint64_t timeout);
 

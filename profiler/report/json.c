@@ -103,7 +103,8 @@ static void add_crash(const struct lp_catalog *catalog, struct json_object *entr
     char address[24];
     snprintf(address, sizeof address, "0x%" PRIx64, crash->address);
     lp_json_set_thread(entry, catalog, crash->thread);
-    lp_json_set_count(entry, "signal", crash->signal);
+    const struct lp_process *process = &catalog->processes.items[catalog->threads.items[crash->thread].process];
+    lp_json_set_count_if(entry, "signal", process->ending != LP_ENDING_EXIT, crash->signal);
     lp_json_set_text(entry, "address", crash->has_address ? address : NULL);
     lp_json_set_stack(entry, catalog, crash->stack);
 }

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "base/os.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 void lp_report_init(struct lp_report *report, const struct lp_profile *profile, FILE *out, size_t top) {
@@ -140,9 +140,13 @@ char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
 
 struct lp_shown lp_show_ending(const struct lp_process *process) {
     struct lp_shown shown = {""};
-    const char *signal = process->ending == LP_ENDING_SIGNAL ? lp_os_signal_name(process->code) : NULL;
+    const char *signal = process->ending == LP_ENDING_SIGNAL ? lp_signal_name(process->code) : NULL;
     if (signal)
         snprintf(shown.text, sizeof shown.text, "SIG%s", signal);
+    else if (process->ending == LP_ENDING_EXIT && lp_exception_name(process->code))
+        snprintf(shown.text, sizeof shown.text, "%s", lp_exception_name(process->code));
+    else if (process->ending == LP_ENDING_EXIT && process->code > INT32_MAX)
+        snprintf(shown.text, sizeof shown.text, "exit 0x%x", process->code);
     else if (process->ending == LP_ENDING_SIGNAL || process->ending == LP_ENDING_EXIT)
         snprintf(shown.text, sizeof shown.text, "%s %u", process->ending == LP_ENDING_EXIT ? "exit" : "signal",
                  process->code);
@@ -161,6 +165,8 @@ struct lp_shown lp_show_peak_rss(const struct lp_process *process) {
 
 const char *lp_timer_name(const struct lp_recording *recording) {
     static const char *const names[] = {NULL, "perf", "posix", "perf and posix"};
+    if (recording->timers_used & LP_TIMER_USED_THREAD)
+        return "thread";
     return names[recording->timers_used & (LP_TIMER_USED_PERF | LP_TIMER_USED_POSIX)];
 }
 

@@ -135,6 +135,14 @@ const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t 
     return lp_map_get_pointer(&((const struct elf_code *)code)->import_of_slot, slot);
 }
 
+/* Code that can be moved has no relocations, and other code is never moved. */
+bool lp_machine_code_is_relocated(const struct lp_machine_code *code, uint64_t address, size_t size) {
+    (void)code;
+    (void)address;
+    (void)size;
+    return false;
+}
+
 bool lp_file_defines_any(int fd, const char *const *names) {
     struct lp_elf *elf = lp_elf_create(fd, "");
     struct lp_symbol_table table = {0};

@@ -15,7 +15,6 @@ symbolizer_sources += files(
   'line_table.c',
   'machine_code.c',
   'parameters.c',
-  'perf_map.c',
   'plt.c',
   'scopes.c',
   'section.c',
@@ -24,3 +23,12 @@ symbolizer_sources += files(
   'symbol_table.c',
   'unit_index.c',
 )
+
+symbolizer_deps += [
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  dependency('dl'),
+  dependency('libdeflate'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+]

@@ -7,7 +7,7 @@ static void learn_some(const uint8_t *bytes, size_t size) {
     struct lp_range all = {(uintptr_t)bytes, (uintptr_t)bytes + size};
     struct lp_unwind_tables tables = {all, all};
     for (uintptr_t offset = 0; offset < 1 << 20; offset = offset * 8 + 1)
-        if (lp_rule_learn(&tables, all.start + offset) >> LP_RULE_BITS)
+        if (lp_rule_learn(&tables, all.start + offset, false) >> LP_RULE_BITS)
             abort();
 }
 

@@ -5,21 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-// A function that stays on the stack under its own name.
-#ifdef __clang__
-#define FRAME __attribute__((noinline, disable_tail_calls))
-#else
-#define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
-#endif
-
-#define INLINED static inline __attribute__((always_inline))
+#include "frames.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : _exit(100 + __LINE__ % 100))
-
-INLINED void *keep(void *block) {
-    __asm__ volatile("" : "+r"(block) : : "memory");
-    return block;
-}
 
 INLINED long cpu_milliseconds(void) {
     struct timespec now;

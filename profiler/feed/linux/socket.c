@@ -10,10 +10,6 @@
 #include "base/os.h"
 #include "base/units.h"
 
-enum {
-    PORTS_TRIED = 20
-};
-
 union address {
     struct sockaddr any;
     struct sockaddr_in v4;
@@ -26,50 +22,21 @@ static union address loopback(int family, uint16_t port) {
     return (union address){.v6 = {AF_INET6, htons(port), 0, IN6ADDR_LOOPBACK_INIT}};
 }
 
-/* Returns 0 or an errno value. Port 0 is replaced by the one that was given. */
-static int listen_at(int family, uint16_t *port, int *ret) {
-    union address address = loopback(family, *port);
-    int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0)
-        return errno;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)); /* the last run's connections linger */
-    if (bind(fd, &address.any, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
+struct lp_error *lp_listen_on_loopback(bool is_v6, uint16_t *port, int *ret, bool *is_busy) {
+    union address address = loopback(is_v6 ? AF_INET6 : AF_INET, *port);
+    int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd >= 0)
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)); /* the last run's connections linger */
+    if (fd < 0 || bind(fd, &address.any, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
         getsockname(fd, &address.any, &(socklen_t){sizeof address}) != 0) {
         int error = errno;
-        close(fd);
-        return error;
+        lp_socket_close(fd);
+        *is_busy = error == EADDRINUSE;
+        return lp_errorf("%s", strerror(error));
     }
     *port = ntohs(address.v4.sin_port);
     *ret = fd;
-    return 0;
-}
-
-/* A port that is busy in either family is no use: a viewer that is told "localhost" could reach the other program. */
-static int listen_at_both(struct lp_listener *listener, uint16_t port) {
-    *listener = (struct lp_listener){{-1, -1}, port};
-    int error = listen_at(AF_INET, &listener->port, &listener->sockets[0]);
-    if (!error && listen_at(AF_INET6, &listener->port, &listener->sockets[1]) == EADDRINUSE)
-        error = EADDRINUSE;
-    if (error)
-        lp_listener_deinit(listener);
-    return error;
-}
-
-struct lp_error *lp_listener_init(struct lp_listener *listener, uint16_t port) {
-    unsigned last = LP_MIN(port + PORTS_TRIED - 1U, UINT16_MAX);
-    int error = EADDRINUSE;
-    for (unsigned each = port; each <= last && error == EADDRINUSE; each++)
-        error = listen_at_both(listener, port ? (uint16_t)each : 0);
-    if (error == EADDRINUSE)
-        return lp_errorf("ports %u to %u are all busy; choose another, or 0 for any", port, last);
-    return error ? lp_errorf("cannot listen on 127.0.0.1:%u: %s", port, strerror(error)) : NULL;
-}
-
-void lp_listener_deinit(struct lp_listener *listener) {
-    for (size_t i = 0; i < LP_COUNT(listener->sockets); i++) {
-        lp_socket_close(listener->sockets[i]);
-        listener->sockets[i] = -1;
-    }
+    return NULL;
 }
 
 static int milliseconds(uint64_t timeout) {
@@ -86,8 +53,7 @@ int lp_listener_accept(const struct lp_listener *listener, uint64_t timeout) {
     if (fd < 0)
         return -1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    /* With megabytes of buffer, a slow viewer could not be told from one that has stalled. */
-    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){192 * 1024}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){LP_SEND_BUFFER_SIZE}, sizeof(int));
     return fd;
 }
 

@@ -1,8 +1,6 @@
 /* A connection from its hello to its end, and the announcements by which viewers discover the feed. */
 #include "profiler/feed/tracy/tracy.h"
 
-#include <elf.h>
-
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
@@ -82,7 +80,11 @@ static void send_welcome(struct lp_tracy_replay *replay) {
     lp_buffer_put_fixed(&out, lp_tracy_process(replay)->pid, 8);
     lp_buffer_put_fixed(&out, usual_weight(recording), 8);
     lp_buffer_put_fixed(&out, sends_code ? SENDS_CODE : 0, 1);
-    lp_buffer_put_fixed(&out, recording->machine == EM_X86_64 ? 2 : recording->machine == EM_AARCH64 ? 4 : 0, 1);
+    lp_buffer_put_fixed(&out,
+                        recording->machine == LP_MACHINE_X86_64    ? 2
+                        : recording->machine == LP_MACHINE_AARCH64 ? 4
+                                                                   : 0,
+                        1);
     put_padded(&out, "", 12 + 4); /* the processor's maker and model */
     put_padded(&out, lp_process_name(&replay->catalog, replay->last_process), NAME_SIZE);
     put_padded(&out, "Recorded by limpet\n", HOST_INFO_SIZE);

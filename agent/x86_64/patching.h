@@ -1,0 +1,43 @@
+/* How code is patched on x86-64, and what a hook must save. Context: signal-safe. */
+#pragma once
+
+#include "agent/guest.h"
+#include "thunk.h"
+#include "wire/patches.h"
+
+/* How far a patch and its bundle may be apart. */
+enum {
+    LP_JUMP_REACH = 0x7fff0000
+};
+
+/* Corrects a reference for a target that lies `distance` further on than was planned. */
+static inline void lp_move_reference(uint8_t *reference, uintptr_t distance) {
+    uint32_t value;
+    __builtin_memcpy(&value, reference, sizeof value);
+    value += (uint32_t)distance;
+    __builtin_memcpy(reference, &value, sizeof value);
+}
+
+static inline uint8_t *lp_patch_reference(struct lp_patch *patch) {
+    return patch->after + 1;
+}
+
+/* A patch lies behind the function's landing pad, if that has one. */
+static inline bool lp_is_patch_of(uintptr_t function, uintptr_t patched) {
+    return function && (function == patched || function + 4 == patched);
+}
+
+/* Replaces the thunk by a jump to `target`, or for NULL to the moved instructions behind it. */
+static inline void lp_thunk_lead_to(uint8_t *thunk, const void *target) {
+    static const uint8_t far_jump[] = {0xff, 0x25, 0, 0, 0, 0}, skip[] = {0xeb, LP_THUNK_SIZE - 2};
+    memcpy(thunk, target ? far_jump : skip, target ? sizeof far_jump : sizeof skip);
+    memcpy(thunk + sizeof far_jump, (const void *)&target, sizeof target);
+}
+
+/* The agent is built to leave the vector registers alone, but libc is not. */
+struct lp_vector_state {
+    _Alignas(64) uint8_t bytes[2688];
+};
+
+void lp_vectors_save(struct lp_vector_state *state);
+void lp_vectors_restore(const struct lp_vector_state *state);

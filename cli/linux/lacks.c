@@ -1,0 +1,6 @@
+#include "cli/arguments.h"
+
+const char *lp_option_lack(const char *name) {
+    (void)name;
+    return NULL;
+}

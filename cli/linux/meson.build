@@ -1,0 +1,7 @@
+cli_sources += files(
+  'collect.c',
+  'detach.c',
+  'doctor.c',
+  'lacks.c',
+  'supervision.c',
+)

@@ -1,0 +1,11 @@
+symbolizer_sources += wire_sources + files(
+  'binary.c',
+  'frame_table.c',
+  'machine_code.c',
+  'pdb.c',
+  'pdb_identity.c',
+  'pe_file.c',
+  'pe_symbols.c',
+)
+
+symbolizer_deps += [wire, cc.find_library('dbghelp'), dependency('libiberty', include_type: 'system')]

@@ -1,0 +1,77 @@
+"""Loading the agent into a running process, and taking its hooks out again."""
+
+import signal
+import subprocess
+from contextlib import contextmanager
+
+from feeds import step
+from harness import TIMEOUT
+from wine import WINE, below_main
+
+
+@contextmanager
+def servant(shop, *arguments):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([WINE, shop.build("servant.c"), *arguments], cwd=shop.folder, text=True, **pipes) as process:
+        process.windows_pid = process.stdout.readline().strip()
+        yield process
+        process.stdin.close()
+        assert process.wait(TIMEOUT) == 0
+
+
+@contextmanager
+def attached(shop, process, *options):
+    command = [*shop.limpet_command, "attach", "-o", "test.limpet", *options, process.windows_pid]
+    with subprocess.Popen(command, cwd=shop.folder, text=True, stderr=subprocess.PIPE) as limpet:
+        assert "recording" in limpet.stderr.readline().lower()
+        yield limpet
+        limpet.send_signal(signal.SIGINT)  # Wine turns it into Ctrl-C
+        limpet.communicate(timeout=TIMEOUT)
+
+
+def test_only_what_happens_meanwhile_is_recorded(shop):
+    with servant(shop) as process:
+        for steps in 2, 3:
+            step(process, "")
+            with attached(shop, process, "--zone", "step") as limpet:
+                for _ in range(steps):
+                    step(process, "")
+            step(process, "")
+            capture = shop.capture()
+            assert (limpet.returncode, capture.counts, capture.warnings) == (0, {"step": steps}, [])
+            assert below_main(capture.stacks())["main;step"] == 100 * steps
+
+
+def test_a_busy_process_survives_many_visits(shop):
+    with servant(shop, "churning") as process:
+        for visit in range(10):
+            options = ["--zone", "churn"] if visit % 2 else []
+            shop.limpet("attach", "-q", "--for", "200ms", "-o", "test.limpet", *options, process.windows_pid)
+            assert shop.capture().under("churn") > 0 and shop.capture().under("churn", "unfreed-bytes") <= 3 * 80
+            step(process, "")
+
+
+def test_the_process_outlives_a_killed_limpet_and_takes_another(shop):
+    with servant(shop, "churning") as process:
+        with attached(shop, process) as limpet:
+            assert "record" in shop.limpet("attach", process.windows_pid, status=1).stderr
+            limpet.kill()
+            limpet.wait()
+        step(process, "")
+        with attached(shop, process):
+            step(process, "")
+        assert shop.capture().under("step") == 100
+
+
+def test_no_such_process(shop):
+    assert "no such process" in shop.limpet("attach", "999996", status=1).stderr
+
+
+def test_a_pause(shop):
+    with servant(shop) as process:
+        with attached(shop, process, "--paused"):
+            for order in "resume", "pause":
+                step(process, "")
+                shop.limpet("ctl", process.windows_pid, order)
+            step(process, "")
+        assert shop.capture().under("step") == 100

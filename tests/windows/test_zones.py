@@ -1,0 +1,45 @@
+"""Hooked functions under the Windows calling convention."""
+
+import pytest
+
+from wine import below_main
+
+MS = 1000000
+CALLS = dict(many=10, mixed=10, both=10, thrower=10, passer=10, catcher=10, first=10, last=10, jumper=1, descend=101)
+
+
+def hooking(*names):
+    return [word for name in names for word in ("--zone", name)]
+
+
+def test_arguments_results_exceptions_and_jumps_pass_through(shop):
+    capture = shop.record(shop.build("zones.cpp"), options=hooking(*CALLS))
+    assert (capture.run.stdout, capture.counts, capture.warnings) == ("done\n", CALLS, [])
+    totals = {name: zone["total_ns"] for name, zone in capture.zones.items()}
+    assert totals["thrower"] <= totals["passer"] <= totals["catcher"] - 190 * MS
+    assert totals["last"] <= totals["first"] and totals["jumper"] <= capture.json["seconds"] * 1000 * MS - 300 * MS
+    stacks = below_main(capture.stacks())
+    assert [stacks[f"main;{name}"] for name in ("many", "mixed", "last")] == [10, 10, 10]
+
+
+def test_structured_exceptions_pass_through(shop):
+    capture = shop.record(shop.build("structured.c", with_pdb=True), options=hooking("raises", "finishes", "handles"))
+    assert capture.counts == {"raises": 10, "finishes": 10, "handles": 10} and capture.json["crashes"] == []
+    assert capture.zones["finishes"]["total_ns"] <= capture.zones["handles"]["total_ns"] - 190 * MS
+
+
+def test_a_recursion_that_fits_its_stack_still_fits(shop):
+    capture = shop.record(shop.build("zones.cpp"), "30000", options=hooking("descend"))
+    assert capture.run.stdout == "done\n" and "from deep in a stack" in capture.run.stderr
+
+
+def test_values_of_arguments(shop):
+    capture = shop.record(shop.build("zones.cpp"), options=["--zone", "many(int) -> int", "--waits"])
+    assert capture.counts["many"] == 10 and capture.counts["Sleep"] == 11
+    assert capture.zones["Sleep"]["total_ns"] >= 290 * MS
+
+
+@pytest.mark.parametrize("name, reason", [("msvcrt:malloc", "own hooks"), ("ntdll:NtClose", "system call")])
+def test_what_cannot_be_hooked_is_named(shop, acts, name, reason):
+    capture = shop.record(acts, "allocate", "5", options=hooking(name))
+    assert reason in capture.run.stderr and capture.under("allocate") == 5
