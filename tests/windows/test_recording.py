@@ -42,7 +42,7 @@ def test_a_pdb_gives_lines_and_inline_frames(shop):
     assert "malloc(24)" in lines[site["line"] - 1]
     (crash,) = shop.record(shop.build("acts.c", with_pdb=True), "die", "fault", status=5).json["crashes"]
     lines = (PROGRAMS / "windows" / "acts.c").read_text().splitlines()
-    assert [(frame["function"], frame["inlined"], lines[frame["line"] - 1].strip()) for frame in crash["stack"][:3]] == [
+    assert [(each["function"], each["inlined"], lines[each["line"] - 1].strip()) for each in crash["stack"][:3]] == [
         ("store", True, "*place = 1;"),
         ("faults", False, "store(nowhere);"),
         ("die", False, "faults();"),
