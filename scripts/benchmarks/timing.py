@@ -7,10 +7,12 @@ import random
 import resource
 import shlex
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +23,8 @@ LIMPET = str(ROOT / "build" / "limpet")
 # Each timed run has a new folder, so this cache starts empty and is filled.
 FIRST_RUN = ["env", "LIMPET_CACHE=cache", LIMPET]
 SINGLE_PROCESS = ["cc1plus", "jq", "lua", "python-json", "sqlite"]
+# When a run counts as hung. heaptrack can deadlock in a program that forks.
+HEAPTRACK_SECONDS, OTHER_SECONDS = 60, 3600
 
 Figure = TypeVar("Figure")
 Groups = dict[str, dict[str, list[str]]]  # commands, by what they do and by tool
@@ -81,12 +85,30 @@ def reap_orphans() -> None:
         pass
 
 
-def run_once(command: list[str]) -> Run:
+def wait_or_kill(process: "subprocess.Popen[bytes]", seconds: float) -> int:
+    """To wait with a timeout would poll, and so blur the time."""
+    watchdog = threading.Timer(seconds, os.killpg, (process.pid, signal.SIGKILL))
+    watchdog.start()
+    try:
+        return process.wait()
+    except KeyboardInterrupt:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    finally:
+        watchdog.cancel()
+
+
+def run_once(command: list[str], attempts: int = 3) -> Run:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         cpu, start = children_cpu_time(), time.perf_counter()
-        status = subprocess.call(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=log)
+        silence = subprocess.DEVNULL
+        process = subprocess.Popen(command, cwd=folder, stdin=silence, stdout=silence, stderr=log, start_new_session=True)
+        status = wait_or_kill(process, HEAPTRACK_SECONDS if "heaptrack" in command else OTHER_SECONDS)
         wall = time.perf_counter() - start
         reap_orphans()
+        if wall >= HEAPTRACK_SECONDS and "heaptrack" in command and attempts > 1:
+            print(f"bench: {shlex.join(command)} hung, and is run again", file=sys.stderr)
+            return run_once(command, attempts - 1)
         if status != 0:
             log.seek(0)
             sys.exit(f"bench: {shlex.join(command)} gave status {status}:\n{log.read().decode(errors='replace')}")
