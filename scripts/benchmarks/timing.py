@@ -101,8 +101,8 @@ def wait_or_kill(process: "subprocess.Popen[bytes]", seconds: float) -> int:
 def run_once(command: list[str], attempts: int = 3) -> Run:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         cpu, start = children_cpu_time(), time.perf_counter()
-        silence = subprocess.DEVNULL
-        process = subprocess.Popen(command, cwd=folder, stdin=silence, stdout=silence, stderr=log, start_new_session=True)
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=log, start_new_session=True)
         status = wait_or_kill(process, HEAPTRACK_SECONDS if "heaptrack" in command else OTHER_SECONDS)
         wall = time.perf_counter() - start
         reap_orphans()

@@ -1,12 +1,11 @@
 """Loading the agent into a running process, and taking its hooks out again."""
 
-import signal
 import subprocess
 from contextlib import contextmanager
 
 from feeds import step
 from harness import TIMEOUT
-from wine import WINE, below_main
+from wine import WINE, attached, below_main
 
 
 @contextmanager
@@ -17,16 +16,6 @@ def servant(shop, *arguments):
         yield process
         process.stdin.close()
         assert process.wait(TIMEOUT) == 0
-
-
-@contextmanager
-def attached(shop, process, *options):
-    command = [*shop.limpet_command, "attach", "-o", "test.limpet", *options, process.windows_pid]
-    with subprocess.Popen(command, cwd=shop.folder, text=True, stderr=subprocess.PIPE) as limpet:
-        assert "recording" in limpet.stderr.readline().lower()
-        yield limpet
-        limpet.send_signal(signal.SIGINT)  # Wine turns it into Ctrl-C
-        limpet.communicate(timeout=TIMEOUT)
 
 
 def test_only_what_happens_meanwhile_is_recorded(shop):

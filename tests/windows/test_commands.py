@@ -9,10 +9,7 @@ import pytest
 from feeds import assert_same_heap, recording, replay, replaying
 from harness import Capture, Workshop
 from tracy import PROTOCOLS, Rejected, Viewer
-from wine import LIMPET_EXE, WINE
-
-# The tests' viewer is not a process of Wine's, so limpet.exe cannot tell its user.
-ANYONE = "--allow-user=*"
+from wine import ANYONE, LIMPET_EXE, WINE
 
 
 def test_arguments_and_the_status_pass_through(shop, acts):

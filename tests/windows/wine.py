@@ -1,14 +1,20 @@
 """Builds programs for Windows, and runs them and limpet.exe under Wine. scripts/test --windows sets that up."""
 
 import os
+import signal
+import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
-from harness import PROGRAMS, ROOT, Workshop
+from harness import PROGRAMS, ROOT, TIMEOUT, Workshop
 
 MINGW = "x86_64-w64-mingw32"
 WINE = os.environ["LIMPET_WINE"]
 LIMPET_EXE = ROOT / "build-windows" / "limpet.exe"
 LUA_EXE = ROOT / "build-windows" / "lua.exe"
+
+# The tests' viewer is not a process of Wine's, so limpet.exe cannot tell its user.
+ANYONE = "--allow-user=*"
 
 
 class WineShop(Workshop):
@@ -30,6 +36,16 @@ class WineShop(Workshop):
         strict = "-O2", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers", "-fno-builtin"
         self.run(*compiler, *strict, PROGRAMS / "windows" / source, "-o", name, *flags)
         return name
+
+
+@contextmanager
+def attached(shop, process, *options):
+    command = [*shop.limpet_command, "attach", "-o", "test.limpet", *options, process.windows_pid]
+    with subprocess.Popen(command, cwd=shop.folder, text=True, stderr=subprocess.PIPE) as limpet:
+        assert "recording" in limpet.stderr.readline().lower()
+        yield limpet
+        limpet.send_signal(signal.SIGINT)  # Wine turns it into Ctrl-C
+        limpet.communicate(timeout=TIMEOUT)
 
 
 def below_main(stacks):
