@@ -4,6 +4,7 @@ injector_sources = files(
   'hooks/choices.c',
   'hooks/parameters.c',
   'hooks/planner.c',
+  'hooks/refusals.c',
   'hooks/stock_choices.c',
   'hooks/targets.c',
   'hooks/unmatched.c',

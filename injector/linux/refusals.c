@@ -1,6 +1,6 @@
 #include "injector/hooks/refusals.h"
 
-#include <string.h>
+#include <stddef.h>
 
 #include "base/text.h"
 #include "wire/linux/detours.h"
@@ -19,15 +19,14 @@ const char *const lp_blocking_functions[] = {
 #define QUOTED(name) #name,
 const char *const lp_detoured_functions[] = {LP_DETOURED_FUNCTIONS(QUOTED) NULL};
 
-/* libc has aliases with underscores in front. */
-static bool is_among(const char *name, const char *const *globs) {
-    return lp_glob_matches_any(globs, name + strspn(name, "_"));
-}
+const char *const lp_functions_returning_twice[] = {"setjmp",      "sigsetjmp", "vfork",  "getcontext",
+                                                    "swapcontext", "clone",     "clone3", NULL};
+const char *const lp_unwinding_functions[] = {"Unwind_*", "morestack*", "mcount", "fentry__", "Builtins_*", NULL};
 
 bool lp_name_minds_its_caller(const char *name) {
     static const char *const names[] = {"dlopen",  "dlopen@*", "dlmopen*",         "dlsym",
                                         "dlsym@*", "dlvsym*",  "dl_iterate_phdr*", NULL};
-    return is_among(name, names);
+    return lp_name_is_among(name, names);
 }
 
 bool lp_name_is_no_entry(const char *name) {
@@ -36,27 +35,16 @@ bool lp_name_is_no_entry(const char *name) {
     return lp_glob_matches_any(names, name);
 }
 
-const char *lp_refusal_by_name(const char *name, const char *module) {
-    static const char *const returns_twice[] = {"setjmp",      "sigsetjmp", "vfork",  "getcontext",
-                                                "swapcontext", "clone",     "clone3", NULL};
-    static const char *const walks_stack[] = {"Unwind_*", "morestack*", "mcount", "fentry__", "Builtins_*", NULL};
+const char *lp_refusal_by_system(const char *name, const char *module) {
     static const char *const locks[] = {
         "pthread_mutex_*lock*", "pthread_rwlock_*lock*", "pthread_spin_*lock*", "mtx_*lock*", "sem_*wait*", NULL};
     static const char *const in_kernel_page[] = {"time", "gettimeofday", NULL};
     bool is_libc = lp_glob_matches("libc.so*", module);
     if (lp_glob_matches("ld-linux*", module))
         return "is part of the dynamic loader";
-    if (lp_name_is_no_entry(name))
-        return "is not entered by a call";
-    if (lp_name_minds_its_caller(name))
-        return "looks at its caller";
-    if (is_among(name, returns_twice))
-        return "can return twice";
-    if (is_among(name, walks_stack))
-        return "takes part in unwinding the stack";
-    if (is_libc && is_among(name, locks))
+    if (is_libc && lp_name_is_among(name, locks))
         return "has a lock hook in front of it; the locks view has its waits";
-    return is_libc && is_among(name, in_kernel_page) ? "runs in the vDSO" : NULL;
+    return is_libc && lp_name_is_among(name, in_kernel_page) ? "runs in the vDSO" : NULL;
 }
 
 bool lp_module_is_runtime(const char *module) {

@@ -39,7 +39,16 @@ def test_values_of_arguments(shop):
     assert capture.zones["Sleep"]["total_ns"] >= 290 * MS
 
 
-@pytest.mark.parametrize("name, reason", [("msvcrt:malloc", "own hooks"), ("ntdll:NtClose", "system call")])
-def test_what_cannot_be_hooked_is_named(shop, acts, name, reason):
+REFUSALS = {
+    "msvcrt:malloc": "own hooks",
+    "ntdll:NtClose": "system call",
+    "ntdll:RtlCaptureContext": "looks at its caller",
+    "ntdll:RtlUnwindEx": "unwinding",
+    "kernelbase:SwitchToFiber": "return twice",
+}
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_what_cannot_be_hooked_is_named(shop, acts, name):
     capture = shop.record(acts, "allocate", "5", options=hooking(name))
-    assert reason in capture.run.stderr and capture.under("allocate") == 5
+    assert REFUSALS[name] in capture.run.stderr and capture.under("allocate") == 5
