@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from feeds import assert_same_heap, recording, replay, replaying
-from harness import Capture, Workshop
+from harness import ROOT, Capture, Workshop
 from tracy import PROTOCOLS, Rejected, Viewer
 from wine import ANYONE, LIMPET_EXE, WINE
 
@@ -99,6 +99,13 @@ def test_the_agent_brings_nothing_along(shop):
         "ntdll.dll",
     }
     assert "AddressOfEntryPoint\t0000000000000000" in headers
+
+
+def test_what_is_installed_runs_and_has_no_import_library(shop, acts):
+    shop.run(ROOT / "scripts" / "cross", "windows", "installed")
+    assert not (shop.folder / "installed" / "lib").exists()
+    shop.native("installed/bin/limpet.exe", "run", "-o", "test.limpet", acts, "allocate", "7")
+    assert shop.capture().under("allocate") == 7
 
 
 def test_doctor(shop, acts):
