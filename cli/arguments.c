@@ -81,7 +81,9 @@ static void print_help(const struct parser *parser) {
     puts("\nExamples:");
     for (const char *line = syntax->examples; *line;) {
         size_t length = strcspn(line, "\n");
-        printf("  %.*s\n", (int)length, line);
+        char *example = lp_memdup(line, length);
+        lp_print_example(example);
+        free(example);
         line += length + (line[length] == '\n');
     }
 }

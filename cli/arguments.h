@@ -50,5 +50,8 @@ struct lp_error *lp_choose(const char *word, const char *const *choices, size_t 
 /* The choice that `word` is probably a slip for, or NULL. */
 const char *lp_nearest_choice(const char *word, const char *const *choices, size_t count);
 
+/* Prints a line of `examples`, which are written for Linux, as it would be typed on this system, if it can be. */
+void lp_print_example(const char *example);
+
 /* Why this system has no option of that name, as static text that follows the name; or NULL. */
 const char *lp_option_lack(const char *name);

@@ -11,7 +11,7 @@ static const struct lp_syntax SYNTAX = {
     .command = "attach",
     .operands = "PID",
     .purpose = "Records a running process until Ctrl-C, leaves it as it was, and prints a\n"
-               "summary on stderr. Of a deadlocked one, it prints each thread's stack.",
+               "summary on stderr. On Linux, a deadlocked one has each thread's stack printed.",
     .examples = "limpet attach --for 10s 4711\n"
                 "limpet attach --heap 512k -o server.limpet $(pidof server)\n"
                 "limpet attach --tree --zone 'parse_*' $(pidof ctest)\n"
@@ -63,7 +63,8 @@ static struct lp_error *check_call(struct lp_attachment *attachment, const struc
                              ? "give one process; --tree takes its descendants too"
                              : "no process to attach to; give its pid, as in 'limpet attach 4711'");
     if (!lp_parse_count(arguments->operands.items[0], &pid) || pid == 0 || pid > INT32_MAX)
-        return lp_errorf("'%s' is no pid; pidof or pgrep finds one by name", arguments->operands.items[0]);
+        return lp_errorf("'%s' is no pid; pgrep, or tasklist on Windows, finds one by name",
+                         arguments->operands.items[0]);
     attachment->pid = (uint32_t)pid;
     if (attachment->takes_tree && !attachment->options->settings.follows_children)
         return lp_errorf("--tree takes children, and --no-children leaves them out; drop one of them");

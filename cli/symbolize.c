@@ -19,7 +19,7 @@ static const struct lp_syntax SYNTAX = {
     .purpose = "Turns addresses into functions, files and lines, innermost first. An address is\n"
                "in hex, as nm and objdump show it. With none, reads one a line from stdin.",
     .examples = "limpet symbolize ./app 0x1a20 1b4f\n"
-                "limpet symbolize --debug-dir ./symbols libfoo.so 0x1a20\n"
+                "limpet symbolize --debug-dir symbols libfoo.so 0x1a20\n"
                 "limpet symbolize --json ./app < addresses.txt",
 };
 

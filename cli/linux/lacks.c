@@ -4,3 +4,7 @@ const char *lp_option_lack(const char *name) {
     (void)name;
     return NULL;
 }
+
+void lp_print_example(const char *example) {
+    printf("  %s\n", example);
+}

@@ -1,5 +1,6 @@
 cli_sources += files(
   'doctor.c',
+  'examples.c',
   'interrupts.c',
   'lacks.c',
   'supervision.c',

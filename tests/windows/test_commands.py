@@ -83,6 +83,13 @@ def test_an_option_that_windows_lacks_is_refused_by_name(shop, acts, option):
     assert f"{option.split('=')[0]} is not available on Windows" in refusal.stderr and refusal.stdout == ""
 
 
+def test_the_examples_can_be_typed_at_a_command_prompt(shop):
+    helps = [shop.limpet(command, "--help").stdout for command in "run attach check ctl functions symbolize".split()]
+    examples = [text.partition("Examples:\n")[2] for text in helps]
+    assert all(examples) and not re.findall(r"'|\$\(|\./|\.so\b|--stacks|leaks", "".join(examples))
+    assert '  limpet run --tracy --zone "draw_*" --frame swap_buffers -- game.exe\n' in examples[0]
+
+
 def test_programs_that_cannot_be_recorded(shop, acts):
     assert "absent.exe" in shop.limpet("run", "absent.exe", status=127).stderr
     image = bytearray((shop.folder / acts).read_bytes())
