@@ -321,23 +321,40 @@ bool lp_profile_has_heap(const struct lp_profile *profile) {
     return false;
 }
 
+/* What the programs that one process has run by exec share. The pid will not do, as Windows soon gives it out again. */
+static uint32_t first_image_of(const struct lp_catalog *catalog, uint32_t id) {
+    const struct lp_process *processes = catalog->processes.items;
+    while (processes[id].parent && processes[processes[id].parent].pid == processes[id].pid)
+        id = processes[id].parent;
+    return id;
+}
+
+/* A thread that goes through exec has an entry in each image. Within one image, an id that comes again is another's. */
+static size_t count_threads(const struct lp_profile *profile) {
+    struct lp_map image_of_tid = {0};
+    size_t count = 0;
+    LP_VECTOR_EACH (thread, &profile->catalog->threads) {
+        if (!thread->tid || !profile->processes.items[thread->process].is_selected)
+            continue;
+        uint64_t key = lp_pair(first_image_of(profile->catalog, thread->process), thread->tid);
+        uint64_t earlier = lp_map_get(&image_of_tid, key);
+        count += !earlier || earlier == thread->process;
+        lp_map_put(&image_of_tid, key, thread->process);
+    }
+    lp_map_deinit(&image_of_tid);
+    return count;
+}
+
 struct lp_population lp_profile_population(const struct lp_profile *profile) {
-    const struct lp_catalog *catalog = profile->catalog;
-    struct lp_population population = {0};
-    struct lp_map pids = {0}, tids = {0};
+    struct lp_population population = {.threads = count_threads(profile)};
+    struct lp_map pids = {0};
     for (size_t id = 1; id < profile->processes.count; id++) {
         if (profile->processes.items[id].is_selected) {
             population.processes++;
-            lp_map_put(&pids, catalog->processes.items[id].pid, true);
+            lp_map_put(&pids, first_image_of(profile->catalog, (uint32_t)id), true);
         }
     }
-    /* A thread that goes through exec has an entry in each image. */
-    LP_VECTOR_EACH (thread, &catalog->threads)
-        if (thread->tid && profile->processes.items[thread->process].is_selected)
-            lp_map_put(&tids, lp_pair(catalog->processes.items[thread->process].pid, thread->tid), true);
     population.pids = pids.count;
-    population.threads = tids.count;
     lp_map_deinit(&pids);
-    lp_map_deinit(&tids);
     return population;
 }

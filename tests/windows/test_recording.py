@@ -34,6 +34,11 @@ def test_each_block_of_each_heap_counts_once(shop, with_pdb):
     assert stacks["main;with_large_frame"] == 1
 
 
+def test_threads_that_get_the_same_id_count_apart(shop):
+    capture = shop.record(shop.build("threads.c"), "return")
+    assert "1 process, 601 threads\n" in capture.run.stderr and capture.under("work") == 600
+
+
 def test_a_pdb_gives_lines_and_inline_frames(shop):
     capture = shop.record(shop.build("heaps.c", with_pdb=True))
     (site,) = [site for site in capture.json["heap"]["by_allocations"] if site["allocations"] == 1000]
