@@ -4,7 +4,8 @@
 
 enum {
     THREAD_NAME_INFORMATION = 38,
-    NAME_LENGTH_MAX = 256
+    NAME_LENGTH_MAX = 256,
+    THREADS_ASKED_AFTER = 3
 };
 
 static _Atomic(struct lp_area *) areas[LP_SLOTS_MAX];
@@ -33,11 +34,17 @@ const struct lp_thread *lp_thread_at(size_t index) {
     return area ? &area->thread : NULL;
 }
 
+/* Such a thread passes no hook. If it was inside the agent, it may have left its area half written. */
+static bool was_terminated(const struct lp_area *area) {
+    return lp_thread_facts_of(area->handle).exit_status != (NTSTATUS)STATUS_PENDING &&
+           lp_self_of(area->thread.tid)->activity == LP_ACTIVITY_PROGRAM;
+}
+
 static bool try_claim(struct lp_area *area) {
     bool is_bound = true;
-    if (!area->is_leaving || !atomic_compare_exchange_strong(&area->is_bound, &is_bound, false))
+    if (!atomic_compare_exchange_strong(&area->is_bound, &is_bound, false))
         return false;
-    if (!area->is_leaving || !lp_is_signalled(area->handle, 0)) {
+    if (!(area->is_leaving || was_terminated(area)) || !lp_is_signalled(area->handle, 0)) {
         area->is_bound = true;
         return false;
     }
@@ -46,11 +53,23 @@ static bool try_claim(struct lp_area *area) {
     return true;
 }
 
-static struct lp_area *claim_area(void) {
-    struct lp_area *area, *vacant = NULL;
+static struct lp_area *claim_used_area(void) {
+    static _Atomic size_t turn;
+    struct lp_area *area;
     for (size_t i = 0; (area = lp_area_at(i)); i++)
-        if (try_claim(area))
+        if (area->is_leaving && try_claim(area))
             return area;
+    /* It takes a system call to ask after a thread, so each newcomer asks after only a few. */
+    for (int i = 0; i < THREADS_ASKED_AFTER && area_count > 0; i++)
+        if ((area = lp_area_at(turn++ % area_count)) && area->is_bound && was_terminated(area) && try_claim(area))
+            return area;
+    return NULL;
+}
+
+static struct lp_area *claim_area(void) {
+    struct lp_area *area = claim_used_area(), *vacant = NULL;
+    if (area)
+        return area;
     if (area_count >= lp_agent.settings.slot_count || !(area = lp_os_map(sizeof *area)))
         return NULL;
     for (size_t i = area_count; !atomic_compare_exchange_strong(&areas[i], &vacant, area); i++)

@@ -39,6 +39,11 @@ def test_threads_that_get_the_same_id_count_apart(shop):
     assert "1 process, 601 threads\n" in capture.run.stderr and capture.under("work") == 600
 
 
+def test_terminated_threads_hand_their_memory_on(shop):
+    capture = shop.record(shop.build("threads.c"), "terminate")
+    assert 0 < int(capture.run.stdout) < 25 and capture.under("work") == 50
+
+
 def test_a_pdb_gives_lines_and_inline_frames(shop):
     capture = shop.record(shop.build("heaps.c", with_pdb=True))
     (site,) = [site for site in capture.json["heap"]["by_allocations"] if site["allocations"] == 1000]
