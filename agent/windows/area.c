@@ -118,18 +118,19 @@ static struct lp_area *bind_area(HANDLE thread, const struct lp_thread_facts *fa
     return area;
 }
 
-static bool begin_recording(struct lp_area *area, struct lp_thread_self *self) {
+static bool begin_recording(struct lp_area *area, struct lp_thread_self *self, bool is_programs) {
     bool has_slot = provide_slot(&area->thread);
     if (has_slot) {
         area->sampled = (struct lp_sampled_thread){0};
         lp_thread_reset(&area->thread, self->home);
-        introduce_thread(area);
     }
+    if (has_slot && is_programs)
+        introduce_thread(area);
     area->is_bound = true;
     return has_slot;
 }
 
-bool lp_area_take_over(HANDLE thread) {
+static bool take_over(HANDLE thread, bool is_programs) {
     struct lp_thread_facts facts = lp_thread_facts_of(thread);
     if (!facts.teb) /* it has not begun, and is adopted at its first hook */
         return true;
@@ -139,7 +140,7 @@ bool lp_area_take_over(HANDLE thread) {
     lp_sampler_hold();
     struct lp_area *area = self->thread ? (struct lp_area *)((char *)self->thread - offsetof(struct lp_area, thread))
                                         : bind_area(thread, &facts, self);
-    bool is_recorded = area && begin_recording(area, self);
+    bool is_recorded = area && begin_recording(area, self, is_programs);
     lp_sampler_release();
     if (self->activity == LP_ACTIVITY_UNKNOWN)
         self->activity = area ? LP_ACTIVITY_PROGRAM : LP_ACTIVITY_UNRECORDED;
@@ -148,6 +149,14 @@ bool lp_area_take_over(HANDLE thread) {
         lp_agent.arena->missed_threads++;
     }
     return is_recorded;
+}
+
+bool lp_area_take_over(HANDLE thread) {
+    return take_over(thread, true);
+}
+
+bool lp_area_take_for_errand(void) {
+    return take_over(LP_OWN_THREAD, !lp_agent.image.is_attached);
 }
 
 void lp_thread_adopt(void) {

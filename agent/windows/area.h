@@ -24,6 +24,9 @@ static inline struct lp_area *lp_own_area(void) {
 /* Starts to record the calling thread, or one that is held. False if there is no room. */
 bool lp_area_take_over(HANDLE thread);
 
+/* The same for the thread that starts the recording. That of an attach is limpet's, and is not listed as a thread. */
+bool lp_area_take_for_errand(void);
+
 /* All that there are, in no order; NULL after the last. */
 struct lp_area *lp_area_at(size_t index);
 

@@ -92,7 +92,7 @@ static enum lp_outcome begin(const struct lp_ticket *ticket) {
         memset(lp_takers, 0, sizeof lp_takers);
     name_image(ticket);
     lp_agent.phase = LP_PHASE_RECORDING;
-    if (!lp_area_take_over(LP_OWN_THREAD) || !lp_modules_watch()) {
+    if (!lp_area_take_for_errand() || !lp_modules_watch()) {
         lp_agent.arena->missed_processes++;
         detach();
         return LP_OUTCOME_NO_MEMORY;

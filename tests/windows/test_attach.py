@@ -52,6 +52,11 @@ def test_the_process_outlives_a_killed_limpet_and_takes_another(shop):
         assert shop.capture().under("step") == 100
 
 
+def test_limpets_own_threads_are_not_counted(shop):
+    with servant(shop) as process:
+        assert "1 process, 1 thread\n" in shop.limpet("attach", "--for", "50ms", process.windows_pid).stderr
+
+
 def test_no_such_process(shop):
     assert "no such process" in shop.limpet("attach", "999996", status=1).stderr
 
