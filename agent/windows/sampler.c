@@ -22,7 +22,7 @@ enum {
 
 static struct {
     struct lp_turn turn; /* for starting and stopping */
-    HANDLE thread, timer, stop;
+    HANDLE thread, timer, begun, stop;
     uint32_t tid;
     _Atomic bool is_looking;
     _Atomic uint32_t holds;
@@ -175,6 +175,7 @@ static bool has_company(struct round *round) {
 
 static DWORD WINAPI run(void *unused) {
     (void)unused;
+    NtSetEvent(sampler.begun, NULL);
     struct round round = {lp_os_now()};
     while (lp_agent_is_recording() && has_company(&round) && sleep_a_period(&round))
         go_round(&round);
@@ -184,28 +185,33 @@ static DWORD WINAPI run(void *unused) {
 }
 
 static void forget_thread(void) {
-    const HANDLE handles[] = {sampler.thread, sampler.timer, sampler.stop};
+    const HANDLE handles[] = {sampler.thread, sampler.timer, sampler.begun, sampler.stop};
     if (sampler.thread)
         *lp_self_of(sampler.tid) = (struct lp_thread_self){0};
     for (size_t i = 0; i < LP_COUNT(handles); i++)
         if (handles[i])
             NtClose(handles[i]);
-    sampler.thread = sampler.timer = sampler.stop = NULL;
+    sampler.thread = sampler.timer = sampler.begun = sampler.stop = NULL;
 }
 
 static bool create_thread(void) {
     forget_thread();
+    sampler.begun = CreateEventW(NULL, TRUE, FALSE, NULL);
     sampler.stop = CreateEventW(NULL, TRUE, FALSE, NULL);
     if (!(sampler.timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS)))
         sampler.timer = CreateWaitableTimerW(NULL, FALSE, NULL); /* before Windows 10 of 2018 */
-    if (!sampler.stop || !sampler.timer ||
+    if (!sampler.begun || !sampler.stop || !sampler.timer ||
         !NT_SUCCESS(NtCreateThreadEx(&sampler.thread, THREAD_ALL_ACCESS, NULL, LP_OWN_PROCESS, run, NULL,
                                      STARTS_SUSPENDED | SKIPS_DLL_CALLS, 0, 0, STACK_SIZE, NULL)))
         return false;
     sampler.tid = (uint32_t)lp_thread_facts_of(sampler.thread).tid;
     lp_self_of(sampler.tid)->activity = LP_ACTIVITY_UNRECORDED;
     SetThreadPriority(sampler.thread, THREAD_PRIORITY_TIME_CRITICAL); /* so that no thread stays suspended for long */
-    return NT_SUCCESS(NtResumeThread(sampler.thread, NULL));
+    if (!NT_SUCCESS(NtResumeThread(sampler.thread, NULL)))
+        return false;
+    /* A brief program could end first, and Wine prints an error for a thread that is still starting then. */
+    lp_is_signalled(sampler.begun, PATIENCE_MS);
+    return true;
 }
 
 bool lp_sampler_start(void) {

@@ -44,6 +44,11 @@ def test_terminated_threads_hand_their_memory_on(shop):
     assert 0 < int(capture.run.stdout) < 25 and capture.under("work") == 50
 
 
+def test_the_sampler_has_started_before_the_program_can_end(shop):
+    """Wine prints an error if a thread is still starting then."""
+    assert shop.record(shop.build("threads.c"), "none").run.stdout == "0\n"
+
+
 def test_a_pdb_gives_lines_and_inline_frames(shop):
     capture = shop.record(shop.build("heaps.c", with_pdb=True))
     (site,) = [site for site in capture.json["heap"]["by_allocations"] if site["allocations"] == 1000]
