@@ -10,9 +10,14 @@ const char *lp_signal_name(uint32_t signal);
 
 bool lp_signal_is_crash(uint32_t signal);
 
-/* Whether an exit status of Windows is the code of an exception that has ended the process. */
+/* What a crash on Windows has for a code if it is an abort(). */
+enum {
+    LP_WINDOWS_ABORT = 0x40000015
+};
+
+/* Whether an exit status of Windows may be the code of an exception: a warning or an error, the system's or not. */
 static inline bool lp_status_is_exception(uint32_t status) {
-    return status >> 16 == 0xc000 || status >> 16 == 0x8000;
+    return status >> 31;
 }
 
 /* Such as "access violation"; NULL for one without a name. */

@@ -87,6 +87,17 @@ static bool provide_slot(struct lp_thread *thread) {
     return thread->events.state;
 }
 
+/* GetModuleFileNameW() would take the loader's lock. */
+static size_t narrow_program_name(char *to, size_t room) {
+    const TEB *teb = (const TEB *)lp_own_teb();
+    const UNICODE_STRING *path = &teb->ProcessEnvironmentBlock->ProcessParameters->ImagePathName;
+    const wchar_t *end = path->Buffer + path->Length / sizeof(wchar_t), *name = end;
+    while (name > path->Buffer && name[-1] != L'\\')
+        name--;
+    return lp_narrow_into(to, room, name, (size_t)(end - name));
+}
+
+/* One without a name goes by the program's, as on Linux. */
 static void introduce_thread(struct lp_area *area) {
     struct {
         UNICODE_STRING text;
@@ -97,7 +108,8 @@ static void introduce_thread(struct lp_area *area) {
         NtQueryInformationThread(area->handle, (THREADINFOCLASS)THREAD_NAME_INFORMATION, &name, sizeof name, NULL));
     size_t size =
         is_named ? lp_narrow_into(text, sizeof text, name.text.Buffer, name.text.Length / sizeof(wchar_t)) : 0;
-    lp_ring_put(&area->thread.events, LP_RECORD_THREAD, area->thread.tid, text, size);
+    lp_ring_put(&area->thread.events, LP_RECORD_THREAD, area->thread.tid, text,
+                size ? size : narrow_program_name(text, sizeof text));
 }
 
 /* A thread that gets no area keeps the handle all the same, so that no later one is taken for it. */

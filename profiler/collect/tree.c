@@ -37,10 +37,7 @@ static void note_crash(const struct lp_image *image, struct lp_process *process)
         process->code = image->crash.signal;
     }
     /* The two C libraries of Windows end an abort() with statuses of their own. */
-    enum {
-        WINDOWS_ABORT = 0x40000015
-    };
-    bool is_abort = image->crash.signal == WINDOWS_ABORT && (process->code == 3 || process->code == 0xc0000409);
+    bool is_abort = image->crash.signal == LP_WINDOWS_ABORT && (process->code == 3 || process->code == 0xc0000409);
     bool is_cause = process->code == image->crash.signal &&
                     (process->ending == LP_ENDING_SIGNAL || lp_status_is_exception(process->code));
     if (image->crash.signal && (is_cause || is_abort))

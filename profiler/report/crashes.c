@@ -1,6 +1,7 @@
 /* Where processes crashed. */
 #include <inttypes.h>
 
+#include "base/signals.h"
 #include "profiler/report/parts.h"
 
 static void print_heading(const struct lp_report *report, const struct lp_crash *crash) {
@@ -9,7 +10,8 @@ static void print_heading(const struct lp_report *report, const struct lp_crash 
     const struct lp_process *process = &catalog->processes.items[thread->process];
     fputc('\n', report->page.out);
     lp_page_print(&report->page, LP_ALERT, "%-8s", "Crash");
-    lp_page_print(&report->page, LP_PLAIN, "%s", lp_show_ending(process).text);
+    lp_page_print(&report->page, LP_PLAIN, "%s",
+                  crash->signal == LP_WINDOWS_ABORT ? "abort" : lp_show_ending(process).text);
     if (crash->has_address)
         lp_page_print(&report->page, LP_PLAIN, " at address 0x%" PRIx64, crash->address);
     lp_page_print(&report->page, LP_PLAIN, " in thread %u (%s) of %s, pid %u", thread->tid,

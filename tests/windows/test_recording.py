@@ -119,6 +119,7 @@ ACCESS_VIOLATION = 0xC0000005
         ("thread", ACCESS_VIOLATION, "faults fault_in_thread"),
         ("null-call", ACCESS_VIOLATION, "die main"),
         ("abort", 3, "die main"),
+        ("raise", 0xE0001234, "die main"),
     ],
 )
 def test_no_way_to_end_loses_anything(shop, acts, way, status, frames):
@@ -133,6 +134,11 @@ def test_no_way_to_end_loses_anything(shop, acts, way, status, frames):
 def test_the_summary_shows_the_crash(shop, acts):
     summary = shop.record(acts, "die", "thread", status=5).run.stderr
     assert re.search(r"Crash +access violation at address 0x10 in thread \d+ \(doomed\).*\n +0  faults", summary)
+
+
+def test_the_summary_names_an_abort_and_a_nameless_thread(shop, acts):
+    summary = shop.record(acts, "die", "abort", status=3).run.stderr
+    assert re.search(r"Crash +abort in thread \d+ \(acts.exe\)", summary)
 
 
 def test_lua_gives_its_native_output_and_a_sensible_profile(shop):

@@ -72,6 +72,8 @@ FRAME static void die(const char *way) {
         no_function();
     if (strcmp(way, "abort") == 0)
         abort();
+    if (strcmp(way, "raise") == 0)
+        RaiseException(0xe0001234, EXCEPTION_NONCONTINUABLE, 0, NULL);
     if (strcmp(way, "last-thread") == 0) {
         start_thread(outlive, OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId()));
         ExitThread(1);
