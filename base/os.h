@@ -10,6 +10,9 @@
 /* Comes first in main(). Returns the arguments to use, which are UTF-8 on Windows. */
 char **lp_os_start(char **argv);
 
+/* Whether a write has failed only because a pipe's reader has had enough, on a system with no SIGPIPE for that. */
+bool lp_os_reader_has_left(FILE *stream);
+
 /* Nanoseconds on a clock that never steps. */
 uint64_t lp_os_now(void);
 

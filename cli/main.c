@@ -121,7 +121,10 @@ static int dispatch(char **argv) {
 int main(int argc, char **argv) {
     argv = lp_os_start(argv);
     int status = dispatch(argv + (argc > 0));
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return lp_exit_with(LP_EXIT_FAILURE, lp_errorf("cannot write the output: %s", strerror(errno)));
-    return status;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    const char *reason = strerror(errno);
+    return lp_os_reader_has_left(stdout)
+               ? LP_EXIT_FAILURE
+               : lp_exit_with(LP_EXIT_FAILURE, lp_errorf("cannot write the output: %s", reason));
 }

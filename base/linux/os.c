@@ -18,6 +18,11 @@ char **lp_os_start(char **argv) {
     return argv;
 }
 
+bool lp_os_reader_has_left(FILE *stream) {
+    (void)stream;
+    return false;
+}
+
 static uint64_t read_clock(clockid_t clock) {
     struct timespec now = {0};
     clock_gettime(clock, &now);

@@ -57,6 +57,10 @@ char **lp_os_start(char **argv) {
     return words.items;
 }
 
+bool lp_os_reader_has_left(FILE *stream) {
+    return GetFileType(lp_handle_of(fileno(stream))) == FILE_TYPE_PIPE;
+}
+
 const wchar_t *lp_command_line_from(const char *word) {
     for (size_t i = 0; i < starts.count; i++)
         if (words.items[i] == word)

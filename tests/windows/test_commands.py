@@ -1,13 +1,15 @@
 """limpet.exe as a command: its arguments, the programs that it starts, and what reads a capture."""
 
+import os
 import re
 import shutil
 import struct
+import subprocess
 
 import pytest
 
 from feeds import assert_same_heap, recording, replay, replaying
-from harness import ROOT, Capture, Workshop
+from harness import ROOT, TIMEOUT, Capture, Workshop
 from tracy import PROTOCOLS, Rejected, Viewer
 from wine import ANYONE, LIMPET_EXE, WINE
 
@@ -49,6 +51,14 @@ def test_a_capture_opens_on_either_system(shop, acts):
         path = record().path
         here, there = Capture(shop, path), Capture(linux, path)
         assert here.json == there.json and here.stacks() == there.stacks() != {}
+
+
+def test_a_reader_that_has_had_enough_is_no_error_to_print(shop):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([WINE, LIMPET_EXE, "--help"], stdout=writer, stderr=subprocess.PIPE, timeout=TIMEOUT)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_check_and_diff(shop, acts):
