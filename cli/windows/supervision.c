@@ -55,6 +55,12 @@ static struct lp_error *see_through(struct run *run) {
     return error;
 }
 
+/* The loader gives up before the agent starts, and prints nothing, so the blame would fall on limpet. */
+static void explain_missing_dll(const char *name, uint32_t status) {
+    if (status == STATUS_DLL_NOT_FOUND)
+        fprintf(stderr, "limpet: %s ended for want of a DLL; put what it needs beside it, or on the PATH\n", name);
+}
+
 struct lp_error *lp_supervise(struct lp_supervision *supervision) {
     struct lp_recording_options *options = supervision->options;
     struct run run = {supervision};
@@ -79,7 +85,9 @@ struct lp_error *lp_supervise(struct lp_supervision *supervision) {
                                             .summarizes = !supervision->goes_on && !options->is_quiet};
         if ((error = see_through(&run)))
             lp_suspended_program_cancel(&run.program);
-        supervision->launch.end.wait_status = (int)lp_suspended_program_deinit(&run.program);
+        uint32_t status = lp_suspended_program_deinit(&run.program);
+        explain_missing_dll(supervision->command[0], status);
+        supervision->launch.end.wait_status = (int)status;
     }
     lp_interrupts_stand_down();
     lp_station_destroy(station);

@@ -109,6 +109,13 @@ def test_programs_that_cannot_be_recorded(shop, acts):
     assert list(shop.folder.glob("*.limpet")) == []
 
 
+def test_a_missing_dll_is_named_as_the_cause(shop):
+    plugin = shop.build("plugin.c", "-shared", "-DINNER=inner", output="gone.dll")
+    program = shop.build("acts.c", "-Wl,--undefined=plugin_work", plugin)
+    (shop.folder / plugin).unlink()
+    assert "acts.exe ended for want of a DLL" in shop.record(program, "exit", "0", status=0x35).run.stderr
+
+
 def test_the_agent_brings_nothing_along(shop):
     headers = shop.run("x86_64-w64-mingw32-objdump", "-p", LIMPET_EXE.with_suffix(".dll")).stdout
     assert {line.split()[-1].lower() for line in headers.splitlines() if "DLL Name" in line} == {
