@@ -57,6 +57,24 @@ def test_limpets_own_threads_are_not_counted(shop):
         assert "1 process, 1 thread\n" in shop.limpet("attach", "--for", "50ms", process.windows_pid).stderr
 
 
+def test_a_tree(shop):
+    with servant(shop, "parent") as process:
+        pids = [int(process.windows_pid), int(process.stdout.readline())]
+        with attached(shop, process, "--tree"):
+            step(process, "")
+        step(process, "")
+    parent, child = shop.capture().json["processes"]
+    assert ([parent["pid"], child["pid"]], child["parent_id"]) == (pids, parent["id"])
+    assert (shop.capture().under("step"), shop.capture().warnings) == (100, [])
+
+
+def test_a_process_that_denies_access_runs_on(shop):
+    with servant(shop, "private") as process:
+        assert "access is denied" in shop.limpet("attach", "--for", "50ms", process.windows_pid, status=1).stderr
+        step(process, "")
+    assert list(shop.folder.glob("*.limpet")) == []
+
+
 def test_no_such_process(shop):
     assert "no such process" in shop.limpet("attach", "999996", status=1).stderr
 

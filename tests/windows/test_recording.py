@@ -34,6 +34,13 @@ def test_each_block_of_each_heap_counts_once(shop, with_pdb):
     assert stacks["main;with_large_frame"] == 1
 
 
+def test_a_sampled_heap_estimates_the_whole(shop):
+    capture = shop.record(shop.build("heaps.c"), options=["--heap", "256", "--heap-seed", "1"])
+    estimate = capture.under("keeps_last_error", "allocated-bytes")
+    assert estimate == pytest.approx(100000, rel=0.25) and estimate != 100000
+    assert capture.under("keeps_last_error", "unfreed-bytes") == 0
+
+
 def test_threads_that_get_the_same_id_count_apart(shop):
     capture = shop.record(shop.build("threads.c"), "return")
     assert "1 process, 601 threads\n" in capture.run.stderr and capture.under("work") == 600
@@ -104,6 +111,14 @@ def test_the_wait_is_what_the_program_measures_and_the_holder_is_named(shop, way
 def test_each_acquisition_counts_once(shop, way, name):
     capture = shop.record(shop.build("locks.c"), way, options=["--locks", "all"])
     assert {lock["name"]: lock["acquisitions"] for lock in capture.json["locks"]}[name] == 12
+
+
+def test_a_deadlock_of_a_section_and_a_slim_lock(shop):
+    (deadlock,) = shop.record(shop.build("locks.c"), "deadlock", status=9).json["deadlocks"]
+    first, second = deadlock["cycle"]
+    assert {first["lock"]["name"], second["lock"]["name"]} == {"queue_lock", "table_lock"}
+    assert (first["holder"]["tid"], second["holder"]["tid"]) == (second["tid"], first["tid"])
+    assert first["function"] == first["holder"]["function"] == "cross"
 
 
 ACCESS_VIOLATION = 0xC0000005

@@ -34,6 +34,26 @@ def test_a_recursion_that_fits_its_stack_still_fits(shop):
 
 
 def test_values_of_arguments(shop):
+    capture = shop.record(shop.build("game.c"), options=hooking("draw(_, string, _, _, int) -> int"))
+    calls = capture.zones["draw"]["slowest"]
+    assert [(call["text"], call["value"] - call["result"]) for call in calls] == [("sky", ord("s"))] * 5
+    assert len({call["value"] for call in calls} & set(range(20))) == 5
+
+
+def test_a_pool_of_the_programs_own(shop):
+    pool = "SPRITES: pool_get(_, _, _, _, size), pool_put(_, ptr)"
+    capture = shop.record(shop.build("game.c"), options=["--allocator", pool])
+    metrics = "allocations", "allocated-bytes", "unfreed-bytes"
+    found = [below_main(capture.stacks(metric, "--pool", "SPRITES")) for metric in metrics]
+    assert (found, capture.warnings) == ([{"main;draw": 20}, {"main;draw": 20 * 64}, {"main;draw": 64}], [])
+
+
+def test_frames(shop):
+    frames = shop.record(shop.build("game.c"), options=["--frame", "present"]).json["frames"]
+    assert frames["count"] == 20 and 2 * MS <= frames["min_ns"] <= frames["p50_ns"] < 200 * MS
+
+
+def test_blocking_calls(shop):
     capture = shop.record(shop.build("zones.cpp"), options=["--zone", "many(int) -> int", "--waits"])
     assert capture.counts["many"] == 10 and capture.counts["Sleep"] == 11
     assert capture.zones["Sleep"]["total_ns"] >= 290 * MS

@@ -6,6 +6,7 @@ static SRWLOCK table_lock;
 static CONDITION_VARIABLE filled;
 static HANDLE taken, released;
 static char way;
+static volatile LONG arrived;
 
 FRAME static void take(bool is_hog) {
     if (way == 's')
@@ -55,11 +56,34 @@ FRAME static void wait_in_vain(void) {
     give(true);
 }
 
+FRAME static DWORD WINAPI cross(void *starts_with_section) {
+    for (int i = 0; i < 2; i++) {
+        if (i == !starts_with_section)
+            EnterCriticalSection(&queue_lock);
+        else
+            AcquireSRWLockExclusive(&table_lock);
+        for (InterlockedIncrement(&arrived); arrived < 2;)
+            Sleep(1);
+    }
+    return 0;
+}
+
+static void deadlock(void) {
+    start_thread(cross, &queue_lock);
+    start_thread(cross, NULL);
+    while (arrived < 2)
+        Sleep(1);
+    Sleep(500);
+    TerminateProcess(GetCurrentProcess(), 9);
+}
+
 FRAME int main(int argc, char **argv) {
     way = argv[argc - 1][0];
     InitializeCriticalSectionAndSpinCount(&queue_lock, 100);
     taken = CreateEventA(NULL, FALSE, FALSE, NULL);
     released = CreateEventA(NULL, FALSE, FALSE, NULL);
+    if (way == 'd')
+        deadlock();
     wait_in_vain();
     HANDLE thread = start_thread(hog, NULL);
     long long waited = 0;
