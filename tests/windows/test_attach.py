@@ -43,7 +43,7 @@ def test_a_busy_process_survives_many_visits(shop):
 def test_the_process_outlives_a_killed_limpet_and_takes_another(shop):
     with servant(shop, "churning") as process:
         with attached(shop, process) as limpet:
-            assert "record" in shop.limpet("attach", process.windows_pid, status=1).stderr
+            assert "already recording" in shop.limpet("attach", "--for", "1s", process.windows_pid, status=1).stderr
             limpet.kill()
             limpet.wait()
         step(process, "")

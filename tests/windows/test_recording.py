@@ -72,7 +72,8 @@ def test_a_pdb_gives_lines_and_inline_frames(shop):
 
 
 def test_dlls_that_come_and_go_keep_their_own_names(shop, acts):
-    plugins = [shop.build("plugin.c", "-shared", f"-DINNER={name}", output=f"{name}.dll") for name in ("one", "two")]
+    flags = "-shared", "-Wl,--image-base=0x300000000"  # so that each takes the other's place
+    plugins = [shop.build("plugin.c", *flags, f"-DINNER={name}", output=f"{name}.dll") for name in ("one", "two")]
     capture = shop.record(acts, "plugins", *plugins, plugins[0], options=["--zone", "*.dll:plugin_work"])
     stacks = below_main(capture.stacks())
     assert [stacks[f"main;use_plugin;plugin_work;{name}"] for name in ("one", "two")] == [10, 5]
@@ -85,6 +86,7 @@ def test_the_cpu_time_is_split_as_it_was_spent(shop, acts):
     in_hot, in_warm = map(int, capture.run.stdout.split())
     assert hot / (hot + warm) == pytest.approx(in_hot / (in_hot + in_warm), abs=0.08)
     assert (cpu["seconds"] - cpu["kernel_seconds"]) * 1000 == pytest.approx(in_hot + in_warm, rel=0.15)
+    assert (hot + warm) / 1e6 == pytest.approx(in_hot + in_warm, rel=0.25)
     assert cpu["timer"] == "thread" and cpu["achieved_hz"] == pytest.approx(cpu["samples"] / cpu["seconds"], rel=0.3)
     assert "main;split;hot" in below_main(capture.stacks("cpu")) and not capture.under("doze", "cpu")
 

@@ -13,17 +13,21 @@ def hooking(*names):
 
 
 def test_arguments_results_exceptions_and_jumps_pass_through(shop):
-    capture = shop.record(shop.build("zones.cpp"), options=hooking(*CALLS))
+    """Without samples, only the unwinding can tell when a call that is skipped has ended."""
+    capture = shop.record(shop.build("zones.cpp"), options=["--cpu", "off", *hooking(*CALLS)])
     assert (capture.run.stdout, capture.counts, capture.warnings) == ("done\n", CALLS, [])
     totals = {name: zone["total_ns"] for name, zone in capture.zones.items()}
     assert totals["thrower"] <= totals["passer"] <= totals["catcher"] - 190 * MS
     assert totals["last"] <= totals["first"] and totals["jumper"] <= capture.json["seconds"] * 1000 * MS - 300 * MS
+    assert totals["jumper"] >= 20 * MS
     stacks = below_main(capture.stacks())
     assert [stacks[f"main;{name}"] for name in ("many", "mixed", "last")] == [10, 10, 10]
 
 
 def test_structured_exceptions_pass_through(shop):
-    capture = shop.record(shop.build("structured.c", with_pdb=True), options=hooking("raises", "finishes", "handles"))
+    options = ["--cpu", "off", *hooking("raises", "finishes", "handles")]
+    capture = shop.record(shop.build("structured.c", with_pdb=True), options=options)
+    assert capture.zones["raises"]["total_ns"] >= 20 * MS
     assert capture.counts == {"raises": 10, "finishes": 10, "handles": 10} and capture.json["crashes"] == []
     assert capture.zones["finishes"]["total_ns"] <= capture.zones["handles"]["total_ns"] - 190 * MS
 

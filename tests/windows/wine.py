@@ -42,10 +42,13 @@ class WineShop(Workshop):
 def attached(shop, process, *options):
     command = [*shop.limpet_command, "attach", "-o", "test.limpet", *options, process.windows_pid]
     with subprocess.Popen(command, cwd=shop.folder, text=True, stderr=subprocess.PIPE) as limpet:
-        assert "recording" in limpet.stderr.readline().lower()
-        yield limpet
-        limpet.send_signal(signal.SIGINT)  # Wine turns it into Ctrl-C
-        limpet.communicate(timeout=TIMEOUT)
+        try:
+            assert "recording" in limpet.stderr.readline().lower()
+            yield limpet
+            limpet.send_signal(signal.SIGINT)  # Wine turns it into Ctrl-C
+            limpet.communicate(timeout=TIMEOUT)
+        finally:
+            limpet.kill()  # or a test that has failed would wait for it for ever
 
 
 def below_main(stacks):

@@ -4,6 +4,7 @@
 static int finished;
 
 FRAME void raises(bool faults) {
+    linger(2);
     if (faults)
         *(volatile int *)keep(NULL) = 1;
     RaiseException(0xe0001234, 0, 0, NULL);

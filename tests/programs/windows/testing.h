@@ -27,6 +27,12 @@ INLINED long long nanoseconds(void) {
     return (long long)((double)count.QuadPart * 1e9 / (double)rate.QuadPart);
 }
 
+// Takes time without a call that limpet would record.
+INLINED void linger(long long milliseconds) {
+    for (long long end = nanoseconds() + milliseconds * 1000000; nanoseconds() < end;)
+        keep(NULL);
+}
+
 INLINED long long cpu_milliseconds(void) {
     FILETIME unused, user;
     GetThreadTimes(GetCurrentThread(), &unused, &unused, &unused, &user);

@@ -51,6 +51,7 @@ FRAME int catcher(int value) {
 }
 
 FRAME void jumper() {
+    linger(20);
     longjmp(escape, 1);
 }
 
