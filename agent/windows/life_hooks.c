@@ -22,6 +22,8 @@ static struct {
     BOOL (*CreateProcessInternalW)(PROCESS_PARAMETERS);
     DWORD (*SuspendThread)(HANDLE), (*ResumeThread)(HANDLE);
     HRESULT (*SetThreadDescription)(HANDLE, const wchar_t *);
+    BOOL (*TerminateProcess)(HANDLE, UINT);
+    LONG (*UnhandledExceptionFilter)(EXCEPTION_POINTERS *);
 } kernelbase;
 
 static LP_OUT_OF_LINE void begin_thread(void) {
@@ -59,6 +61,30 @@ static void ntdll_RtlExitUserProcess(ULONG status) {
         lp_visit_end();
     }
     ntdll.RtlExitUserProcess(status);
+}
+
+/* Wine ends a process's other threads first. If the sampler has just suspended this one, nothing would resume it. */
+static void spare_own_thread(bool is_spared) {
+    struct lp_area *own = lp_own_area();
+    if (!own)
+        return;
+    lp_sampler_hold();
+    own->sampled.is_spared = is_spared;
+    lp_sampler_release();
+}
+
+static BOOL kernelbase_TerminateProcess(HANDLE process, UINT status) {
+    spare_own_thread(true);
+    BOOL is_ended = kernelbase.TerminateProcess(process, status);
+    spare_own_thread(false);
+    return is_ended;
+}
+
+/* Unless it has mended the fault, its caller ends the process by a system call, which has no hook. */
+static LONG kernelbase_UnhandledExceptionFilter(EXCEPTION_POINTERS *pointers) {
+    LONG verdict = kernelbase.UnhandledExceptionFilter(pointers);
+    spare_own_thread(verdict != EXCEPTION_CONTINUE_EXECUTION);
+    return verdict;
 }
 
 static enum lp_passage inject(const PROCESS_INFORMATION *child) {
@@ -144,4 +170,5 @@ LP_DETOUR_GROUP(lp_ntdll_life_detours, "ntdll.dll", LP_FOR_LIFE, LP_DETOUR(ntdll
 LP_DETOUR_GROUP(lp_kernel32_life_detours, "kernel32.dll", LP_FOR_LIFE, LP_DETOUR(kernel32, BaseThreadInitThunk), );
 LP_DETOUR_GROUP(lp_kernelbase_life_detours, "kernelbase.dll", LP_FOR_LIFE,
                 LP_DETOUR(kernelbase, CreateProcessInternalW), LP_DETOUR(kernelbase, SuspendThread),
-                LP_DETOUR(kernelbase, ResumeThread), LP_DETOUR(kernelbase, SetThreadDescription), );
+                LP_DETOUR(kernelbase, ResumeThread), LP_DETOUR(kernelbase, SetThreadDescription),
+                LP_DETOUR(kernelbase, TerminateProcess), LP_DETOUR(kernelbase, UnhandledExceptionFilter), );

@@ -148,6 +148,13 @@ def test_no_way_to_end_loses_anything(shop, acts, way, status, frames):
     assert [" ".join(own)[: len(frames)] for own in crashes] == ([frames] if frames else [])
 
 
+@pytest.mark.parametrize("way, status", [("terminate", 9), ("fault", 5)])
+def test_a_thread_that_ends_its_process_is_not_left_suspended(shop, acts, way, status):
+    """It is a race, which one run in forty lost."""
+    for _ in range(15):
+        shop.record(acts, "die", way, status=status, options=["-q", "--cpu", "10000"])
+
+
 def test_the_summary_shows_the_crash(shop, acts):
     summary = shop.record(acts, "die", "thread", status=5).run.stderr
     assert re.search(r"Crash +access violation at address 0x10 in thread \d+ \(doomed\).*\n +0  faults", summary)

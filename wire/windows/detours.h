@@ -17,7 +17,7 @@
 
 #define LP_LIFE_FUNCTIONS(X) \
     X(BaseThreadInitThunk) X(RtlExitUserThread) X(RtlExitUserProcess) X(CreateProcessInternalW) \
-    X(SuspendThread) X(ResumeThread) X(SetThreadDescription)
+    X(SuspendThread) X(ResumeThread) X(SetThreadDescription) X(TerminateProcess) X(UnhandledExceptionFilter)
 // clang-format on
 
 #define LP_DETOURED_FUNCTIONS(X)                                                                                       \
