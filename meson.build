@@ -50,7 +50,7 @@ subdir('profiler')
 subdir('injector')
 subdir('cli')
 
-# Both are made here so that they lie side by side in the build folder.
+# All are made here so that they lie side by side in the build folder.
 limpet = executable('limpet', cli_sources, dependencies: cli_deps, link_args: cli_link_args, install: true)
 agent = shared_library(
   'limpet',
@@ -60,10 +60,32 @@ agent = shared_library(
   kwargs: agent_options,
   dependencies: [agent_headers, agent_deps],
   gnu_symbol_visibility: 'hidden',
-  # A sanitizer's runtime cannot be brought into another program. Hooks rely on inlining and tail calls.
-  override_options: ['b_sanitize=none', 'optimization=2'],
+  override_options: guest_options,
   install: true,
 )
+
+foreach series, drop_in : drop_ins
+  shared_library(
+    drop_in['name'],
+    tracy_api_sources + tracy_pool_sources[series],
+    c_args: tracy_api_c_args + drop_in_c_args,
+    kwargs: drop_in_options,
+    link_with: drop_in_links_to_agent ? [agent] : [],
+    dependencies: tracy_api_headers,
+    gnu_symbol_visibility: 'hidden',
+    override_options: guest_options,
+    install: true,
+  )
+  foreach release : drop_in['releases']
+    install_symlink(
+      'libTracyClient.so.' + release,
+      pointing_to: 'lib@0@.so'.format(drop_in['name']),
+      install_dir: drop_in_options['install_dir'],
+    )
+  endforeach
+endforeach
+
+install_headers('include/limpet.h')
 
 # The tests for Windows build their own programs.
 if not meson.is_cross_build()

@@ -48,9 +48,14 @@ void lp_fiber_enter(struct lp_thread *thread, const struct lp_place *place) {
         put_place(&thread->events, LP_RECORD_SWITCH, zones->top = top);
 }
 
+void lp_fiber_notice_return(struct lp_thread *thread, uintptr_t sp) {
+    if (lp_range_has(lp_self.home, sp) && !lp_range_has(thread->zones.stack, sp))
+        lp_fiber_enter(thread, &(struct lp_place){.sp = sp});
+}
+
 void lp_zones_jump(const struct lp_place *place, bool abandons) {
     uint8_t activity;
-    struct lp_ring *ring = lp_agent.has_hooks ? lp_visit_begin_anywhere(&activity) : NULL;
+    struct lp_ring *ring = lp_agent.follows_stacks ? lp_visit_begin_anywhere(&activity) : NULL;
     if (!ring)
         return;
     if (place->stack.end || !lp_range_has(lp_self.thread->zones.stack, place->sp))

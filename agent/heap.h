@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/leaks/marker.h"
-#include "agent/thread.h"
+#include "agent/zones.h"
 
 bool lp_heap_enter_slowly(void);
 
@@ -44,6 +44,8 @@ static LP_ALWAYS_INLINE void lp_heap_record_allocation(const void *block, size_t
     struct lp_thread *thread = lp_self.thread;
     if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && kind == LP_RECORD_ALLOCATION)
         lp_wipe_old_pointers(block, size);
+    if (LP_UNLIKELY(thread->zones.top))
+        lp_fiber_notice_return(thread, frame);
     uint16_t stack = LP_LIKELY(block) ? lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame) : 0;
     struct lp_allocation_record *record = lp_ring_reserve(&thread->events, sizeof *record);
     if (LP_UNLIKELY(!record)) {

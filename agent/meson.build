@@ -7,6 +7,9 @@ agent_sources = ring_writer_sources + wire_sources + files(
   'fibers.c',
   'heap.c',
   'heap_sampler.c',
+  'instrumentation/instrumentation.c',
+  'instrumentation/scopes.c',
+  'instrumentation/sources.c',
   'leaks/marker.c',
   'locks.c',
   'thread.c',
@@ -24,6 +27,9 @@ agent_headers = declare_dependency(
   dependencies: wire,
 )
 
+# A sanitizer's runtime cannot be brought into another program. Hooks rely on inlining and tail calls.
+guest_options = ['b_sanitize=none', 'optimization=2']
+
 agent_c_args = [
   # Samples and the program's exceptions unwind through the hooks.
   '-fasynchronous-unwind-tables',
@@ -34,4 +40,5 @@ agent_c_args = [
   '-fno-strict-aliasing',
   '-U_FORTIFY_SOURCE',
 ]
+subdir('tracy')
 subdir(os)

@@ -12,6 +12,7 @@ void lp_thread_forget_stacks(struct lp_thread *thread) {
     lp_stack_cache_clear(&thread->hook_stacks.cache);
     lp_walker_forget(&thread->hook_stacks.walker);
     lp_walker_forget(&thread->sample_walker);
+    lp_sources_forget(&thread->sources);
 }
 
 void lp_thread_reset(struct lp_thread *thread, struct lp_range home) {

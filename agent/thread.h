@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/heap_sampler.h"
+#include "agent/instrumentation/sources.h"
 #include "agent/ring.h"
 #include "agent/unwind/stacks.h"
 #include "hooked_call.h"
@@ -31,12 +32,13 @@ struct lp_thread {
     struct lp_ring events;
     uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
     struct lp_heap_sampler heap_sampler;
-    uint32_t tid;
+    uint32_t tid, scope_count;
     struct lp_thread_locks locks;
     struct lp_thread_zones zones;
     struct lp_ring nested, samples, crashes;
     struct lp_hook_stacks hook_stacks;
     struct lp_walker sample_walker;
+    struct lp_known_sources sources;
 };
 
 enum lp_activity {

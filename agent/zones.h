@@ -24,3 +24,7 @@ void lp_zones_jump(const struct lp_place *place, bool abandons);
 /* For zones.c, from fibers.c: makes `place` one that the thread's `zones.stack` holds, and tells the collector if that
  * is another stack. pre: the thread is on a visit. */
 void lp_fiber_enter(struct lp_thread *thread, const struct lp_place *place);
+
+/* A coroutine that ends goes back to the thread's own stack by no hooked call. This tells the collector if `sp` shows
+ * that. pre: the thread is on a visit. */
+void lp_fiber_notice_return(struct lp_thread *thread, uintptr_t sp);

@@ -97,6 +97,13 @@ static const char *skip_characters(const char *text, size_t count) {
     return text;
 }
 
+size_t lp_text_fitting(const char *text, size_t room) {
+    size_t size = strnlen(text, room);
+    while (size > 0 && ((uint8_t)text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
+}
+
 char *lp_text_shorten(const char *text, size_t length, bool keeps_end) {
     size_t full = lp_text_length(text);
     if (full <= length || length == 0)

@@ -19,6 +19,9 @@ char *lp_text_shell_word(const char *text);
 /* The number of characters in valid UTF-8. */
 size_t lp_text_length(const char *text);
 
+/* How many of its bytes fit in `room`, without a character being cut in two. */
+size_t lp_text_fitting(const char *text, size_t room);
+
 /* Valid UTF-8 cut to `length` characters, with an ellipsis in place of its middle or its end. */
 char *lp_text_shorten(const char *text, size_t length, bool keeps_end);
 

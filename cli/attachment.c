@@ -11,9 +11,8 @@
 #include "injector/attach.h"
 
 struct job {
+    struct lp_recorder recorder; /* first, so that it leads to the job */
     struct lp_attachment *attachment;
-    struct lp_recorder recorder;
-    struct lp_capture_output output;
     struct lp_attacher attacher;
     pthread_t thread;
     bool has_thread;
@@ -130,8 +129,8 @@ static void detach_from_all(void *context, struct lp_catalog *catalog) {
     lp_attacher_deinit(&job->attacher);
 }
 
-static void run(struct job *job) {
-    struct lp_recorder *recorder = &job->recorder;
+static struct lp_error *run(struct lp_recorder *recorder) {
+    struct job *job = (struct job *)recorder;
     job->attacher = (struct lp_attacher){lp_station_address(recorder->station),
                                          lp_station_settings(recorder->station),
                                          &recorder->planner,
@@ -145,41 +144,20 @@ static void run(struct job *job) {
         lp_collector_stop(recorder->collector);
     }
     lp_recorder_run(recorder);
-    if (!job->error)
-        lp_recorder_tell(recorder);
-}
-
-static struct lp_error *record(struct job *job) {
-    struct lp_recorder *recorder = &job->recorder;
-    struct lp_error *error = lp_recorder_open_output(recorder);
-    if (error)
-        return error;
-    lp_station_watch(recorder->station, recorder->pid);
-    if (!(error = lp_recorder_begin(recorder)))
-        run(job);
     if (job->error)
-        error = lp_errorf("cannot attach to %u: %s", recorder->pid, job->error->message);
-    lp_recorder_see_viewers_off(recorder, !error);
-    lp_capture_output_close(recorder->output);
-    lp_recorder_deinit(recorder);
-    return error;
+        return lp_errorf("cannot attach to %u: %s", recorder->pid, job->error->message);
+    lp_recorder_tell(recorder);
+    return NULL;
 }
 
 struct lp_error *lp_attachment_record(struct lp_attachment *attachment) {
     lp_recorder_harden();
     char *program = lp_running_program(attachment->pid);
-    struct job job = {attachment};
-    job.recorder = (struct lp_recorder){attachment->options,
-                                        .output = &job.output,
-                                        .program = program,
-                                        .pid = attachment->pid,
-                                        .summarizes = !attachment->options->is_quiet,
-                                        .detacher = {detach_from_all, &job}};
-    struct lp_error *error = lp_station_create(attachment->options->settings, &job.recorder.station);
-    if (!error) {
-        error = record(&job);
-        lp_station_destroy(job.recorder.station);
-    }
+    struct job job = {.attachment = attachment};
+    job.recorder =
+        (struct lp_recorder){attachment->options, .program = program, .pid = attachment->pid,
+                             .summarizes = !attachment->options->is_quiet, .detacher = {detach_from_all, &job}};
+    struct lp_error *error = lp_recorder_record(&job.recorder, run);
     LP_VECTOR_EACH (refusal, &job.refusals)
         free(*refusal);
     LP_VECTOR_DEINIT(&job.refusals);

@@ -23,8 +23,8 @@ int lp_command_functions(char **argv);
 int lp_command_symbolize(char **argv);
 int lp_command_doctor(char **argv);
 
-/* `limpet collect`, which an agent starts for itself; NULL where it cannot. */
-extern int (*const lp_own_command)(char **argv);
+/* Not for people: an agent starts it for itself. */
+int lp_command_collect(char **argv);
 
 /* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */
 int lp_exit_with(int status, struct lp_error *error);

@@ -1,23 +1,33 @@
 /* `limpet export`. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
+#include "cli/replay_choices.h"
+#include "profiler/capture/file.h"
 #include "profiler/export/folded.h"
+#include "profiler/export/puffin.h"
 
 static const struct lp_syntax SYNTAX = {
     .command = "export",
     .operands = "CAPTURE",
-    .purpose = "Writes a capture's stacks for other tools. The metrics are allocations,\n"
-               "allocated-bytes, peak-bytes, unfreed-bytes, leaked-bytes, and in nanoseconds cpu,\n"
-               "lock-wait, zone-time and wait-time.",
+    .purpose = "Writes a capture for other tools: folded stacks, or zones for puffin. The metrics\n"
+               "of stacks are allocations, allocated-bytes, peak-bytes, unfreed-bytes,\n"
+               "leaked-bytes, and in nanoseconds cpu, lock-wait, zone-time and wait-time.",
     .examples = "limpet export --format folded app.limpet | flamegraph.pl > cpu.svg\n"
-                "limpet export --format folded --metric peak-bytes -o peak.txt app.limpet",
+                "limpet export --format folded --metric peak-bytes -o peak.txt app.limpet\n"
+                "limpet export --format puffin -o game.puffin game.limpet",
 };
 
-static const char *const FORMAT_NAMES[] = {"folded"};
+static const char *const FORMAT_NAMES[] = {"folded", "puffin"};
+
+enum {
+    FOLDED,
+    PUFFIN
+};
 
 enum {
     ALLOCATIONS,
@@ -59,7 +69,7 @@ static struct lp_error *take_output(void *settings, const char *value) {
 }
 
 static const struct lp_option OPTIONS[] = {
-    {"format", 0, "folded", "The format", take_format},
+    {"format", 0, "folded|puffin", "The format", take_format},
     {"metric", 0, "METRIC", "What to count (cpu if sampled, else allocations)", take_metric},
     {"output", 'o', "FILE", "Write here, not to stdout", take_output},
     {0},
@@ -91,7 +101,7 @@ static const char *lack_of(const struct lp_profile *profile, size_t metric) {
     case CPU:
         return lp_profile_has_cpu(profile) ? NULL : "CPU samples; record it again without --cpu off";
     case LOCK_WAIT:
-        return recording->locks ? NULL : "locks; record it again without --locks off";
+        return lp_recording_has_locks(recording) ? NULL : "locks; record it again without --locks off";
     case ZONE_TIME:
         return recording->records_zones ? NULL : "zones; record it again with --zone";
     case WAIT_TIME:
@@ -101,21 +111,48 @@ static const char *lack_of(const struct lp_profile *profile, size_t metric) {
     }
 }
 
-static struct lp_error *write_file(const struct lp_profile *profile, size_t metric, const char *path) {
-    FILE *out = fopen(path, "wb");
-    if (out) {
-        write_folded(profile, metric, out);
-        bool has_failed = ferror(out);
-        if (fclose(out) == 0 && !has_failed)
-            return NULL;
-    }
-    return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
+/* It is opened only once there is something to write, so that a failure leaves an old file alone. */
+struct output {
+    const char *path; /* NULL for stdout */
+    FILE *file;
+    int error;
+};
+
+static FILE *open_output(void *context) {
+    struct output *output = context;
+    output->file = output->path ? fopen(output->path, "wb") : stdout;
+    output->error = output->file ? 0 : errno;
+    return output->file;
 }
 
-static struct lp_error *export(struct lp_loaded_capture *capture, const struct choices *choices) {
+static struct lp_error *close_output(struct output *output) {
+    if (output->path && output->file && (ferror(output->file) | fclose(output->file)))
+        output->error = errno;
+    return output->error
+               ? lp_errorf("cannot write %s: %s; choose another file with -o", output->path, strerror(output->error))
+               : NULL;
+}
+
+static struct lp_error *export_puffin(struct lp_loaded_capture *capture, const char *path, struct output *output) {
+    struct lp_feed_options options = {capture->selection, .symbols = &capture->symbols};
+    struct lp_puffin_export job = {&options, open_output, output};
+    int fd;
+    if (lp_capture_path_is_stream(path))
+        return lp_errorf("%s would have to be read twice; save it as a file", path);
+    struct lp_error *error = lp_capture_file_open(path, &fd);
+    if (error)
+        return error;
+    if (!(error = lp_check_replay_choices(&options, fd, path)) && !(error = lp_export_puffin(&job, fd, path)) &&
+        job.frame_count == 0)
+        error = lp_errorf("%s holds no zones%s, and puffin shows nothing else; record it again with --zone", path,
+                          lp_period_is_all(&options.selection.period) ? "" : " in that range");
+    close(fd);
+    return error;
+}
+
+static struct lp_error *export_folded(struct lp_loaded_capture *capture, const struct choices *choices,
+                                      struct output *output) {
     const char *path = capture->arguments.operands.items[0];
-    if (choices->output && lp_os_is_same_file(choices->output, path))
-        return lp_errorf("%s is the capture itself; choose another file with -o", choices->output);
     capture->profile.zones.keeps_paths = choices->metric == ZONE_TIME;
     struct lp_error *error = lp_loaded_capture_read(capture);
     if (error)
@@ -128,9 +165,28 @@ static struct lp_error *export(struct lp_loaded_capture *capture, const struct c
     const struct lp_profile *profile = metric < CPU ? capture->shown : &capture->profile;
     if (lack_of(profile, metric))
         return lp_errorf("%s holds no %s", path, lack_of(profile, metric));
-    if (choices->output)
-        return write_file(profile, metric, choices->output);
-    write_folded(profile, metric, stdout);
+    if (open_output(output))
+        write_folded(profile, metric, output->file);
+    return NULL;
+}
+
+static struct lp_error *export(struct lp_loaded_capture *capture, const struct choices *choices) {
+    const char *path = capture->arguments.operands.items[0];
+    struct output output = {choices->output};
+    if (choices->output && lp_os_is_same_file(choices->output, path))
+        return lp_errorf("%s is the capture itself; choose another file with -o", choices->output);
+    struct lp_error *error =
+        choices->format == PUFFIN ? export_puffin(capture, path, &output) : export_folded(capture, choices, &output);
+    return error ? error : close_output(&output);
+}
+
+static struct lp_error *check_call(const struct lp_loaded_capture *capture, const struct choices *choices) {
+    if (!choices->has_format)
+        return lp_errorf("no format to write; choose one, as in '--format folded'");
+    if (choices->format == PUFFIN && (choices->has_metric || capture->pool))
+        return lp_errorf("puffin shows only zones; drop --%s", choices->has_metric ? "metric" : "pool");
+    if (choices->format == PUFFIN && !choices->output && lp_os_terminal_width(stdout))
+        return lp_errorf("puffin's format is binary, and this is a terminal; name a file with -o");
     return NULL;
 }
 
@@ -140,8 +196,8 @@ int lp_command_export(char **argv) {
     lp_loaded_capture_init(&capture);
     struct lp_error *error =
         lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
-    if (!error && !capture.arguments.helped && !choices.has_format)
-        error = lp_errorf("no format to write; choose one, as in '--format folded'");
+    if (!error && !capture.arguments.helped)
+        error = check_call(&capture, &choices);
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, export(&capture, &choices));
     lp_loaded_capture_deinit(&capture);

@@ -19,7 +19,7 @@ static struct lp_error *take_suppressions(void *settings, const char *value) {
 }
 
 static const struct lp_option HEAP_OPTIONS[] = {
-    {"pool", 0, "NAME", "mmap or an --allocator's pool, in place of the heap", take_pool},
+    {"pool", 0, "NAME", "mmap or a pool of the program's, in place of the heap", take_pool},
     {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
     {0},
 };
@@ -99,6 +99,7 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);
     lp_profile_count_leaks(&capture->profile, &capture->suppressions);
+    lp_journal_settle(&capture->profile.journal);
     lp_profile_find_growth(&capture->profile);
     return choose_pool(capture);
 }

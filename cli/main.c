@@ -20,8 +20,8 @@ static const struct command {
     {"report", lp_command_report, "Show where memory and time went"},
     {"check", lp_command_check, "Fail a build when a test leaks or regresses"},
     {"diff", lp_command_diff, "Show what grew and shrank between two captures"},
-    {"export", lp_command_export, "Write a capture's stacks for other tools"},
-    {"serve", lp_command_serve, "Replay a capture to Tracy"},
+    {"export", lp_command_export, "Write a capture's stacks or zones for other tools"},
+    {"serve", lp_command_serve, "Replay a capture to Tracy or puffin"},
     {"functions", lp_command_functions, "List the functions that can be hooked, and why not the rest"},
     {"symbolize", lp_command_symbolize, "Turn a binary's addresses into functions, files and lines"},
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
@@ -95,8 +95,8 @@ static int run_command(const char *name, char **argv) {
     for (size_t i = 0; i < LP_COUNT(COMMANDS); i++)
         if (strcmp(name, COMMANDS[i].name) == 0)
             return COMMANDS[i].run(argv);
-    if (lp_own_command && strcmp(name, "collect") == 0)
-        return lp_own_command(argv);
+    if (strcmp(name, "collect") == 0)
+        return lp_command_collect(argv);
     return lp_exit_with(LP_EXIT_WRONG_CALL, unknown_command(name));
 }
 

@@ -1,6 +1,7 @@
 #include "cli/recorder.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "base/text.h"
@@ -30,6 +31,15 @@ static void show_progress(void *context, size_t done, size_t total) {
     recorder->shows_progress = true;
 }
 
+/* A gate may name a zone that is no function. */
+static bool names_instrumented_zone(const struct lp_hook_choice *choice, const struct lp_catalog *catalog) {
+    LP_VECTOR_EACH (zone, &catalog->zones)
+        if (zone->is_instrumented && choice->purpose.is_zone &&
+            lp_choice_names(choice, lp_catalog_text(catalog, zone->name), "", 0))
+            return true;
+    return false;
+}
+
 static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
     /* Each explanation reads the modules again. */
     enum {
@@ -38,7 +48,7 @@ static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
     const struct lp_planner *planner = context;
     size_t count = 0;
     LP_VECTOR_EACH (choice, &planner->choices->list) {
-        if (choice->has_matched || !choice->label)
+        if (choice->has_matched || !choice->label || names_instrumented_zone(choice, catalog))
             continue;
         char *message = lp_planner_explain(planner, choice, count++ < EXPLAINED_MAX);
         lp_catalog_warn(catalog, 0, "no-match", "%s", message);
@@ -48,21 +58,57 @@ static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
 
 struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
                                     struct lp_server **ret) {
-    if (options->viewers.serves_tracy && !lp_capture_file_is_regular(output->fd))
+    if (lp_has_viewers(&options->viewers) && !lp_capture_file_is_regular(output->fd))
         return lp_errorf("viewers read the capture as it grows, and %s is no ordinary file; choose another with -o",
                          output->path);
     return lp_viewer_options_listen(&options->viewers, options->is_quiet, ret);
 }
 
-struct lp_error *lp_recorder_open_output(struct lp_recorder *recorder) {
-    char *path = lp_output_path(recorder->options->output, recorder->program, recorder->pid);
-    struct lp_error *error = lp_capture_output_open(recorder->output, path);
+static struct lp_error *open_file(struct lp_recorder *recorder) {
+    const char *pattern = recorder->options->output;
+    int reader = -1;
+    char *path =
+        pattern ? lp_output_path(pattern, recorder->program, recorder->pid ? recorder->pid : (uint32_t)getpid()) : NULL;
+    struct lp_error *error = path ? lp_capture_output_open(recorder->output, path)
+                                  : lp_capture_output_open_nameless(recorder->output, &reader);
+    if (reader >= 0)
+        close(reader);
     free(path);
-    if (!error && (error = lp_recorder_listen(recorder->options, recorder->output, &recorder->server))) {
-        lp_capture_output_abandon(recorder->output);
-        lp_capture_output_close(recorder->output);
-    }
     return error;
+}
+
+static struct lp_error *record_into_file(struct lp_recorder *recorder, struct lp_error *(*run)(struct lp_recorder *)) {
+    struct lp_error *error = lp_recorder_listen(recorder->options, recorder->output, &recorder->server);
+    if (error) {
+        lp_capture_output_abandon(recorder->output);
+        return error;
+    }
+    if (recorder->pid)
+        lp_station_watch(recorder->station, recorder->pid);
+    if (!(error = lp_recorder_begin(recorder)))
+        error = run(recorder);
+    lp_recorder_see_viewers_off(recorder, !error);
+    lp_recorder_deinit(recorder);
+    return error;
+}
+
+struct lp_error *lp_recorder_record(struct lp_recorder *recorder, struct lp_error *(*run)(struct lp_recorder *)) {
+    struct lp_capture_output output;
+    struct lp_error *error = lp_station_create(recorder->options->settings, &recorder->station);
+    if (error)
+        return error;
+    recorder->output = &output;
+    if (!(error = open_file(recorder))) {
+        error = record_into_file(recorder, run);
+        lp_capture_output_close(&output);
+    }
+    recorder->output = NULL;
+    lp_station_destroy(recorder->station);
+    return error;
+}
+
+static void dismiss_clients(void *server) {
+    lp_server_dismiss_clients(server);
 }
 
 static void offer_capture(void *context) {
@@ -79,6 +125,7 @@ static void tell_of_trouble(void *context, enum lp_tone tone, const char *messag
 
 static void follow_demand(void *context, size_t viewers) {
     struct lp_recorder *recorder = context;
+    lp_station_arena(recorder->station)->lacks_viewer = viewers == 0;
     if (recorder->options->is_on_demand)
         lp_collector_await_viewer(recorder->collector, viewers == 0);
 }
@@ -87,13 +134,16 @@ static struct lp_error *open_to_viewers(struct lp_recorder *recorder) {
     if (recorder->options->is_on_demand)
         lp_catalog_warn(&recorder->catalog, 0, "on-demand",
                         "the figures cover only the time when a viewer was connected");
-    return lp_server_start(recorder->server, (struct lp_feed_host){tell_of_trouble, follow_demand, recorder},
+    lp_station_arena(recorder->station)->lacks_viewer = lp_has_viewers(&recorder->options->viewers);
+    return lp_server_start(recorder->server,
+                           (struct lp_feed_host){tell_of_trouble, follow_demand, recorder, &recorder->inbox},
                            recorder->output->path);
 }
 
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
     struct lp_recording_options *options = recorder->options;
     recorder->planner = (struct lp_planner){&options->hooks, &options->symbols, .lock = PTHREAD_MUTEX_INITIALIZER};
+    recorder->inbox = (struct lp_zone_inbox){PTHREAD_MUTEX_INITIALIZER};
     lp_catalog_init(&recorder->catalog);
     lp_profile_init(&recorder->profile, &recorder->catalog, &recorder->everything);
     struct lp_collector_plan plan = {
@@ -117,7 +167,9 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .min_zone = options->min_zone,
         .extra_sink = recorder->summarizes ? &recorder->profile.sink : NULL,
         .progress = {show_progress, recorder},
-        .watchers = {recorder->server ? offer_capture : NULL, recorder},
+        .watchers = {lp_has_viewers(&options->viewers) ? offer_capture : NULL, recorder},
+        .clients = {options->viewers.serves[LP_SERVICE_ZONE_SOCKET] ? &recorder->inbox : NULL, dismiss_clients,
+                    recorder->server},
     };
     recorder->collector = lp_collector_create(recorder->station, &recorder->catalog, &plan);
     struct lp_error *error = recorder->server ? open_to_viewers(recorder) : NULL;
@@ -141,9 +193,11 @@ static void print_summary(const struct lp_recorder *recorder, const struct lp_pr
     if (profile->catalog->processes.count > 1) {
         const struct lp_recording *recording = &profile->catalog->recording;
         char *path = lp_text_shell_word(recorder->output->path);
-        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|%scpu|%s%s%sprocesses %s",
+        lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|%scpu|%s%s%s%s%sprocesses %s",
                       recording->scans_leaks ? "leaks|" : "", recording->records_zones ? "zones|" : "",
-                      profile->locks.locks.count ? "locks|" : "", recording->records_frames ? "frames|" : "", path);
+                      profile->locks.locks.count ? "locks|" : "", recording->records_frames ? "frames|" : "",
+                      profile->journal.plots.count ? "plots|" : "", profile->journal.message_count ? "messages|" : "",
+                      path);
         fputc('\n', stderr);
         free(path);
     }
@@ -202,16 +256,18 @@ static void await_viewers(struct lp_recorder *recorder) {
     bool has_said = recorder->options->is_quiet;
     for (uint64_t start = lp_os_now(); !are_viewers_done(recorder);) {
         if (!has_said && (has_said = lp_os_now() - start > LP_SECOND / 2))
-            lp_say("waiting until the viewer on port %u has everything; Ctrl-C ends that", lp_server_port(server));
+            lp_say("waiting until the viewer has everything; Ctrl-C ends that");
     }
     char *path = lp_text_shell_word(recorder->output->path);
     if (!lp_server_has_satisfied(server) && !recorder->options->is_quiet)
-        lp_say("no viewer got everything; to replay it: limpet serve --tracy %s", path);
+        lp_say("no viewer got everything; to replay it: limpet serve --%s %s",
+               recorder->options->viewers.serves[LP_SERVICE_TRACY] ? "tracy" : "puffin", path);
     free(path);
 }
 
 void lp_recorder_see_viewers_off(struct lp_recorder *recorder, bool waits) {
-    if (waits && recorder->server && recorder->catalog.processes.count > 1)
+    if (waits && recorder->server && lp_has_viewers(&recorder->options->viewers) &&
+        recorder->catalog.processes.count > 1)
         await_viewers(recorder);
     lp_server_destroy(recorder->server);
     recorder->server = NULL;

@@ -12,9 +12,9 @@ struct lp_recorder {
     struct lp_recording_options *options;
     struct lp_station *station;
     struct lp_capture_output *output;
-    struct lp_server *server; /* NULL without viewers */
+    struct lp_server *server; /* NULL if nothing is served */
     const char *program;
-    uint32_t pid;
+    uint32_t pid;   /* 0 if there is no program */
     bool is_loaded; /* the program is known to run */
     bool summarizes;
     struct lp_detacher detacher;
@@ -24,6 +24,7 @@ struct lp_recorder {
     struct lp_profile profile;
     struct lp_planner planner;
     struct lp_collector *collector;
+    struct lp_zone_inbox inbox;
     uint64_t finishing_since;
     bool shows_progress;
 };
@@ -32,8 +33,9 @@ struct lp_recorder {
 struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
                                     struct lp_server **ret);
 
-/* For a process that runs already: opens the output, and listens for viewers. */
-struct lp_error *lp_recorder_open_output(struct lp_recorder *recorder);
+/* For a process that runs already, or for none: makes the station and the output, listens and begins; has `run` call
+ * lp_recorder_run(); and clears up. */
+struct lp_error *lp_recorder_record(struct lp_recorder *recorder, struct lp_error *(*run)(struct lp_recorder *));
 
 /* Begins the capture, and opens the station. Needs lp_recorder_deinit() even if it fails. */
 struct lp_error *lp_recorder_begin(struct lp_recorder *recorder);

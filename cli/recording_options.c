@@ -19,6 +19,7 @@ enum {
 
 static struct lp_error *take_output(void *settings, const char *value) {
     ((struct lp_recording_options *)settings)->output = value;
+    ((struct lp_recording_options *)settings)->has_own_output = true;
     return *value ? NULL : lp_errorf("expected a file's name");
 }
 
@@ -156,6 +157,25 @@ static struct lp_error *take_viewed(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_zone_socket(void *settings, const char *value) {
+    return lp_viewer_options_serve(&((struct lp_recording_options *)settings)->viewers, LP_SERVICE_ZONE_SOCKET, value);
+}
+
+static struct lp_error *take_clock(void *settings, const char *value) {
+    static const char *const choices[] = {
+        [LP_CLOCK_AUTO] = "auto", [LP_CLOCK_BY_CYCLES] = "cycles", [LP_CLOCK_BY_SYSTEM] = "system"};
+    size_t choice;
+    struct lp_error *error = lp_choose(value, choices, LP_COUNT(choices), &choice);
+    ((struct lp_recording_options *)settings)->settings.clock = (uint8_t)choice;
+    return error;
+}
+
+static struct lp_error *take_keep_tracy_client(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_recording_options *)settings)->settings.keeps_tracy_client = true;
+    return NULL;
+}
+
 const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", take_quiet},
@@ -164,6 +184,7 @@ const struct lp_option lp_recording_option_table[] = {
     {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones", take_leaks},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
+    {"clock", 0, "WHICH", "Time by cycles or by the system's clock (auto)", take_clock},
     {"locks", 0, "WHICH", "Record contended locks, all, or off (contended)", take_locks},
     {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},
     {"zone-stacks", 0, NULL, "Record where each of those calls came from", take_zone_stacks},
@@ -171,6 +192,7 @@ const struct lp_option lp_recording_option_table[] = {
     {"frame", 0, "[MODULE:]GLOB", "Each call ends a frame", take_frame},
     {"waits", 0, NULL, "Time blocking calls, with their stacks", take_waits},
     {"allocator", 0, "SPEC", "A pool, as 'NAME: get(_, size), put(_, ptr)'", take_allocator},
+    {"keep-tracy-client", 0, NULL, "Leave a program its own Tracy client", take_keep_tracy_client},
     {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy", take_switches},
     {"paused", 0, NULL, "Record nothing until 'limpet ctl PID resume'", take_paused},
     {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
@@ -180,6 +202,7 @@ const struct lp_option lp_recording_option_table[] = {
 };
 
 static const struct lp_option LIVE_OPTIONS[] = {
+    {"zone-socket", 0, "[=PORT]", "Take zones from clients on loopback (9001)", take_zone_socket},
     {"process", 0, "GLOB", "The program that viewers see (the busiest)", take_viewed},
     {"wait-viewer", 0, NULL, "Stay until a viewer has everything", take_wait_viewer},
     {"on-demand", 0, NULL, "Record only while a viewer is connected", take_on_demand},
@@ -193,7 +216,7 @@ static struct lp_error *check_together(const struct lp_recording_options *option
                               : feed->announced_protocol       ? "discovery"
                               : feed->selection.included.count ? "process"
                                                                : NULL;
-    if (for_viewers && !options->viewers.serves_tracy)
+    if (for_viewers && !lp_has_viewers(&options->viewers))
         return lp_errorf("--%s is about viewers, and none is served; add --tracy", for_viewers);
     if (options->waits_for_children && !options->settings.follows_children)
         return lp_errorf("--wait-children has nothing to wait for with --no-children; drop one of them");
@@ -204,8 +227,6 @@ static struct lp_error *check_together(const struct lp_recording_options *option
             "leaks cannot be found in a sampled heap, since the scan must know every block; use --heap all");
     if (options->has_heap_seed && !options->settings.heap_interval)
         return lp_errorf("--heap-seed has no sample to choose; add --heap SIZE");
-    if (options->min_zone && !options->hooks.has_zones)
-        return lp_errorf("--min-zone has no zones to choose from; add --zone or --waits");
     return options->records_zone_stacks && !options->hooks.has_zones
                ? lp_errorf("--zone-stacks has no zones; add --zone")
                : NULL;
@@ -243,6 +264,11 @@ struct lp_error *lp_recording_options_parse(struct lp_recording_options *options
                                              {0}};
     struct lp_error *error = lp_arguments_init(arguments, syntax, groups + !own.options, argv);
     return error || arguments->helped ? error : lp_recording_options_finish(options);
+}
+
+void lp_recording_options_keep_to_instrumentation(struct lp_recording_options *options) {
+    options->settings = (struct lp_settings){.clock = options->settings.clock, .keeps_tracy_client = true};
+    options->records_switches = options->waits_for_children = false;
 }
 
 void lp_recording_options_deinit(struct lp_recording_options *options) {

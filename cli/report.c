@@ -8,7 +8,7 @@ static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE",
     .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
-               "growth, cpu, zones, locks, frames, marks and processes.",
+               "growth, cpu, zones, locks, frames, plots, messages, marks and processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --from warm --to 10min server.limpet\n"
@@ -20,11 +20,18 @@ static const struct view {
     void (*print)(struct lp_report *report);
     size_t top;
 } VIEWS[] = {
-    {"summary", lp_report_summary, LP_SUMMARY_TOP}, {"heap", lp_report_heap, LP_VIEW_TOP},
-    {"peak", lp_report_peak, LP_VIEW_TOP},          {"leaks", lp_report_leaks, LP_VIEW_TOP},
-    {"growth", lp_report_growth, LP_VIEW_TOP},      {"cpu", lp_report_cpu, LP_VIEW_TOP},
-    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},    {"locks", lp_report_locks, LP_VIEW_TOP},
-    {"frames", lp_report_frames, LP_VIEW_TOP},      {"marks", lp_report_marks, SIZE_MAX},
+    {"summary", lp_report_summary, LP_SUMMARY_TOP},
+    {"heap", lp_report_heap, LP_VIEW_TOP},
+    {"peak", lp_report_peak, LP_VIEW_TOP},
+    {"leaks", lp_report_leaks, LP_VIEW_TOP},
+    {"growth", lp_report_growth, LP_VIEW_TOP},
+    {"cpu", lp_report_cpu, LP_VIEW_TOP},
+    {"zones", lp_report_zones, 2 * LP_VIEW_TOP},
+    {"locks", lp_report_locks, LP_VIEW_TOP},
+    {"frames", lp_report_frames, LP_VIEW_TOP},
+    {"plots", lp_report_plots, 5 * LP_VIEW_TOP},
+    {"messages", lp_report_messages, 5 * LP_VIEW_TOP},
+    {"marks", lp_report_marks, SIZE_MAX},
     {"processes", lp_report_processes, SIZE_MAX},
 };
 
@@ -64,11 +71,13 @@ static const struct lp_option OPTIONS[] = {
 static struct lp_error *print_report(struct lp_loaded_capture *capture, const struct choices *choices) {
     const struct view *view = choices->json ? &JSON : &VIEWS[choices->view];
     capture->profile.follows_growth = view == &JSON || view->print == lp_report_growth;
+    size_t top = choices->top ? choices->top : view->top;
+    capture->profile.journal.messages_kept = view == &JSON || view->print == lp_report_messages ? top : 0;
     struct lp_error *error = lp_loaded_capture_read(capture);
     if (error)
         return error;
     struct lp_report report;
-    lp_report_init(&report, capture->shown, stdout, choices->top ? choices->top : view->top);
+    lp_report_init(&report, capture->shown, stdout, top);
     view->print(&report);
     lp_report_deinit(&report);
     return NULL;

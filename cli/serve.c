@@ -6,12 +6,11 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
+#include "cli/replay_choices.h"
 #include "cli/selection_options.h"
 #include "cli/symbol_options.h"
 #include "cli/viewer_options.h"
 #include "profiler/capture/file.h"
-#include "profiler/capture/follower.h"
-#include "profiler/feed/subject.h"
 
 static const struct lp_syntax SYNTAX = {
     .command = "serve",
@@ -19,6 +18,7 @@ static const struct lp_syntax SYNTAX = {
     .purpose = "Replays one process of a capture to each viewer that connects, until Ctrl-C.\n"
                "The capture may still be growing.",
     .examples = "limpet serve --tracy app.limpet\n"
+                "limpet serve --puffin game.limpet\n"
                 "limpet serve --tracy=9000 --process cc1plus build.limpet\n"
                 "limpet serve --tracy --from 60s --to 70s --min-lifetime 1ms server.limpet",
 };
@@ -57,54 +57,6 @@ static const struct lp_option OPTIONS[] = {
     {0},
 };
 
-static struct lp_error *check_choices(const struct lp_feed_options *feed, const struct lp_catalog *catalog,
-                                      const char *path) {
-    uint32_t first = lp_choose_subject(catalog, &feed->selection, false);
-    if (!first)
-        return lp_errorf("no process in %s matches; 'limpet report --view processes' lists them", path);
-    const struct lp_process *last = &catalog->processes.items[lp_last_successor(catalog, &feed->selection, first)];
-    uint64_t end = last->end_time ? last->end_time : catalog->recording.duration;
-    if (end && feed->from > end)
-        return lp_errorf("--from is after the %s's end, at %s", last->end_time ? "process" : "capture",
-                         lp_show_time(end).text);
-    size_t others = 0;
-    for (uint32_t id = 1; id < catalog->processes.count; id++)
-        others += catalog->processes.items[id].pid != last->pid && lp_selection_has(&feed->selection, catalog, id);
-    if (others > 0)
-        lp_say("Tracy shows one process, here %s (pid %u); --pid or --process chooses another",
-               lp_process_name(catalog, (uint32_t)(last - catalog->processes.items)), last->pid);
-    return NULL;
-}
-
-/* A time may lie ahead of a capture that is still growing, but a mark must be there. */
-static struct lp_error *choose_times(struct lp_feed_options *feed, const struct lp_catalog *catalog, const char *path) {
-    struct lp_period *period = &feed->selection.period;
-    struct lp_error *error = period->from.mark || period->to.mark ? lp_period_settle(period, catalog, path) : NULL;
-    feed->from = period->from.time;
-    feed->to = lp_period_limit(period);
-    return error;
-}
-
-/* So that a mistake shows now, and not when a viewer has come. */
-static struct lp_error *check_capture(struct lp_feed_options *feed, int fd, const char *path) {
-    struct lp_catalog catalog;
-    struct lp_follower *follower;
-    lp_catalog_init(&catalog);
-    struct lp_outlet outlet = {0};
-    struct lp_error *error = lp_follower_create(fd, path, feed->symbols, &catalog, &outlet, &follower);
-    bool is_growing = !error && lp_follower_look_ahead(follower);
-    if (!error)
-        error = choose_times(feed, &catalog, path);
-    if (!error && !is_growing)
-        error = check_choices(feed, &catalog, path);
-    for (size_t i = 0; !error && i < catalog.warnings.count; i++)
-        if (!catalog.warnings.items[i].process)
-            lp_warn("%s", catalog.warnings.items[i].message);
-    lp_follower_destroy(follower);
-    lp_catalog_deinit(&catalog);
-    return error;
-}
-
 static void say(void *context, enum lp_tone tone, const char *message) {
     (void)context;
     (tone == LP_TONE_TROUBLE ? lp_warn : lp_say)("%s", message);
@@ -124,7 +76,7 @@ static struct lp_error *serve(struct job *job, const char *path) {
         return error;
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);
-    if ((error = check_capture(&job->viewers.feed, fd, path)) ||
+    if ((error = lp_check_replay_choices(&job->viewers.feed, fd, path)) ||
         (error = lp_viewer_options_listen(&job->viewers, false, &server))) {
         close(fd);
         return error;
@@ -138,7 +90,7 @@ static struct lp_error *serve(struct job *job, const char *path) {
 }
 
 static struct lp_error *check_call(const struct job *job, const struct lp_arguments *arguments) {
-    if (!job->viewers.serves_tracy)
+    if (!lp_has_viewers(&job->viewers))
         return lp_errorf("no viewer to serve; choose one, as in 'limpet serve --tracy app.limpet'");
     struct lp_error *error = lp_period_check(&job->viewers.feed.selection.period);
     return error ? error : lp_expect_one_capture(arguments, &SYNTAX);

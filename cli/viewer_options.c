@@ -5,17 +5,42 @@
 
 #include "base/units.h"
 #include "cli/commands.h"
+#include "profiler/feed/puffin/puffin.h"
 #include "profiler/feed/socket.h"
 #include "profiler/feed/tracy/tracy.h"
+#include "profiler/feed/zone_socket/zone_socket.h"
 
-static struct lp_error *take_tracy(void *settings, const char *value) {
-    struct lp_viewer_options *options = settings;
-    uint64_t port = LP_TRACY_PORT;
-    if (value && (!lp_parse_count(value, &port) || port > UINT16_MAX))
+static const struct {
+    const struct lp_feed_protocol *protocol;
+    uint16_t port;
+    const char *peers;
+} SERVICES[LP_SERVICE_COUNT] = {
+    [LP_SERVICE_TRACY] = {&lp_tracy_feed, LP_TRACY_PORT, "Tracy"},
+    [LP_SERVICE_PUFFIN] = {&lp_puffin_feed, LP_PUFFIN_PORT, "puffin_viewer"},
+    [LP_SERVICE_ZONE_SOCKET] = {&lp_zone_socket, LP_ZONE_SOCKET_PORT, "clients with zones"},
+};
+
+struct lp_error *lp_viewer_options_serve(struct lp_viewer_options *options, enum lp_service service, const char *port) {
+    uint64_t number = SERVICES[service].port;
+    if (port && (!lp_parse_count(port, &number) || number > UINT16_MAX))
         return lp_errorf(
             "expected a port up to 65535; the address is always loopback, and ssh -L reaches it from afar");
-    options->serves_tracy = true;
-    options->port = (uint16_t)port;
+    options->serves[service] = true;
+    options->ports[service] = (uint16_t)number;
+    return NULL;
+}
+
+static struct lp_error *take_tracy(void *settings, const char *value) {
+    return lp_viewer_options_serve(settings, LP_SERVICE_TRACY, value);
+}
+
+static struct lp_error *take_puffin(void *settings, const char *value) {
+    return lp_viewer_options_serve(settings, LP_SERVICE_PUFFIN, value);
+}
+
+static struct lp_error *take_ipv4(void *settings, const char *value) {
+    (void)value;
+    ((struct lp_viewer_options *)settings)->feed.is_only_ipv4 = true;
     return NULL;
 }
 
@@ -57,6 +82,8 @@ static struct lp_error *take_discovery(void *settings, const char *value) {
 
 const struct lp_option lp_viewer_option_table[] = {
     {"tracy", 0, "[=PORT]", "Serve Tracy on loopback (8086, or the next free)", take_tracy},
+    {"puffin", 0, "[=PORT]", "Serve puffin_viewer likewise (8585)", take_puffin},
+    {"ipv4", 0, NULL, "Listen on 127.0.0.1 alone, and not on ::1 too", take_ipv4},
     {"no-source", 0, NULL, "Send viewers no source and no machine code", take_no_source},
     {"allow-user", 0, "USER", "Let this user's viewers in too; may be repeated", take_user},
     {"discovery", 0, "[=VERSION]", "Appear in the list of a local Tracy (0.14)", take_discovery},
@@ -74,15 +101,22 @@ void lp_viewer_options_deinit(struct lp_viewer_options *options) {
 
 struct lp_error *lp_viewer_options_listen(const struct lp_viewer_options *options, bool is_quiet,
                                           struct lp_server **ret) {
-    if (!options->serves_tracy)
-        return NULL;
-    struct lp_error *error = lp_server_create(&lp_tracy_feed, options->port, &options->feed, ret);
-    if (error)
-        return error;
-    uint16_t port = lp_server_port(*ret);
-    if (options->port && port != options->port)
-        lp_say("Tracy can connect to 127.0.0.1:%u, since the port asked for is busy", port);
-    else if (!is_quiet || !options->port)
-        lp_say("Tracy can connect to 127.0.0.1:%u", port);
+    struct lp_server *server = NULL;
+    for (size_t i = 0; i < LP_SERVICE_COUNT; i++) {
+        uint16_t wanted = options->ports[i], port = wanted;
+        if (!options->serves[i])
+            continue;
+        server = server ? server : lp_server_create(&options->feed);
+        struct lp_error *error = lp_server_listen(server, SERVICES[i].protocol, &port);
+        if (error) {
+            lp_server_destroy(server);
+            return error;
+        }
+        if (wanted && port != wanted)
+            lp_say("%s can connect to 127.0.0.1:%u, since the port asked for is busy", SERVICES[i].peers, port);
+        else if (!is_quiet || !wanted)
+            lp_say("%s can connect to 127.0.0.1:%u", SERVICES[i].peers, port);
+    }
+    *ret = server;
     return NULL;
 }

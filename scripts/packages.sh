@@ -4,14 +4,15 @@
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
-        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libxxhash-dev libzstd-dev)
+        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libstb-dev libxxhash-dev libzstd-dev)
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
     TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang cmake cmark-gfm dwz elfutils gdb git iproute2 libc6-dbg
         libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev libjemalloc-dev libmimalloc2.0
         libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist
         rustc strace util-linux xz-utils)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
-    SOAK_PACKAGES=(curl default-jdk-headless golang-go libpython3.11-testsuite nginx redis-server redis-tools)
+    SOAK_PACKAGES=(curl default-jdk-headless golang-go libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
+        libpython3.11-testsuite nginx redis-server redis-tools)
     CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix meson ninja-build pkg-config)
     WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
         util-linux wine wine64)
@@ -46,14 +47,18 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Tracy's own client, against which the tests' viewer is checked. Without it that test is skipped.
-install_tracy_client() {
-    if [ -e build-tracy-client/lib/libTracyClient.so ] || ! command -v micromamba >/dev/null; then
+# install_from_conda FOLDER PACKAGE. Without micromamba it does nothing, and the tests that need the package are skipped.
+install_from_conda() {
+    if [ -e "$1/conda-meta" ] || ! command -v micromamba >/dev/null; then
         return
     fi
-    echo "Installing tracy-profiler-client" >&2
-    micromamba create -y -p "$PWD/build-tracy-client" -c conda-forge tracy-profiler-client=0.13.1 >/dev/null ||
-        echo "Tracy's client could not be installed" >&2
+    echo "Installing $2" >&2
+    micromamba create -y -p "$PWD/$1" -c conda-forge "$2" >/dev/null || echo "$2 could not be installed" >&2
+}
+
+# Tracy's own client, against which the tests' viewer and the drop-in are checked.
+install_tracy_client() {
+    install_from_conda build-tracy-client tracy-profiler-client=0.13.1
 }
 
 # build FOLDER [MESON-OPTION...], from the top of the repository. It says nothing unless it fails.

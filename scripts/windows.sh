@@ -38,6 +38,10 @@ make_xxhash() {
     archive libxxhash '' xxhash.c
 }
 
+make_libstb() {
+    install -D -t "$LIBRARIES/include/stb" stb_dxt.h
+}
+
 make_capstone() {
     cp include/capstone/*.h "$LIBRARIES/include"
     archive capstone '-Iinclude -DCAPSTONE_HAS_X86 -DCAPSTONE_USE_SYS_DYN_MEM' ./*.c arch/X86/*.c
@@ -63,7 +67,7 @@ build_for_windows() {
     local package
     install_packages "${CROSS_PACKAGES[@]}"
     mkdir -p "$LIBRARIES"/{include,lib/pkgconfig}
-    for package in libzstd lz4 xxhash capstone libiberty json-c; do
+    for package in libzstd lz4 xxhash libstb capstone libiberty json-c; do
         [ ! -e "$LIBRARIES/$package.done" ] || continue
         echo "Building $package for Windows" >&2
         fetch_source "$package"

@@ -65,13 +65,17 @@ struct lp_timer_request {
     _Atomic int32_t signal;
 };
 
-/* The answer to an LP_RECORD_PLAN_REQUEST or an LP_RECORD_BLOCKS_REQUEST, a part at a time. */
+enum {
+    LP_MAILBOX_PART_SIZE = 56 * 1024
+};
+
+/* The answer to a request, a part at a time. */
 struct lp_mailbox {
     _Atomic uint32_t answered; /* the request's serial number */
-    uint32_t size;             /* of the whole: bytes of a bundle, or blocks */
+    uint32_t size;             /* of the whole: bytes of a bundle, blocks, or totals */
     uint32_t freed_count;      /* how many of the blocks are freed ranges */
     uint32_t flags;
-    _Alignas(8) uint8_t part[56 * 1024];
+    _Alignas(8) uint8_t part[LP_MAILBOX_PART_SIZE];
 };
 
 struct lp_slot {
@@ -87,6 +91,7 @@ struct lp_arena {
     _Atomic uint32_t closed;    /* the recording is over */
     _Atomic uint32_t is_paused; /* agents record only the ends of what has been recorded: frees, returns and unlocks */
     _Atomic uint32_t filters_frees; /* and of frees, only those whose address is in `recorded` */
+    _Atomic uint32_t lacks_viewer;  /* Tracy is served, and none is connected */
 
     /* Agents add to `doorbell` when they need the collector soon, and wake it if it sleeps. */
     _Alignas(64) _Atomic uint32_t doorbell;

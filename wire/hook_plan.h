@@ -18,7 +18,8 @@ enum lp_value_type {
 enum {
     LP_POOL_HEAP,
     LP_POOL_MMAP,
-    LP_POOLS_MAX = 16
+    LP_HOOKED_POOLS_MAX = 16, /* those of instrumented code come last */
+    LP_POOLS_MAX = 64
 };
 
 /* What a call of the function means. Arguments are counted from 1, and 0 stands for "none". */

@@ -16,6 +16,9 @@ enum lp_record_kind {
     LP_RECORD_ENTER, /* struct lp_enter_record */
     LP_RECORD_LEAVE, /* struct lp_leave_record */
 
+    LP_RECORD_SCOPE_BEGIN, /* struct lp_scope_record, in wire/instrumentation.h */
+    LP_RECORD_SCOPE_END,
+
     /* The rest start with a struct lp_record. */
     LP_RECORD_NEXT_CHUNK, /* `detail` is the chunk in which the ring goes on */
     LP_RECORD_STACK,
@@ -43,6 +46,9 @@ enum lp_record_kind {
     LP_RECORD_BLOCKS_REQUEST, /* these three are in wire/leaks.h */
     LP_RECORD_LOST_BLOCKS,
     LP_RECORD_SCAN_END,
+    LP_RECORD_SOURCE, /* these three are in wire/instrumentation.h */
+    LP_RECORD_NOTE,
+    LP_RECORD_TOTALS_REQUEST,
 };
 
 /* Something that the agent will not record in this image. */
@@ -65,6 +71,7 @@ enum lp_notice {
     LP_NOTICE_SHARED_TLS,
     LP_NOTICE_TOO_DEEP,
     LP_NOTICE_NO_HEAP_HOOKS,
+    LP_NOTICE_OWN_TRACY_CLIENT,
     LP_NOTICE_COUNT,
 };
 

@@ -153,7 +153,8 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
     lp_thread_reset(&area->thread, lp_self.home);
     lp_self.thread = &area->thread;
     introduce_thread(&area->thread);
-    lp_signals_prepare_thread(lp_area_signal_stack(area));
+    if (!lp_agent.is_alone)
+        lp_signals_prepare_thread(lp_area_signal_stack(area));
     if (!lp_agent.is_steered) /* the injector has it started last */
         lp_area_start_sampling(area, is_alone);
     lp_set_activity(LP_ACTIVITY_PROGRAM);

@@ -4,6 +4,7 @@
 
 #include <sys/single_threaded.h>
 
+#include "agent/instrumentation/instrumentation.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/crash.h"
@@ -63,6 +64,7 @@ static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
     bool has_recorded = lp_agent.arena;
     learn_filters(request);
     lp_agent.image.is_attached = true;
+    lp_agent.is_alone = false;
     if (!lp_process_join(request->address))
         return LP_ANSWER_NO_COLLECTOR;
     lp_environment_set_agent_path((const char *)request->agent_path);
@@ -116,6 +118,7 @@ static enum lp_attach_answer unhook(void) {
     if (lp_agent_is_recording())
         return LP_ANSWER_RECORDING;
     lp_areas_silence();
+    lp_instrumentation_end();
     if (lp_agent.newcomers > 0 || _r_debug.r_state != RT_CONSISTENT)
         return LP_ANSWER_BUSY;
     lp_patches_undo();

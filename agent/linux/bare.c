@@ -25,7 +25,7 @@ static void drop_preload(void) {
             *entry = "LD_PRELOAD=";
 }
 
-static void become_collector(const char *agent_path, int reply, long pid) {
+static void become_collector(const char *agent_path, const char *purpose, int reply, long pid) {
     static const char *const places[] = {"limpet", LP_AGENT_TO_PROGRAM};
     static const char complaint[] = "limpet: cannot find the limpet program that belongs to " LP_AGENT_NAME
                                     "; keep the two as they were installed\n";
@@ -37,7 +37,7 @@ static void become_collector(const char *agent_path, int reply, long pid) {
 
     char pid_text[24];
     format_decimal(pid_text, (unsigned long)pid);
-    const char *arguments[] = {"limpet", "collect", pid_text, lp_initial_arguments()[0], NULL};
+    const char *arguments[] = {"limpet", "collect", purpose, pid_text, lp_initial_arguments()[0], NULL};
     char *name = strrchr(strncpy(path, agent_path, LP_PATH_ROOM), '/');
     for (size_t i = 0; name && i < LP_COUNT(places); i++) {
         stpcpy(name + 1, places[i]);
@@ -47,22 +47,22 @@ static void become_collector(const char *agent_path, int reply, long pid) {
 }
 
 /* A child with no exit signal is invisible to the program's wait() and raises no SIGCHLD. */
-static void spawn_detached(const char *agent_path, int reply) {
+static void spawn_detached(const char *agent_path, const char *purpose, int reply) {
     long pid = LP_CALL(getpid), middle = LP_CALL(clone, 0);
     if (middle == 0) {
         if (LP_CALL(clone, 0) == 0)
-            become_collector(agent_path, reply, pid);
+            become_collector(agent_path, purpose, reply, pid);
         LP_CALL(exit_group, 0);
     }
     while (middle > 0 && LP_CALL(wait4, middle, NULL, __WCLONE) == -EINTR)
         continue;
 }
 
-bool lp_bare_start_collector(const char *agent_path, struct lp_address *ret) {
+bool lp_bare_start_collector(const char *agent_path, const char *purpose, struct lp_address *ret) {
     int ends[2] = {-1, -1};
     if (LP_CALL(pipe2, ends, O_CLOEXEC) < 0)
         return false;
-    spawn_detached(agent_path, ends[1]);
+    spawn_detached(agent_path, purpose, ends[1]);
     LP_CALL(close, ends[1]);
     long size;
     do

@@ -15,17 +15,27 @@ const struct link_map *lp_own_object(void) {
     return object;
 }
 
-static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) {
+const Elf64_Dyn *lp_object_entry(const struct link_map *object, Elf64_Sxword tag) {
     for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
+            return entry;
+    return NULL;
+}
+
+static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) {
+    const Elf64_Dyn *entry = lp_object_entry(object, tag);
+    return entry ? entry->d_un.d_val : 0;
 }
 
 /* The loader adds the bias to these addresses itself, except where the section is read-only. */
 static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag) {
     uintptr_t address = dynamic_value(object, tag);
     return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+}
+
+const char *lp_object_soname(const struct link_map *object) {
+    const char *names = dynamic_table(object, DT_STRTAB);
+    return names ? names + dynamic_value(object, DT_SONAME) : "";
 }
 
 /* strcmp may be the program's own, and not ready to run. */
@@ -99,6 +109,10 @@ static const Elf64_Sym *find_symbol(const struct link_map *object, const char *n
     else if ((table = dynamic_table(object, DT_HASH)))
         index = search_old_table(&search, table);
     return index ? &search.symbols[index] : NULL;
+}
+
+const Elf64_Sym *lp_object_symbol(const struct link_map *object, const char *name) {
+    return find_symbol(object, name, false);
 }
 
 static void *find_function(const struct link_map *object, const char *name, bool wants_old) {

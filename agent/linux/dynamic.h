@@ -18,6 +18,15 @@ bool lp_agent_is_late(void);
 /* The object with a malloc that the program reaches without passing the hook, or NULL. */
 const struct link_map *lp_allocator_ahead(void);
 
+/* NULL if there is none. */
+const Elf64_Dyn *lp_object_entry(const struct link_map *object, Elf64_Sxword tag);
+
+/* Empty if there is none. */
+const char *lp_object_soname(const struct link_map *object);
+
+/* The default version of a symbol that `object` defines, or NULL. */
+const Elf64_Sym *lp_object_symbol(const struct link_map *object, const char *name);
+
 /* The address of the default version of a function that `object` defines, or NULL. */
 void *lp_object_function(const struct link_map *object, const char *name);
 

@@ -97,7 +97,7 @@ bool lp_environment_find_collector(struct lp_address *ret) {
     if (!value) {
         /* After a failure an address that leads nowhere is published, or each child would try and complain again. */
         memset(ret, 'x', sizeof *ret);
-        bool has_started = lp_bare_start_collector(agent_path, ret);
+        bool has_started = lp_bare_start_collector(agent_path, LP_FOR_PRELOAD, ret);
         if (!publish_address(ret) || !has_started)
             return false;
     } else if (strlen(value) >= sizeof *ret) {

@@ -1,8 +1,5 @@
 #include "agent/linux/imports.h"
 
-#include <sys/mman.h>
-
-#include "agent/linux/calls.h"
 #include "agent/linux/detours.h"
 #include "agent/linux/next.h"
 #include "agent/modules.h"
@@ -14,16 +11,8 @@ static bool is_unbound(const struct lp_module *module, const struct lp_import *i
 }
 
 static void redirect(const struct lp_module *module, const struct lp_import *import, void *hook) {
-    struct lp_range sealed = lp_module_segment(module, PT_GNU_RELRO);
-    uintptr_t page = (uintptr_t)import->slot & -(uintptr_t)LP_PAGE_SIZE;
-    bool is_sealed = page + LP_PAGE_SIZE > sealed.start && page + LP_PAGE_SIZE <= sealed.end;
-    if (!lp_module_segment_at(module, (uintptr_t)import->slot, PF_W).end)
-        return;
-    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0)
-        return;
-    __atomic_store_n(import->slot, (uintptr_t)hook, __ATOMIC_RELAXED);
-    if (is_sealed)
-        LP_CALL(mprotect, page, LP_PAGE_SIZE, PROT_READ);
+    if (lp_module_segment_at(module, (uintptr_t)import->slot, PF_W).end)
+        lp_module_overwrite(module, import->slot, (uintptr_t)hook);
 }
 
 /* A large library has many thousands of imports, and most names differ early on. */

@@ -24,7 +24,7 @@ DEFINE_JUMP_HOOK(__longjmp_chk)
 
 static LP_OUT_OF_LINE void before_switch(const ucontext_t *context) {
     lp_self.has_inner_stack |= lp_range_has(lp_self.home, (uintptr_t)context->uc_stack.ss_sp);
-    if (!lp_agent.has_hooks)
+    if (!lp_agent.follows_stacks)
         return;
     struct lp_place place = lp_place_of_context(context);
     lp_zones_jump(&place, false);

@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
+#include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "system_call.h"
 
 static struct lp_range memory_of(const struct lp_module *module, const Elf64_Phdr *header) {
     uintptr_t start = module->object->l_addr + header->p_vaddr;
@@ -67,9 +70,23 @@ struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t a
     return (struct lp_range){0};
 }
 
+bool lp_module_overwrite(const struct lp_module *module, const uintptr_t *word, uintptr_t value) {
+    uintptr_t address = (uintptr_t)word, page = address & -(uintptr_t)LP_PAGE_SIZE;
+    struct lp_range relro = lp_module_segment(module, PT_GNU_RELRO);
+    bool is_sealed = !lp_module_segment_at(module, address, PF_W).end ||
+                     (page + LP_PAGE_SIZE > relro.start && page + LP_PAGE_SIZE <= relro.end);
+    int rights = PROT_READ | (lp_module_segment_at(module, address, PF_X).end ? PROT_EXEC : 0);
+    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, rights | PROT_WRITE) < 0)
+        return false;
+    __atomic_store_n((uintptr_t *)address, value, __ATOMIC_RELAXED);
+    if (is_sealed)
+        LP_CALL(mprotect, page, LP_PAGE_SIZE, rights);
+    return true;
+}
+
 struct note_kind {
-    char owner[4];
-    uint32_t type;
+    const char *owner;
+    uint32_t owner_size, type;
 };
 
 static struct lp_range search_notes(struct lp_reader notes, uint64_t alignment, struct note_kind kind) {
@@ -78,8 +95,8 @@ static struct lp_range search_notes(struct lp_reader notes, uint64_t alignment, 
         struct lp_reader name = lp_read_part(&notes, name_size);
         lp_read_part(&notes, -notes.at % alignment);
         struct lp_reader id = lp_read_part(&notes, size);
-        if (!notes.failed && type == kind.type && name_size == sizeof kind.owner &&
-            memcmp((const void *)name.at, kind.owner, sizeof kind.owner) == 0)
+        if (!notes.failed && type == kind.type && name_size == kind.owner_size &&
+            memcmp((const void *)name.at, kind.owner, name_size) == 0)
             return (struct lp_range){id.at, id.end};
         lp_read_part(&notes, -notes.at % alignment);
     }
@@ -100,12 +117,18 @@ static struct lp_range find_note(const struct lp_module *module, struct note_kin
 }
 
 struct lp_range lp_module_build_id(const struct lp_module *module) {
-    return find_note(module, (struct note_kind){"GNU", NT_GNU_BUILD_ID});
+    return find_note(module, (struct note_kind){"GNU", 4, NT_GNU_BUILD_ID});
 }
 
 bool lp_module_has_go(const struct lp_module *module) {
     enum {
         GO_BUILD_ID = 4
     };
-    return find_note(module, (struct note_kind){"Go", GO_BUILD_ID}).start != 0;
+    return find_note(module, (struct note_kind){"Go\0", 4, GO_BUILD_ID}).start != 0;
+}
+
+struct limpet_link *lp_module_link(const struct lp_module *module) {
+    struct lp_range note = find_note(module, (struct note_kind){"limpet", sizeof "limpet", 1});
+    uintptr_t link = note.end - note.start == 4 ? note.start + (uintptr_t) * (const int32_t *)note.start : 0;
+    return link && lp_module_segment_at(module, link, PF_W).end ? (struct limpet_link *)link : NULL;
 }

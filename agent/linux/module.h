@@ -24,7 +24,13 @@ struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type)
 /* The loaded segment that holds `address` and has all these permissions; empty if there is none. */
 struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t address, uint32_t flags);
 
+/* Also where the loader has made it read-only. False if that is forbidden. pre: the loader is not relocating it. */
+bool lp_module_overwrite(const struct lp_module *module, const uintptr_t *word, uintptr_t value);
+
 /* Empty if there is none. */
 struct lp_range lp_module_build_id(const struct lp_module *module);
 
 bool lp_module_has_go(const struct lp_module *module);
+
+/* That of limpet.h, or NULL. */
+struct limpet_link *lp_module_link(const struct lp_module *module);

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "agent/instrumentation/instrumentation.h"
 #include "agent/linux/announce.h"
 #include "agent/linux/area.h"
 #include "agent/linux/bundles.h"
@@ -102,7 +103,7 @@ bool lp_process_join(struct lp_address address) {
 }
 
 bool lp_process_begin(void) {
-    if (!is_init())
+    if (!is_init() && !lp_agent.is_alone)
         lp_crashes_watch();
     lp_agent.phase = LP_PHASE_RECORDING;
     if (watch_for_forks())
@@ -111,9 +112,15 @@ bool lp_process_begin(void) {
     return false;
 }
 
+static void connect_link(const struct lp_module *module) {
+    lp_instrumentation_connect(lp_module_link(module), &lp_self.thread->events);
+}
+
 void lp_process_describe(struct lp_ring *ring) {
     record_command(ring);
     lp_modules_announce_all(ring);
+    lp_instrumentation_begin(ring);
+    lp_each_module(connect_link);
     if (lp_next.sanitizer)
         lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_SANITIZER, NULL, 0);
     lp_patches_prepare();
@@ -178,6 +185,7 @@ static void start_in_child(void) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     lp_modules_announce_again(&lp_self.thread->events);
     lp_bundles_announce(NULL, &lp_self.thread->events);
+    lp_instrumentation_begin(&lp_self.thread->events);
     finish_start(cpu_time);
 }
 

@@ -1,5 +1,6 @@
-/* The library's only export, which the injector's code calls with a ticket (wire/windows/handshake.h). There is no
- * DllMain, so all of this runs outside the loader. */
+#include "agent/windows/errand.h"
+
+#include "agent/instrumentation/instrumentation.h"
 #include "agent/locks.h"
 #include "agent/windows/area.h"
 #include "agent/windows/crash.h"
@@ -41,6 +42,7 @@ static enum lp_outcome detach(void) {
     if (lp_agent.phase == LP_PHASE_NEW)
         return LP_OUTCOME_DONE;
     lp_agent.phase = LP_PHASE_PASSIVE;
+    lp_instrumentation_end();
     lp_sampler_stop(false);
     unhook();
     lp_crashes_stop_watching();
@@ -77,6 +79,9 @@ static void hook(struct lp_ring *ring) {
         lp_area_take_over(lp_held_thread(i));
     lp_hold_move_threads(lp_patches_step_aside);
     lp_patches_apply(ring);
+    lp_instrumentation_begin(ring);
+    for (const struct lp_module *module = NULL; (module = lp_module_after(module));)
+        lp_instrumentation_connect(lp_module_link(module), ring);
     lp_hold_end();
     lp_turn_end(&lp_modules_turn);
 }
@@ -99,7 +104,8 @@ static enum lp_outcome begin(const struct lp_ticket *ticket) {
     }
     struct lp_ring *ring = &lp_self.thread->events;
     lp_record_command(ring);
-    lp_crashes_watch();
+    if (ticket->errand != LP_ERRAND_ALONE)
+        lp_crashes_watch();
     hook(ring);
     if (!lp_sampler_start())
         lp_ring_put(ring, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
@@ -107,15 +113,14 @@ static enum lp_outcome begin(const struct lp_ticket *ticket) {
     return LP_OUTCOME_DONE;
 }
 
-DWORD WINAPI lp_errand(const struct lp_ticket *ticket);
-
 DWORD WINAPI lp_errand(const struct lp_ticket *ticket) {
     static struct lp_turn turn;
     lp_turn_take(&turn);
     struct lp_own_work work = lp_own_work_begin();
     enum lp_outcome outcome = ticket->errand == LP_ERRAND_DETACH ? detach() : begin(ticket);
-    if (lp_self.thread) /* the thread of any other errand is limpet's own */
-        work.activity = ticket->errand == LP_ERRAND_START ? LP_ACTIVITY_PROGRAM : LP_ACTIVITY_UNRECORDED;
+    bool is_programs_thread = ticket->errand == LP_ERRAND_START || ticket->errand == LP_ERRAND_ALONE;
+    if (lp_self.thread)
+        work.activity = is_programs_thread ? LP_ACTIVITY_PROGRAM : LP_ACTIVITY_UNRECORDED;
     lp_own_work_end(work);
     lp_turn_end(&turn);
     return outcome;

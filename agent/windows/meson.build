@@ -1,4 +1,5 @@
 agent_sources += files(
+  'alone.c',
   'area.c',
   'crash.c',
   'detours.c',
@@ -27,3 +28,8 @@ agent_options = {'name_prefix': '', 'vs_module_defs': files('exports.def')[0]}
 # It brings no C library into the program, and has no entry point for the loader to call.
 agent_link_args = ['-nostdlib', '-Wl,--entry=0']
 agent_deps = declare_dependency(link_args: ['-lntdll', '-lntdllcrt', '-lkernel32', '-lgcc'])
+
+drop_ins = {'0.13': {'name': 'TracyClient-0.13', 'releases': []}, '0.14': {'name': 'TracyClient', 'releases': []}}
+drop_in_c_args = ['-DLP_DROP_IN_EXPORT=__declspec(dllexport)', '-Wno-attributes']
+drop_in_links_to_agent = false
+drop_in_options = {'name_prefix': '', 'link_args': '-static-libgcc'}

@@ -1,5 +1,6 @@
 #include "agent/windows/module.h"
 
+#include "agent/instrumentation/instrumentation.h"
 #include "agent/unwind/rule_cache.h"
 #include "agent/windows/area.h"
 #include "agent/windows/patches.h"
@@ -79,6 +80,16 @@ uintptr_t lp_module_export(const struct lp_module *module, const char *name) {
     return 0;
 }
 
+struct limpet_link *lp_module_link(const struct lp_module *module) {
+    const IMAGE_NT_HEADERS64 *headers = module->tables.pe.headers;
+    const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(headers);
+    for (const IMAGE_SECTION_HEADER *each = sections; each < sections + headers->FileHeader.NumberOfSections; each++)
+        if (memcmp(each->Name, ".limpet", sizeof each->Name) == 0 && each->Characteristics & IMAGE_SCN_MEM_WRITE &&
+            each->Misc.VirtualSize >= sizeof(struct limpet_link))
+            return (struct limpet_link *)(module->tables.range.start + each->VirtualAddress);
+    return NULL;
+}
+
 static void announce(const struct lp_module *module, struct lp_ring *ring) {
     struct lp_range range = module->tables.range;
     struct lp_module_record *record = lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + PATH_ROOM,
@@ -156,6 +167,7 @@ static void NTAPI hear_of_module(ULONG reason, const struct lp_module_news *news
         lp_agent_ring_doorbell(); /* so that the file is opened before the program can delete it */
         lp_patches_prepare(newcomer, ring);
         lp_patches_apply(ring);
+        lp_instrumentation_connect(lp_module_link(newcomer), ring);
     }
     lp_own_work_end(work);
     lp_turn_end(&lp_modules_turn);

@@ -31,3 +31,6 @@ bool lp_module_is_named(const struct lp_module *module, const char *name);
 
 /* 0 if it has no such export, or only forwards it. */
 uintptr_t lp_module_export(const struct lp_module *module, const char *name);
+
+/* That of limpet.h, or NULL. */
+struct limpet_link *lp_module_link(const struct lp_module *module);

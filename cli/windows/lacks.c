@@ -1,9 +1,6 @@
 #include <string.h>
 
 #include "cli/arguments.h"
-#include "cli/commands.h"
-
-int (*const lp_own_command)(char **argv) = NULL;
 
 const char *lp_option_lack(const char *name) {
     static const struct {
@@ -13,6 +10,7 @@ const char *lp_option_lack(const char *name) {
         {"timer", "is not available on Windows, which has one way to sample"},
         {"switches", "is not available on Windows"},
         {"debuginfod", "is not available on Windows; --debug-dir names a folder of PDBs"},
+        {"keep-tracy-client", "is not needed on Windows, where no client is replaced"},
         {"stacks", "is not available on Windows"},
         {"force", "is not available on Windows, where no attach needs it"},
     };

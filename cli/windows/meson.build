@@ -1,4 +1,5 @@
 cli_sources += files(
+  'collect.c',
   'doctor.c',
   'examples.c',
   'interrupts.c',

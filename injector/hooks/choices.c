@@ -175,7 +175,7 @@ static struct lp_error *find_pool(struct lp_hook_choices *choices, char *name, u
     struct lp_error *error = NULL;
     if (!*name || strcmp(name, "mmap") == 0)
         error = lp_errorf("expected a name for the pool, other than mmap");
-    else if (*ret == LP_POOLS_MAX)
+    else if (*ret == LP_HOOKED_POOLS_MAX)
         error = lp_errorf("there can be at most %zu pools", index);
     if (error || is_heap || choices->pools[index])
         free(name);

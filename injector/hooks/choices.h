@@ -18,7 +18,7 @@ struct lp_hook_choice {
 
 struct lp_hook_choices {
     LP_VECTOR(struct lp_hook_choice) list;
-    char *pools[LP_POOLS_MAX - LP_POOL_MMAP]; /* the user's, up to a NULL */
+    char *pools[LP_HOOKED_POOLS_MAX - LP_POOL_MMAP]; /* the user's, up to a NULL */
     bool has_zones, has_frames;
 };
 

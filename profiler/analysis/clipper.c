@@ -63,8 +63,9 @@ static void begin(struct lp_clipper *clipper, struct clip *clip) {
         put_fiber(clipper, time, track->thread, track->fiber);
         LP_VECTOR_EACH (event, &track->open)
             lp_outlet_put(&clipper->outlet,
-                          (struct lp_event){time, 0, event->kind == LP_EVENT_ZONE_BEGIN ? 0 : event->amount,
-                                            event->stack, track->thread, event->kind, event->subject});
+                          (struct lp_event){time, event->address,
+                                            event->kind == LP_EVENT_ZONE_BEGIN ? 0 : event->amount, event->stack,
+                                            track->thread, event->kind, event->subject});
         put_fiber(clipper, time, track->thread, 0);
     }
     LP_MAP_EACH (entry, &clip->fiber_of_thread)
@@ -81,7 +82,8 @@ static void end_zones(struct lp_clipper *clipper, const struct clip *clip, uint6
 }
 
 static bool ends_a_span(uint8_t kind) {
-    return kind == LP_EVENT_LOCK_WAIT || kind == LP_EVENT_LOCK_RELEASE || kind == LP_EVENT_LOCK_BLAME;
+    return kind == LP_EVENT_LOCK_WAIT || kind == LP_EVENT_LOCK_RELEASE || kind == LP_EVENT_LOCK_BLAME ||
+           kind == LP_EVENT_FRAME_SPAN;
 }
 
 /* The waits of one blame are taken to be equally long. */
@@ -101,7 +103,7 @@ static void put_span(struct lp_clipper *clipper, struct lp_event event) {
 static void take_early(struct lp_clipper *clipper, struct lp_event event) {
     if (event.kind == LP_EVENT_ALLOCATION)
         event.kind = LP_EVENT_REMAINDER;
-    if (event.kind <= LP_EVENT_REMAINDER)
+    if (event.kind <= LP_EVENT_REMAINDER || lp_event_is_declaration(event.kind))
         lp_outlet_put(&clipper->outlet, event);
 }
 
@@ -113,6 +115,8 @@ static void take_within(struct lp_clipper *clipper, struct lp_event event) {
     if (event.kind != LP_EVENT_CPU_TIME || event.stack != LP_MARKER_UNSAMPLED ||
         clipper->profile->catalog->processes.items[clipper->outlet.process].start_time >= from)
         lp_outlet_put(&clipper->outlet, event);
+    if (lp_event_has_bytes(event.kind))
+        lp_outlet_flush(&clipper->outlet);
 }
 
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count) {

@@ -38,7 +38,7 @@ bool lp_diff_has(const struct lp_diff *diff, enum lp_side side, enum lp_diff_sec
     if (section == LP_DIFF_CPU)
         return lp_profile_has_cpu(profile);
     bool has_processes = profile->processes.count > 1;
-    return has_processes && (section == LP_DIFF_ZONES ? recording->records_zones : recording->locks);
+    return has_processes && (section == LP_DIFF_ZONES ? recording->records_zones : lp_recording_has_locks(recording));
 }
 
 /* Samples are taken for a Poisson process. If the true amount is T in both captures, one whose samples weigh w measures

@@ -130,6 +130,12 @@ static void meet_pools(struct lp_profile *profile) {
 
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count);
 
+static void take_rare(struct lp_profile *profile, uint32_t process, const struct lp_event *event) {
+    lp_frame_profile_take(&profile->frames, process, event);
+    lp_gpu_profile_take(&profile->gpu, event);
+    lp_journal_take(&profile->journal, event);
+}
+
 static void take_other(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
                        const struct lp_event *event) {
     if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
@@ -144,6 +150,8 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
         lp_leaks_add(&profile->leaks, process, event);
     else if (lp_event_is_of_lock(event->kind))
         lp_lock_profile_take(&profile->locks, event);
+    else
+        take_rare(profile, process, event);
     if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(profile->catalog->locks.items[event->subject].kind))
         add(profile, process, costs_of(profile, event->stack), LP_METRIC_LOCK_WAIT, event->amount);
 }
@@ -164,7 +172,7 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
             take_other(profile, process, heap, event);
     }
     if (profile->pool == LP_POOL_HEAP &&
-        (profile->catalog->zones.count > 1 || profile->catalog->recording.records_frames))
+        (profile->catalog->zones.count > 1 || profile->catalog->recording.records_zones))
         lp_zone_profile_take(&profile->zones, profile->catalog, process, events, count);
 }
 
@@ -212,6 +220,7 @@ static void end_process(struct lp_sink *sink, uint32_t process) {
         end_trend(profile, process, heap->trend);
     drop_heap(&profile->processes.items[process]);
     lp_zone_profile_end_process(&profile->zones, process);
+    lp_frame_profile_end_process(&profile->frames, process);
     meet_pools(profile);
     for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
         if (profile->pools[pool])
@@ -233,6 +242,9 @@ void lp_profile_deinit(struct lp_profile *profile) {
     }
     lp_zone_profile_deinit(&profile->zones);
     lp_lock_profile_deinit(&profile->locks);
+    lp_frame_profile_deinit(&profile->frames);
+    lp_gpu_profile_deinit(&profile->gpu);
+    lp_journal_deinit(&profile->journal);
     lp_leaks_deinit(&profile->leaks);
     lp_growth_deinit(&profile->growth);
     LP_VECTOR_DEINIT(&profile->processes);

@@ -2,7 +2,10 @@
  * every process. Ownership: borrows the catalog and the selection. Context: the source's thread. */
 #pragma once
 
+#include "profiler/analysis/frame_profile.h"
+#include "profiler/analysis/gpu_profile.h"
 #include "profiler/analysis/growth.h"
+#include "profiler/analysis/journal.h"
 #include "profiler/analysis/lock_profile.h"
 #include "profiler/analysis/selection.h"
 #include "profiler/analysis/suppressions.h"
@@ -71,6 +74,9 @@ struct lp_profile {
     struct lp_profile *pools[LP_POOLS_MAX]; /* the heap's profile has one for each of the others that the catalog has */
     struct lp_zone_profile zones;
     struct lp_lock_profile locks;
+    struct lp_frame_profile frames;
+    struct lp_gpu_profile gpu;
+    struct lp_journal journal;
 
     bool follows_growth;
     struct lp_growth growth;

@@ -64,13 +64,16 @@ char *lp_lock_name(struct lp_sites *sites, uint32_t lock) {
     const struct lp_location *location = lp_sites_find(sites, entry->stack).location;
     if (entry->kind == LP_LOCK_JOIN)
         return lp_strdup("the end of a thread");
+    if (entry->name)
+        return lp_strdup(lp_catalog_text(catalog, entry->name));
     if (entry->home == LP_LOCK_ELSEWHERE || !location)
         return lp_format("0x%" PRIx64, entry->address);
     const char *function = lp_catalog_text(catalog, location->function);
     if (entry->home == LP_LOCK_IN_MODULE)
         return lp_strdup(function);
+    const char *verb = entry->home == LP_LOCK_ANNOUNCED ? "announced" : "allocated";
     if (!location->line)
-        return lp_format("allocated in %s", function);
-    return lp_format("allocated in %s (%s:%u)", function, lp_path_name(lp_catalog_text(catalog, location->file)),
+        return lp_format("%s in %s", verb, function);
+    return lp_format("%s in %s (%s:%u)", verb, function, lp_path_name(lp_catalog_text(catalog, location->file)),
                      location->line);
 }

@@ -1,7 +1,5 @@
 #include "profiler/analysis/zone_profile.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "wire/heap_sampling.h"
 
@@ -20,22 +18,17 @@ struct lp_zone_track {
     struct lp_zone_costs so_far;
 };
 
-struct process_tracks {
-    struct lp_map track_of_fiber;
-    uint64_t last_frame;
-    bool has_frame;
-};
-
-static struct process_tracks *tracks_of(struct lp_zone_profile *profile, uint32_t process) {
-    struct process_tracks *tracks = lp_map_get_pointer(&profile->tracks_of_process, process);
+/* By fiber. */
+static struct lp_map *tracks_of(struct lp_zone_profile *profile, uint32_t process) {
+    struct lp_map *tracks = lp_map_get_pointer(&profile->tracks_of_process, process);
     if (!tracks)
-        lp_map_put_pointer(&profile->tracks_of_process, process, tracks = LP_NEW(struct process_tracks));
+        lp_map_put_pointer(&profile->tracks_of_process, process, tracks = LP_NEW(struct lp_map));
     return tracks;
 }
 
 static struct lp_zone_track *switch_track(struct lp_zone_profile *profile, uint32_t process, uint32_t thread,
                                           uint32_t fiber) {
-    struct lp_map *tracks = &tracks_of(profile, process)->track_of_fiber;
+    struct lp_map *tracks = tracks_of(profile, process);
     uint64_t key = lp_pair(fiber, fiber ? 0 : thread);
     struct lp_zone_track *track = lp_map_get_pointer(tracks, key);
     if (!track)
@@ -80,21 +73,6 @@ static inline void begin(struct lp_zone_profile *profile, struct lp_zone_track *
                      : 0;
 }
 
-static void keep_as_slow(struct lp_timed_calls *calls, const struct lp_call *call) {
-    size_t at = 0;
-    while (calls->slowest[at].thread && calls->slowest[at].duration >= call->duration)
-        at++;
-    memmove(&calls->slowest[at + 1], &calls->slowest[at], (LP_SLOWEST_KEPT - 1 - at) * sizeof *call);
-    calls->slowest[at] = *call;
-}
-
-static inline void count_call(struct lp_timed_calls *calls, const struct lp_call *call) {
-    const struct lp_call *last = &calls->slowest[LP_SLOWEST_KEPT - 1];
-    lp_durations_add(&calls->durations, 1, call->duration);
-    if (LP_UNLIKELY(call->duration > last->duration || !last->thread))
-        keep_as_slow(calls, call);
-}
-
 static void count_wait(struct lp_zone_profile *profile, const struct lp_call *call) {
     uint64_t key = lp_pair(call->zone, call->stack), place = lp_map_get(&profile->place_of_wait, key);
     if (!place) {
@@ -121,7 +99,7 @@ static inline void end(struct lp_zone_profile *profile, const struct lp_catalog 
     uint64_t time = event->time - event->amount, duration = time - LP_MIN(time, zone->call.start);
     uint64_t self = duration - LP_MIN(duration, zone->inner_time + event->address);
     zone->call.duration = duration;
-    count_call(&figures->calls, &zone->call);
+    lp_timed_calls_add(&figures->calls, &zone->call);
     figures->open--;
     figures->self += self;
     if (zone->is_outermost) {
@@ -168,6 +146,9 @@ static void describe(struct lp_call *call, const struct lp_event *event) {
     if (event->kind == LP_EVENT_ZONE_VALUE) {
         call->value = (int64_t)event->amount;
         call->has_value = true;
+        call->value_is_unsigned = event->address;
+    } else if (event->kind == LP_EVENT_ZONE_NAME) {
+        call->name = event->subject;
     } else if (event->kind == LP_EVENT_ZONE_RESULT) {
         call->result = (int64_t)event->amount;
         call->has_result = true;
@@ -177,17 +158,7 @@ static void describe(struct lp_call *call, const struct lp_event *event) {
     }
 }
 
-static void mark_frame(struct lp_zone_profile *profile, struct process_tracks *tracks, const struct lp_event *event) {
-    profile->frame_count++;
-    if (tracks->has_frame)
-        count_call(&profile->frames,
-                   &(struct lp_call){tracks->last_frame, event->time - tracks->last_frame, .thread = event->thread});
-    tracks->has_frame = true;
-    tracks->last_frame = event->time;
-}
-
-static void take_other(struct lp_zone_profile *profile, uint32_t process, struct lp_zone_track *track,
-                       const struct lp_event *event) {
+static void take_other(struct lp_zone_profile *profile, struct lp_zone_track *track, const struct lp_event *event) {
     switch (event->kind) {
     case LP_EVENT_SAMPLE:
         track->so_far.samples += event->stack != LP_MARKER_LIMPET;
@@ -195,6 +166,7 @@ static void take_other(struct lp_zone_profile *profile, uint32_t process, struct
         break;
     case LP_EVENT_ZONE_VALUE:
     case LP_EVENT_ZONE_RESULT:
+    case LP_EVENT_ZONE_NAME:
     case LP_EVENT_ZONE_TEXT:
         if (track->open.count)
             describe(&track->open.items[track->open.count - 1].call, event);
@@ -202,12 +174,6 @@ static void take_other(struct lp_zone_profile *profile, uint32_t process, struct
     case LP_EVENT_ZONE_TALLY:
     case LP_EVENT_INNER_TALLY:
         tally(profile, event);
-        break;
-    case LP_EVENT_FRAME:
-        mark_frame(profile, tracks_of(profile, process), event);
-        break;
-    case LP_EVENT_PAUSE:
-        tracks_of(profile, process)->has_frame = false;
         break;
     default:
         break;
@@ -241,20 +207,20 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
         } else if (event->kind == LP_EVENT_FIBER) {
             track = switch_track(profile, process, event->thread, event->subject);
         } else if (event->kind != LP_EVENT_FREE) {
-            take_other(profile, process, track, event);
+            take_other(profile, track, event);
         }
     }
 }
 
-static void destroy_tracks(struct process_tracks *tracks) {
+static void destroy_tracks(struct lp_map *tracks) {
     if (!tracks)
         return;
-    LP_MAP_EACH (entry, &tracks->track_of_fiber) {
-        struct lp_zone_track *track = lp_map_get_pointer(&tracks->track_of_fiber, entry->key);
+    LP_MAP_EACH (entry, tracks) {
+        struct lp_zone_track *track = lp_map_get_pointer(tracks, entry->key);
         LP_VECTOR_DEINIT(&track->open);
         free(track);
     }
-    lp_map_deinit(&tracks->track_of_fiber);
+    lp_map_deinit(tracks);
     free(tracks);
 }
 
@@ -271,7 +237,6 @@ void lp_zone_profile_deinit(struct lp_zone_profile *profile) {
             lp_durations_deinit(&(*figures)->calls.durations);
         free(*figures);
     }
-    lp_durations_deinit(&profile->frames.durations);
     LP_VECTOR_DEINIT(&profile->zones);
     LP_VECTOR_DEINIT(&profile->waits);
     LP_VECTOR_DEINIT(&profile->paths);

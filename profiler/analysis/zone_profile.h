@@ -1,31 +1,14 @@
-/* Adds up zones and frames, and gives each zone what happened inside it.
+/* Adds up zones, and gives each what happened inside it.
  * Ownership: a zeroed one is empty, and owns its storage. Context: the source's thread. */
 #pragma once
 
-#include "profiler/analysis/durations.h"
+#include "profiler/analysis/timed_calls.h"
 #include "profiler/event/catalog.h"
 #include "profiler/event/event.h"
 
 /* What happens inside zones. */
 struct lp_zone_costs {
     uint64_t allocations, allocated_bytes, samples, cpu, lock_wait;
-};
-
-struct lp_call {
-    uint64_t start, duration;
-    int64_t value, result;
-    uint32_t zone, thread, stack;
-    uint32_t text; /* a string */
-    bool has_value, has_result, has_text;
-};
-
-enum {
-    LP_SLOWEST_KEPT = 5
-};
-
-struct lp_timed_calls {
-    struct lp_durations durations;
-    struct lp_call slowest[LP_SLOWEST_KEPT]; /* in order; an unused one has no thread */
 };
 
 struct lp_zone_figures {
@@ -49,8 +32,6 @@ struct lp_wait_place {
 struct lp_zone_profile {
     LP_VECTOR(struct lp_zone_figures *) zones; /* NULL for one that was never entered */
     LP_VECTOR(struct lp_wait_place) waits;
-    uint64_t frame_count;
-    struct lp_timed_calls frames; /* from each mark to the next */
 
     bool keeps_paths;
     LP_VECTOR(struct lp_zone_path) paths; /* from 1 */

@@ -27,7 +27,9 @@ enum entry_kind {
 enum process_flag {
     RSS_IS_FINAL = 1,
     HAS_HEAP = 2,
-    HAS_GAPS = 4
+    HAS_GAPS = 4,
+    HAS_FRAMES = 8,
+    IS_ZONE_SOCKET = 16
 };
 enum {
     ENOUGH_FOR_A_BLOCK = 1 << 20
@@ -56,6 +58,8 @@ static const size_t RECORDING_FIELDS[] = {
     offsetof(struct lp_recording, scans_leaks),
     offsetof(struct lp_recording, is_attached),
     offsetof(struct lp_recording, heap_interval),
+    offsetof(struct lp_recording, has_announced_locks),
+    offsetof(struct lp_recording, has_zone_socket),
 };
 
 struct lp_catalog_progress lp_catalog_progress_at_start(void) {
@@ -120,7 +124,8 @@ static void encode_process(const struct lp_catalog *catalog, size_t index, struc
     uint32_t id = catalog->changed_processes.items[index];
     const struct lp_process *process = &catalog->processes.items[id];
     uint64_t flags = (process->peak_rss_is_final ? RSS_IS_FINAL : 0) | (process->has_heap ? HAS_HEAP : 0) |
-                     (process->has_gaps ? HAS_GAPS : 0);
+                     (process->has_gaps ? HAS_GAPS : 0) | (process->has_frames ? HAS_FRAMES : 0) |
+                     (process->is_zone_socket ? IS_ZONE_SOCKET : 0);
     PUT_NUMBERS(out, id, process->parent, process->pid, process->start_time, process->end_time, process->ending,
                 process->code, process->cpu_time, process->peak_rss, flags, process->scan, process->path,
                 process->command.count);
@@ -152,7 +157,7 @@ static void encode_crash(const struct lp_catalog *catalog, size_t index, struct 
 
 static void encode_zone(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_zone *zone = &catalog->zones.items[index];
-    PUT_NUMBERS(out, zone->name, zone->module, zone->refusal, zone->is_wait);
+    PUT_NUMBERS(out, zone->name, zone->module, zone->refusal, zone->is_wait, zone->is_instrumented, zone->colour);
 }
 
 static void encode_zone_entry(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -162,7 +167,7 @@ static void encode_zone_entry(const struct lp_catalog *catalog, size_t index, st
 
 static void encode_lock(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_lock *lock = &catalog->locks.items[index];
-    PUT_NUMBERS(out, lock->kind, lock->home, lock->stack, lock->address);
+    PUT_NUMBERS(out, lock->kind, lock->home, lock->stack, lock->address, lock->name);
 }
 
 static void encode_pool(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -342,6 +347,8 @@ static void decode_process(struct decoder *decoder) {
     process->peak_rss_is_final = flags & RSS_IS_FINAL;
     process->has_heap = flags & HAS_HEAP;
     process->has_gaps = flags & HAS_GAPS;
+    process->has_frames = flags & HAS_FRAMES;
+    process->is_zone_socket = flags & IS_ZONE_SOCKET;
     process->scan = take_index(decoder, LP_SCAN_RESULT_COUNT);
     process->path = take_string(decoder);
     process->command.count = 0;
@@ -386,6 +393,8 @@ static void decode_zone(struct decoder *decoder) {
     zone.module = take_index(decoder, decoder->catalog->modules.count);
     zone.refusal = take_string(decoder);
     zone.is_wait = take_index(decoder, 2);
+    zone.is_instrumented = take_index(decoder, 2);
+    zone.colour = take_index(decoder, LP_COLOUR_MAX + 1);
     LP_VECTOR_PUSH(&decoder->catalog->zones, zone);
 }
 
@@ -399,6 +408,7 @@ static void decode_lock(struct decoder *decoder) {
     lock.home = take_index(decoder, LP_LOCK_HOME_COUNT);
     lock.stack = take_index(decoder, decoder->catalog->stacks.count);
     lock.address = lp_take_varint(&decoder->in);
+    lock.name = take_string(decoder);
     LP_VECTOR_PUSH(&decoder->catalog->locks, lock);
 }
 

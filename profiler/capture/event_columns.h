@@ -15,6 +15,7 @@ enum lp_column {
     LP_COLUMN_FREED,
     LP_COLUMN_OTHER,
     LP_COLUMN_ZONES,
+    LP_COLUMN_BYTES,
     LP_COLUMN_COUNT,
 };
 

@@ -4,6 +4,7 @@
 #include "profiler/capture/plain_decoder.h"
 #include "profiler/capture/zone_balance.h"
 #include "profiler/event/live_blocks.h"
+#include "wire/instrumentation.h"
 
 struct process {
     struct lp_live_blocks *blocks; /* by pool; NULL before the first event */
@@ -121,10 +122,23 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
     case LP_EVENT_ZONE_BEGIN:
     case LP_EVENT_ZONE_TALLY:
     case LP_EVENT_INNER_TALLY:
+    case LP_EVENT_GPU_BEGIN:
         return catalog->zones.count;
+    case LP_EVENT_ZONE_NAME:
     case LP_EVENT_ZONE_TEXT:
+    case LP_EVENT_FRAME:
+    case LP_EVENT_FRAME_SPAN:
     case LP_EVENT_MARK:
+    case LP_EVENT_PLOT:
+    case LP_EVENT_APP_INFO:
+    case LP_EVENT_PLOT_STYLE:
+    case LP_EVENT_FIBER_NAME:
+    case LP_EVENT_GPU_CONTEXT:
         return lp_strings_count(&catalog->strings);
+    case LP_EVENT_MESSAGE:
+        return LP_SEVERITY_COUNT << LP_COLOUR_BITS;
+    case LP_EVENT_FRAME_IMAGE:
+        return LP_IMAGE_SUBJECTS;
     case LP_EVENT_LEAK:
         return catalog->stacks.count + 1;
     case LP_EVENT_FIBER:
@@ -133,6 +147,15 @@ static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
     default:
         return lp_event_is_of_lock(kind) ? catalog->locks.count : 1;
     }
+}
+
+static bool read_bytes(struct reading *reading, struct lp_event *event) {
+    struct lp_cursor *column = &reading->in.columns[LP_COLUMN_BYTES], bytes = lp_take_bytes(column, event->amount);
+    event->address = (uintptr_t)bytes.at;
+    if (column->failed || event->kind != LP_EVENT_FRAME_IMAGE)
+        return !column->failed;
+    uint64_t width = lp_take_fixed(&bytes, 2), height = lp_take_fixed(&bytes, 2);
+    return lp_image_is_usable(width, height) && lp_cursor_left(&bytes) == width * height / 2;
 }
 
 static bool read_any(struct reading *reading, struct lp_event *event) {
@@ -146,6 +169,10 @@ static bool read_any(struct reading *reading, struct lp_event *event) {
     event->address = reading->in.model.last_other += lp_unzigzag(lp_take_varint(in));
     if (in->failed || kind <= LP_EVENT_CPU_TIME || (is_tally && event->stack == 0))
         return false;
+    if (lp_event_has_bytes(kind))
+        return read_bytes(reading, event);
+    if (kind == LP_EVENT_PLOT)
+        return __builtin_isfinite(lp_plotted_value(event));
     if (kind == LP_EVENT_FIBER) {
         lp_zone_balance_switch(&reading->process->zones, reading->in.thread, event->subject);
         reading->zone_depth = NULL;

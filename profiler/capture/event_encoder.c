@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-/* Where the next byte of each column goes. */
+/* Where the next byte of each column of numbers goes. */
 struct pens {
-    uint8_t *at[LP_COLUMN_COUNT];
+    uint8_t *at[LP_COLUMN_BYTES];
 };
 
 static inline void put(struct pens *pens, enum lp_column column, uint64_t value) {
@@ -97,11 +97,12 @@ static inline void put_other(struct pens *pens, struct lp_address_model *model, 
         put_cpu_time(pens, event);
     } else {
         put_operation(pens, LP_OP_ANY);
+        uint64_t address = lp_event_has_bytes(event->kind) ? model->last_other : event->address;
         const uint64_t fields[] = {event->kind, event->subject, event->stack, event->amount,
-                                   lp_zigzag(event->address - model->last_other)};
+                                   lp_zigzag(address - model->last_other)};
         for (size_t i = 0; i < LP_COUNT(fields); i++)
             put(pens, LP_COLUMN_OTHER, fields[i]);
-        model->last_other = event->address;
+        model->last_other = address;
     }
 }
 
@@ -110,7 +111,7 @@ void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *e
         MOST_PER_COLUMN = 6 * LP_VARINT_MAX
     };
     struct pens pens;
-    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < LP_COLUMN_BYTES; i++)
         pens.at[i] = lp_buffer_reserve(&encoder->columns[i], count * MOST_PER_COLUMN);
 
     for (const struct lp_event *event = events, *end = events + count; event < end;) {
@@ -120,10 +121,12 @@ void lp_encode_events(struct lp_event_encoder *encoder, const struct lp_event *e
         } else {
             put(&pens, LP_COLUMN_TIMES, event->time - encoder->time);
             encoder->time = event->time;
+            if (LP_UNLIKELY(lp_event_has_bytes(event->kind)))
+                lp_buffer_put(&encoder->columns[LP_COLUMN_BYTES], lp_event_bytes(event).at, event->amount);
             put_other(&pens, &encoder->model, event++);
         }
     }
-    for (size_t i = 0; i < LP_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < LP_COLUMN_BYTES; i++)
         encoder->columns[i].size = (size_t)(pens.at[i] - encoder->columns[i].bytes);
 }
 

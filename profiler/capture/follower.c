@@ -29,7 +29,7 @@ struct lp_follower {
     struct mark settling;
     uint64_t horizon; /* the events before this offset are ready */
     size_t frames_named;
-    bool is_growing;
+    bool is_growing, is_impatient;
     struct lp_error *error;
 };
 
@@ -53,7 +53,7 @@ bool lp_follower_look_ahead(struct lp_follower *follower) {
     struct lp_catalog *catalog = follower->catalog;
     if (!follower->is_growing)
         return false;
-    bool was_being_written = lp_capture_file_is_being_written(follower->ahead.fd);
+    bool was_being_written = !follower->is_impatient && lp_capture_file_is_being_written(follower->ahead.fd);
     enum lp_block_result result = read_catalog(follower);
     bool is_finished = catalog->recording.state != LP_RECORDING_UNFINISHED;
     follower->is_growing = was_being_written && lp_block_is_missing(result) && !is_finished;
@@ -67,6 +67,11 @@ bool lp_follower_look_ahead(struct lp_follower *follower) {
         follower->settling = (struct mark){follower->ahead.offset, lp_os_now(), catalog->frames.count};
     }
     return follower->is_growing;
+}
+
+void lp_follower_stop_waiting(struct lp_follower *follower) {
+    follower->is_impatient = true;
+    lp_follower_look_ahead(follower);
 }
 
 struct lp_error *lp_follower_create(int fd, const char *name, const struct lp_symbol_options *options,

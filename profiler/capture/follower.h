@@ -20,6 +20,9 @@ void lp_follower_destroy(struct lp_follower *follower);
 /* Reads what is new in the catalog. False once that is all that there will be. */
 bool lp_follower_look_ahead(struct lp_follower *follower);
 
+/* Takes a capture that is still growing to end where it is now. */
+void lp_follower_stop_waiting(struct lp_follower *follower);
+
 enum lp_follower_step {
     LP_FOLLOWER_READ,
     LP_FOLLOWER_WAITS,

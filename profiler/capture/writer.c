@@ -10,6 +10,7 @@
 
 enum {
     EVENTS_PER_BLOCK = 128 * 1024,
+    BYTES_PER_BLOCK = 1 << 20, /* of messages and images */
     LAST_WORD_ROOM = 512,
 };
 
@@ -90,6 +91,7 @@ void lp_writer_flush(struct lp_writer *writer) {
 /* Near a size limit the blocks get smaller, so that the one which does not fit is no great loss. */
 static void flush_if_due(struct lp_writer *writer) {
     if (lp_encoded_count(&writer->encoder) >= EVENTS_PER_BLOCK ||
+        writer->encoder.columns[LP_COLUMN_BYTES].size >= BYTES_PER_BLOCK ||
         (writer->max_size && writer->size + 2 * lp_encoded_size(&writer->encoder) > writer->max_size))
         lp_writer_flush(writer);
 }

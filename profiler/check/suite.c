@@ -66,7 +66,7 @@ static struct lp_member decide(struct lp_suite *suite, uint32_t id, uint32_t tes
     enum lp_mention mention = lp_selection_mention(suite->selection, catalog, id);
     if (mention == LP_UNMENTIONED && follows_env && tool != LP_TOOL_SHELL)
         mention = lp_selection_mention(suite->selection, catalog, process->parent);
-    if (!is_wanted(suite->selection, mention, tool, test))
+    if (process->is_zone_socket || !is_wanted(suite->selection, mention, tool, test))
         return (struct lp_member){test};
     if (!test) {
         test = (uint32_t)suite->tests.count;

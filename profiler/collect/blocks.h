@@ -8,14 +8,15 @@ static inline void lp_emit_block(struct lp_image *image, const struct lp_lane *l
     lp_image_emit(image, lane, (struct lp_event){0, address, block.size, block.stack, 0, (uint8_t)kind, pool});
 }
 
-/* A free that matches nothing is dropped: a forked child inherits blocks that it did not allocate. */
-static inline void lp_block_free(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address) {
+/* A free that matches nothing is dropped, and gives false: a forked child inherits blocks that it did not allocate. */
+static inline bool lp_block_free(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address) {
     struct lp_block block;
     if (LP_UNLIKELY(!lp_live_blocks_remove(&image->blocks[pool], address, &block)))
-        return;
+        return false;
     if (LP_UNLIKELY(image->scan.notes_frees) && pool == LP_POOL_HEAP)
         lp_leak_scan_note_free(&image->scan, address, block);
     lp_emit_block(image, lane, LP_EVENT_FREE, pool, address, block);
+    return true;
 }
 
 /* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */

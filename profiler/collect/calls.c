@@ -41,11 +41,16 @@ void lp_image_calls_deinit(struct lp_image_calls *calls) {
 }
 
 static inline const struct lp_hook_purpose *purpose_of(struct track track, const struct lp_open_call *call) {
-    return &track.image->collection->hooks.hooks.items[call->hook].purpose;
+    static const struct lp_hook_purpose of_scope = {.is_zone = true, .has_stack = true};
+    return call->token ? &of_scope : &track.image->collection->hooks.hooks.items[call->hook].purpose;
 }
 
 static inline struct lp_open_call *innermost(const struct lp_fiber *fiber) {
     return fiber->calls.count ? &fiber->calls.items[fiber->calls.count - 1] : NULL;
+}
+
+static struct track resting_track(struct lp_image *image, struct lp_lane *lane) {
+    return (struct track){image, lane, lp_lane_fiber(&lane->calls)};
 }
 
 static inline void announce(struct track track) {
@@ -91,14 +96,12 @@ static inline void show(struct track track, size_t count) {
 }
 
 void lp_calls_show(struct lp_image *image, struct lp_lane *lane) {
-    show((struct track){image, lane, lane->calls.current}, lane->calls.current->calls.count);
+    show(resting_track(image, lane), lp_lane_fiber(&lane->calls)->calls.count);
 }
 
-static bool is_inside_own_zone(const struct lp_fiber *fiber, const struct lp_open_call *call) {
-    for (const struct lp_open_call *outer = call; outer-- > fiber->calls.items;)
-        if (outer->zone == call->zone)
-            return true;
-    return false;
+void lp_calls_describe(struct lp_image *image, struct lp_lane *lane, struct lp_event detail) {
+    lp_calls_show(image, lane);
+    emit(resting_track(image, lane), detail);
 }
 
 /* Returns whether it was only tallied. `result` is NULL if the call did not return. */
@@ -107,7 +110,7 @@ static inline bool end_zone(struct track track, struct lp_open_call *call, uint6
     uint64_t duration = end - call->start;
     if (fiber->shown < fiber->calls.count && duration < track.image->calls.min_zone) {
         struct lp_brief_calls brief = {duration, duration - LP_MIN(duration, call->inner_time), call->zone, 1,
-                                       is_inside_own_zone(fiber, call)};
+                                       lp_call_is_inside_own_zone(fiber, call)};
         lp_brief_call_tally(track.image, track.lane, brief);
         return true;
     }
@@ -137,6 +140,8 @@ static inline void close_call(struct track track, uint64_t end, const uint64_t *
     struct lp_open_call *call = innermost(fiber);
     if (LP_UNLIKELY(call->is_in_allocator))
         leave_allocator(track, call, result);
+    if (LP_UNLIKELY(call->token))
+        lp_scope_note_end(track.image, fiber, end);
     if (call->zone) {
         bool is_tallied = end_zone(track, call, end, result);
         call->inner_time = end - call->start; /* from here on, what it adds to the call around it */
@@ -152,20 +157,30 @@ static inline void close_call(struct track track, uint64_t end, const uint64_t *
     fiber->shown = LP_MIN(fiber->shown, fiber->calls.count);
 }
 
+void lp_calls_end_innermost(struct lp_image *image, struct lp_lane *lane) {
+    close_call(resting_track(image, lane), image->time, NULL);
+}
+
+/* For a call that may be a scope, which the program has then failed to end. */
+static inline void close_any_call(struct track track, uint64_t end, const uint64_t *result, enum lp_repair repair) {
+    track.image->instrumented.repairs.of[repair] += innermost(track.fiber)->token != 0;
+    close_call(track, end, result);
+}
+
 static inline void close_below(struct track track, uint64_t sp, uint64_t end) {
     while (LP_UNLIKELY(track.fiber->calls.count && innermost(track.fiber)->sp < sp))
-        close_call(track, end, NULL);
+        close_any_call(track, end, NULL, LP_REPAIR_OVERLAP);
 }
 
 /* What was left by no return, and at no known time, ended when its fiber was last seen. */
 static void abandon(struct track track) {
     while (track.fiber->calls.count)
-        close_call(track, track.fiber->last_seen, NULL);
+        close_any_call(track, track.fiber->last_seen, NULL, LP_REPAIR_LEFT_OPEN);
 }
 
 void lp_calls_end_interrupt(struct lp_image *image, struct lp_lane *lane) {
     abandon((struct track){image, lane, &lane->calls.interrupt});
-    announce((struct track){image, lane, lane->calls.current});
+    announce(resting_track(image, lane));
 }
 
 static inline struct track track_of(struct lp_image *image, struct lp_stream *stream) {
@@ -213,10 +228,10 @@ static void take_arguments(struct track track, struct lp_open_call *call, const 
 static void end_earlier_round(struct track track, uint64_t sp, uint32_t hook) {
     const struct lp_fiber *fiber = track.fiber;
     for (size_t at = fiber->calls.count; at > 0 && fiber->calls.items[at - 1].sp == sp; at--) {
-        if (fiber->calls.items[at - 1].hook != hook)
+        if (fiber->calls.items[at - 1].hook != hook || fiber->calls.items[at - 1].token)
             continue;
         while (fiber->calls.count >= at)
-            close_call(track, track.image->time, NULL);
+            close_any_call(track, track.image->time, NULL, LP_REPAIR_OVERLAP);
         return;
     }
 }
@@ -224,7 +239,7 @@ static void end_earlier_round(struct track track, uint64_t sp, uint32_t hook) {
 /* Whether this is a part or a clone of the function around it, and so no new call of that. */
 static inline bool continues(struct track track, const struct lp_hook *hook, bool is_by_jump) {
     const struct lp_open_call *outer = innermost(track.fiber);
-    if (LP_LIKELY(!is_by_jump && !hook->purpose.is_part) || !outer)
+    if (LP_LIKELY(!is_by_jump && !hook->purpose.is_part) || !outer || outer->token)
         return false;
     const struct lp_hook *outer_hook = &track.image->collection->hooks.hooks.items[outer->hook];
     return outer_hook->zone == hook->zone && outer_hook->purpose.family == hook->purpose.family && outer_hook != hook &&
@@ -260,7 +275,7 @@ bool lp_calls_enter(struct lp_image *image, struct lp_stream *stream, uint64_t s
     bool is_new =
         !(flags & LP_ENTER_PAUSED) && !continues(track, hook, is_by_jump) && !(purpose->is_wait && fiber->waits);
     if (LP_UNLIKELY(purpose->ends_frame && is_new))
-        emit(track, (struct lp_event){.kind = LP_EVENT_FRAME});
+        lp_end_frame(image, track.lane);
     fiber->waits += purpose->is_wait && is_new;
     LP_VECTOR_PUSH(&fiber->calls, {sp, image->time, .hook = id, is_new ? hook->zone : 0});
     if (LP_UNLIKELY(hook->has_details)) {
@@ -280,17 +295,17 @@ bool lp_calls_leave(struct lp_image *image, struct lp_stream *stream, uint64_t s
     struct track track = track_of(image, stream);
     close_below(track, sp, track.fiber->last_seen);
     while (track.fiber->calls.count && innermost(track.fiber)->sp == sp)
-        close_call(track, image->time, &result);
+        close_any_call(track, image->time, &result, LP_REPAIR_OVERLAP);
     track.fiber->last_seen = image->time;
-    if (LP_UNLIKELY(track.fiber != track.lane->calls.current) && !track.fiber->calls.count)
-        announce((struct track){image, track.lane, track.lane->calls.current});
+    if (track.fiber == track.lane->calls.current || !track.fiber->calls.count)
+        announce(resting_track(image, track.lane));
     return true;
 }
 
 void lp_calls_jump(struct lp_image *image, struct lp_lane *lane, uint64_t sp) {
     struct track track = track_of(image, &lane->events);
     close_below(track, sp, track.fiber->last_seen = image->time);
-    announce(track);
+    announce(resting_track(image, lane));
 }
 
 static struct lp_fiber *fiber_at(struct lp_image_calls *calls, uint64_t top) {
@@ -321,7 +336,20 @@ void lp_calls_switch(struct lp_image *image, struct lp_lane *lane, uint64_t top)
     previous->last_seen = image->time;
     lane->calls.current = top ? fiber_at(&image->calls, top) : &lane->calls.own;
     let_go(&image->calls, previous);
-    announce((struct track){image, lane, lane->calls.current});
+    announce(resting_track(image, lane));
+}
+
+/* A named fiber lasts, and has a number that no other has had. */
+void lp_calls_enter_named_fiber(struct lp_image *image, struct lp_lane *lane, uint64_t key, uint32_t name) {
+    lp_lane_fiber(&lane->calls)->last_seen = image->time;
+    lane->calls.named = key ? lp_map_get_pointer(&image->calls.fiber_of_top, key) : NULL;
+    if (key && !lane->calls.named) {
+        lp_map_put_pointer(&image->calls.fiber_of_top, key, lane->calls.named = LP_NEW(struct lp_fiber));
+        lane->calls.named->number = ++image->calls.last_number;
+        lp_image_emit(image, lane,
+                      (struct lp_event){.amount = image->calls.last_number, .kind = LP_EVENT_FIBER_NAME, name});
+    }
+    announce(resting_track(image, lane));
 }
 
 void lp_calls_end_thread(struct lp_image *image, struct lp_lane *lane) {
@@ -329,12 +357,14 @@ void lp_calls_end_thread(struct lp_image *image, struct lp_lane *lane) {
     abandon((struct track){image, lane, &lane->calls.own});
     let_go(&image->calls, lane->calls.current);
     lane->calls.current = &lane->calls.own;
+    lane->calls.named = NULL;
     lane->calls.announced = 0;
 }
 
 void lp_calls_finish(struct lp_image *image) {
     LP_VECTOR_EACH (lane, &image->lanes)
-        (*lane)->calls.own.last_seen = (*lane)->calls.current->last_seen = image->time;
+        (*lane)->calls.own.last_seen = (*lane)->calls.current->last_seen = lp_lane_fiber(&(*lane)->calls)->last_seen =
+            image->time;
     LP_MAP_EACH (entry, &image->calls.fiber_of_top) {
         struct lp_fiber *fiber = lp_map_get_pointer(&image->calls.fiber_of_top, entry->key);
         if (fiber)
@@ -347,7 +377,7 @@ void lp_calls_finish(struct lp_image *image) {
 
 void lp_calls_catch_up(struct lp_image *image) {
     LP_VECTOR_EACH (lane, &image->lanes) {
-        struct lp_fiber *fiber = (*lane)->calls.current;
+        struct lp_fiber *fiber = lp_lane_fiber(&(*lane)->calls);
         size_t count = fiber->shown;
         while (count < fiber->calls.count && image->time - fiber->calls.items[count].start >= image->calls.min_zone)
             count++;

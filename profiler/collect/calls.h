@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "profiler/event/event.h"
 #include "wire/records.h"
 
 struct lp_image;
@@ -27,6 +28,7 @@ struct lp_open_call {
     uint32_t hook;
     uint32_t zone; /* 0 if it is none, or only the rest of the call around it */
     uint32_t stack;
+    uint32_t token;       /* that of a scope, which has no hook; otherwise 0 */
     bool is_in_allocator; /* it is the outermost call of its pool */
     bool is_paused;       /* it may free a block that was recorded, but its own is not */
     bool is_plain;        /* it came by plain_calls.h */
@@ -42,9 +44,22 @@ struct lp_fiber {
 
 struct lp_lane_calls {
     struct lp_fiber own, interrupt; /* the second is for the nested ring */
-    struct lp_fiber *current;
-    uint32_t announced; /* the fiber that the sinks take the thread to be on */
+    struct lp_fiber *current;       /* that of the stack which the thread is on */
+    struct lp_fiber *named;         /* the one that instrumented code says it is on, or NULL */
+    uint32_t announced;             /* the fiber that the sinks take the thread to be on */
 };
+
+/* Where instrumented zones go, and all that happens outside hooked calls. */
+static inline struct lp_fiber *lp_lane_fiber(const struct lp_lane_calls *calls) {
+    return calls->named ? calls->named : calls->current;
+}
+
+static inline bool lp_call_is_inside_own_zone(const struct lp_fiber *fiber, const struct lp_open_call *call) {
+    for (const struct lp_open_call *outer = call; outer-- > fiber->calls.items;)
+        if (outer->zone == call->zone)
+            return true;
+    return false;
+}
 
 struct lp_brief_calls {
     uint64_t time, self_time;
@@ -86,6 +101,12 @@ void lp_calls_show(struct lp_image *image, struct lp_lane *lane);
 
 /* Shows the calls that have been open for long enough, and now and then the tallies. */
 void lp_calls_catch_up(struct lp_image *image);
+
+/* For instrumented zones. The first two are about the innermost call on lp_lane_fiber(). A key of 0 leaves the fiber.
+ */
+void lp_calls_end_innermost(struct lp_image *image, struct lp_lane *lane);
+void lp_calls_describe(struct lp_image *image, struct lp_lane *lane, struct lp_event detail);
+void lp_calls_enter_named_fiber(struct lp_image *image, struct lp_lane *lane, uint64_t key, uint32_t name);
 
 /* For calls.c, from brief_calls.c. */
 void lp_brief_call_tally(struct lp_image *image, const struct lp_lane *lane, struct lp_brief_calls call);

@@ -66,6 +66,7 @@ static void describe_recording(struct lp_catalog *catalog, const struct lp_setti
         .records_zones = plan->records_zones,
         .records_waits = settings->records_waits,
         .records_frames = plan->records_frames,
+        .has_zone_socket = plan->clients.inbox != NULL,
         .min_zone = plan->min_zone,
         .tick = lp_os_tick(),
         .machine = lp_cpu.elf_machine,
@@ -120,7 +121,9 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     collection->hooks.planner = plan->planner;
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);
-    if (!catalog->recording.is_attached)
+    if (!plan->root_pid)
+        lp_zone_inbox_open(plan->clients.inbox, collection);
+    else if (!catalog->recording.is_attached)
         lp_expected_add(&collection->expected, plan->root_pid, 0,
                         (struct lp_expected_program){.path = (char *)plan->root_program});
     collector->writer = lp_writer_create(plan->output, catalog, plan->max_size);
@@ -142,6 +145,7 @@ void lp_collector_destroy(struct lp_collector *collector) {
     lp_writer_destroy(collector->writer);
     lp_hook_table_deinit(&collector->collection.hooks);
     lp_map_deinit(&collector->collection.lock_of_identity);
+    lp_map_deinit(&collector->collection.sources.zone_of_identity);
     lp_code_index_deinit(&collector->collection.code);
     lp_resolver_destroy(collector->resolver);
     free(collector);
@@ -217,6 +221,8 @@ static uint64_t make_round(struct lp_collector *collector) {
     uint64_t origin = clock->first_ticks;
     lp_tree_adopt(&collector->tree);
     uint64_t records = lp_tree_drain(&collector->tree, clock->first_ticks == origin ? watermark : 0);
+    if (collector->plan.clients.inbox)
+        records += lp_zone_inbox_drain(collector->plan.clients.inbox, &collector->collection);
     lp_steering_keep_up(&collector->steering, records);
     set_pause_reason(collector, LP_PAUSED_FOR_VIEWER, collector->awaits_viewer);
     for (struct lp_control_order order; lp_station_next_order(collector->station, &order);)
@@ -276,6 +282,15 @@ static void warn_of_gaps(struct lp_collector *collector) {
             arena->missed_threads, arena->missed_processes, lp_station_settings(collector->station)->slot_count);
 }
 
+static void finish_clients(struct lp_collector *collector) {
+    struct lp_zone_inbox *inbox = collector->plan.clients.inbox;
+    if (!inbox)
+        return;
+    inbox->is_closing = true;
+    collector->plan.clients.dismiss(collector->plan.clients.context);
+    lp_zone_inbox_finish(inbox, &collector->collection);
+}
+
 static void finish(struct lp_collector *collector) {
     struct lp_recording *recording = &collector->catalog->recording;
     if (lp_station_arena(collector->station)->closed)
@@ -283,6 +298,7 @@ static void finish(struct lp_collector *collector) {
                         "a process wrote over limpet's buffers, and the recording stopped there");
     lp_station_close(collector->station);
     lp_tree_finish(&collector->tree);
+    finish_clients(collector);
     warn_of_gaps(collector);
     if (recording->is_attached) {
         collector->plan.detacher.detach(collector->plan.detacher.context, collector->catalog);

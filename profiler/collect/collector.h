@@ -5,11 +5,12 @@
 #include "profiler/capture/file.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/station.h"
+#include "profiler/collect/zone_inbox.h"
 #include "profiler/event/event.h"
 #include "profiler/symbols/resolver.h"
 
 struct lp_collector_plan {
-    uint32_t root_pid; /* the station must be watching it */
+    uint32_t root_pid; /* the station must be watching it; 0 if there is only the zone socket */
     const char *root_program;
     bool root_is_loaded; /* it is known to run, so the capture can begin at once */
     /* For a root that is attached to. It is called once the rings have been read for the last time. */
@@ -34,6 +35,11 @@ struct lp_collector_plan {
         void (*tell_of_capture)(void *context); /* once the file is this recording's; NULL if none will follow it */
         void *context;
     } watchers;
+    struct {
+        struct lp_zone_inbox *inbox;    /* or NULL */
+        void (*dismiss)(void *context); /* returns once every client has said farewell */
+        void *context;
+    } clients;
 };
 
 struct lp_collector;

@@ -38,6 +38,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
 static void deinit_stream(struct lp_stream *stream) {
     LP_VECTOR_DEINIT(&stream->stacks);
     LP_VECTOR_DEINIT(&stream->path);
+    LP_VECTOR_DEINIT(&stream->zones);
 }
 
 void lp_image_destroy(struct lp_image *image) {
@@ -49,6 +50,7 @@ void lp_image_destroy(struct lp_image *image) {
         lp_held_timer_release(&(*lane)->timer);
         lp_lane_calls_deinit(&(*lane)->calls);
         lp_lane_locks_deinit(&(*lane)->locks);
+        lp_buffer_deinit(&(*lane)->instrumented.pixels);
         free(*lane);
     }
     LP_VECTOR_DEINIT(&image->lanes);
@@ -58,6 +60,7 @@ void lp_image_destroy(struct lp_image *image) {
     LP_VECTOR_DEINIT(&image->mapped.ranges);
     lp_image_calls_deinit(&image->calls);
     lp_image_locks_deinit(&image->locks);
+    lp_instrumented_deinit(&image->instrumented);
     lp_leak_scan_deinit(&image->scan);
     lp_address_space_deinit(&image->space);
     lp_map_deinit(&image->thread_of_tid);
@@ -84,7 +87,7 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
 void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
                       struct lp_block block) {
     LP_VECTOR_EACH (other, &image->lanes) {
-        if ((*other)->resizing[pool] == address) {
+        if (pool < LP_HOOKED_POOLS_MAX && (*other)->resizing[pool] == address) {
             (*other)->resizing[pool] = 0;
             lane = *other;
         }
@@ -141,6 +144,18 @@ static inline bool read_call(struct lp_image *image, struct lp_stream *stream, u
     return lp_plain_leave(image, stream, sp) || lp_calls_leave(image, stream, sp, word);
 }
 
+static bool read_scope(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
+    if (!lp_ring_holds(&stream->ring, sizeof(struct lp_scope_record)))
+        return false;
+    uint64_t fields = lp_ring_word(&stream->ring, 1);
+    lp_ring_skip(&stream->ring, sizeof(struct lp_scope_record));
+    return lp_read_scope(image, stream, kind, fields);
+}
+
+static inline bool is_of_scope(uint8_t kind) {
+    return kind == LP_RECORD_SCOPE_BEGIN || kind == LP_RECORD_SCOPE_END;
+}
+
 static inline void read_record(struct lp_image *image, struct lp_stream *stream, uint8_t kind) {
     bool is_sound;
     if (kind == LP_RECORD_ALLOCATION || kind == LP_RECORD_RESIZED) {
@@ -149,6 +164,8 @@ static inline void read_record(struct lp_image *image, struct lp_stream *stream,
         is_sound = read_free(image, stream, kind);
     } else if (kind == LP_RECORD_ENTER || kind == LP_RECORD_LEAVE) {
         is_sound = read_call(image, stream, kind);
+    } else if (is_of_scope(kind)) {
+        is_sound = read_scope(image, stream, kind);
     } else {
         const struct lp_record *record = lp_ring_take(&stream->ring, image->collection->record);
         is_sound = !record || lp_image_apply(image, stream, record);
@@ -170,6 +187,8 @@ static uint64_t read_run(struct lp_image *image, struct lp_stream *stream, uint6
         read_record(image, stream, (uint8_t)stamp);
         if ((uint8_t)stamp <= LP_RECORD_RESIZED)
             lp_read_plain_blocks(image, stream, limit);
+        else if (is_of_scope((uint8_t)stamp))
+            lp_read_plain_scopes(image, stream, limit);
     }
     return UINT64_MAX;
 }
@@ -245,6 +264,9 @@ void lp_image_drain(struct lp_image *image, uint64_t watermark) {
 void lp_image_finish(struct lp_image *image, uint64_t time) {
     image->time = LP_MAX(image->time, time);
     lp_locks_finish(image);
+    LP_VECTOR_EACH (lane, &image->lanes)
+        lp_instrumented_end_thread(image, *lane);
     lp_calls_finish(image);
+    lp_instrumented_finish(image);
     lp_leaks_finish(image);
 }

@@ -7,6 +7,8 @@
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/hook_table.h"
+#include "profiler/collect/instrumented/instrumented.h"
+#include "profiler/collect/instrumented/sources.h"
 #include "profiler/collect/leaks.h"
 #include "profiler/collect/locks.h"
 #include "profiler/collect/mapped_memory.h"
@@ -24,6 +26,7 @@ struct lp_collection {
     struct lp_code_index code;
     struct lp_expected expected;
     struct lp_hook_table hooks;
+    struct lp_sources sources;
     struct lp_map lock_of_identity;
     uint64_t heap_seed;
     uint32_t deadlock_count;
@@ -39,6 +42,7 @@ struct lp_stream {
     uint64_t losses_counted, faults_counted;
     LP_VECTOR(uint32_t) stacks;         /* by the agent's id */
     LP_VECTOR(uint32_t) path;           /* the stack of each frame of the last stack record, outermost first */
+    LP_VECTOR(uint32_t) zones;          /* by the agent's id for their source */
     struct lp_call_arguments arguments; /* of the next call */
 };
 
@@ -49,10 +53,11 @@ struct lp_lane {
     struct lp_stream events, nested, samples, crashes;
     struct lp_mailbox *mailbox;
     struct lp_held_timer timer;
-    uint64_t resizing[LP_POOLS_MAX]; /* the block that a realloc in progress may release, or 0 */
+    uint64_t resizing[LP_HOOKED_POOLS_MAX]; /* the block that a realloc in progress may release, or 0 */
     uint32_t busy_pools; /* a bit for each whose allocator the thread is in: what that calls is not the program's */
     struct lp_lane_calls calls;
     struct lp_lane_locks locks;
+    struct lp_lane_instrumented instrumented;
     struct lp_remapping remapping;
     uint64_t handler_time;
 };
@@ -80,6 +85,7 @@ struct lp_image {
     struct lp_mapped_memory mapped;
     struct lp_image_calls calls;
     struct lp_image_locks locks;
+    struct lp_image_instrumented instrumented;
     struct lp_leak_scan scan;
     struct lp_address_space space;
     struct lp_map thread_of_tid, early_name_of_tid;
@@ -126,6 +132,11 @@ static inline void lp_image_show_zones(struct lp_image *image, struct lp_lane *l
 /* The stack with this id in the stream, or LP_MARKER_TRUNCATED if it has none. */
 static inline uint32_t lp_stream_stack(const struct lp_stream *stream, uint64_t id) {
     return id < stream->stacks.count ? stream->stacks.items[id] : LP_MARKER_TRUNCATED;
+}
+
+/* The zone of the source with this id in the stream, or 0. */
+static inline uint32_t lp_stream_zone(const struct lp_stream *stream, uint64_t id) {
+    return id < stream->zones.count ? stream->zones.items[id] : 0;
 }
 
 /* For image.c, from image_records.c: acts on a record other than a heap event. False if it makes no sense. */

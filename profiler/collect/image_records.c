@@ -133,6 +133,7 @@ static bool read_thread(const struct reading *reading) {
     uint32_t tid = reading->record->detail, previous_tid = reading->catalog->threads.items[lane->thread].tid;
     image->threads_begun++;
     if (previous_tid) {
+        lp_instrumented_end_thread(image, lane);
         lp_calls_end_thread(image, lane);
         lp_locks_end_thread(image, lane);
         lp_map_remove(&image->thread_of_tid, previous_tid);
@@ -295,6 +296,19 @@ static bool read_scan_end(const struct reading *reading) {
     return lp_leaks_end_scan(reading->image, reading->stream->lane, reading->record->detail);
 }
 
+static bool read_source(const struct reading *reading) {
+    return lp_read_source(reading->image, reading->stream, (const void *)reading->record);
+}
+
+static bool read_note(const struct reading *reading) {
+    return lp_read_note(reading->image, reading->stream, (const void *)reading->record);
+}
+
+static bool read_totals_request(const struct reading *reading) {
+    lp_answer_totals(reading->image, reading->stream->lane->mailbox, reading->record->detail);
+    return true;
+}
+
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record) {
     static const struct {
         bool (*read)(const struct reading *);
@@ -324,6 +338,9 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_BLOCKS_REQUEST] = {read_blocks_request, sizeof(struct lp_blocks_request_record)},
         [LP_RECORD_LOST_BLOCKS] = {read_lost_blocks},
         [LP_RECORD_SCAN_END] = {read_scan_end},
+        [LP_RECORD_SOURCE] = {read_source, sizeof(struct lp_source_record)},
+        [LP_RECORD_NOTE] = {read_note, sizeof(struct lp_note_record)},
+        [LP_RECORD_TOTALS_REQUEST] = {read_totals_request},
     };
     uint8_t kind = (uint8_t)record->stamp;
     return kind < LP_COUNT(kinds) && kinds[kind].read && record->size >= kinds[kind].least_size &&

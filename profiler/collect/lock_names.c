@@ -7,9 +7,9 @@ enum {
     ADDRESSES_REMEMBERED = 1 << 16
 };
 
-static uint32_t intern(struct lp_image *image, struct lp_lock lock) {
+uint32_t lp_lock_intern(struct lp_image *image, struct lp_lock lock) {
     struct lp_collection *collection = image->collection;
-    uint64_t parts[] = {lock.kind, lock.home, lock.stack, lock.address, lock.address ? image->process : 0};
+    uint64_t parts[] = {lock.kind, lock.home, lock.stack, lock.address, lock.address ? image->process : 0, lock.name};
     uint64_t identity = XXH3_64bits(parts, sizeof parts), id = lp_map_get(&collection->lock_of_identity, identity);
     if (!id) {
         lp_map_put(&collection->lock_of_identity, identity, id = collection->catalog->locks.count);
@@ -35,14 +35,16 @@ static bool find_block(const struct lp_image *image, uint32_t pool, uint64_t add
 static struct lp_named_lock name(struct lp_image *image, enum lp_lock_kind kind, uint64_t address) {
     if (lp_address_space_mapping(&image->space, address))
         return (struct lp_named_lock){
-            .lock = intern(image, (struct lp_lock){kind, LP_LOCK_IN_MODULE, lp_site_stack(image, address + 1)})};
+            .lock =
+                lp_lock_intern(image, (struct lp_lock){kind, LP_LOCK_IN_MODULE, lp_site_stack(image, address + 1)})};
     /* The user's pools come first, since they are carved from the others. */
     for (uint32_t pool = LP_POOLS_MAX, stack; pool-- > 0;) {
         uint64_t start;
         if (find_block(image, pool, address, &start, &stack))
-            return (struct lp_named_lock){start, pool, intern(image, (struct lp_lock){kind, LP_LOCK_IN_BLOCK, stack})};
+            return (struct lp_named_lock){start, pool,
+                                          lp_lock_intern(image, (struct lp_lock){kind, LP_LOCK_IN_BLOCK, stack})};
     }
-    return (struct lp_named_lock){.lock = intern(image, (struct lp_lock){kind, LP_LOCK_ELSEWHERE, 0, address})};
+    return (struct lp_named_lock){.lock = lp_lock_intern(image, (struct lp_lock){kind, LP_LOCK_ELSEWHERE, 0, address})};
 }
 
 static bool still_holds(const struct lp_image *image, const struct lp_named_lock *named, enum lp_lock_kind kind) {

@@ -39,12 +39,12 @@ static void note_holder(struct lp_image *image, struct lp_lock_wait *wait, const
 }
 
 static bool has_holder(const struct lp_lock_wait *wait) {
-    return wait->lock && wait->kind <= LP_LOCK_SPIN;
+    return wait->lock && wait->kind <= LP_LOCK_SPIN && !wait->is_announced;
 }
 
 static void emit_step(struct lp_image *image, const struct lp_lane *lane, enum lp_event_kind kind) {
     const struct lp_lock_wait *wait = &lane->locks.wait;
-    if (wait->lock && lp_lock_is_contended(wait->kind))
+    if (wait->lock && lp_lock_is_contended(wait->kind) && !wait->is_announced)
         lp_image_emit(image, lane,
                       (struct lp_event){0, wait->address, wait->flags & LP_LOCK_IS_SHARED, wait->stack, 0,
                                         (uint8_t)kind, wait->lock});
@@ -78,6 +78,7 @@ static void begin_wait(struct lp_image *image, struct lp_stream *stream, const s
     *wait = (struct lp_lock_wait){
         record->address, image->time,          whole->mutex, lp_lock_at(image, record->kind, record->address),
         stack,           .kind = record->kind, record->flags};
+    wait->is_announced = stream->lane->instrumented.wanted_lock;
     wait->joined_tid = record->kind == LP_LOCK_JOIN ? record->holder_tid : 0;
     note_holder(image, wait, record, whole->holder_callers);
     locks->held_in_wait.count = 0;
@@ -96,7 +97,8 @@ static void emit_wait(struct lp_image *image, struct lp_lane *lane) {
     const struct lp_lock_wait *wait = &lane->locks.wait;
     const struct lp_recording *recording = &image->collection->catalog->recording;
     uint64_t waited = image->time - wait->since;
-    if (!lp_lock_is_contended(wait->kind) && recording->locks != LP_LOCKS_ALL && !recording->records_waits)
+    if (wait->is_announced ||
+        (!lp_lock_is_contended(wait->kind) && recording->locks != LP_LOCKS_ALL && !recording->records_waits))
         return;
     lp_calls_end_interrupt(image, lane);
     lp_image_show_zones(image, lane);

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "profiler/event/catalog.h"
 #include "wire/records.h"
 
 struct lp_image;
@@ -19,6 +20,7 @@ struct lp_lock_wait {
     uint32_t stack, holder, holder_site;
     uint32_t joined_tid; /* that thread may not have begun yet */
     uint8_t kind, flags;
+    bool is_announced; /* it is how the program waits for a lock that it has announced, and counts as that */
 };
 
 struct lp_lock_hold {
@@ -57,6 +59,7 @@ void lp_locks_end_thread(struct lp_image *image, struct lp_lane *lane);
 void lp_locks_finish(struct lp_image *image);
 
 /* For locks.c, from lock_names.c and deadlocks.c. */
+uint32_t lp_lock_intern(struct lp_image *image, struct lp_lock lock);
 uint32_t lp_lock_at(struct lp_image *image, enum lp_lock_kind kind, uint64_t address);
 void lp_deadlocks_find(struct lp_image *image);
 

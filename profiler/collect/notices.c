@@ -39,6 +39,8 @@ static const struct {
     [LP_NOTICE_NO_HEAP_HOOKS] =
         {"not-hooked",
          "has heap functions that could not be hooked, as when another tool has patched them, so its heap was not recorded"},
+    [LP_NOTICE_OWN_TRACY_CLIENT] = {"own-tracy-client",
+                                    "uses Tracy.hpp, whose zones go to Tracy's own client and not to limpet"},
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {

@@ -8,7 +8,7 @@
 static inline struct lp_fiber *lp_plain_fiber(const struct lp_image *image, const struct lp_stream *stream) {
     const struct lp_lane_calls *calls = &stream->lane->calls;
     bool is_plain = stream == &stream->lane->events && !calls->interrupt.calls.count && !image->calls.min_zone &&
-                    calls->announced == calls->current->number;
+                    calls->announced == calls->current->number && !calls->named;
     return LP_LIKELY(is_plain) ? calls->current : NULL;
 }
 

@@ -53,6 +53,12 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     lp_strings_deinit(&catalog->warning_messages);
 }
 
+struct lp_location lp_zone_location(const struct lp_catalog *catalog, const struct lp_zone *zone) {
+    const struct lp_frame *entry = &catalog->frames.items[zone->entry];
+    return entry->location_count ? catalog->locations.items[entry->first_location + entry->location_count - 1]
+                                 : (struct lp_location){0};
+}
+
 struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id) {
     LP_VECTOR_EXTEND(&catalog->processes, (size_t)id + 1);
     LP_VECTOR_PUSH(&catalog->changed_processes, id);

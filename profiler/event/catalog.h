@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "base/string_pool.h"
+#include "profiler/event/event.h"
 #include "symbolizer/elf_file.h"
 #include "symbolizer/symbolizer.h"
 #include "wire/hook_plan.h"
@@ -77,12 +78,14 @@ struct lp_process {
     bool peak_rss_is_final; /* otherwise the true peak may be higher */
     bool has_heap;          /* its allocations were recorded */
     bool has_gaps;          /* some of them were not; a warning says why */
+    bool has_frames;        /* of the main series */
+    bool is_zone_socket;    /* no program, but all the clients of that */
     enum lp_scan_result scan;
 };
 
 /* What exec does away with is no leak. */
 static inline bool lp_process_lacks_scan(const struct lp_process *process) {
-    return process->scan != LP_SCAN_DONE && process->ending != LP_ENDING_EXEC;
+    return process->scan != LP_SCAN_DONE && process->ending != LP_ENDING_EXEC && !process->is_zone_socket;
 }
 
 /* As in "it was killed". pre: it lacks a scan. */
@@ -105,18 +108,21 @@ struct lp_crash {
     uint64_t address; /* that of the fault */
 };
 
-/* A function that was chosen to be hooked. Its clones are the same zone. */
+/* A function that was chosen to be hooked, with its clones; or a place that instrumented code has named. */
 struct lp_zone {
     uint32_t name, module;
     uint32_t refusal; /* a string that says why it is not hooked, or 0 */
     bool is_wait;
-    uint32_t entry; /* the frame of its first instruction; 0 until it is called */
+    uint32_t entry;       /* the frame of its first instruction; 0 until it is called */
+    bool is_instrumented; /* then it has no module, and its frame has only a location */
+    uint32_t colour;      /* 0xRRGGBB, or 0 */
 };
 
 enum lp_lock_home {
     LP_LOCK_ELSEWHERE, /* only its address is known */
     LP_LOCK_IN_MODULE, /* the one frame of its stack is its address, and is named as a variable */
     LP_LOCK_IN_BLOCK,  /* it stands for all in the blocks that its stack has allocated */
+    LP_LOCK_ANNOUNCED, /* by instrumented code, at its stack's one frame; every taking is known */
     LP_LOCK_HOME_COUNT
 };
 
@@ -130,6 +136,7 @@ struct lp_lock {
     enum lp_lock_home home;
     uint32_t stack;
     uint64_t address; /* for one that lives elsewhere */
+    uint32_t name;    /* a string that the program has given it, or 0 */
 };
 
 /* One thread's part in a deadlock. The parts of a cycle follow each other, and each waits for the next. */
@@ -196,7 +203,20 @@ struct lp_recording {
     uint64_t scans_leaks;
     uint64_t is_attached;   /* the program ran before the recording began */
     uint64_t heap_interval; /* if it is not 0, a block of the heap stands for lp_heap_weight() of them */
+    uint64_t has_announced_locks, has_zone_socket;
 };
+
+static inline bool lp_recording_has_locks(const struct lp_recording *recording) {
+    return recording->locks || recording->has_announced_locks;
+}
+
+/* Whether every taking and release of the lock is recorded. */
+static inline bool lp_lock_is_exact(const struct lp_recording *recording, const struct lp_lock *lock) {
+    return lock->home == LP_LOCK_ANNOUNCED || (recording->locks == LP_LOCKS_ALL && lock->kind <= LP_LOCK_SPIN);
+}
+
+/* The pool of the blocks that instrumented code announces without one. */
+#define LP_UNNAMED_POOL "unnamed"
 
 struct lp_catalog {
     struct lp_recording recording;
@@ -229,6 +249,9 @@ void lp_catalog_deinit(struct lp_catalog *catalog);
 static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint32_t string) {
     return lp_strings_get(&catalog->strings, string);
 }
+
+/* Where it is in the source, as far as that is known. */
+struct lp_location lp_zone_location(const struct lp_catalog *catalog, const struct lp_zone *zone);
 
 /* Each notes the change, and adds blank entries up to `id` if it is new. */
 struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id);

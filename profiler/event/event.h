@@ -3,7 +3,7 @@
  *
  * Within a process, times never go back, and every free matches an earlier allocation. Zones nest on each fiber, and
  * all have ended when their process does. A thread runs on its own fiber, number 0, until it says otherwise; the other
- * fibers are its process's coroutines and signal stacks.
+ * fibers are its process's coroutines, signal stacks and named fibers.
  * Context: a source and its sinks run on one thread. */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/macros.h"
+#include "base/cursor.h"
 
 /* Stored in captures, so the order is fixed. */
 enum lp_event_kind {
@@ -27,9 +27,11 @@ enum lp_event_kind {
     LP_EVENT_ZONE_BEGIN, /* the subject is a zone */
     LP_EVENT_ZONE_END,   /* `address` is the time of the calls directly inside it that are only in tallies */
 
-    /* These three describe the innermost open zone. */
-    LP_EVENT_ZONE_VALUE,  /* `amount` is signed */
+    /* These five describe the innermost open zone. */
+    LP_EVENT_ZONE_VALUE,  /* `amount` is signed, unless `address` is 1 */
     LP_EVENT_ZONE_RESULT, /* likewise */
+    LP_EVENT_ZONE_COLOUR, /* `amount` is 0xRRGGBB */
+    LP_EVENT_ZONE_NAME,   /* the subject is a string: a name for this one call */
     LP_EVENT_ZONE_TEXT,   /* the subject is a string */
 
     /* Calls that were too brief to keep, and took about equally long. The subject is a zone, `stack` their number,
@@ -38,7 +40,8 @@ enum lp_event_kind {
     LP_EVENT_INNER_TALLY, /* the same, for calls within another of their zone */
 
     LP_EVENT_FIBER, /* the subject is the fiber on which the thread goes on */
-    LP_EVENT_FRAME,
+    LP_EVENT_FRAME, /* one ends, and the next begins. The subject is a string that names the series; 0 for the main one
+                     */
 
     /* The subject is a lock. */
     LP_EVENT_LOCK_BLAME,   /* the thread, which took it at the stack, has kept `address` threads waiting for `amount` in
@@ -49,6 +52,7 @@ enum lp_event_kind {
     LP_EVENT_LOCK_HELD,    /* another thread has found that this one holds it, and took it at the stack */
     LP_EVENT_LOCK_BLOCKED, /* a wait that is contention begins */
     LP_EVENT_LOCK_GIVEN_UP, /* that wait ends without the lock */
+    LP_EVENT_LOCK_MARK,     /* the stack is the place that the program gives for its latest wait or taking */
 
     LP_EVENT_USAGE, /* `amount` is the process's CPU time so far, and `address` its RSS, or 0 if that is unknown */
 
@@ -56,7 +60,7 @@ enum lp_event_kind {
      * whether the thread was preempted. */
     LP_EVENT_RAN,
 
-    LP_EVENT_PAUSE, /* nothing new is recorded for a while */
+    LP_EVENT_PAUSE, /* nothing new is recorded for a while; if `amount` is 1, nothing that is instrumented */
 
     /* Nothing points to this live block of the heap. The subject is 0, or if only a lost block leads to it, the stack
      * of the first of those plus one. */
@@ -65,12 +69,59 @@ enum lp_event_kind {
     LP_EVENT_RESUME,
     LP_EVENT_MARK, /* the subject is a string */
 
+    LP_EVENT_FRAME_SPAN, /* a frame of a series with gaps has ended, after `amount`. The subject is its name */
+    LP_EVENT_PLOT,       /* the subject is a string, and `amount` the bits of a finite double */
+    LP_EVENT_MESSAGE,    /* has bytes. The subject is the severity, above a colour or 0 */
+
+    /* Has bytes: its width and height in 16 bits each, and DXT1 blocks. The subject says how many frames of the main
+     * series ago it was taken, above a bit for upside down. */
+    LP_EVENT_FRAME_IMAGE,
+
+    /* These come once the GPU has given their times, all of an outermost zone's together. `amount` is the time on the
+     * GPU, and `address` that of the request, above the context's number. */
+    LP_EVENT_GPU_BEGIN, /* the subject is a zone */
+    LP_EVENT_GPU_END,
+
+    /* The subject is a string: in the last three a name. */
+    LP_EVENT_APP_INFO,
+    LP_EVENT_PLOT_STYLE,  /* `amount` is an enum lp_plot_style, and `address` a colour as Tracy was given it */
+    LP_EVENT_FIBER_NAME,  /* `amount` is the fiber */
+    LP_EVENT_GPU_CONTEXT, /* `address` is its number, and `amount` Tracy's number for its API */
+
     LP_EVENT_KIND_COUNT
 };
 
 static inline bool lp_event_is_of_lock(uint8_t kind) {
-    return kind >= LP_EVENT_LOCK_BLAME && kind <= LP_EVENT_LOCK_GIVEN_UP;
+    return kind >= LP_EVENT_LOCK_BLAME && kind <= LP_EVENT_LOCK_MARK;
 }
+
+/* Its `address` points to `amount` bytes, which are borrowed as the event is. */
+static inline bool lp_event_has_bytes(uint8_t kind) {
+    return kind == LP_EVENT_MESSAGE || kind == LP_EVENT_FRAME_IMAGE;
+}
+
+/* It holds from then on, so it belongs to every later range of time. */
+static inline bool lp_event_is_declaration(uint8_t kind) {
+    return kind >= LP_EVENT_APP_INFO;
+}
+
+enum {
+    LP_COLOUR_BITS = 24,
+    LP_COLOUR_MAX = (1 << LP_COLOUR_BITS) - 1,
+    LP_SEVERITY_COUNT = 6, /* trace, debug, info, warning, error and fatal */
+    LP_IMAGE_SUBJECTS = 512,
+    LP_GPU_BITS = 8
+};
+
+enum lp_plot_style {
+    LP_PLOT_OF_NUMBERS,
+    LP_PLOT_OF_BYTES,
+    LP_PLOT_OF_PERCENT,
+    LP_PLOT_OF_WATTS,
+    LP_PLOT_UNIT_COUNT,
+    LP_PLOT_HAS_STEPS = 4,
+    LP_PLOT_IS_FILLED = 8
+};
 
 struct lp_event {
     uint64_t time;    /* nanoseconds since the recording began */
@@ -81,6 +132,16 @@ struct lp_event {
     uint8_t kind;
     uint32_t subject;
 };
+
+static inline double lp_plotted_value(const struct lp_event *event) {
+    double value;
+    __builtin_memcpy(&value, &event->amount, sizeof value);
+    return value;
+}
+
+static inline struct lp_cursor lp_event_bytes(const struct lp_event *event) {
+    return lp_cursor_over((const void *)(uintptr_t)event->address, event->amount);
+}
 
 /* The first member of each sink's own struct. */
 struct lp_sink {

@@ -1,4 +1,4 @@
-/* One viewer's connection, as the code of a protocol sees it. Once it has ended, no call waits.
+/* One peer's connection, as the code of a protocol sees it. Once it has ended, no call waits.
  * Context: the connection's own thread, but for the atomic members. */
 #pragma once
 
@@ -18,6 +18,7 @@ struct lp_feed_host {
     void (*say)(void *context, enum lp_tone tone, const char *message);
     void (*count_viewers)(void *context, size_t count); /* after each change; may be NULL */
     void *context;
+    struct lp_zone_inbox *inbox; /* for the zone socket */
 };
 
 /* What all connections of a server share. */
@@ -28,6 +29,8 @@ struct lp_feed_source {
     _Atomic int capture; /* -1 until there is one */
     _Atomic size_t viewers, satisfied_viewers;
     _Atomic uint64_t busy_until; /* when a connection last made progress, or can be taken to */
+    _Atomic uint32_t clients;    /* so far */
+    _Atomic bool dismisses_clients;
     _Atomic uint64_t last_complaint;
     pthread_mutex_t counting;
 };
@@ -61,6 +64,12 @@ void lp_connection_receive(struct lp_connection *connection, uint64_t timeout);
 
 /* The next bytes that have come, even if the connection has ended since. False if there are not so many. */
 bool lp_connection_take(struct lp_connection *connection, void *ret, size_t size);
+
+/* All that has come, and has not been taken. */
+static inline struct lp_cursor lp_connection_unread(const struct lp_connection *connection) {
+    const struct lp_buffer *inbox = &connection->inbox;
+    return lp_cursor_over(inbox->size ? inbox->bytes + connection->taken : NULL, inbox->size - connection->taken);
+}
 
 /* Trouble is not told twice in a row, since viewers try again. */
 LP_PRINTF(3, 4) void lp_feed_say(struct lp_feed_source *source, enum lp_tone tone, const char *format, ...);

@@ -11,6 +11,6 @@ struct lp_feed_options {
     const struct lp_symbol_options *symbols;
 
     LP_VECTOR(uint32_t) other_users;
-    bool admits_any_user;
+    bool admits_any_user, is_only_ipv4;
     uint32_t announced_protocol; /* 0 for no discovery */
 };

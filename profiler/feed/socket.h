@@ -14,7 +14,7 @@ struct lp_listener {
 };
 
 /* Takes the first free port from `port` on, or any for 0. */
-struct lp_error *lp_listener_init(struct lp_listener *listener, uint16_t port);
+struct lp_error *lp_listener_init(struct lp_listener *listener, uint16_t port, bool is_only_ipv4);
 void lp_listener_deinit(struct lp_listener *listener);
 
 /* For those: one socket. Port 0 is replaced by the one that was given. `is_busy` is set only with an error. */
@@ -30,6 +30,9 @@ int lp_listener_accept(const struct lp_listener *listener, uint64_t timeout);
 
 /* The user whose process is at the other end. False if that cannot be told. */
 bool lp_socket_peer_user(int socket, uint32_t *ret);
+
+/* Whether it will send no more. Some of what it has sent may still be unread. */
+bool lp_socket_peer_has_closed(int socket);
 
 uint32_t lp_own_user(void);
 

@@ -36,8 +36,10 @@ static bool is_daemon(const struct lp_catalog *catalog, const struct lp_process 
 static uint64_t score_of(const struct lp_catalog *catalog, uint32_t id, bool is_growing) {
     static const char *const system_tools[] = {"/bin/*", "/sbin/*", "/usr/bin/*", "/usr/sbin/*", NULL};
     const struct lp_process *process = &catalog->processes.items[id];
+    if (process->is_zone_socket) /* it is shown beside any other */
+        return 0;
     if (is_launcher(catalog, id))
-        return process->cpu_time;
+        return process->cpu_time + 1;
     unsigned rank = 1U + !lp_glob_matches_any(system_tools, lp_catalog_text(catalog, process->path)) +
                     (process->pid == catalog->recording.root_pid) + 2U * is_daemon(catalog, process);
     uint64_t for_running = is_growing && !process->end_time ? UINT64_MAX / 2 : 0;
@@ -46,9 +48,12 @@ static uint64_t score_of(const struct lp_catalog *catalog, uint32_t id, bool is_
 
 static bool is_convincing(const struct lp_catalog *catalog, uint32_t id) {
     const struct lp_process *process = &catalog->processes.items[id];
+    if (process->is_zone_socket && !catalog->recording.root_pid)
+        return true;
     uint64_t now = catalog->recording.duration, end = process->end_time ? process->end_time : now;
     bool is_root = process->pid == catalog->recording.root_pid;
-    bool may_be_it = !is_launcher(catalog, id) || (is_root && lp_glob_matches("sleep", lp_process_name(catalog, id)));
+    bool may_be_it = (!is_launcher(catalog, id) && !process->is_zone_socket) ||
+                     (is_root && lp_glob_matches("sleep", lp_process_name(catalog, id)));
     return now >= PRELUDE || (may_be_it && end >= process->start_time + PASSING_STEP);
 }
 

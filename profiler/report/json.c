@@ -201,6 +201,7 @@ void lp_report_json(struct lp_report *report) {
         lp_json_set_null(document, "cpu");
     add_pools(report, lp_json_add_array(document, "pools"));
     lp_json_add_timeline(report, document);
+    lp_json_add_journal(report, document);
     lp_json_add_suppressions(document, report->profile->suppressions);
     add_processes(report, lp_json_add_array(document, "processes"));
 

@@ -23,6 +23,9 @@ void lp_json_add_suppressions(struct json_object *document, const struct lp_supp
 /* For json.c, from json_timeline.c: zones, locks, frames and all that belongs to them. */
 void lp_json_add_timeline(struct lp_report *report, struct json_object *document);
 
+/* From journal_views.c. */
+void lp_json_add_journal(const struct lp_report *report, struct json_object *document);
+
 /* From marks.c. The first sets the range, and how long it was paused. */
 void lp_json_set_period(struct json_object *object, const struct lp_profile *profile);
 void lp_json_add_marks(const struct lp_report *report, struct json_object *document);

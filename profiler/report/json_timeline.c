@@ -22,7 +22,11 @@ static void set_times(const struct lp_catalog *catalog, struct json_object *obje
         lp_json_set_thread(entry, catalog, call->thread);
         if (!call->zone)
             continue;
-        set_signed_if(entry, "value", call->has_value, call->value);
+        lp_json_set_string(entry, "name", catalog, call->name);
+        if (call->value_is_unsigned)
+            lp_json_set_count(entry, "value", (uint64_t)call->value);
+        else
+            set_signed_if(entry, "value", call->has_value, call->value);
         lp_json_set_text(entry, "text", call->has_text ? lp_catalog_text(catalog, call->text) : NULL);
         set_signed_if(entry, "result", call->has_result, call->result);
     }
@@ -34,10 +38,18 @@ static void set_zone_name(const struct lp_catalog *catalog, struct json_object *
     lp_json_set_string(object, "module", catalog, catalog->modules.items[zone->module].path);
 }
 
+static void set_zone_source(const struct lp_catalog *catalog, struct json_object *object, uint32_t id) {
+    struct lp_location place = lp_zone_location(catalog, &catalog->zones.items[id]);
+    lp_json_set_string(object, "file", catalog, place.file);
+    lp_json_set_count_if(object, "line", place.line, place.line);
+}
+
 static void add_zone(const struct lp_report *report, struct json_object *entry, uint32_t id) {
     const struct lp_zone_figures *zone = report->profile->zones.zones.items[id];
     bool has_heap = lp_profile_has_heap(report->profile), has_cpu = lp_profile_has_cpu(report->profile);
     set_zone_name(report->catalog, entry, id);
+    set_zone_source(report->catalog, entry, id);
+    lp_json_set_flag(entry, "is_instrumented", report->catalog->zones.items[id].is_instrumented);
     lp_json_set_flag(entry, "is_wait", report->catalog->zones.items[id].is_wait);
     lp_json_set_count(entry, "count", zone->calls.durations.count);
     lp_json_set_count(entry, "total_ns", zone->total);
@@ -46,7 +58,8 @@ static void add_zone(const struct lp_report *report, struct json_object *entry, 
     lp_json_set_count_if(entry, "allocated_bytes", has_heap, zone->inside.allocated_bytes);
     lp_json_set_count_if(entry, "samples", has_cpu, zone->inside.samples);
     lp_json_set_count_if(entry, "cpu_ns", has_cpu, zone->inside.cpu);
-    lp_json_set_count_if(entry, "lock_wait_ns", report->catalog->recording.locks, zone->inside.lock_wait);
+    lp_json_set_count_if(entry, "lock_wait_ns", lp_recording_has_locks(&report->catalog->recording),
+                         zone->inside.lock_wait);
     set_times(report->catalog, entry, &zone->calls);
 }
 
@@ -54,6 +67,24 @@ static void add_zones(struct lp_report *report, struct json_object *list) {
     lp_order order = lp_order_zones(report->profile);
     LP_VECTOR_EACH (zone, &order)
         add_zone(report, lp_json_append_object(list), zone->index);
+    LP_VECTOR_DEINIT(&order);
+}
+
+static void add_gpu_zones(struct lp_report *report, struct json_object *list) {
+    const struct lp_catalog *catalog = report->catalog;
+    lp_order order = lp_order_gpu_zones(report->profile);
+    LP_VECTOR_EACH (ranked, &order) {
+        const struct lp_gpu_zone_figures *zone = report->profile->gpu.zones.items[ranked->index];
+        struct json_object *entry = lp_json_append_object(list);
+        lp_json_set_string(entry, "name", catalog, catalog->zones.items[zone->zone].name);
+        set_zone_source(catalog, entry, zone->zone);
+        lp_json_set_count(entry, "context", zone->context);
+        lp_json_set_string(entry, "context_name", catalog, report->profile->gpu.name_of_context[zone->context]);
+        lp_json_set_count(entry, "count", zone->calls.durations.count);
+        lp_json_set_count(entry, "total_ns", zone->total);
+        lp_json_set_count(entry, "self_ns", zone->self);
+        set_times(catalog, entry, &zone->calls);
+    }
     LP_VECTOR_DEINIT(&order);
 }
 
@@ -107,7 +138,7 @@ static void add_lock(struct lp_report *report, struct json_object *entry, uint32
     const struct lp_lock_figures *lock = &report->profile->locks.locks.items[id];
     enum lp_lock_kind kind = report->catalog->locks.items[id].kind;
     bool is_contended = lp_lock_is_contended(kind);
-    bool has_all = report->catalog->recording.locks == LP_LOCKS_ALL && kind <= LP_LOCK_SPIN;
+    bool has_all = lp_lock_is_exact(&report->catalog->recording, &report->catalog->locks.items[id]);
     set_lock_name(report, entry, id);
     lp_json_set_count(entry, "contentions", is_contended ? lock->waits : 0);
     lp_json_set_count(entry, "wait_ns", is_contended ? lock->wait_time : 0);
@@ -144,9 +175,23 @@ static void add_deadlocks(struct lp_report *report, struct json_object *list) {
     }
 }
 
+static void set_series(const struct lp_catalog *catalog, struct json_object *object,
+                       const struct lp_frame_series *series) {
+    lp_json_set_count(object, "count", series->count);
+    set_times(catalog, object, &series->times);
+}
+
 static void add_frames(struct lp_report *report, struct json_object *frames) {
-    lp_json_set_count(frames, "count", report->profile->zones.frame_count);
-    set_times(report->catalog, frames, &report->profile->zones.frames);
+    const struct lp_frame_profile *profile = &report->profile->frames;
+    set_series(report->catalog, frames, &profile->main);
+    lp_json_set_count(frames, "images", profile->image_count);
+    struct json_object *named = lp_json_add_array(frames, "named");
+    LP_VECTOR_EACH (series, &profile->named) {
+        struct json_object *entry = lp_json_append_object(named);
+        lp_json_set_string(entry, "name", report->catalog, (*series)->name);
+        lp_json_set_flag(entry, "has_gaps", (*series)->has_gaps);
+        set_series(report->catalog, entry, *series);
+    }
 }
 
 void lp_json_add_timeline(struct lp_report *report, struct json_object *document) {
@@ -158,9 +203,10 @@ void lp_json_add_timeline(struct lp_report *report, struct json_object *document
         void (*fill)(struct lp_report *, struct json_object *);
     } sections[] = {
         {"zones", recording->records_zones, lp_json_add_array, add_zones},
+        {"gpu_zones", true, lp_json_add_array, add_gpu_zones},
         {"hooks", recording->records_zones || report->catalog->zones.count > 1, lp_json_add_object, add_hooks},
         {"waits", recording->records_waits, lp_json_add_array, add_waits},
-        {"locks", recording->locks, lp_json_add_array, add_locks},
+        {"locks", lp_recording_has_locks(recording), lp_json_add_array, add_locks},
         {"deadlocks", recording->locks, lp_json_add_array, add_deadlocks},
         {"frames", recording->records_frames, lp_json_add_object, add_frames},
     };

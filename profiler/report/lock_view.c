@@ -68,7 +68,8 @@ static void print_parties(struct lp_report *report, uint32_t id) {
 }
 
 static void print_list(struct lp_report *report, const lp_order *order, bool of_contention) {
-    bool has_all = of_contention && report->catalog->recording.locks == LP_LOCKS_ALL;
+    const struct lp_recording *recording = &report->catalog->recording;
+    bool has_all = of_contention && (recording->locks == LP_LOCKS_ALL || recording->has_announced_locks);
     static const char *const titles[] = {"Waited", "Waits", "Longest", "Taken", "Held"};
     struct lp_table table = {0};
     for (size_t i = 0; i < (has_all ? 5U : 3U); i++)
@@ -85,7 +86,7 @@ static void print_list(struct lp_report *report, const lp_order *order, bool of_
         lp_table_add(&table, "%s", lp_show_time(lock->wait_time).text);
         lp_table_add(&table, "%s", lp_show_count(lock->waits).text);
         lp_table_add(&table, "%s", lp_show_time(lock->longest_wait).text);
-        if (has_all && kind <= LP_LOCK_SPIN) {
+        if (lp_lock_is_exact(recording, &report->catalog->locks.items[entry->index])) {
             lp_table_add(&table, "%s", lp_show_count(lock->acquisitions).text);
             lp_table_add(&table, "%s", lp_show_time(lock->hold_time).text);
         }

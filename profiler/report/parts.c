@@ -94,6 +94,11 @@ void lp_print_titled(const struct lp_report *report, const char *heading, struct
     lp_table_print(table, &report->page);
 }
 
+void lp_add_number_columns(struct lp_table *table, const char *const *titles) {
+    for (; *titles; titles++)
+        lp_table_add_column(table, (struct lp_table_column){*titles, LP_RIGHT});
+}
+
 void lp_add_site_columns(struct lp_table *table, const char *title) {
     lp_table_add_column(table, (struct lp_table_column){title, LP_LEFT_SHRINKING, LP_NAME});
     lp_table_add_column(table, (struct lp_table_column){NULL, LP_LEFT_SHRINKING, LP_FAINT});

@@ -13,7 +13,8 @@ enum lp_totals {
     LP_TOTALS_LOCKS = 32,
     LP_TOTALS_FRAMES = 64,
     LP_TOTALS_LEAKS = 128,
-    LP_TOTALS_EXTRAS = 256, /* those of the last four that have something to say */
+    LP_TOTALS_JOURNAL = 256,
+    LP_TOTALS_EXTRAS = 512, /* those of the last five that have something to say */
 };
 
 /* The command and how it ended, then the chosen lines of totals. */
@@ -31,6 +32,9 @@ void lp_print_heading(const struct lp_report *report, const char *heading);
 
 /* Prints the table under a heading, unless it is empty, and releases it. */
 void lp_print_titled(const struct lp_report *report, const char *heading, struct lp_table *table);
+
+/* `titles` ends with NULL. */
+void lp_add_number_columns(struct lp_table *table, const char *const *titles);
 
 /* A table's last two columns, for a function and its source. `title` may be NULL. */
 void lp_add_site_columns(struct lp_table *table, const char *title);
@@ -62,6 +66,9 @@ char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
 
 /* The first few of the user's marks, in a line; empty if there are none. */
 char *lp_marks_text(const struct lp_catalog *catalog);
+
+/* How many messages there are of each severity; empty if there are none. */
+char *lp_messages_text(const struct lp_journal *journal);
 
 /* Where the profile's period begins and ends, and its length; empty if it is the whole recording. */
 char *lp_period_text(const struct lp_profile *profile);

@@ -21,6 +21,14 @@ lp_order lp_order_zones(const struct lp_profile *profile) {
     return sorted(order);
 }
 
+lp_order lp_order_gpu_zones(const struct lp_profile *profile) {
+    lp_order order = {0};
+    for (uint32_t i = 0; i < profile->gpu.zones.count; i++)
+        if (profile->gpu.zones.items[i]->calls.durations.count > 0)
+            LP_VECTOR_PUSH(&order, {i, profile->gpu.zones.items[i]->total});
+    return sorted(order);
+}
+
 lp_order lp_order_waits(const struct lp_profile *profile) {
     lp_order order = {0};
     for (uint32_t i = 0; i < profile->zones.waits.count; i++)
@@ -56,6 +64,7 @@ const char *lp_lock_kind_name(enum lp_lock_kind kind) {
 struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog) {
     struct lp_hook_count count = {0};
     for (size_t id = 1; id < catalog->zones.count; id++)
-        *(catalog->zones.items[id].refusal ? &count.refused : &count.hooked) += 1;
+        if (!catalog->zones.items[id].is_instrumented)
+            *(catalog->zones.items[id].refusal ? &count.refused : &count.hooked) += 1;
     return count;
 }

@@ -14,6 +14,7 @@ typedef LP_VECTOR(struct lp_ranked) lp_order;
 
 /* The zones that were entered, by total time. */
 lp_order lp_order_zones(const struct lp_profile *profile);
+lp_order lp_order_gpu_zones(const struct lp_profile *profile);
 
 /* The places of blocking calls, by time. */
 lp_order lp_order_waits(const struct lp_profile *profile);

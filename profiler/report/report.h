@@ -31,6 +31,8 @@ void lp_report_cpu(struct lp_report *report);
 void lp_report_zones(struct lp_report *report);
 void lp_report_locks(struct lp_report *report);
 void lp_report_frames(struct lp_report *report);
+void lp_report_plots(struct lp_report *report);
+void lp_report_messages(struct lp_report *report);
 void lp_report_marks(struct lp_report *report);
 void lp_report_processes(struct lp_report *report);
 void lp_report_json(struct lp_report *report);

@@ -23,7 +23,7 @@ static void find_root(const struct lp_report *report, uint32_t *first, uint32_t 
     for (uint32_t id = 1; id < report->profile->processes.count; id++) {
         if (!report->profile->processes.items[id].is_selected)
             continue;
-        if (!*first)
+        if (!*first || processes[*first].is_zone_socket)
             *first = *last = id;
         else if (processes[id].parent == *last && processes[id].pid == processes[*first].pid)
             *last = id;
@@ -202,19 +202,52 @@ static void print_pools(const struct lp_report *report) {
 }
 
 static void print_zones(const struct lp_report *report) {
-    const struct lp_recording *recording = &report->catalog->recording;
+    const struct lp_zone_profile *zones = &report->profile->zones;
     struct lp_hook_count hooks = lp_count_hooks(report->catalog);
     uint64_t calls = 0, entered = 0;
-    LP_VECTOR_EACH (zone, &report->profile->zones.zones) {
-        calls += *zone ? (*zone)->calls.durations.count : 0;
-        entered += *zone != NULL;
+    bool has_instrumented = false;
+    for (size_t id = 1; id < zones->zones.count; id++) {
+        calls += zones->zones.items[id] ? zones->zones.items[id]->calls.durations.count : 0;
+        entered += zones->zones.items[id] != NULL;
+        has_instrumented |= zones->zones.items[id] && report->catalog->zones.items[id].is_instrumented;
     }
-    if (!recording->records_zones)
+    char *of_hooks =
+        hooks.hooked + hooks.refused == 0 && has_instrumented
+            ? lp_strdup("")
+            : lp_format("; %s hooked, %s refused", lp_show_count(hooks.hooked).text, lp_show_count(hooks.refused).text);
+    if (!report->catalog->recording.records_zones)
         print_line(report, "Zones", "not recorded; choose functions with --zone");
     else
-        print_line(report, "Zones", "%s call%s of %s function%s; %s hooked, %s refused", lp_show_count(calls).text,
-                   lp_plural(calls, "s"), lp_show_count(entered).text, lp_plural(entered, "s"),
-                   lp_show_count(hooks.hooked).text, lp_show_count(hooks.refused).text);
+        print_line(report, "Zones", "%s call%s of %s %s%s%s", lp_show_count(calls).text, lp_plural(calls, "s"),
+                   lp_show_count(entered).text, has_instrumented ? "zone" : "function", lp_plural(entered, "s"),
+                   of_hooks);
+    free(of_hooks);
+}
+
+static void print_gpu(const struct lp_report *report) {
+    uint64_t calls = 0, time = 0;
+    LP_VECTOR_EACH (zone, &report->profile->gpu.zones) {
+        calls += (*zone)->calls.durations.count;
+        time += (*zone)->self;
+    }
+    if (calls > 0)
+        print_line(report, "GPU", "%s in %s zone%s", lp_show_time(time).text, lp_show_count(calls).text,
+                   lp_plural(calls, "s"));
+}
+
+static void print_journal(const struct lp_report *report) {
+    uint64_t plots = 0, points = 0;
+    LP_VECTOR_EACH (plot, &report->profile->journal.plots) {
+        plots += plot->count > 0;
+        points += plot->count;
+    }
+    if (plots > 0)
+        print_line(report, "Plots", "%s point%s in %s plot%s", lp_show_count(points).text, lp_plural(points, "s"),
+                   lp_show_count(plots).text, lp_plural(plots, "s"));
+    char *messages = lp_messages_text(&report->profile->journal);
+    if (*messages)
+        print_line(report, "Log", "%s", messages);
+    free(messages);
 }
 
 static void print_locks(const struct lp_report *report) {
@@ -227,7 +260,8 @@ static void print_locks(const struct lp_report *report) {
         locks += count > 0;
     }
     if (waits == 0)
-        print_line(report, "Locks", "%s", report->catalog->recording.locks ? "no contention" : "not recorded");
+        print_line(report, "Locks", "%s",
+                   lp_recording_has_locks(&report->catalog->recording) ? "no contention" : "not recorded");
     else
         print_line(report, "Locks", "%s in %s wait%s for %s lock%s",
                    lp_show_time(report->profile->total.of[LP_METRIC_LOCK_WAIT]).text, lp_show_count(waits).text,
@@ -235,16 +269,19 @@ static void print_locks(const struct lp_report *report) {
 }
 
 static void print_frames(const struct lp_report *report) {
-    const struct lp_zone_profile *zones = &report->profile->zones;
-    const struct lp_durations *times = &zones->frames.durations;
+    const struct lp_frame_profile *frames = &report->profile->frames;
+    const struct lp_durations *times = &frames->main.times.durations;
+    char *named =
+        frames->named.count ? lp_format("; %s named series", lp_show_count(frames->named.count).text) : lp_strdup("");
     if (!report->catalog->recording.records_frames)
         print_line(report, "Frames", "not recorded; choose a function with --frame");
     else if (times->sum == 0)
-        print_line(report, "Frames", "%s", lp_show_count(zones->frame_count).text);
+        print_line(report, "Frames", "%s%s", lp_show_count(frames->main.count).text, named);
     else
-        print_line(report, "Frames", "%s at %.1f a second; p99 %s, slowest %s", lp_show_count(zones->frame_count).text,
-                   (double)times->count * LP_SECOND / (double)times->sum,
-                   lp_show_time(lp_durations_percentile(times, 99)).text, lp_show_time(times->most).text);
+        print_line(report, "Frames", "%s at %.1f a second; p99 %s, slowest %s%s",
+                   lp_show_count(frames->main.count).text, (double)times->count * LP_SECOND / (double)times->sum,
+                   lp_show_time(lp_durations_percentile(times, 99)).text, lp_show_time(times->most).text, named);
+    free(named);
 }
 
 static void print_timeline(const struct lp_report *report, unsigned which) {
@@ -252,10 +289,14 @@ static void print_timeline(const struct lp_report *report, unsigned which) {
     bool has_extras = which & LP_TOTALS_EXTRAS;
     if (which & LP_TOTALS_ZONES || (has_extras && recording->records_zones))
         print_zones(report);
+    if (which & (LP_TOTALS_ZONES | LP_TOTALS_EXTRAS))
+        print_gpu(report);
     if (which & LP_TOTALS_LOCKS || (has_extras && report->profile->total.of[LP_METRIC_LOCK_WAIT]))
         print_locks(report);
     if (which & LP_TOTALS_FRAMES || (has_extras && recording->records_frames))
         print_frames(report);
+    if (which & (LP_TOTALS_JOURNAL | LP_TOTALS_EXTRAS))
+        print_journal(report);
 }
 
 void lp_print_totals(const struct lp_report *report, unsigned which) {

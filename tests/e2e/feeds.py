@@ -5,10 +5,21 @@ import subprocess
 from collections import Counter
 from contextlib import contextmanager
 
-from harness import TIMEOUT
+from harness import BUILD, TIMEOUT
 from tracy import PROTOCOLS, Viewer
 
 NEWEST = PROTOCOLS[-1]
+
+
+def made_up(shop, seed=0, events=0, zones=0, threads=0, fibers=0, start=0):
+    with shop.capture().path.open("wb") as file:
+        numbers = map(str, (seed, events, zones, threads, fibers, start))
+        subprocess.run([BUILD / "tests" / "odd_capture", *numbers], stdout=file, check=True)
+    return shop.capture()
+
+
+def fields(items, names):
+    return [tuple(getattr(item, name) for name in names.split()) for item in items]
 
 
 @contextmanager

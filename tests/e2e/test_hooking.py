@@ -147,7 +147,6 @@ def test_a_pattern_that_matches_nothing_says_why(shop, zone, said):
         ("--zone", "@absent", "cannot read absent"),
         ("--zone", "@/bin/true", "is not text"),
         ("--min-zone", "5", "with its unit"),
-        ("--min-zone", "5ms", "no zones"),
         ("--locks", "some", "expected off, contended or all"),
         ("--allocator", "pool_get(size)", "expected a name and functions"),
         ("--allocator", "P:", "expected a function and its arguments"),

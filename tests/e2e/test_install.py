@@ -24,6 +24,7 @@ EXPORTS = """
     GLIBC_2.3.2 pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2
     sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
     pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join
+    limpet_instrumentation_1
 """.split()
 
 

@@ -2,23 +2,15 @@
 
 import os
 import shutil
-import subprocess
 from collections import Counter
 
 import pytest
 
-from feeds import NEWEST, heap_of, replay, replaying
-from harness import BUILD, WORKLOADS
+from feeds import NEWEST, heap_of, made_up, replay, replaying
+from harness import WORKLOADS
 from tracy import PROTOCOLS, Viewer
 
 HOUR = 3600 * 10**9
-
-
-def made_up(shop, seed=0, events=0, zones=0, threads=0, fibers=0, start=0):
-    with shop.capture().path.open("wb") as file:
-        numbers = map(str, (seed, events, zones, threads, fibers, start))
-        subprocess.run([BUILD / "tests" / "odd_capture", *numbers], stdout=file, check=True)
-    return shop.capture()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -28,12 +20,15 @@ def test_random_events_on_every_version(shop, seed):
     filters = [[], ["--min-lifetime", "2ms", "--min-size", "100"], ["--from", "300ms", "--to", "20s"]][seed // 2]
     with replaying(shop, capture, *filters) as server:
         viewers = [Viewer(server.port, protocol).finish() for protocol in PROTOCOLS]
-    assert filters or Counter(zone.name for zone in viewers[0].zones if zone.name) == capture.counts
+    assert filters or Counter(zone.function for zone in viewers[0].zones if zone.function) == capture.counts
     for viewer in viewers:
         assert viewer.zones and viewer.allocations and viewer.samples and viewer.locks and viewer.switches
         assert not any(lock.overlaps for lock in viewer.locks)
-        for part in "zones", "allocations", "samples", "switches", "plots":
-            assert getattr(viewer, part) == getattr(viewers[0], part), part
+        # Odd seeds have GPU zones. The oldest versions get none, so they number threads and code in another order.
+        alike = viewers[-1 if viewer.gpu_zones else 0]
+        for part in "zones", "gpu_zones", "allocations", "samples", "switches", "plots", "frames", "frame_images":
+            assert getattr(viewer, part) == getattr(alike, part), part
+    assert viewers[-1].messages and bool(viewers[-1].gpu_zones) == seed % 2
 
 
 @pytest.mark.parametrize("protocol", [PROTOCOLS[0], NEWEST])

@@ -1,18 +1,16 @@
 """The viewer that judges limpet's Tracy feed is judged in turn: by scripted streams, and by Tracy's own client."""
 
-import os
-import pickle
 import socket
 import struct
-import sys
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, TIMEOUT
+from feeds import fields
+from harness import PROGRAMS, TIMEOUT
+from real_client import build_with_client, survey
 from tracy import PROTOCOLS, Judge, Refused, Rejected, Viewer
 from tracy.protocol import BIAS_32, BIAS_64, QUERY
 from tracy.script import CODE, SOURCES, Script
@@ -20,12 +18,7 @@ from tracy.traps import EDGES, TRAPS, asked, gpu_zone, plain_delta, sample, sinc
 
 pytestmark = pytest.mark.plain_only
 
-CLIENT = ROOT / "build-tracy-client"
 FIBER = 1 << 32
-
-
-def fields(items, names):
-    return [tuple(getattr(item, name) for name in names.split()) for item in items]
 
 
 def judged(write, protocols=PROTOCOLS, **options):
@@ -241,17 +234,7 @@ def test_a_viewer_never_hangs():
 
 @pytest.fixture
 def seen(shop):
-    """What the viewer makes of Tracy's own client, with both in a network that has only loopback."""
-    if not (CLIENT / "lib" / "libTracyClient.so").exists():
-        pytest.skip("Tracy's client is not installed: scripts/test installs it if micromamba is on the PATH")
-    unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
-    if shop.run(*unshare, "true", status=None).returncode != 0:
-        pytest.skip("Tracy's client broadcasts, and there are no network namespaces to contain it")
-    headers = ["-std=c++17", "-DTRACY_ENABLE", "-isystem", CLIENT / "include" / "tracy"]
-    program = shop.build("tracy_client.cpp", *headers, f"-L{CLIENT}/lib", f"-Wl,-rpath,{CLIENT}/lib", "-lTracyClient")
-    output, network = shop.folder / "seen", os.readlink("/proc/self/ns/net")
-    shop.run(*unshare, sys.executable, "-m", "tracy.survey", network, program, output, cwd=Path(__file__).parent)
-    return pickle.loads(output.read_bytes())
+    return survey(shop, build_with_client(shop, "tracy_client.cpp", "-std=c++17"))
 
 
 def functions(seen, item):

@@ -5,6 +5,7 @@ if cc.links('int LLVMFuzzerTestOneInput(const char *b, unsigned long n) { return
     'ring': [files('ring.c') + fake_image_sources, profiler],
     'tracy_queries': [files('tracy_queries.c') + odd_run_sources, profiler],
     'unwind_tables': [files('unwind_tables.c') + unwinder_sources, agent_headers],
+    'zone_packets': [files('zone_packets.c') + fake_image_sources, profiler],
   }
   foreach name, parts : fuzz_targets
     executable('fuzz_' + name, parts[0], dependencies: [cmocka, parts[1]], link_args: '-fsanitize=fuzzer')

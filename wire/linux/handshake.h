@@ -17,7 +17,6 @@ enum {
 };
 
 #define LP_AGENT_NAME "liblimpet.so"
-#define LP_OPTIONS_VARIABLE "LIMPET_OPTIONS"
 
 /* Its value is a struct lp_address. A mark behind it asks the new image to take limpet out of its environment. */
 #define LP_ADDRESS_VARIABLE "LIMPET_COLLECTOR"

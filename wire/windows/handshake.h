@@ -25,7 +25,8 @@ struct lp_address {
 enum lp_errand {
     LP_ERRAND_START, /* on the first thread, before the program's entry point */
     LP_ERRAND_ATTACH,
-    LP_ERRAND_DETACH
+    LP_ERRAND_DETACH,
+    LP_ERRAND_ALONE /* on a thread of the program's, which has called Tracy's drop-in */
 };
 
 /* The agent's entry point returns one of these. A greater result is that of GetLastError(), plus LP_OUTCOME_COUNT. */

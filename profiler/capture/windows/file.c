@@ -54,7 +54,7 @@ struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *outpu
     char *path = lp_format("%slimpet.%lu.%llx", folder, GetCurrentProcessId(), lp_os_now());
     DWORD flags = FILE_FLAG_DELETE_ON_CLOSE | FILE_ATTRIBUTE_TEMPORARY;
     *output = (struct lp_capture_output){lp_open_file(path, GENERIC_WRITE, CREATE_NEW, flags, true), path};
-    *reader = output->fd >= 0 ? lp_capture_output_reopen(output) : -1;
+    *reader = output->fd >= 0 && lock_for_writing(output->fd) ? lp_capture_output_reopen(output) : -1;
     struct lp_error *error =
         *reader < 0 ? lp_errorf("cannot write a capture in %s: %s; choose a file with -o", folder, strerror(errno))
                     : NULL;

@@ -31,7 +31,8 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     struct lp_station *station = LP_NEW(struct lp_station);
     station->settings = settings;
     station->settings.slot_count = SLOT_COUNT;
-    station->settings.uses_cycle_counter = lp_cycle_counter_is_steady();
+    station->settings.uses_cycle_counter =
+        settings.clock == LP_CLOCK_BY_CYCLES || (settings.clock == LP_CLOCK_AUTO && lp_cycle_counter_is_steady());
     station->doorbell = lp_allocated(CreateEventW(NULL, FALSE, FALSE, NULL));
     station->stop = lp_allocated(CreateEventW(NULL, TRUE, FALSE, NULL));
     station->progress = progress = lp_allocated(CreateSemaphoreW(NULL, 0, SLOT_COUNT, NULL));

@@ -62,6 +62,10 @@ void lp_socket_wait(int socket, bool to_receive, bool to_send, uint64_t timeout)
          milliseconds(timeout));
 }
 
+bool lp_socket_peer_has_closed(int socket) {
+    return poll(&(struct pollfd){socket, POLLRDHUP}, 1, 0) > 0;
+}
+
 static ptrdiff_t outcome(ssize_t result) {
     return result > 0 ? result : result < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : -1;
 }

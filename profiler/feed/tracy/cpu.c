@@ -1,4 +1,4 @@
-/* Samples, scheduling and the plots. */
+/* Samples, scheduling and the plots of the process's usage. */
 #include "base/units.h"
 #include "profiler/feed/tracy/replay.h"
 
@@ -9,9 +9,6 @@ enum {
 
     COPIES_MAX = 1000,
     PERIODS_SPARED = 32,
-
-    PLOT_OF_BYTES = 1,
-    PLOT_OF_PERCENT = 2,
 
     SWITCH_REASON = 100,
     STATE_RUNNABLE = 103,
@@ -77,33 +74,21 @@ void lp_tracy_take_run(struct lp_tracy_replay *replay, const struct lp_event *ev
 
 struct plot {
     const char *name;
-    uint8_t format;
-    bool has_steps;
+    unsigned style;
     uint32_t colour; /* with red in the low byte, unlike a zone's */
 };
 
 static void send_point(struct lp_tracy_replay *replay, uint64_t *key, const struct plot *plot, uint64_t time,
                        double value) {
-    struct lp_tracy_output *out = &replay->out;
-    if (!*key) {
-        lp_tracy_begin(out, LP_TRACY_PLOT_CONFIG, 0);
-        lp_tracy_put(out, *key = lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_PLOT, plot->name), 8);
-        lp_tracy_put(out, plot->format, 1);
-        lp_tracy_put(out, plot->has_steps, 1);
-        lp_tracy_put(out, true, 1);
-        lp_tracy_put(out, plot->colour, 4);
-    }
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    lp_tracy_begin(out, LP_TRACY_PLOT_POINT, 0);
-    lp_tracy_put(out, *key, 8);
-    lp_tracy_put_time(out, LP_TRACY_THREAD_CLOCK, time);
-    lp_tracy_put(out, bits, 8);
+    if (!*key)
+        lp_tracy_style_plot(replay, *key = lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_PLOT, plot->name),
+                            plot->style | LP_PLOT_IS_FILLED, plot->colour);
+    lp_tracy_send_point(replay, *key, time, value);
 }
 
 /* A step for the time from the window's start to the last measurement. The very last gets a second point, to end it. */
 static void plot_cpu(struct lp_tracy_replay *replay, bool is_last) {
-    static const struct plot plot = {"CPU use", PLOT_OF_PERCENT, true, 0x5777d9};
+    static const struct plot plot = {LP_TRACY_CPU_PLOT, LP_PLOT_OF_PERCENT | LP_PLOT_HAS_STEPS, 0x5777d9};
     struct lp_tracy_cpu *cpu = &replay->cpu;
     uint64_t span = cpu->last_usage.time - cpu->window.time;
     if (span < (is_last ? CPU_WINDOW_MIN : CPU_WINDOW))
@@ -116,7 +101,7 @@ static void plot_cpu(struct lp_tracy_replay *replay, bool is_last) {
 }
 
 void lp_tracy_take_usage(struct lp_tracy_replay *replay, const struct lp_event *event) {
-    static const struct plot plot = {"RSS", PLOT_OF_BYTES, false, 0xd59b5b};
+    static const struct plot plot = {LP_TRACY_RSS_PLOT, LP_PLOT_OF_BYTES, 0xd59b5b};
     struct lp_tracy_cpu *cpu = &replay->cpu;
     if (event->address)
         send_point(replay, &cpu->rss_plot, &plot, replay->now, (double)event->address);

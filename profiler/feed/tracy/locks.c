@@ -190,8 +190,9 @@ static struct lp_tracy_lock *lock_of(struct lp_tracy_replay *replay, const struc
         destroy(lock);
     }
     lp_map_put_pointer(&replay->locks.of_address, event->address, lock = LP_NEW(struct lp_tracy_lock));
-    *lock = (struct lp_tracy_lock){event->subject, kind == LP_LOCK_RWLOCK,
-                                   kind <= LP_LOCK_SPIN && replay->catalog.recording.locks == LP_LOCKS_ALL};
+    *lock = (struct lp_tracy_lock){
+        event->subject, kind == LP_LOCK_RWLOCK,
+        lp_lock_is_exact(&replay->catalog.recording, &replay->catalog.locks.items[event->subject])};
     return lock;
 }
 
@@ -207,6 +208,11 @@ void lp_tracy_take_lock_event(struct lp_tracy_replay *replay, const struct lp_ev
         end_wait(replay, lock, event);
 
     struct party party = find_party(replay, lock, event->thread, replay->now);
+    if (event->kind == LP_EVENT_LOCK_MARK) {
+        if (party.seat->holds || party.seat->waits)
+            mark(replay, party, event->stack);
+        return;
+    }
     party.seat->has_given_up = event->kind == LP_EVENT_LOCK_GIVEN_UP;
     if (event->kind == LP_EVENT_LOCK_GIVEN_UP)
         lp_tracy_give_up(&replay->out, party.row, party.seat);

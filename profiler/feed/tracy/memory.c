@@ -8,11 +8,18 @@ enum {
     DROPPED = LP_EVENT_KIND_COUNT
 };
 
+/* Tracy's own pool is where a program expects the blocks that it announces without one, if the heap leaves it free. */
+static bool stands_for_heap(const struct lp_tracy_replay *replay, uint32_t pool) {
+    const struct lp_catalog *catalog = &replay->catalog;
+    return !catalog->recording.records_heap &&
+           strcmp(lp_catalog_text(catalog, catalog->pools.items[pool]), LP_UNNAMED_POOL) == 0;
+}
+
 static void begin_event(struct lp_tracy_replay *replay, const struct lp_event *event, enum lp_tracy_row plain,
                         enum lp_tracy_row named) {
     struct lp_tracy_output *out = &replay->out;
     uint32_t pool = event->subject, thread = lp_tracy_thread(replay, event->thread)->id;
-    bool is_named = pool != LP_POOL_HEAP || replay->catalog.recording.heap_interval;
+    bool is_named = pool == LP_POOL_HEAP ? replay->catalog.recording.heap_interval : !stands_for_heap(replay, pool);
     if (LP_UNLIKELY(is_named)) {
         uint64_t *key = &replay->memory.key_of_pool[pool];
         if (!*key)

@@ -13,6 +13,11 @@ uint64_t lp_tracy_key(struct lp_tracy_names *names, enum lp_tracy_key_kind kind,
     return (uint64_t)lp_strings_intern(&names->texts, text) << KIND_BITS | kind;
 }
 
+uint64_t lp_tracy_new_key(struct lp_tracy_names *names, const char *text) {
+    lp_strings_append(&names->texts, text);
+    return (lp_strings_count(&names->texts) - 1) << KIND_BITS | LP_TRACY_KEY_OF_ONE_THING;
+}
+
 const char *lp_tracy_text(const struct lp_tracy_names *names, uint64_t key) {
     uint64_t id = key >> KIND_BITS;
     return id < lp_strings_count(&names->texts) ? lp_strings_get(&names->texts, (uint32_t)id) : "unknown";
@@ -33,7 +38,7 @@ void lp_tracy_answer_location(struct lp_tracy_replay *replay, uint64_t key) {
     struct lp_tracy_location location =
         key - 1 < names->locations.count ? names->locations.items[key - 1] : (struct lp_tracy_location){"unknown"};
     lp_tracy_begin(out, LP_TRACY_SOURCE_LOCATION, 0);
-    lp_tracy_put(out, 0, 8);
+    lp_tracy_put(out, location.name ? lp_tracy_key(names, LP_TRACY_KEY_OF_STRING, location.name) : 0, 8);
     lp_tracy_put(out, lp_tracy_key(names, LP_TRACY_KEY_OF_STRING, location.function), 8);
     lp_tracy_put(out, lp_tracy_key(names, LP_TRACY_KEY_OF_STRING, lp_tracy_name_source(names, location.file)), 8);
     lp_tracy_put(out, location.line, 4);

@@ -51,19 +51,37 @@ void lp_tracy_note_warnings(struct lp_tracy_replay *replay) {
     }
 }
 
+/* `event` has the stack, the severity and the colour. A thread's messages go to the fiber that it is on. */
+static void send_message(struct lp_tracy_replay *replay, struct lp_tracy_thread *thread, const char *text,
+                         const struct lp_event *event) {
+    struct lp_tracy_output *out = &replay->out;
+    struct lp_tracy_track *track = thread->entered ? thread->entered : &thread->own;
+    uint64_t time = LP_MAX(replay->now, track->next_message);
+    uint32_t colour = event->subject & LP_COLOUR_MAX;
+    track->next_message = time + 1;
+    lp_tracy_select_thread(out, thread->id);
+    bool has_stack = lp_tracy_send_thread_stack(replay, event->stack);
+    lp_tracy_send_string(out, LP_TRACY_FIRST_STRING, text);
+    lp_tracy_begin_variant(out, LP_TRACY_MESSAGE, (uint8_t)((colour ? 1 : 0) + (has_stack ? 2 : 0)), 0);
+    lp_tracy_put(out, lp_tracy_tick(out, time), 8);
+    lp_tracy_put(out, colour, colour ? 3 : 0);
+    lp_tracy_put(out, event->subject >> LP_COLOUR_BITS << 4, out->protocol.of[LP_TRACY_MESSAGE_META_SIZE]);
+}
+
 void lp_tracy_send_message(struct lp_tracy_replay *replay, struct lp_tracy_thread *thread, const char *text) {
     enum {
-        ORDINARY = 0x20
+        INFO = 2
     };
-    struct lp_tracy_output *out = &replay->out;
-    uint64_t time = LP_MAX(replay->now, thread->next_message);
-    thread->next_message = time + 1;
     lp_tracy_move(replay, thread, NULL);
-    lp_tracy_select_thread(out, thread->id);
-    lp_tracy_send_string(out, LP_TRACY_FIRST_STRING, text);
-    lp_tracy_begin(out, LP_TRACY_MESSAGE, 0);
-    lp_tracy_put(out, lp_tracy_tick(out, time), 8);
-    lp_tracy_put(out, ORDINARY, out->protocol.of[LP_TRACY_MESSAGE_META_SIZE]);
+    send_message(replay, thread, text, &(struct lp_event){.subject = INFO << LP_COLOUR_BITS});
+}
+
+void lp_tracy_take_message(struct lp_tracy_replay *replay, const struct lp_event *event) {
+    struct lp_tracy_thread *thread = lp_tracy_thread(replay, event->thread);
+    char *text = lp_memdup(lp_event_bytes(event).at, event->amount);
+    lp_tracy_move(replay, thread, thread->current);
+    send_message(replay, thread, text, event);
+    free(text);
 }
 
 static void send_crash(struct lp_tracy_replay *replay, const struct lp_crash *crash) {
@@ -72,8 +90,7 @@ static void send_crash(struct lp_tracy_replay *replay, const struct lp_crash *cr
     char *text = crash->has_address ? lp_format("%s at address 0x%" PRIx64, ending.text, crash->address)
                                     : lp_strdup(ending.text);
     lp_tracy_select_thread(out, lp_tracy_thread(replay, crash->thread)->id);
-    if (lp_tracy_send_stack(replay, crash->stack))
-        lp_tracy_begin(out, LP_TRACY_STACK, 0);
+    lp_tracy_send_thread_stack(replay, crash->stack);
     lp_tracy_begin(out, LP_TRACY_CRASH_REPORT, 0);
     lp_tracy_put(out, lp_tracy_tick(out, replay->now), 8);
     lp_tracy_put(out, lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_STRING, text), 8);

@@ -17,11 +17,15 @@ enum {
     LP_TRACY_FIRST_TICK = 1000,
 };
 
+/* Tracy's times end at 2^47 ns, which is 39 hours. */
+static const uint64_t LP_TRACY_SPAN_MAX = ((uint64_t)1 << 47) - ((uint64_t)1 << 32);
+
 /* Most times are sent as the difference from the last one of their kind. */
 enum lp_tracy_clock {
     LP_TRACY_THREAD_CLOCK,
     LP_TRACY_SERIAL_CLOCK,
     LP_TRACY_CPU_CLOCK,
+    LP_TRACY_GPU_CLOCK,
     LP_TRACY_CLOCK_COUNT
 };
 

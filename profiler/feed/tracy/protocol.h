@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 /* First come facts, and then the numbers of the events that limpet sends. With short forms, the time of a zone or a
- * sample and the length of a loose string are as narrow as they can be, and a sample's thread comes before its time. */
+ * sample and the length of a loose string are as narrow as they can be, and a sample's thread comes before its time.
+ * The first two versions get no GPU zones, at which their tracy-capture aborts. */
 // clang-format off
 #define LP_TRACY_RELEASES                 "0.9.1", "0.10", "0.11.1", "0.12", "0.13", "0.14"
 #define LP_TRACY_TABLE(X) \
@@ -15,6 +16,7 @@
     X(SWITCH_EXTRA_SIZE,           0,   0,   0,   3,   3,   3) \
     X(MESSAGE_META_SIZE,           0,   0,   0,   0,   0,   1) \
     X(HAS_SHORT_FORMS,             0,   0,   0,   0,   0,   1) \
+    X(HIGHEST_GPU_API,             0,   0,   5,   8,   9,  10) \
     X(QUERY_EXTERNAL_NAME,        10,  10,   8,   8,   8,   8) \
     X(QUERY_FRAME,                 9,   9,  10,  10,  10,  10) \
     X(ZONE_TEXT,                   0,   0,   0,   0,   0,   0) \
@@ -26,6 +28,7 @@
     X(SERIAL_STACK,                9,   9,   9,   9,   9,   9) \
     X(STACK,                      10,  10,  10,  10,  10,  10) \
     X(SAMPLE,                     12,  12,  12,  12,  12,  12) \
+    X(IMAGE,                      14,  14,  14,  14,  14,  18) \
     X(ZONE_BEGIN,                 15,  15,  15,  15,  15,  19) \
     X(ZONE_BEGIN_STACKED,         16,  16,  16,  16,  16,  22) \
     X(ZONE_END,                   17,  17,  17,  17,  17,  25) \
@@ -42,8 +45,12 @@
     X(FREE_NAMED,                 28,  28,  28,  28,  28,  38) \
     X(ALLOC_STACKED,              29,  29,  29,  29,  29,  39) \
     X(ALLOC_STACKED_NAMED,        30,  30,  30,  30,  30,  40) \
+    X(GPU_BEGIN,                  33,  33,  33,  35,  35,  45) \
+    X(GPU_END,                    37,  37,  37,  39,  39,  49) \
     X(PLOT_POINT,                 45,  45,  45,  47,  47,  57) \
     X(CONTEXT_SWITCH,             46,  46,  46,  48,  48,  58) \
+    X(GPU_TIME,                   48,  48,  48,  50,  50,  60) \
+    X(GPU_NAME,                   49,  49,  49,  51,  51,  61) \
     X(FRAME_COUNT,                50,  50,  50,  52,  53,  63) \
     X(SYMBOL,                     51,  51,  51,  53,  54,  64) \
     X(FIBER_ENTER,                55,  55,  55,  57,  58,  68) \
@@ -53,12 +60,14 @@
     X(THREAD_CONTEXT,             59,  59,  59,  61,  62,  75) \
     X(CRASH,                      61,  61,  62,  64,  65,  78) \
     X(CRASH_REPORT,               62,  62,  63,  65,  66,  79) \
+    X(ZONE_COLOUR,                64,  64,  65,  67,  68,  81) \
     X(ZONE_VALUE,                 65,  65,  66,  68,  69,  82) \
     X(FRAME_MARK,                 66,  66,  67,  69,  70,  83) \
     X(SOURCE_LOCATION,            70,  70,  71,  73,  74,  87) \
     X(LOCK_ANNOUNCE,              71,  71,  72,  74,  75,  88) \
     X(LOCK_TERMINATE,             72,  72,  73,  75,  76,  89) \
     X(LOCK_MARK,                  73,  73,  74,  76,  77,  90) \
+    X(GPU_CONTEXT,                78,  78,  79,  81,  82,  95) \
     X(STACK_FRAME,                79,  79,  80,  82,  83,  96) \
     X(TID_TO_PID,                 81,  82,  83,  85,  86,  99) \
     X(PLOT_CONFIG,                88,  89,  90,  92,  93, 106) \
@@ -74,6 +83,7 @@
     X(INLINE_LOCATION,           100, 101, 103, 105, 107, 122) \
     X(ADDRESSES,                 101, 102, 104, 106, 108, 123) \
     X(FRAME_NAME,                103, 104, 106, 108, 110, 125) \
+    X(IMAGE_DATA,                104, 105, 107, 109, 111, 126) \
     X(EXTERNAL_NAME,             105, 106, 108, 110, 112, 127) \
     X(EXTERNAL_THREAD_NAME,      106, 107, 109, 111, 113, 128) \
     X(CODE,                      107, 108, 110, 112, 114, 129) \

@@ -13,6 +13,7 @@
 struct lp_tracy_track {
     LP_VECTOR(struct lp_event) early; /* the beginnings of the zones that are open before --from */
     uint64_t depth, last_time;
+    uint64_t next_message;          /* the earliest time that Tracy would accept */
     uint64_t key;                   /* a fiber's name; 0 for a thread's own */
     struct lp_tracy_thread *guest;  /* the thread that is on this fiber as far as Tracy knows, or NULL */
     struct lp_tracy_thread *opener; /* the thread that used it last */
@@ -23,19 +24,20 @@ struct lp_tracy_thread {
     uint32_t id;
     uint32_t original; /* the catalog's, or 0 */
     struct lp_tracy_track own;
-    struct lp_tracy_track *current;               /* NULL if its zones are left out */
-    struct lp_tracy_track *entered;               /* the fiber that Tracy takes it to be on, or NULL */
-    uint64_t next_sample, next_message, last_run; /* the first two are the earliest times that Tracy would accept */
+    struct lp_tracy_track *current; /* NULL if its zones are left out */
+    struct lp_tracy_track *entered; /* the fiber that Tracy takes it to be on, or NULL */
+    uint64_t next_sample, last_run; /* the first is the earliest time that Tracy would accept */
 };
 
 struct lp_tracy_threads {
     LP_VECTOR(struct lp_tracy_thread *) of_original;
-    struct lp_map of_id, fiber_of_number;
+    struct lp_map of_id, fiber_of_number, name_of_fiber;
 };
 
 struct lp_tracy_location {
     const char *function, *file; /* the second may be empty */
     uint32_t line, colour;
+    const char *name; /* NULL for the function's */
 };
 
 struct lp_tracy_names {
@@ -73,10 +75,33 @@ struct lp_tracy_cpu {
     uint64_t rss_plot, cpu_plot;
 };
 
+#define LP_TRACY_RSS_PLOT "RSS"
+#define LP_TRACY_CPU_PLOT "CPU use"
+
+struct lp_tracy_series {
+    uint64_t key; /* its name's; 0 for the main one */
+    uint64_t last_time;
+    bool has_gaps, is_running; /* the second means that a frame began at `last_time` */
+};
+
 struct lp_tracy_frames {
-    uint64_t later_set; /* its name's key, after a pause */
-    uint64_t start;
-    bool has_start;
+    LP_VECTOR(struct lp_tracy_series) series;
+    struct lp_map place_of_series; /* plus one */
+    struct lp_map uses_of_name;    /* by its hash */
+    uint32_t main_count;
+    bool main_has_ended;
+    uint32_t with_image[LP_IMAGE_SUBJECTS / 2]; /* the latest frames that have one, plus one */
+};
+
+struct lp_tracy_gpu_zone {
+    uint64_t cpu_time, gpu_time;
+    uint8_t context;
+};
+
+struct lp_tracy_gpu {
+    bool is_announced[1 << LP_GPU_BITS];
+    uint64_t last_time[1 << LP_GPU_BITS];
+    LP_VECTOR(struct lp_tracy_gpu_zone) open;
 };
 
 struct lp_tracy_code {
@@ -108,6 +133,7 @@ struct lp_tracy_replay {
     struct lp_tracy_locks locks;
     struct lp_tracy_cpu cpu;
     struct lp_tracy_frames frames;
+    struct lp_tracy_gpu gpu;
     struct lp_tracy_code code;
     struct lp_tracy_output out;
 };
@@ -128,6 +154,7 @@ LP_PRINTF(2, 3) void lp_tracy_note(struct lp_tracy_replay *replay, const char *f
 void lp_tracy_note_recording(struct lp_tracy_replay *replay);
 void lp_tracy_note_warnings(struct lp_tracy_replay *replay);
 void lp_tracy_send_message(struct lp_tracy_replay *replay, struct lp_tracy_thread *thread, const char *text);
+void lp_tracy_take_message(struct lp_tracy_replay *replay, const struct lp_event *event);
 void lp_tracy_send_crash(struct lp_tracy_replay *replay);
 
 /* threads.c */
@@ -164,11 +191,13 @@ void lp_tracy_threads_deinit(struct lp_tracy_threads *threads);
 enum lp_tracy_key_kind {
     LP_TRACY_KEY_OF_STRING = 1,
     LP_TRACY_KEY_OF_PLOT,
-    LP_TRACY_KEY_OF_FIBER,
-    LP_TRACY_KEY_OF_FRAMES
+    LP_TRACY_KEY_OF_ONE_THING
 };
 
 uint64_t lp_tracy_key(struct lp_tracy_names *names, enum lp_tracy_key_kind kind, const char *text);
+
+/* For a fiber or a series of frames, which stays apart from others of that name. */
+uint64_t lp_tracy_new_key(struct lp_tracy_names *names, const char *text);
 const char *lp_tracy_text(const struct lp_tracy_names *names, uint64_t key);
 
 /* Tracy's limit on these is shared out between zones and locks. Borrows the texts for good. */
@@ -188,6 +217,7 @@ void lp_tracy_names_deinit(struct lp_tracy_names *names);
 /* zones.c, memory.c, locks.c and cpu.c each take their events. To begin is to send what was going on at --from, and to
  * end is to close what a program has left open. */
 void lp_tracy_take_zone_event(struct lp_tracy_replay *replay, const struct lp_event *event);
+uint32_t lp_tracy_lasting_zone_key(struct lp_tracy_replay *replay, uint32_t zone); /* one for all past the limit */
 void lp_tracy_begin_zones(struct lp_tracy_replay *replay);
 void lp_tracy_end_zones(struct lp_tracy_replay *replay);
 
@@ -206,11 +236,29 @@ void lp_tracy_take_usage(struct lp_tracy_replay *replay, const struct lp_event *
 void lp_tracy_end_plots(struct lp_tracy_replay *replay);
 
 /* frames.c */
-void lp_tracy_mark_frame(struct lp_tracy_replay *replay);
+void lp_tracy_take_frame(struct lp_tracy_replay *replay, const struct lp_event *event);
+void lp_tracy_take_image(struct lp_tracy_replay *replay, const struct lp_event *event);
 void lp_tracy_interrupt_frames(struct lp_tracy_replay *replay);
+
+/* plots.c. `style` is an enum lp_plot_style. */
+void lp_tracy_take_plot_event(struct lp_tracy_replay *replay, const struct lp_event *event);
+void lp_tracy_style_plot(struct lp_tracy_replay *replay, uint64_t key, uint64_t style, uint32_t colour);
+void lp_tracy_send_point(struct lp_tracy_replay *replay, uint64_t key, uint64_t time, double value);
+
+/* gpu.c */
+void lp_tracy_take_gpu_event(struct lp_tracy_replay *replay, const struct lp_event *event);
+void lp_tracy_end_gpu_zones(struct lp_tracy_replay *replay);
 
 /* addresses.c. The stack is for the event that follows; false if it is empty, and so was not sent. */
 bool lp_tracy_send_stack(struct lp_tracy_replay *replay, uint32_t stack);
+
+/* The same, for an event of the selected thread's. */
+static inline bool lp_tracy_send_thread_stack(struct lp_tracy_replay *replay, uint32_t stack) {
+    bool is_sent = stack && lp_tracy_send_stack(replay, stack);
+    if (is_sent)
+        lp_tracy_begin(&replay->out, LP_TRACY_STACK, 0);
+    return is_sent;
+}
 
 struct lp_tracy_place {
     uint32_t module; /* 0 if the address is no module's */

@@ -59,8 +59,9 @@ struct lp_tracy_track *lp_tracy_fiber(struct lp_tracy_replay *replay, uint32_t n
         return NULL;
     }
     lp_map_put_pointer(fibers, number, fiber = LP_NEW(struct lp_tracy_track));
-    char *name = lp_format("fiber %u", number);
-    fiber->key = lp_tracy_key(&replay->names, LP_TRACY_KEY_OF_FIBER, name);
+    uint32_t given = (uint32_t)lp_map_get(&replay->threads.name_of_fiber, number);
+    char *name = given ? lp_strdup(lp_catalog_text(&replay->catalog, given)) : lp_format("fiber %u", number);
+    fiber->key = lp_tracy_new_key(&replay->names, name);
     free(name);
     return fiber;
 }
@@ -115,6 +116,7 @@ void lp_tracy_threads_deinit(struct lp_tracy_threads *threads) {
         free(thread);
     }
     lp_map_deinit(&threads->fiber_of_number);
+    lp_map_deinit(&threads->name_of_fiber);
     lp_map_deinit(&threads->of_id);
     LP_VECTOR_DEINIT(&threads->of_original);
 }

@@ -5,10 +5,10 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "profiler/capture/follower.h"
 #include "profiler/feed/socket.h"
 #include "profiler/feed/subject.h"
 #include "profiler/feed/tracy/replay.h"
+#include "profiler/feed/viewing.h"
 
 enum status {
     ACCEPTED = 1,
@@ -93,22 +93,6 @@ static void send_welcome(struct lp_tracy_replay *replay) {
     replay->cpu.period = LP_MAX(usual_weight(recording), 1);
 }
 
-static struct lp_error *choose_process(struct lp_tracy_replay *replay, struct lp_follower *follower) {
-    struct lp_connection *connection = replay->out.connection;
-    const struct lp_selection *selection = &replay->options->selection;
-    uint64_t start = lp_os_now();
-    for (bool is_growing = true; is_growing && !connection->has_ended; lp_connection_receive(connection, NAP)) {
-        if ((lp_os_now() - start) / LP_SECOND >= HELLO_SECONDS)
-            lp_feed_say(connection->source, LP_TONE_TROUBLE, "a viewer is waiting, since no process matches so far");
-        is_growing = lp_follower_look_ahead(follower);
-        if ((replay->process = lp_choose_subject(&replay->catalog, selection, is_growing))) {
-            replay->last_process = lp_last_successor(&replay->catalog, selection, replay->process);
-            return NULL;
-        }
-    }
-    return lp_errorf("a viewer got nothing, since no such process was recorded");
-}
-
 static void idle(struct lp_tracy_replay *replay, uint64_t *nudged_at) {
     lp_tracy_flush(&replay->out);
     if (lp_os_now() - *nudged_at >= KEEP_ALIVE_INTERVAL) {
@@ -146,34 +130,24 @@ static void play(struct lp_tracy_replay *replay, struct lp_follower *follower) {
 static void replay_for(struct lp_tracy_replay *replay) {
     struct lp_connection *connection = replay->out.connection;
     struct lp_feed_source *source = connection->source;
-    struct lp_outlet outlet = {{&replay->sink}, 1};
-    struct lp_follower *follower;
-    struct lp_error *error = lp_follower_create(source->capture, source->name, source->options->symbols,
-                                                &replay->catalog, &outlet, &follower);
-    if (!error && !(error = choose_process(replay, follower))) {
-        lp_feed_say(source, LP_TONE_NEWS, "sending %s (pid %u) to Tracy %s",
-                    lp_process_name(&replay->catalog, replay->last_process), lp_tracy_process(replay)->pid,
-                    replay->out.protocol.release);
-        play(replay, follower);
+    struct lp_viewing viewing = {connection, &replay->catalog, {{&replay->sink}, 1}};
+    char *viewer = lp_format("Tracy %s", replay->out.protocol.release);
+    if ((replay->process = lp_viewing_begin(&viewing, viewer))) {
+        replay->last_process = lp_last_successor(&replay->catalog, &replay->options->selection, replay->process);
+        play(replay, viewing.follower);
         lp_feed_say(source, LP_TONE_NEWS, "the viewer has %s", replay->is_satisfied ? "everything" : "left");
         source->satisfied_viewers += replay->is_satisfied;
-    } else if (!connection->has_ended) {
-        lp_feed_say(source, LP_TONE_TROUBLE, "%s", error->message);
+    } else {
         send_status(connection, NOT_AVAILABLE);
     }
-    lp_error_destroy(error);
+    free(viewer);
     replay->is_over = true;
-    lp_follower_destroy(follower);
+    lp_viewing_end(&viewing);
 }
 
 static void serve(struct lp_connection *connection) {
     struct lp_tracy_protocol protocol;
     if (!read_hello(connection, &protocol))
-        return;
-    lp_connection_greet(connection);
-    while (connection->source->capture < 0 && !connection->has_ended)
-        lp_connection_receive(connection, NAP);
-    if (connection->source->capture < 0)
         return;
     struct lp_tracy_replay *replay = lp_tracy_replay_create(connection, protocol);
     replay_for(replay);
@@ -197,4 +171,4 @@ static void announce(const struct lp_feed_source *source, uint16_t port, int32_t
     lp_buffer_deinit(&out);
 }
 
-const struct lp_feed_protocol lp_tracy_feed = {serve, announce};
+const struct lp_feed_protocol lp_tracy_feed = {serve, announce, LP_VIEWERS_MAX};

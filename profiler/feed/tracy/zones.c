@@ -20,12 +20,12 @@ enum {
 
 static struct lp_tracy_location location_of(const struct lp_catalog *catalog, uint32_t id) {
     const struct lp_zone *zone = &catalog->zones.items[id];
-    const struct lp_frame *entry = &catalog->frames.items[zone->entry];
-    struct lp_location place = entry->location_count
-                                   ? catalog->locations.items[entry->first_location + entry->location_count - 1]
-                                   : (struct lp_location){0};
-    return (struct lp_tracy_location){lp_catalog_text(catalog, zone->name), lp_catalog_text(catalog, place.file),
-                                      place.line, zone->is_wait ? WAIT_COLOUR : 0};
+    struct lp_location place = lp_zone_location(catalog, zone);
+    bool has_own_name = zone->is_instrumented && zone->name != place.function;
+    return (struct lp_tracy_location){lp_catalog_text(catalog, has_own_name ? place.function : zone->name),
+                                      lp_catalog_text(catalog, place.file), place.line,
+                                      zone->is_wait ? WAIT_COLOUR : zone->colour,
+                                      has_own_name ? lp_catalog_text(catalog, zone->name) : NULL};
 }
 
 static uint32_t key_of(struct lp_tracy_replay *replay, uint32_t zone) {
@@ -39,6 +39,12 @@ static uint32_t key_of(struct lp_tracy_replay *replay, uint32_t zone) {
     return *key = zones->described++ < DESCRIBED_MAX ? DESCRIBED : RENAMED;
 }
 
+uint32_t lp_tracy_lasting_zone_key(struct lp_tracy_replay *replay, uint32_t zone) {
+    uint32_t key = key_of(replay, zone);
+    return key < DESCRIBED ? key
+                           : lp_tracy_location_key(&replay->names, (struct lp_tracy_location){"other functions", ""});
+}
+
 static void describe(struct lp_tracy_replay *replay, struct lp_tracy_location location) {
     const char *texts[] = {location.function, lp_tracy_name_source(&replay->names, location.file)};
     struct lp_buffer bytes = {0};
@@ -48,6 +54,8 @@ static void describe(struct lp_tracy_replay *replay, struct lp_tracy_location lo
         lp_buffer_put(&bytes, texts[i], strnlen(texts[i], NAME_SIZE_MAX));
         lp_buffer_put_fixed(&bytes, 0, 1);
     }
+    if (location.name)
+        lp_buffer_put(&bytes, location.name, strnlen(location.name, NAME_SIZE_MAX));
     lp_tracy_send_keyed(&replay->out, LP_TRACY_INLINE_LOCATION, 0, lp_cursor_over(bytes.bytes, bytes.size), 2);
     lp_buffer_deinit(&bytes);
 }
@@ -71,9 +79,7 @@ static uint64_t time_on(struct lp_tracy_track *track, const struct lp_event *eve
 static void begin(struct lp_tracy_replay *replay, struct lp_tracy_track *track, const struct lp_event *event) {
     struct lp_tracy_output *out = &replay->out;
     uint32_t key = key_of(replay, event->subject);
-    bool has_stack = event->stack && lp_tracy_send_stack(replay, event->stack);
-    if (has_stack)
-        lp_tracy_begin(out, LP_TRACY_STACK, 0);
+    bool has_stack = lp_tracy_send_thread_stack(replay, event->stack);
     track->depth++;
     if (LP_UNLIKELY(key == DESCRIBED)) {
         describe(replay, location_of(&replay->catalog, event->subject));
@@ -83,12 +89,10 @@ static void begin(struct lp_tracy_replay *replay, struct lp_tracy_track *track, 
     }
     lp_tracy_begin_zone_event(out, has_stack ? LP_TRACY_ZONE_BEGIN_STACKED : LP_TRACY_ZONE_BEGIN,
                               time_on(track, event));
-    lp_tracy_put(
-        out,
-        key != RENAMED ? key : lp_tracy_location_key(&replay->names, (struct lp_tracy_location){"other functions", ""}),
-        8);
+    lp_tracy_put(out, key != RENAMED ? key : lp_tracy_lasting_zone_key(replay, event->subject), 8);
     if (LP_UNLIKELY(key == RENAMED))
-        send_text(out, LP_TRACY_ZONE_NAME, location_of(&replay->catalog, event->subject).function);
+        send_text(out, LP_TRACY_ZONE_NAME,
+                  lp_catalog_text(&replay->catalog, replay->catalog.zones.items[event->subject].name));
 }
 
 static void end(struct lp_tracy_replay *replay, struct lp_tracy_track *track, const struct lp_event *event) {
@@ -102,9 +106,14 @@ static void send_detail(struct lp_tracy_replay *replay, const struct lp_event *e
     if (replay->zones.details++ >= DETAILS_MAX) {
         if (replay->zones.details == DETAILS_MAX + 1)
             lp_tracy_note(replay, "arguments and results after the first %d are left out", DETAILS_MAX);
-    } else if (event->kind == LP_EVENT_ZONE_TEXT) {
-        send_text(out, LP_TRACY_ZONE_TEXT, lp_catalog_text(&replay->catalog, event->subject));
-    } else if (event->kind == LP_EVENT_ZONE_VALUE && (int64_t)event->amount >= 0) { /* Tracy's values have no sign */
+    } else if (event->kind == LP_EVENT_ZONE_TEXT || event->kind == LP_EVENT_ZONE_NAME) {
+        send_text(out, event->kind == LP_EVENT_ZONE_TEXT ? LP_TRACY_ZONE_TEXT : LP_TRACY_ZONE_NAME,
+                  lp_catalog_text(&replay->catalog, event->subject));
+    } else if (event->kind == LP_EVENT_ZONE_COLOUR) {
+        lp_tracy_begin(out, LP_TRACY_ZONE_COLOUR, 0);
+        lp_tracy_put(out, event->amount, 3);
+    } else if (event->kind == LP_EVENT_ZONE_VALUE && (event->address || (int64_t)event->amount >= 0)) {
+        /* Tracy's values have no sign. */
         lp_tracy_begin(out, LP_TRACY_ZONE_VALUE, 0);
         lp_tracy_put(out, event->amount, 8);
     } else {

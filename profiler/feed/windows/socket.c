@@ -88,6 +88,11 @@ void lp_socket_wait(int socket, bool to_receive, bool to_send, uint64_t timeout)
     wait_for(&readable, &writable, timeout);
 }
 
+bool lp_socket_peer_has_closed(int socket) {
+    WSAPOLLFD polled = {(SOCKET)socket, POLLRDNORM};
+    return WSAPoll(&polled, 1, 0) > 0 && polled.revents & (POLLHUP | POLLERR);
+}
+
 static ptrdiff_t outcome(int result) {
     return result > 0 ? result : result < 0 && WSAGetLastError() == WSAEWOULDBLOCK ? 0 : -1;
 }

@@ -70,7 +70,10 @@ class Notes(Names):
     @handles("PlotName|FrameName")
     def _on_series_name(self, event, key, data):
         self.queries.settle(event.name, key)
-        self._series[event.name][key].name = self._define(key, data)
+        series = self._series[event.name][key]
+        series.name = self._define(key, data)
+        namesakes = [each for its_key, each in self._series[event.name].items() if its_key and each.name == series.name]
+        check(len({each.is_continuous for each in namesakes}) == 1, "sets of frames of both kinds have one name")
 
     @handles("PlotData.*")
     def _on_plot_point(self, event, key, delta, value):

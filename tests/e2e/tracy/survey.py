@@ -13,7 +13,8 @@ from types import SimpleNamespace
 from .viewer import Viewer
 
 PORT, PROTOCOL = 8086, 76
-RESULTS = "welcome zones allocations locks frames plots threads messages app_info gpu_zones symbols code sources"
+RESULTS = """welcome zones allocations locks frames frame_images plots threads messages app_info gpu_zones symbols code
+    sources"""
 
 # The client is to wait for the viewer, to leave the kernel's tracing alone, and to accept any machine's clock.
 SETTINGS = {"TRACY_NO_EXIT": "1", "TRACY_NO_SYS_TRACE": "1", "TRACY_NO_INVARIANT_CHECK": "1", "TRACY_PORT": str(PORT)}

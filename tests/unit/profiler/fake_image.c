@@ -53,6 +53,7 @@ void fake_image_destroy(struct fake_image *fake) {
     lp_expected_finish(&fake->collection.expected, &fake->catalog, no_obstacle);
     lp_hook_table_deinit(&fake->collection.hooks);
     lp_map_deinit(&fake->collection.lock_of_identity);
+    lp_map_deinit(&fake->collection.sources.zone_of_identity);
     lp_resolver_destroy(fake->collection.code.resolver);
     lp_code_index_deinit(&fake->collection.code);
     lp_catalog_deinit(&fake->catalog);

@@ -19,6 +19,7 @@ struct maker {
     struct lp_outlet outlet;
     uint64_t time;
     uint32_t first_thread;
+    bool has_gpu;
     struct lp_map fiber_of_thread, depth_of_track, size_of_block; /* the last two plus one */
 };
 
@@ -110,29 +111,64 @@ static void put_block_event(struct maker *maker, uint32_t thread) {
         (struct lp_event){0, address, size, any_stack(maker), 0, live ? LP_EVENT_FREE : LP_EVENT_ALLOCATION, pool});
 }
 
+/* A GPU's steps nest, but their times are anything. */
+static void put_gpu_zones(struct maker *maker, uint32_t thread) {
+    uint32_t context = below(maker, 3) * 127, depth = 1 + below(maker, 3);
+    for (uint32_t step = 0; step < 2 * depth; step++) {
+        uint64_t time = random_word(&maker->run.seed) >> (10 + below(maker, 54));
+        put(maker, thread,
+            (struct lp_event){0, random_word(&maker->run.seed) % (maker->time + 1) << LP_GPU_BITS | context, time,
+                              step < depth ? any_stack(maker) : 0, 0,
+                              step < depth ? LP_EVENT_GPU_BEGIN : LP_EVENT_GPU_END,
+                              step < depth ? 1 + below(maker, 3) : 0});
+    }
+}
+
+static void put_note(struct maker *maker, uint32_t thread) {
+    static const uint8_t image[] = {4, 0, 4, 0, 1, 2, 3, 4, 5, 6, 7, 8}, message[70000] = "a \xff\0 message";
+    static const uint8_t kinds[] = {LP_EVENT_FRAME,      LP_EVENT_FRAME_SPAN, LP_EVENT_PLOT,       LP_EVENT_APP_INFO,
+                                    LP_EVENT_PLOT_STYLE, LP_EVENT_FIBER_NAME, LP_EVENT_GPU_CONTEXT};
+    uint32_t choice = below(maker, LP_COUNT(kinds) + 3), name = below(maker, 4) * 7;
+    uint64_t amount = random_word(&maker->run.seed) >> (2 + below(maker, 62));
+    if (choice < LP_COUNT(kinds) - !maker->has_gpu)
+        put(maker, thread, (struct lp_event){0, below(maker, 3) * 127U, amount, 0, 0, kinds[choice], name});
+    else if (choice == LP_COUNT(kinds))
+        put(maker, thread,
+            (struct lp_event){0, (uintptr_t)message, below(maker, 50) ? below(maker, 20) : sizeof message,
+                              any_stack(maker), 0, LP_EVENT_MESSAGE,
+                              below(maker, LP_SEVERITY_COUNT << LP_COLOUR_BITS)});
+    else if (choice == LP_COUNT(kinds) + 1)
+        put(maker, thread,
+            (struct lp_event){0, (uintptr_t)image, sizeof image, 0, 0, LP_EVENT_FRAME_IMAGE, below(maker, 8)});
+    else if (maker->has_gpu)
+        put_gpu_zones(maker, thread);
+}
+
 static void put_anything(struct maker *maker) {
-    static const uint8_t zone_kinds[] = {LP_EVENT_ZONE_BEGIN, LP_EVENT_ZONE_BEGIN, LP_EVENT_ZONE_END,
-                                         LP_EVENT_ZONE_END,   LP_EVENT_ZONE_VALUE, LP_EVENT_ZONE_RESULT,
-                                         LP_EVENT_ZONE_TEXT,  LP_EVENT_FIBER};
+    static const uint8_t zone_kinds[] = {
+        LP_EVENT_ZONE_BEGIN,  LP_EVENT_ZONE_BEGIN, LP_EVENT_ZONE_END, LP_EVENT_ZONE_END,  LP_EVENT_ZONE_VALUE,
+        LP_EVENT_ZONE_RESULT, LP_EVENT_ZONE_TEXT,  LP_EVENT_FIBER,    LP_EVENT_ZONE_NAME, LP_EVENT_ZONE_COLOUR};
     static const uint8_t other_kinds[] = {LP_EVENT_SAMPLE, LP_EVENT_SAMPLE, LP_EVENT_FRAME,
                                           LP_EVENT_USAGE,  LP_EVENT_RAN,    LP_EVENT_PAUSE};
-    uint32_t thread = below(maker, below(maker, 2) ? 3 : BUSY_THREADS), choice = below(maker, 5),
+    uint32_t thread = below(maker, below(maker, 2) ? 3 : BUSY_THREADS), choice = below(maker, 6),
              lock = 1 + below(maker, 2);
     uint8_t kind = zone_kinds[below(maker, LP_COUNT(zone_kinds))],
             other = other_kinds[below(maker, LP_COUNT(other_kinds))];
-    bool has_subject = kind == LP_EVENT_ZONE_BEGIN || kind == LP_EVENT_ZONE_TEXT || kind == LP_EVENT_FIBER;
+    bool has_subject = kind == LP_EVENT_ZONE_BEGIN || (kind >= LP_EVENT_ZONE_NAME && kind <= LP_EVENT_FIBER);
     if (choice == 0)
         put_block_event(maker, thread);
     else if (choice == 1)
         put_zone_event(maker, thread, kind, has_subject ? below(maker, 4) : 0);
     else if (choice == 2)
+        put_note(maker, thread);
+    else if (choice == 3)
         put(maker, thread,
             (struct lp_event){0, other == LP_EVENT_SAMPLE ? 0 : below(maker, 3000), below(maker, 5000),
                               any_stack(maker), 0, other, other == LP_EVENT_RAN ? below(maker, 4) * 171 : 0});
     else
         put(maker, thread,
             (struct lp_event){0, lock, below(maker, 2) ? 0 : below(maker, 100000), any_stack(maker), 0,
-                              (uint8_t)(LP_EVENT_LOCK_BLAME + below(maker, 7)),
+                              (uint8_t)(LP_EVENT_LOCK_BLAME + below(maker, 8)),
                               below(maker, 900) ? lock : 1 + below(maker, LP_LOCK_KIND_COUNT)});
 }
 
@@ -170,7 +206,7 @@ static void play_process(struct maker *maker, uint32_t id) {
 }
 
 void write_odd_run(struct odd_run run, int fd) {
-    struct maker maker = {run, .time = run.start};
+    struct maker maker = {run, .time = run.start, .has_gpu = run.seed % 2};
     struct lp_capture_output output = {.fd = fd, .is_new = true};
     lp_catalog_init(&maker.catalog);
     fill_catalog(&maker);

@@ -1,0 +1,43 @@
+/* The agent is looked for by name, so that one which limpet has brought from another folder is found. */
+#include <windows.h>
+
+#include "agent/tracy/client.h"
+#include "wire/windows/handshake.h"
+
+extern char __ImageBase[];
+
+static HMODULE load_from_own_folder(void) {
+    static const wchar_t name[] = L"" LP_AGENT_NAME;
+    wchar_t path[LP_AGENT_PATH_MAX];
+    DWORD room = LP_COUNT(path) - LP_COUNT(name), length = GetModuleFileNameW((HMODULE)__ImageBase, path, room);
+    wchar_t *last = length && length < room ? wcsrchr(path, L'\\') : NULL;
+    if (!last)
+        return NULL;
+    wcscpy(last + 1, name);
+    return LoadLibraryW(path);
+}
+
+const struct lp_instrumentation *lp_tracy_find_agent(void) {
+    static _Atomic bool is_missing;
+    if (is_missing)
+        return NULL;
+    DWORD error = GetLastError();
+    HMODULE agent = GetModuleHandleA(LP_AGENT_NAME);
+    if (!agent && !(agent = load_from_own_folder()))
+        agent = LoadLibraryA(LP_AGENT_NAME);
+    __typeof__(limpet_instrumentation_1) *find =
+        agent ? (void *)GetProcAddress(agent, "limpet_instrumentation_1") : NULL;
+    if (!find && !atomic_exchange(&is_missing, true))
+        fputs("limpet: TracyClient.dll needs " LP_AGENT_NAME " and limpet.exe, beside it or on the PATH\n", stderr);
+    const struct lp_instrumentation *instrumentation = find ? find() : NULL;
+    SetLastError(error);
+    return instrumentation;
+}
+
+void lp_tracy_name_thread(const char *name) {
+    HRESULT(*describe)
+    (HANDLE, const wchar_t *) = (void *)GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "SetThreadDescription");
+    wchar_t wide[256];
+    if (describe && MultiByteToWideChar(CP_UTF8, 0, name, -1, wide, LP_COUNT(wide)))
+        describe(GetCurrentThread(), wide);
+}
