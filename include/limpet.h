@@ -189,29 +189,44 @@ LIMPET_INLINE_ void limpet_enable_(int limpet_is_enabled_) {
         limpet_link_1.agent->enable(limpet_is_enabled_);
 }
 
+#define LIMPET_JOIN_(first, second) first##second
+
 #ifdef __cplusplus
 namespace {
 struct limpet_scope_ {
-    const uint32_t zone;
+    uint32_t zone;
     ~limpet_scope_() {
         limpet_end_(&zone);
     }
 };
-} // namespace
-#define LIMPET_SCOPE_(variable, zone)                                                                                  \
-    const limpet_scope_ variable {                                                                                     \
-        zone                                                                                                           \
-    }
-#else
-#define LIMPET_SCOPE_(variable, zone) const uint32_t variable __attribute__((cleanup(limpet_end_), unused)) = zone
-#endif
 
-#define LIMPET_JOIN_(first, second) first##second
-#define LIMPET_SOURCE_(variable, name)                                                                                 \
-    static const struct limpet_source variable = {name, __func__, __FILE__, __LINE__, 0}
+/* With a type that has linkage, gcc makes a static of an inline function a unique symbol, which defeats dlclose(). */
+struct limpet_place_ {
+    limpet_source source;
+};
+} // namespace
+
+/* Files share the statics of an inline function by name, so that must not come from a counter. */
+#define LIMPET_ZONE_(id, name, with, detail)                                                                           \
+    limpet_scope_ LIMPET_JOIN_(limpet_zone_, id){0};                                                                   \
+    do {                                                                                                               \
+        LIMPET_SOURCE_(limpet_here_, name);                                                                            \
+        LIMPET_JOIN_(limpet_zone_, id).zone = limpet_begin_(&limpet_here_.source);                                     \
+        (void)with(LIMPET_JOIN_(limpet_zone_, id).zone, detail);                                                       \
+    } while (0)
+#else
+struct limpet_place_ {
+    struct limpet_source source;
+};
+
 #define LIMPET_ZONE_(id, name, with, detail)                                                                           \
     LIMPET_SOURCE_(LIMPET_JOIN_(limpet_source_, id), name);                                                            \
-    LIMPET_SCOPE_(LIMPET_JOIN_(limpet_zone_, id), with(limpet_begin_(&LIMPET_JOIN_(limpet_source_, id)), detail))
+    const uint32_t LIMPET_JOIN_(limpet_zone_, id) __attribute__((cleanup(limpet_end_), unused)) =                      \
+        with(limpet_begin_(&LIMPET_JOIN_(limpet_source_, id).source), detail)
+#endif
+
+#define LIMPET_SOURCE_(variable, name)                                                                                 \
+    static const struct limpet_place_ variable = {{name, __func__, __FILE__, __LINE__, 0}}
 #define LIMPET_AS_IT_IS_(zone, nothing) zone
 
 /* The agent is called from the program's own line, so that no function of this file is in its stacks. It also hears of
@@ -233,7 +248,7 @@ struct limpet_scope_ {
 #define LIMPET_FUNCTION() LIMPET_ZONE_(__COUNTER__, LIMPET_NULL_, LIMPET_AS_IT_IS_, 0)
 #define LIMPET_BEGIN(zone, name)                                                                                       \
     LIMPET_SOURCE_(limpet_source_of_##zone, "" name);                                                                  \
-    const uint32_t zone = limpet_begin_(&limpet_source_of_##zone)
+    const uint32_t zone = limpet_begin_(&limpet_source_of_##zone.source)
 #define LIMPET_END(zone) limpet_end_(&(zone))
 
 #define LIMPET_FRAME() LIMPET_FRAME_NAMED(LIMPET_NULL_)

@@ -62,6 +62,15 @@ def test_cpp(shop, compiler):
     assert ("recover",) in capture.stacks("zone-time") and capture.warnings == []
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_inline_function_in_two_files_of_a_library(shop, hazards, compiler):
+    recipe = "instrumented/marked_inline.cpp", INCLUDE, *STRICT, "-fPIC"
+    second = shop.build(*recipe, "-c", "-DSECOND", output="second.o", compiler=compiler)
+    library = shop.build(*recipe, second, "-shared", compiler=compiler)
+    assert "UNIQUE" not in shop.run("readelf", "--dyn-syms", library).stdout  # or it could never be unloaded
+    assert shop.record(hazards, "plugins", library).counts == {"outer": 2, "inner": 2, "innermost": 2}
+
+
 @pytest.mark.parametrize("source", ["marked.c", "marked.cpp"])
 def test_it_can_be_compiled_away(shop, source):
     program = shop.build(f"instrumented/{source}", INCLUDE, *STRICT, "-DLIMPET_DISABLE", "-O0", "-s")
