@@ -179,6 +179,10 @@ LIMPET_INLINE_ uint32_t limpet_with_text_(uint32_t limpet_zone_, const char *lim
     return limpet_zone_;
 }
 
+LIMPET_INLINE_ void limpet_ignore_(const char *limpet_text_) {
+    (void)limpet_text_;
+}
+
 LIMPET_INLINE_ size_t limpet_frame_totals_(struct limpet_total *limpet_totals_, size_t limpet_room_) {
     return limpet_is_on_() ? limpet_link_1.agent->frame_totals(limpet_totals_, limpet_room_) : 0;
 }
@@ -230,16 +234,17 @@ struct limpet_place_ {
 #define LIMPET_AS_IT_IS_(zone, nothing) zone
 
 /* The agent is called from the program's own line, so that no function of this file is in its stacks. It also hears of
- * ends while it is turned off. */
+ * ends while it is turned off. The text is evaluated within the call, since it may be part of a C++ temporary. */
 #define LIMPET_TELL_(condition, function, text, type, value, ...)                                                      \
     do {                                                                                                               \
-        const char *const limpet_text_ = (text);                                                                       \
         type const limpet_value_ = (value);                                                                            \
         (void)limpet_value_;                                                                                           \
         if (condition)                                                                                                 \
             limpet_link_1.agent->function(__VA_ARGS__);                                                                \
+        else                                                                                                           \
+            limpet_ignore_(text);                                                                                      \
     } while (0)
-#define LIMPET_TELL_TEXT_(condition, function, text) LIMPET_TELL_(condition, function, text, int, 0, limpet_text_)
+#define LIMPET_TELL_TEXT_(condition, function, text) LIMPET_TELL_(condition, function, text, int, 0, text)
 
 #define LIMPET_ZONE(name) LIMPET_ZONE_(__COUNTER__, "" name, LIMPET_AS_IT_IS_, 0)
 #define LIMPET_ZONE_VALUE(name, value)                                                                                 \
@@ -258,19 +263,18 @@ struct limpet_place_ {
 #define LIMPET_FRAME_TOTALS(totals, room) limpet_frame_totals_(totals, room)
 
 #define LIMPET_PLOT(name, value)                                                                                       \
-    LIMPET_TELL_(limpet_is_on_(), plot, name, double, LIMPET_CAST_(double, value), limpet_text_, &limpet_value_)
-#define LIMPET_MESSAGE(severity, text)                                                                                 \
-    LIMPET_TELL_(limpet_is_on_(), message, text, int, severity, limpet_value_, limpet_text_)
+    LIMPET_TELL_(limpet_is_on_(), plot, name, double, LIMPET_CAST_(double, value), name, &limpet_value_)
+#define LIMPET_MESSAGE(severity, text) LIMPET_TELL_(limpet_is_on_(), message, text, int, severity, limpet_value_, text)
 #define LIMPET_APP_INFO(text) LIMPET_TELL_TEXT_(limpet_link_1.agent, app_info, text)
 
 #define LIMPET_ALLOC(pool, block, size)                                                                                \
     do {                                                                                                               \
         const size_t limpet_size_ = (size);                                                                            \
-        LIMPET_TELL_(limpet_is_on_(), allocate, pool, uintptr_t, LIMPET_ADDRESS_(block), limpet_text_, limpet_value_,  \
+        LIMPET_TELL_(limpet_is_on_(), allocate, pool, uintptr_t, LIMPET_ADDRESS_(block), pool, limpet_value_,          \
                      limpet_size_);                                                                                    \
     } while (0)
 #define LIMPET_FREE(pool, block)                                                                                       \
-    LIMPET_TELL_(limpet_link_1.agent, release, pool, uintptr_t, LIMPET_ADDRESS_(block), limpet_text_, limpet_value_)
+    LIMPET_TELL_(limpet_link_1.agent, release, pool, uintptr_t, LIMPET_ADDRESS_(block), pool, limpet_value_)
 #define LIMPET_DISCARD(pool) LIMPET_TELL_TEXT_(limpet_link_1.agent, discard, pool)
 
 #define LIMPET_ENABLE(is_enabled) limpet_enable_((is_enabled) ? 1 : 0)

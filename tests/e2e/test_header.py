@@ -60,6 +60,7 @@ def test_cpp(shop, compiler):
     capture = shop.record(shop.build("instrumented/marked.cpp", *flags, compiler=compiler))
     assert capture.counts == {"early": 1, "attempt": 1, "thrower": 1, "recover": 1, "lambda": 1, "sized": 2}
     assert ("recover",) in capture.stacks("zone-time") and capture.warnings == []
+    assert capture.json["messages"]["latest"][0]["text"] == capture.json["plots"][0]["name"] == "x" * 40
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -1,7 +1,9 @@
-// limpet.h in C++: through an exception, in a template, a lambda and an inline function, and in a constructor.
+// limpet.h in C++: through an exception, in a template, a lambda, an inline function a constructor,
+// and with temporaries for strings.
 #include <limpet.h>
 
 #include <stdexcept>
+#include <string>
 #include <thread>
 
 inline void thrower() {
@@ -19,7 +21,13 @@ static struct Early {
     }
 } early;
 
+static std::string on_the_heap() {
+    return std::string(40, 'x');
+}
+
 int main() {
+    LIMPET_MESSAGE(LIMPET_INFO, on_the_heap().c_str());
+    LIMPET_PLOT(on_the_heap().c_str(), 1);
     try {
         LIMPET_ZONE("attempt");
         thrower();
