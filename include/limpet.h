@@ -82,7 +82,8 @@ struct limpet_link {
 
 #if defined LIMPET_DISABLE || !(defined __ELF__ || defined _WIN32)
 
-#define LIMPET_UNUSED_(value) ((void)sizeof((void)(value), 0))
+/* Within sizeof, a lambda would be an error, and clang would warn of a static function that has no other caller. */
+#define LIMPET_UNUSED_(value) ((void)(0 && ((void)(value), 0)))
 #define LIMPET_ZONE(name) ((void)0)
 #define LIMPET_ZONE_VALUE(name, value) LIMPET_UNUSED_(value)
 #define LIMPET_ZONE_TEXT(name, text) LIMPET_UNUSED_(text)

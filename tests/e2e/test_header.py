@@ -72,9 +72,9 @@ def test_an_inline_function_in_two_files_of_a_library(shop, hazards, compiler):
     assert shop.record(hazards, "plugins", library).counts == {"outer": 2, "inner": 2, "innermost": 2}
 
 
-@pytest.mark.parametrize("source", ["marked.c", "marked.cpp"])
-def test_it_can_be_compiled_away(shop, source):
-    program = shop.build(f"instrumented/{source}", INCLUDE, *STRICT, "-DLIMPET_DISABLE", "-O0", "-s")
+@pytest.mark.parametrize("source, compiler", [("marked.c", "gcc"), ("marked.cpp", "g++"), ("marked.cpp", "clang++")])
+def test_it_can_be_compiled_away(shop, source, compiler):
+    program = shop.build(f"instrumented/{source}", INCLUDE, *STRICT, "-DLIMPET_DISABLE", "-O0", "-s", compiler=compiler)
     assert not re.search(b"limpet|physics|recover", program.read_bytes())
     assert shop.record(program).json["zones"] is None
 

@@ -1,5 +1,5 @@
-// limpet.h in C++: through an exception, in a template, a lambda, an inline function a constructor,
-// and with temporaries for strings.
+// limpet.h in C++: through an exception, in a template, a lambda, an inline function and a constructor, and with
+// temporaries for strings.
 #include <limpet.h>
 
 #include <stdexcept>
