@@ -110,7 +110,7 @@ static void see_off(struct lp_zone_inbox *inbox, struct lp_collection *collectio
         return;
     LP_MAP_EACH (entry, threads) {
         struct thread *thread = (struct thread *)(uintptr_t)entry->value;
-        inbox->repairs.of[LP_REPAIR_LEFT_OPEN] += thread->is_recorded.count;
+        inbox->repairs.of[LP_REPAIR_LEFT_OPEN] += packet->is_cut_off ? 0 : thread->is_recorded.count;
         while (thread->is_recorded.count > 0)
             end_zone(inbox, collection, thread);
         LP_VECTOR_DEINIT(&thread->is_recorded);

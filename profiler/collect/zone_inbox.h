@@ -27,6 +27,7 @@ struct lp_packet {
     int64_t thread;
     char *name;
     uint64_t time;
+    bool is_cut_off; /* a farewell because the recording ends, and not the client */
 };
 
 typedef LP_VECTOR(struct lp_packet) lp_packets;

@@ -117,6 +117,14 @@ def test_a_client_that_vanishes_has_its_zones_closed(shop):
     assert repairs(shop.capture()).items() >= {("stray-zone-end", 1), ("zone-left-open", 3)}
 
 
+def test_a_zone_that_is_under_way_at_ctrl_c_is_no_fault(shop):
+    with listening(shop) as limpet:
+        client = connect(limpet.port)
+        client.sendall(begin("under way"))
+    client.close()
+    assert (shop.capture().counts, shop.capture().warnings) == ({"under way": 1}, [])
+
+
 def test_the_example_joins_its_programs_timeline(shop):
     port = str(free_port())
     command = sys.executable, ROOT / "examples" / "zone_client.py", port

@@ -43,7 +43,8 @@ static void serve(struct lp_connection *connection) {
     char *complaint = fault ? lp_format("client %u of the zone socket sent %s, and was dropped", client, fault) : NULL;
     if (complaint)
         lp_feed_say(source, LP_TONE_TROUBLE, "%s", complaint);
-    lp_zone_inbox_post(source->host.inbox, (struct lp_packet){LP_PACKET_FAREWELL, client, .name = complaint});
+    lp_zone_inbox_post(source->host.inbox, (struct lp_packet){LP_PACKET_FAREWELL, client, .name = complaint,
+                                                              .is_cut_off = !fault && !connection->has_ended});
     free(fault);
 }
 
