@@ -38,7 +38,10 @@ static uint32_t next_process(const struct lp_catalog *catalog, const struct rela
 static void add_process(const struct lp_report *report, struct lp_table *table, uint32_t id, uint32_t depth) {
     const struct lp_process *process = &report->catalog->processes.items[id];
     const struct lp_costs *costs = &report->profile->processes.items[id].costs;
-    lp_table_add(table, "%u", process->pid);
+    if (process->is_zone_socket)
+        lp_table_add(table, "%s", "");
+    else
+        lp_table_add(table, "%u", process->pid);
     lp_table_add(table, "%s",
                  process->has_heap ? lp_show_with_error(report->profile, costs, LP_METRIC_ALLOCATIONS).text : "");
     lp_table_add(table, "%s",

@@ -205,7 +205,7 @@ static void print_zones(const struct lp_report *report) {
     const struct lp_zone_profile *zones = &report->profile->zones;
     struct lp_hook_count hooks = lp_count_hooks(report->catalog);
     uint64_t calls = 0, entered = 0;
-    bool has_instrumented = false;
+    bool has_instrumented = report->catalog->recording.has_zone_socket;
     for (size_t id = 1; id < zones->zones.count; id++) {
         calls += zones->zones.items[id] ? zones->zones.items[id]->calls.durations.count : 0;
         entered += zones->zones.items[id] != NULL;

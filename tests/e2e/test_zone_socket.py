@@ -95,7 +95,7 @@ def test_many_clients_at_once_and_brief_ones(shop):
         (packet(b"\0" + bytes(4)), "too short"),
         (packet(b"\1" + bytes(4 + 6)), "thread id of 6 bytes"),
         (packet(b"\2" + bytes(12)), "unknown type 2"),
-        (struct.pack("<I", 13), "big-endian"),
+        (struct.pack("<I", 13), "big-endian\n"),
         (b"GET / HTTP/1.1\r\n", "the most is 65536"),
     ],
 )
@@ -123,6 +123,13 @@ def test_a_zone_that_is_under_way_at_ctrl_c_is_no_fault(shop):
         client.sendall(begin("under way"))
     client.close()
     assert (shop.capture().counts, shop.capture().warnings) == ({"under way": 1}, [])
+
+
+def test_the_report_when_no_client_came(shop):
+    with listening(shop) as limpet:
+        pass
+    assert "0 calls of 0 zones\n" in limpet.said
+    assert ["zone-socket"] in map(str.split, shop.capture().report("--view", "processes").splitlines())
 
 
 def test_the_example_joins_its_programs_timeline(shop):

@@ -40,7 +40,8 @@ static void serve(struct lp_connection *connection) {
     struct lp_feed_source *source = connection->source;
     uint32_t client = ++source->clients;
     char *fault = read_to_end(connection, client);
-    char *complaint = fault ? lp_format("client %u of the zone socket sent %s, and was dropped", client, fault) : NULL;
+    char *complaint =
+        fault ? lp_format("client %u of the zone socket was dropped, since it sent %s", client, fault) : NULL;
     if (complaint)
         lp_feed_say(source, LP_TONE_TROUBLE, "%s", complaint);
     lp_zone_inbox_post(source->host.inbox, (struct lp_packet){LP_PACKET_FAREWELL, client, .name = complaint,
