@@ -89,5 +89,6 @@ drop_in_links_to_agent = true
 drop_in_options = {
   'link_args': '-Wl,-z,now,-z,nodelete',
   'install_dir': get_option('libdir') / 'limpet',
-  'install_rpath': '$ORIGIN/..',
+  # The loader does not resolve a symbolic link to find $ORIGIN.
+  'install_rpath': '$ORIGIN/..:' + libdir,
 }

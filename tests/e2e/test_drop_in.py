@@ -163,6 +163,8 @@ def test_an_installed_drop_in_is_found_by_tracys_soname(shop):
     shop.run("meson", "install", "--no-rebuild", "-C", BUILD, "--destdir", shop.folder / "staging")
     (link,) = shop.folder.glob("staging/**/libTracyClient.so.0.12.2")
     assert list(shop.folder.glob("staging/**/include/limpet.h"))
+    installed = link.parent.parent.relative_to(shop.folder / "staging")
+    assert f":/{installed}]" in shop.run("readelf", "-d", link).stdout  # for a copy or a link in another folder
     program = shop.build("instrumented/drop_in.c", "-DOLD", mock_client(shop, "0.12.2"))
     with running(shop, program, "all", LD_LIBRARY_PATH=str(link.parent), LIMPET_OPTIONS="--tracy=0 -o kept"):
         pass
