@@ -49,6 +49,7 @@ enum lp_record_kind {
     LP_RECORD_SOURCE, /* these three are in wire/instrumentation.h */
     LP_RECORD_NOTE,
     LP_RECORD_TOTALS_REQUEST,
+    LP_RECORD_THREAD_GONE, /* `detail` is the id of a thread that has ended, at some time before */
 };
 
 /* Something that the agent will not record in this image. */

@@ -2,6 +2,7 @@
 #include <link.h>
 #include <sys/resource.h>
 
+#include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/leak_scan.h"
 #include "agent/linux/next.h"
@@ -49,11 +50,20 @@ void lp_record_usage(enum lp_usage_kind kind) {
     lp_visit_end();
 }
 
+/* Or the zones that they have left open would last as long as the process. */
+static void record_ended_threads(void) {
+    const struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++)
+        if (area->thread.scope_count > 0 && !lp_area_is_in_use(area))
+            lp_visit_put(LP_RECORD_THREAD_GONE, area->thread.tid, NULL, 0);
+}
+
 /* The agent's other frames lie below `frame`. They may hold stale pointers, and are no roots. */
 static LP_OUT_OF_LINE void record_exit(int status, uintptr_t frame) {
     lp_agent_catch_up();
     if (lp_agent.phase != LP_PHASE_RECORDING || lp_memory_is_borrowed())
         return;
+    record_ended_threads();
     lp_record_usage(LP_USAGE_FINAL);
     if (lp_agent.settings.scans_leaks)
         lp_scan_for_leaks(frame);

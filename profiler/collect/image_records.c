@@ -157,6 +157,14 @@ static bool read_thread_name(const struct reading *reading) {
     return true;
 }
 
+static bool read_thread_gone(const struct reading *reading) {
+    uint64_t thread = lp_map_get(&reading->image->thread_of_tid, reading->record->detail);
+    LP_VECTOR_EACH (lane, &reading->image->lanes)
+        if ((*lane)->thread == thread)
+            lp_calls_end_thread(reading->image, *lane);
+    return true;
+}
+
 static bool read_command(const struct reading *reading) {
     struct lp_process *process = edit_process(reading);
     process->command.count = 0;
@@ -321,6 +329,7 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_UNLOAD] = {read_unload, sizeof(struct lp_unload_record)},
         [LP_RECORD_THREAD] = {read_thread},
         [LP_RECORD_THREAD_NAME] = {read_thread_name},
+        [LP_RECORD_THREAD_GONE] = {read_thread_gone},
         [LP_RECORD_COMMAND] = {read_command},
         [LP_RECORD_USAGE] = {read_usage, sizeof(struct lp_usage_record)},
         [LP_RECORD_EXIT] = {read_exit},

@@ -167,6 +167,11 @@ def test_faults_are_repaired_and_counted(shop, hazards):
     assert len(viewer.zones) == 5 and [value for _, value in viewer.plots["plot"].points] == [3]
 
 
+def test_an_open_zone_does_not_outlast_its_thread(shop, hazards):
+    zones = shop.record(hazards, "outlive").zones
+    assert zones["never ended"]["total_ns"] == 0 and zones["to the end"]["total_ns"] >= 20e6
+
+
 def test_a_coroutine_has_its_own_zones(shop, hazards):
     capture = shop.record(hazards, "coroutines")
     assert {name: (zone["count"], zone["allocations"]) for name, zone in capture.zones.items()} == {

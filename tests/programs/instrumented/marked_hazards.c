@@ -125,6 +125,14 @@ static void threads(void) {
         pthread_join(all[i], NULL);
 }
 
+static void outlive_thread(void) {
+    pthread_t thread;
+    LIMPET_BEGIN(zone, "to the end");
+    (void)zone;
+    CHECK(pthread_create(&thread, NULL, leave_open, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    usleep(20000);
+}
+
 static void many_pools(void) {
     static char block[8];
     for (char name[] = "0"; *name < '0' + 70; name[0]++)
@@ -144,8 +152,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"coroutines", coroutines}, {"forks", forks},     {"faults", faults},   {"signals", interruptions},
-                {"hooks", outer_hook},      {"threads", threads}, {"pools", many_pools}};
+    } ways[] = {{"coroutines", coroutines}, {"forks", forks},     {"faults", faults},    {"signals", interruptions},
+                {"hooks", outer_hook},      {"threads", threads}, {"pools", many_pools}, {"outlive", outlive_thread}};
     CHECK(argc > 1);
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)
