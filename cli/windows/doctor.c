@@ -16,6 +16,7 @@ int lp_doctor_begin_trial(const char *limpet) {
     lp_error_destroy(error);
     if (error)
         return -1;
+    lp_capture_output_unlock(&output); /* for the trial to write */
     char *line = lp_format("\"%s\" run -q -o \"%s\" cmd.exe /d /c exit", limpet, output.path);
     wchar_t *wide = lp_widen(line);
     PROCESS_INFORMATION child;

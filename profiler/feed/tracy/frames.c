@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "profiler/feed/tracy/replay.h"
 
+/* Well below what is sent of a text, so that a number behind it is too. */
+enum {
+    NAME_SIZE_MAX = 1000
+};
+
 enum mark {
     BOUNDARY,
     START,
@@ -21,7 +26,7 @@ static void send_mark(struct lp_tracy_replay *replay, enum mark mark, uint64_t k
 /* Tracy merges series of one name, and stops if they are of both kinds. */
 static uint64_t new_series_key(struct lp_tracy_replay *replay, const char *wanted) {
     struct lp_map *uses = &replay->frames.uses_of_name;
-    char *name = lp_strdup(wanted);
+    char *name = lp_memdup(wanted, lp_text_fitting(wanted, NAME_SIZE_MAX));
     for (uint64_t count; (count = lp_map_get(uses, lp_text_hash(name)));) {
         char *next = lp_format("%s (%" PRIu64 ")", name, count + 1);
         lp_map_put(uses, lp_text_hash(name), count + 1);
