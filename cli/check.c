@@ -10,6 +10,7 @@
 #include "injector/program.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
+#include "profiler/capture/several.h"
 #include "profiler/check/accounts.h"
 #include "profiler/report/verdict_report.h"
 #include "profiler/symbols/resolver.h"
@@ -38,6 +39,7 @@ static void begin_afresh(struct check *check) {
     lp_suite_init(&check->suite, &check->catalog, &check->options.selection);
 }
 
+/* `fd` is -1 for several captures. */
 static struct lp_error *read_once(struct check *check, int fd, uint32_t chosen_tool) {
     begin_afresh(check);
     check->suite.chosen_tool = chosen_tool;
@@ -45,8 +47,11 @@ static struct lp_error *read_once(struct check *check, int fd, uint32_t chosen_t
     struct lp_outlet outlet = {0};
     lp_accounts_init(&accounts, &check->suite, &check->options.gates);
     lp_outlet_add_sink(&outlet, &accounts.sink);
+    const struct lp_arguments *arguments = &check->options.arguments;
     struct lp_error *error =
-        lp_capture_read(fd, runs_program(check) ? "the capture" : subject_of(check), &check->catalog, &outlet);
+        fd < 0 ? lp_captures_read(arguments->operands.items, arguments->operands.count,
+                                  &check->options.recording.symbols, &check->catalog, &outlet)
+               : lp_capture_read(fd, runs_program(check) ? "the capture" : subject_of(check), &check->catalog, &outlet);
     lp_accounts_deinit(&accounts);
     lp_suite_finish(&check->suite);
     return error;
@@ -67,15 +72,17 @@ static void find_names(void *context) {
 static struct lp_error *read_suite(struct check *check, int fd) {
     struct lp_error *error = read_once(check, fd, 0);
     uint32_t tool = error ? 0 : lp_suite_last_resort(&check->suite);
-    if (tool && lseek(fd, 0, SEEK_SET) == 0)
+    if (tool && (fd < 0 || lseek(fd, 0, SEEK_SET) == 0))
         error = read_once(check, fd, tool);
-    close(fd);
+    if (fd >= 0)
+        close(fd);
     return error;
 }
 
 static struct lp_error *read_capture(struct check *check) {
-    int fd;
-    struct lp_error *error = lp_capture_file_open(subject_of(check), &fd);
+    int fd = -1;
+    struct lp_error *error =
+        check->options.arguments.operands.count == 1 ? lp_capture_file_open(subject_of(check), &fd) : NULL;
     error = error ? error : read_suite(check, fd);
     const struct lp_process *root = &check->catalog.processes.items[lp_root_process(&check->catalog)];
     check->verdict.program = (struct lp_process){.ending = root->ending, .code = root->code};

@@ -7,11 +7,12 @@
 #include "base/text.h"
 #include "cli/selection_options.h"
 #include "cli/symbol_options.h"
+#include "injector/program.h"
 #include "profiler/check/tools.h"
 
 static const struct lp_syntax SYNTAX = {
     .command = "check",
-    .operands = "CAPTURE | -- PROGRAM [ARG...]",
+    .operands = "CAPTURE... | -- PROGRAM [ARG...]",
     .purpose = "Holds each test to the gates. A test is a process with its descendants, or a\n"
                "--zone; harnesses, shells and compilers are left out. A LIMIT is absolute, or\n"
                "above the baseline, as +5%. Exits with 0 if all gates hold and the program\n"
@@ -174,9 +175,14 @@ static struct lp_error *check_operands(struct lp_check_options *options) {
         return lp_errorf("nothing to check; name a capture, or a program as in 'limpet check --no-leaks -- ./app'");
     if (arguments->follow_dashes)
         return NULL;
-    if (arguments->operands.count > 1)
-        return lp_errorf("'check' reads one capture; to run %s, put -- before it", arguments->operands.items[0]);
-    LP_VECTOR_PUSH(&options->inputs, arguments->operands.items[0]);
+    char *program =
+        lp_os_has_content(arguments->operands.items[0]) ? NULL : lp_program_find(arguments->operands.items[0]);
+    bool is_command = program && arguments->operands.count > 1;
+    free(program);
+    if (is_command)
+        return lp_errorf("'check' reads captures; to run %s, put -- before it", arguments->operands.items[0]);
+    LP_VECTOR_EACH (path, &arguments->operands)
+        LP_VECTOR_PUSH(&options->inputs, *path);
     return options->recording.output ? lp_errorf("-o keeps the capture of a program, and none is run; drop it") : NULL;
 }
 

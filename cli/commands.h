@@ -18,6 +18,7 @@ int lp_command_report(char **argv);
 int lp_command_check(char **argv);
 int lp_command_diff(char **argv);
 int lp_command_export(char **argv);
+int lp_command_view(char **argv);
 int lp_command_serve(char **argv);
 int lp_command_functions(char **argv);
 int lp_command_symbolize(char **argv);

@@ -1,8 +1,8 @@
 /* `limpet diff`. */
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/loaded_capture.h"
 #include "cli/selection_options.h"
+#include "cli/sheets.h"
 #include "cli/symbol_options.h"
 #include "profiler/report/diff_report.h"
 
@@ -21,6 +21,7 @@ static const struct lp_syntax SYNTAX = {
 struct form {
     void (*print)(const struct lp_diff_report *report);
     uint64_t top;
+    struct lp_output_file page; /* without a path, none is written */
 };
 
 static struct lp_error *take_json(void *settings, const char *value) {
@@ -36,7 +37,13 @@ static struct lp_error *take_top(void *settings, const char *value) {
     return NULL;
 }
 
+static struct lp_error *take_html(void *settings, const char *value) {
+    ((struct form *)settings)->page.path = value;
+    return NULL;
+}
+
 static const struct lp_option OPTIONS[] = {
+    {"html", 0, "FILE", "Also write a page with differential flame graphs", take_html},
     {"json", 0, NULL, "Print the changes as JSON", take_json},
     {"top", 0, "N", "Rows that grew, and that shrank, in each list (5)", take_top},
     {0},
@@ -76,19 +83,34 @@ static struct lp_error *parse(struct lp_loaded_capture *capture, enum lp_side si
     return check_operands(capture->arguments.operands.count, of_side);
 }
 
-static struct lp_error *compare(struct lp_loaded_capture captures[LP_SIDES], const struct form *form) {
-    char *const *operands = captures[LP_BEFORE].arguments.operands.items;
-    const char *paths[LP_SIDES] = {operands[0], operands[1] ? operands[1] : operands[0]};
-    for (size_t side = 0; side < LP_SIDES; side++) {
-        struct lp_error *error = lp_loaded_capture_read_file(&captures[side], paths[side], &captures[side].symbols);
-        if (error)
-            return error;
-    }
+static void print_changes(const struct lp_sheet sheets[LP_SIDES], struct form *form) {
     struct lp_diff diff;
-    lp_diff_init(&diff, &captures[LP_BEFORE].profile, &captures[LP_AFTER].profile);
-    form->print(&(struct lp_diff_report){&diff, {paths[LP_BEFORE], paths[LP_AFTER]}, lp_page_for(stdout), form->top});
+    lp_diff_init(&diff, sheets[LP_BEFORE].subject.whole, sheets[LP_AFTER].subject.whole);
+    form->print(&(struct lp_diff_report){
+        &diff, {sheets[LP_BEFORE].name, sheets[LP_AFTER].name}, lp_page_for(stdout), form->top});
     lp_diff_deinit(&diff);
-    return NULL;
+    if (form->page.path && lp_output_file_open(&form->page))
+        lp_export_page(sheets, LP_SIDES, form->page.file);
+}
+
+static struct lp_error *compare(struct lp_loaded_capture captures[LP_SIDES], struct form *form) {
+    char *const *operands = captures[LP_BEFORE].arguments.operands.items;
+    struct lp_breakdown breakdowns[LP_SIDES] = {0};
+    struct lp_sheet sheets[LP_SIDES];
+    struct lp_error *error = lp_output_file_check(&form->page, &captures[LP_BEFORE].arguments);
+    for (size_t side = 0; side < LP_SIDES && !error; side++) {
+        struct lp_loaded_capture *capture = &captures[side];
+        sheets[side] = (struct lp_sheet){
+            {&capture->profile, &capture->profile}, &breakdowns[side], operands[operands[1] ? side : 0], true};
+        if (form->page.path)
+            lp_prepare_sheet(capture, &breakdowns[side], false);
+        error = lp_loaded_capture_read_file(capture, sheets[side].name, &capture->symbols);
+    }
+    if (!error)
+        print_changes(sheets, form);
+    for (size_t side = 0; side < LP_SIDES; side++)
+        lp_breakdown_deinit(&breakdowns[side]);
+    return lp_output_file_close(&form->page, error);
 }
 
 static int run(struct lp_loaded_capture captures[LP_SIDES], char **argv) {

@@ -7,6 +7,7 @@
 #include "profiler/analysis/clipper.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
+#include "profiler/capture/several.h"
 #include "profiler/symbols/resolver.h"
 
 static struct lp_error *take_pool(void *settings, const char *value) {
@@ -53,7 +54,8 @@ struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, cons
     struct lp_error *error = lp_arguments_init(&capture->arguments, syntax, groups, argv);
     if (!error)
         error = lp_period_check(&capture->selection.period);
-    return error || capture->arguments.helped ? error : lp_expect_one_capture(&capture->arguments, syntax);
+    bool is_settled = error || capture->arguments.helped || capture->arguments.operands.count > 0;
+    return is_settled ? error : lp_expect_one_capture(&capture->arguments, syntax);
 }
 
 struct lp_error *lp_expect_one_capture(const struct lp_arguments *arguments, const struct lp_syntax *syntax) {
@@ -73,23 +75,28 @@ void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {
     lp_arguments_deinit(&capture->arguments);
 }
 
-struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture) {
-    return lp_loaded_capture_read_file(capture, capture->arguments.operands.items[0], &capture->symbols);
-}
-
-struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,
-                                             const struct lp_symbol_options *symbols) {
+static struct lp_error *read_events(struct lp_loaded_capture *capture, char *const *paths, size_t count,
+                                    const struct lp_symbol_options *symbols, struct lp_outlet *outlet) {
+    if (count > 1 || capture->needs_catalog_first)
+        return lp_captures_read(paths, count, symbols, &capture->catalog, outlet);
     int fd;
-    struct lp_error *error = lp_capture_file_open(path, &fd);
+    struct lp_error *error = lp_capture_file_open(*paths, &fd);
     if (error)
         return error;
+    error = lp_capture_read(fd, *paths, &capture->catalog, outlet);
+    close(fd);
+    return error;
+}
+
+static struct lp_error *read_files(struct lp_loaded_capture *capture, char *const *paths, size_t count,
+                                   const struct lp_symbol_options *symbols) {
+    const char *path = count == 1 ? *paths : "the set of captures";
     struct lp_outlet outlet = {0};
     struct lp_period *period = &capture->selection.period;
     struct lp_clipper clipper;
     lp_clipper_init(&clipper, &capture->profile, period);
     lp_outlet_add_sink(&outlet, lp_period_is_all(period) ? &capture->profile.sink : &clipper.sink);
-    error = lp_capture_read(fd, path, &capture->catalog, &outlet);
-    close(fd);
+    struct lp_error *error = read_events(capture, paths, count, symbols, &outlet);
     if (error || (error = lp_period_settle(period, &capture->catalog, path)))
         return error;
     if (!lp_selection_is_all(&capture->selection) && lp_profile_population(&capture->profile).processes == 0)
@@ -102,4 +109,13 @@ struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, 
     lp_journal_settle(&capture->profile.journal);
     lp_profile_find_growth(&capture->profile);
     return choose_pool(capture);
+}
+
+struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture) {
+    return read_files(capture, capture->arguments.operands.items, capture->arguments.operands.count, &capture->symbols);
+}
+
+struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,
+                                             const struct lp_symbol_options *symbols) {
+    return read_files(capture, (char *[]){(char *)path}, 1, symbols);
 }

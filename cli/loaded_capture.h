@@ -12,6 +12,7 @@ struct lp_loaded_capture {
     struct lp_catalog catalog;
     const char *pool; /* or NULL for the heap */
     struct lp_suppressions suppressions;
+    bool needs_catalog_first; /* set by a command whose listener does */
     struct lp_profile profile;
     const struct lp_profile *shown; /* that, or the pool's */
 };
@@ -19,7 +20,7 @@ struct lp_loaded_capture {
 void lp_loaded_capture_init(struct lp_loaded_capture *capture);
 void lp_loaded_capture_deinit(struct lp_loaded_capture *capture);
 
-/* Parses the command's own options, the shared ones, and one operand. */
+/* Parses the command's own options, the shared ones, and the captures. */
 struct lp_error *lp_loaded_capture_parse(struct lp_loaded_capture *capture, const struct lp_syntax *syntax,
                                          struct lp_option_group own_options, char **argv);
 

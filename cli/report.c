@@ -6,7 +6,7 @@
 
 static const struct lp_syntax SYNTAX = {
     .command = "report",
-    .operands = "CAPTURE",
+    .operands = "CAPTURE...",
     .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
                "growth, cpu, zones, locks, frames, plots, messages, marks and processes.",
     .examples = "limpet report app.limpet\n"

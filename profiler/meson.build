@@ -15,10 +15,14 @@ else
   profiler_deps += [cc.find_library('iphlpapi'), cc.find_library('ws2_32')]
 endif
 
+subdir('export')
+
 profiler = declare_dependency(
   link_with: static_library(
     'profiler',
     files(
+      'analysis/breakdown.c',
+      'analysis/cells.c',
       'analysis/clipper.c',
       'analysis/diff.c',
       'analysis/durations.c',
@@ -37,8 +41,10 @@ profiler = declare_dependency(
       'analysis/roles.c',
       'analysis/selection.c',
       'analysis/sites.c',
+      'analysis/spans.c',
       'analysis/suppressions.c',
       'analysis/timed_calls.c',
+      'analysis/tracks.c',
       'analysis/trend.c',
       'analysis/zone_profile.c',
       'capture/block.c',
@@ -46,8 +52,10 @@ profiler = declare_dependency(
       'capture/event_decoder.c',
       'capture/event_encoder.c',
       'capture/follower.c',
+      'capture/merger.c',
       'capture/plain_decoder.c',
       'capture/reader.c',
+      'capture/several.c',
       'capture/writer.c',
       'capture/zone_balance.c',
       'capture' / os / 'file.c',
@@ -104,8 +112,6 @@ profiler = declare_dependency(
       'event/catalog.c',
       'event/event.c',
       'event/live_blocks.c',
-      'export/folded.c',
-      'export/puffin.c',
       'feed/connection.c',
       'feed/listener.c',
       'feed/local_code.c',
@@ -167,6 +173,7 @@ profiler = declare_dependency(
       'symbols/resolver.c',
       'symbols' / os / 'module_file.c',
     ),
+    export_sources,
     profiler_sources_of_system,
     dependencies: profiler_deps,
   ),

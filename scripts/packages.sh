@@ -4,16 +4,17 @@
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
     BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
-        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libstb-dev libxxhash-dev libzstd-dev)
+        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libprotobuf-c-dev libstb-dev libxxhash-dev
+        libzstd-dev protobuf-c-compiler)
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils clang cmake cmark-gfm dwz elfutils gdb git iproute2 libc6-dbg
-        libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev libjemalloc-dev libmimalloc2.0
-        libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs python3-lz4 python3-pytest python3-pytest-xdist
-        rustc strace util-linux xz-utils)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils chromium chromium-driver clang cmake cmark-gfm dwz elfutils gdb
+        git golang-go iproute2 libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev
+        libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs protobuf-compiler
+        python3-lz4 python3-pytest python3-pytest-xdist python3-selenium rustc strace util-linux xz-utils)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
-    SOAK_PACKAGES=(curl default-jdk-headless golang-go libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
+    SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
         libpython3.11-testsuite nginx redis-server redis-tools)
-    CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix meson ninja-build pkg-config)
+    CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix meson ninja-build pkg-config protobuf-c-compiler)
     WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
         util-linux wine wine64)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
@@ -87,4 +88,12 @@ run_pytest() {
     local python=python3
     ! /usr/bin/python3 -c 'import pytest' 2>/dev/null || python=/usr/bin/python3
     LIMPET_BUILD=$1 "$python" -m pytest -n "$(nproc)" "${@:2}"
+}
+
+# install_from_npm FOLDER PACKAGE@VERSION... Each set of packages has a folder of its own.
+install_from_npm() {
+    [ "$(cat "$1/installed" 2>/dev/null)" != "${*:2}" ] || return 0
+    command -v npm >/dev/null || install_packages npm
+    npm install --silent --prefix "$1" --no-save --ignore-scripts --no-audit --no-fund "${@:2}"
+    echo "${*:2}" >"$1/installed"
 }

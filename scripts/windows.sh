@@ -38,6 +38,16 @@ make_xxhash() {
     archive libxxhash '' xxhash.c
 }
 
+make_libdeflate() {
+    cp libdeflate.h "$LIBRARIES/include"
+    archive libdeflate '-I. -DLIBDEFLATE_STATIC' lib/{deflate_compress,gzip_compress,crc32,utils}.c lib/x86/*.c
+}
+
+make_protobuf-c() {
+    install -D -t "$LIBRARIES/include/protobuf-c" protobuf-c/protobuf-c.h
+    archive libprotobuf-c '' protobuf-c/protobuf-c.c
+}
+
 make_libstb() {
     install -D -t "$LIBRARIES/include/stb" stb_dxt.h
 }
@@ -67,7 +77,7 @@ build_for_windows() {
     local package
     install_packages "${CROSS_PACKAGES[@]}"
     mkdir -p "$LIBRARIES"/{include,lib/pkgconfig}
-    for package in libzstd lz4 xxhash libstb capstone libiberty json-c; do
+    for package in libzstd lz4 xxhash libdeflate protobuf-c libstb capstone libiberty json-c; do
         [ ! -e "$LIBRARIES/$package.done" ] || continue
         echo "Building $package for Windows" >&2
         fetch_source "$package"

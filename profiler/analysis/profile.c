@@ -125,6 +125,7 @@ static void meet_pools(struct lp_profile *profile) {
         lp_profile_init(profile->pools[pool] = LP_NEW(struct lp_profile), profile->catalog, profile->selection);
         profile->pools[pool]->pool = pool;
         profile->pools[pool]->follows_growth = profile->follows_growth;
+        profile->pools[pool]->keeps_holdings = profile->keeps_holdings;
     }
 }
 
@@ -162,6 +163,8 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
     if (!heap)
         return;
     meet_pools(profile);
+    if (profile->listener)
+        profile->listener->take(profile->listener, process, events, count);
     uint32_t exact_pool = lp_profile_heap_interval(profile) ? LP_POOLS_MAX : profile->pool;
     for (const struct lp_event *event = events; event < events + count; event++) {
         if (event->kind == LP_EVENT_ALLOCATION && event->subject == exact_pool)
@@ -204,6 +207,9 @@ static void fold_in(struct lp_profile *profile, uint32_t id, const struct lp_hea
         add(profile, id, costs, LP_METRIC_UNFREED_BYTES, tally->live_bytes);
         add(profile, id, costs, LP_METRIC_ALLOCATIONS_VARIANCE, tally->variance);
         add(profile, id, costs, LP_METRIC_UNFREED_VARIANCE, tally->live_variance);
+        uint64_t at_peak = lp_tally_bytes_at_peak(heap, tally);
+        if (profile->keeps_holdings && (at_peak || tally->live_bytes))
+            LP_VECTOR_PUSH(&profile->holdings, {id, tally->stack, at_peak, tally->live_bytes});
     }
     profile->processes.items[id].costs.of[LP_METRIC_PEAK_BYTES] = heap->peak_bytes;
     profile->processes.items[id].peak_time = heap->peak_time;
@@ -251,6 +257,7 @@ void lp_profile_deinit(struct lp_profile *profile) {
     LP_VECTOR_DEINIT(&profile->threads);
     LP_VECTOR_DEINIT(&profile->stacks);
     LP_VECTOR_DEINIT(&profile->hints);
+    LP_VECTOR_DEINIT(&profile->holdings);
     lp_map_deinit(&profile->place_of_stack);
 }
 
@@ -284,6 +291,8 @@ void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *
         add(profile, leak->owner, costs, LP_METRIC_LEAKED_ALLOCATIONS, leak->blocks);
         add(profile, leak->owner, costs, LP_METRIC_LEAKED_BYTES, leak->bytes);
         add(profile, leak->owner, costs, LP_METRIC_INDIRECT_BYTES, leak->leader ? leak->bytes : 0);
+        if (profile->keeps_holdings)
+            LP_VECTOR_PUSH(&profile->holdings, {leak->owner, leak->stack, .leaked_bytes = leak->bytes});
     }
 }
 

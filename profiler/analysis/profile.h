@@ -65,6 +65,12 @@ struct lp_tally_hint {
     uint32_t process, place;
 };
 
+/* What one stack held in one process. No thread has a share in that, since any may free a block. */
+struct lp_holding {
+    uint32_t process, stack;
+    uint64_t peak_bytes, unfreed_bytes, leaked_bytes; /* the first at the process's own peak */
+};
+
 struct lp_profile {
     struct lp_sink sink;
     const struct lp_catalog *catalog;
@@ -77,6 +83,11 @@ struct lp_profile {
     struct lp_frame_profile frames;
     struct lp_gpu_profile gpu;
     struct lp_journal journal;
+
+    struct lp_sink *listener; /* or NULL. It takes the same events: those of the selection */
+
+    bool keeps_holdings;
+    LP_VECTOR(struct lp_holding) holdings; /* a process and a stack may come again, to be added up */
 
     bool follows_growth;
     struct lp_growth growth;

@@ -118,23 +118,12 @@ static inline bool read_plain_zone(struct reading *reading, bool begins, struct 
 }
 
 static uint64_t subject_count(const struct lp_catalog *catalog, uint8_t kind) {
-    switch (kind) {
-    case LP_EVENT_ZONE_BEGIN:
-    case LP_EVENT_ZONE_TALLY:
-    case LP_EVENT_INNER_TALLY:
-    case LP_EVENT_GPU_BEGIN:
+    enum lp_subject_kind subject = lp_subject_kind_of(kind);
+    if (subject == LP_SUBJECT_ZONE)
         return catalog->zones.count;
-    case LP_EVENT_ZONE_NAME:
-    case LP_EVENT_ZONE_TEXT:
-    case LP_EVENT_FRAME:
-    case LP_EVENT_FRAME_SPAN:
-    case LP_EVENT_MARK:
-    case LP_EVENT_PLOT:
-    case LP_EVENT_APP_INFO:
-    case LP_EVENT_PLOT_STYLE:
-    case LP_EVENT_FIBER_NAME:
-    case LP_EVENT_GPU_CONTEXT:
+    if (subject == LP_SUBJECT_STRING)
         return lp_strings_count(&catalog->strings);
+    switch (kind) {
     case LP_EVENT_MESSAGE:
         return LP_SEVERITY_COUNT << LP_COLOUR_BITS;
     case LP_EVENT_FRAME_IMAGE:

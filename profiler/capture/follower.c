@@ -96,6 +96,10 @@ void lp_follower_destroy(struct lp_follower *follower) {
     free(follower);
 }
 
+uint64_t lp_follower_latest_time(const struct lp_follower *follower) {
+    return lp_event_decoder_latest_time(follower->decoder);
+}
+
 enum lp_follower_step lp_follower_step(struct lp_follower *follower) {
     if (follower->behind.next_offset >= follower->horizon)
         lp_follower_look_ahead(follower);

@@ -23,6 +23,9 @@ bool lp_follower_look_ahead(struct lp_follower *follower);
 /* Takes a capture that is still growing to end where it is now. */
 void lp_follower_stop_waiting(struct lp_follower *follower);
 
+/* Of the events that it has given. */
+uint64_t lp_follower_latest_time(const struct lp_follower *follower);
+
 enum lp_follower_step {
     LP_FOLLOWER_READ,
     LP_FOLLOWER_WAITS,

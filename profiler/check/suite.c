@@ -111,14 +111,24 @@ bool lp_suite_wants(struct lp_suite *suite, const struct lp_unrecorded_program *
                      lp_suite_member(suite, program->parent).test);
 }
 
-uint32_t lp_root_process(const struct lp_catalog *catalog) {
+static uint32_t root_of_part(const struct lp_catalog *catalog, uint32_t part) {
+    uint64_t pid = catalog->parts.count ? catalog->parts.items[part].root_pid : catalog->recording.root_pid;
     uint32_t root = 0;
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
         const struct lp_process *process = &catalog->processes.items[id];
-        if (process->pid == catalog->recording.root_pid && (!root || process->parent == root))
+        if (process->part == part && process->pid == pid && (!root || process->parent == root))
             root = id;
     }
     return root;
+}
+
+uint32_t lp_root_process(const struct lp_catalog *catalog) {
+    for (uint32_t part = 0; part < catalog->parts.count; part++) {
+        uint32_t root = root_of_part(catalog, part);
+        if (catalog->processes.items[root].ending != LP_ENDING_EXIT || catalog->processes.items[root].code != 0)
+            return root;
+    }
+    return root_of_part(catalog, 0);
 }
 
 uint32_t lp_suite_last_resort(const struct lp_suite *suite) {

@@ -73,7 +73,8 @@ uint32_t lp_suite_zone_test(struct lp_suite *suite, uint32_t whole, uint32_t zon
 /* Whether this program would have been judged, had it been recorded. */
 bool lp_suite_wants(struct lp_suite *suite, const struct lp_unrecorded_program *program);
 
-/* The last program under the pid that limpet started, or 0. */
+/* The last program under the pid that limpet started, or 0. Of several captures, the first whose program did not
+ * succeed. */
 uint32_t lp_root_process(const struct lp_catalog *catalog);
 
 /* With nothing else to judge, the user means the program itself, unless that is a shell or a harness, or has started

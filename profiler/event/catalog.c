@@ -46,6 +46,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
     LP_VECTOR_DEINIT(&catalog->marks);
+    LP_VECTOR_DEINIT(&catalog->parts);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);
     LP_VECTOR_DEINIT(&catalog->called_zones);
     LP_VECTOR_DEINIT(&catalog->changed_processes);
@@ -116,11 +117,11 @@ static void add_pause(struct lp_pauses *pauses, uint64_t start, uint64_t end) {
 
 struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to) {
     struct lp_pauses pauses = {0};
-    uint64_t start = UINT64_MAX;
+    uint64_t start = UINT64_MAX, paused = 0;
     LP_VECTOR_EACH (mark, &catalog->marks) {
-        if (mark->kind == LP_MARK_PAUSE) {
+        if (mark->kind == LP_MARK_PAUSE && paused++ == 0) {
             start = LP_MAX(mark->time, from);
-        } else if (mark->kind == LP_MARK_RESUME) {
+        } else if (mark->kind == LP_MARK_RESUME && paused > 0 && --paused == 0) {
             add_pause(&pauses, start, LP_MIN(mark->time, to));
             start = UINT64_MAX;
         }

@@ -81,6 +81,7 @@ struct lp_process {
     bool has_frames;        /* of the main series */
     bool is_zone_socket;    /* no program, but all the clients of that */
     enum lp_scan_result scan;
+    uint32_t part; /* which of several captures it is from; a pid means something only within that */
 };
 
 /* What exec does away with is no leak. */
@@ -218,6 +219,11 @@ static inline bool lp_lock_is_exact(const struct lp_recording *recording, const 
 /* The pool of the blocks that instrumented code announces without one. */
 #define LP_UNNAMED_POOL "unnamed"
 
+/* One of the captures that are read as one. */
+struct lp_part {
+    uint32_t name, root_pid; /* the first is a string */
+};
+
 struct lp_catalog {
     struct lp_recording recording;
     struct lp_strings strings;
@@ -235,6 +241,7 @@ struct lp_catalog {
     LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;
     LP_VECTOR(struct lp_mark) marks; /* in order of time */
+    LP_VECTOR(struct lp_part) parts; /* from 0; may be empty for a single capture */
 
     /* The entries that have changed, in order and perhaps repeatedly: how the writer keeps up with them. The last two
      * would grow for as long as the recording lasts, so they are emptied once they are written or read. */
@@ -278,7 +285,8 @@ struct lp_pauses {
     uint64_t count, time;
 };
 
-/* The pauses that reach into the time after `from` and up to `to`, and how much of that they take. */
+/* The pauses that reach into the time after `from` and up to `to`, and how much of that they take. Those of
+ * several captures are one while they overlap. */
 struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to);
 
 static inline bool lp_catalog_has_pause(const struct lp_catalog *catalog) {

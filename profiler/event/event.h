@@ -95,6 +95,40 @@ static inline bool lp_event_is_of_lock(uint8_t kind) {
     return kind >= LP_EVENT_LOCK_BLAME && kind <= LP_EVENT_LOCK_MARK;
 }
 
+/* Which of the catalog's tables the subject is a number in. */
+enum lp_subject_kind {
+    LP_SUBJECT_OTHER,
+    LP_SUBJECT_POOL,
+    LP_SUBJECT_ZONE,
+    LP_SUBJECT_STRING,
+    LP_SUBJECT_LOCK
+};
+
+static inline enum lp_subject_kind lp_subject_kind_of(uint8_t kind) {
+    switch (kind) {
+    case LP_EVENT_ZONE_BEGIN:
+    case LP_EVENT_ZONE_TALLY:
+    case LP_EVENT_INNER_TALLY:
+    case LP_EVENT_GPU_BEGIN:
+        return LP_SUBJECT_ZONE;
+    case LP_EVENT_ZONE_NAME:
+    case LP_EVENT_ZONE_TEXT:
+    case LP_EVENT_FRAME:
+    case LP_EVENT_FRAME_SPAN:
+    case LP_EVENT_MARK:
+    case LP_EVENT_PLOT:
+    case LP_EVENT_APP_INFO:
+    case LP_EVENT_PLOT_STYLE:
+    case LP_EVENT_FIBER_NAME:
+    case LP_EVENT_GPU_CONTEXT:
+        return LP_SUBJECT_STRING;
+    default:
+        return kind <= LP_EVENT_REMAINDER  ? LP_SUBJECT_POOL
+               : lp_event_is_of_lock(kind) ? LP_SUBJECT_LOCK
+                                           : LP_SUBJECT_OTHER;
+    }
+}
+
 /* Its `address` points to `amount` bytes, which are borrowed as the event is. */
 static inline bool lp_event_has_bytes(uint8_t kind) {
     return kind == LP_EVENT_MESSAGE || kind == LP_EVENT_FRAME_IMAGE;

@@ -128,6 +128,8 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     lp_json_set_count(entry, "id", id);
     lp_json_set_count_if(entry, "parent_id", process->parent, process->parent);
     lp_json_set_count(entry, "pid", process->pid);
+    lp_json_set_string(entry, "capture", report->catalog,
+                       report->catalog->parts.count > 1 ? report->catalog->parts.items[process->part].name : 0);
     struct json_object *command = lp_json_add_array(entry, "command");
     LP_VECTOR_EACH (argument, &process->command)
         json_object_array_add(command, lp_json_text(lp_catalog_text(report->catalog, *argument)));
@@ -180,7 +182,7 @@ static void add_processes(const struct lp_report *report, struct json_object *li
     lp_map_deinit(&threads_of_process);
 }
 
-void lp_report_json(struct lp_report *report) {
+struct json_object *lp_report_document(struct lp_report *report) {
     const struct lp_recording *recording = &report->catalog->recording;
     struct json_object *document = json_object_new_object();
     lp_json_set_count(document, "schema", 1);
@@ -216,5 +218,9 @@ void lp_report_json(struct lp_report *report) {
         lp_json_set_text(entry, "code", warning->code);
         lp_json_set_text(entry, "message", warning->message);
     }
-    lp_json_print(document, report->page.out);
+    return document;
+}
+
+void lp_report_json(struct lp_report *report) {
+    lp_json_print(lp_report_document(report), report->page.out);
 }

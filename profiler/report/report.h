@@ -37,4 +37,7 @@ void lp_report_marks(struct lp_report *report);
 void lp_report_processes(struct lp_report *report);
 void lp_report_json(struct lp_report *report);
 
+/* What lp_report_json() prints. The caller releases it. */
+struct json_object *lp_report_document(struct lp_report *report);
+
 void lp_report_warning(const struct lp_page *page, const struct lp_warning *warning);

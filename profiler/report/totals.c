@@ -48,11 +48,16 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
     uint64_t end = is_known ? processes[last].end_time : report->catalog->recording.duration;
     struct lp_shown ending = lp_show_ending(&processes[last]);
     struct lp_population population = lp_profile_population(report->profile);
-    print_line(report, "Run", "%s%s%s%s; %s process%s, %s thread%s",
-               report->catalog->recording.is_attached ? "attached for " : "",
-               lp_show_time(end - LP_MIN(end, processes[first].start_time)).text, *ending.text ? ", " : "", ending.text,
-               lp_show_count(population.pids).text, lp_plural(population.pids, "es"),
-               lp_show_count(population.threads).text, lp_plural(population.threads, "s"));
+    char *run = report->catalog->parts.count > 1
+                    ? lp_format("%s captures, of up to %s", lp_show_count(report->catalog->parts.count).text,
+                                lp_show_time(report->catalog->recording.duration).text)
+                    : lp_format("%s%s%s%s", report->catalog->recording.is_attached ? "attached for " : "",
+                                lp_show_time(end - LP_MIN(end, processes[first].start_time)).text,
+                                *ending.text ? ", " : "", ending.text);
+    print_line(report, "Run", "%s; %s process%s, %s thread%s", run, lp_show_count(population.pids).text,
+               lp_plural(population.pids, "es"), lp_show_count(population.threads).text,
+               lp_plural(population.threads, "s"));
+    free(run);
 }
 
 static bool is_of_whole_run(const struct lp_report *report) {

@@ -54,7 +54,7 @@ def test_version(shop):
         ("run /tmp", 126, "is a folder"),
         ("run /etc/passwd", 126, "chmod +x"),
         ("report", 2, "no capture"),
-        ("report a b", 2, "one capture"),
+        ("serve --tracy a b", 2, "one capture"),
         ("report --view haep a", 2, "did you mean 'heap'"),
         ("report --top 0 a", 2, "from 1"),
         ("report missing", 1, "cannot read missing"),

@@ -134,3 +134,14 @@ def test_what_is_installed_runs_and_has_no_import_library(shop, acts):
 
 def test_doctor(shop, acts):
     assert "Wine" in shop.limpet("doctor", acts).stdout
+
+
+def test_the_binary_exports_are_the_same_as_on_linux(shop, acts):
+    path, linux = shop.record(acts, "echo").path.name, Workshop(shop.folder)
+    for form in "pprof", "perfetto":
+        for name, each in ("ours", shop), ("theirs", linux):
+            each.limpet("export", "--format", form, "-o", name, path)
+        ours, theirs = ((shop.folder / name).read_bytes() for name in ("ours", "theirs"))
+        assert ours == theirs and len(ours) > 100
+    shop.limpet("export", "--format", "html", "-o", "page.html", path)
+    assert (shop.folder / "page.html").read_text().endswith("</html>\n")

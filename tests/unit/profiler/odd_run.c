@@ -188,7 +188,7 @@ static void play_process(struct maker *maker, uint32_t id) {
     struct lp_catalog *catalog = &maker->catalog;
     struct lp_process *process = lp_catalog_edit_process(catalog, id);
     *process = (struct lp_process){id - 1, PID, .start_time = maker->time,
-                                   .ending = id == 1 ? LP_ENDING_EXEC : LP_ENDING_SIGNAL};
+                                   .ending = id == 1 ? LP_ENDING_EXEC : LP_ENDING_SIGNAL, .has_heap = true};
     LP_VECTOR_PUSH(&process->command, add_text(catalog, "program", id, 100));
     maker->first_thread = (uint32_t)catalog->threads.count;
     for (uint32_t i = 0; i < LP_MAX(BUSY_THREADS, id == 1 ? maker->run.threads : 0); i++) /* ids repeat, and one is 0 */

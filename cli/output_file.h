@@ -1,0 +1,22 @@
+/* Where a command writes. It is opened only once there is something to write, so that a failure leaves an old file
+ * alone. Ownership: borrows the path. Context: the main thread. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/arguments.h"
+
+struct lp_output_file {
+    const char *path; /* NULL for stdout */
+    FILE *file;
+    int error;
+};
+
+/* Refuses a path that is one of the operands. */
+struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments);
+
+/* Takes a struct lp_output_file. NULL for a failure, which lp_output_file_close() then reports. */
+FILE *lp_output_file_open(void *context);
+
+/* Returns `earlier`, if that is an error. */
+struct lp_error *lp_output_file_close(struct lp_output_file *output, struct lp_error *earlier);
