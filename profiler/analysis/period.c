@@ -24,6 +24,10 @@ static bool is_awaited(const struct lp_moment *moment) {
     return moment->mark && moment->time == UINT64_MAX;
 }
 
+bool lp_period_is_found(const struct lp_period *period) {
+    return !is_awaited(&period->from) && !is_awaited(&period->to) && lp_period_limit(period) > period->from.time;
+}
+
 void lp_period_find_marks(struct lp_period *period, const struct lp_catalog *catalog) {
     for (; period->marks_seen < catalog->marks.count; period->marks_seen++) {
         const struct lp_mark *mark = &catalog->marks.items[period->marks_seen];

@@ -25,6 +25,9 @@ struct lp_error *lp_period_check(const struct lp_period *period);
 /* Looks among the catalog's new marks: for the first of the start's text, and the first after that of the end's. */
 void lp_period_find_marks(struct lp_period *period, const struct lp_catalog *catalog);
 
+/* Whether its marks have been found, and it ends after it starts. */
+bool lp_period_is_found(const struct lp_period *period);
+
 /* Finds the marks, and says what is wrong with the period in this capture. `name` is for the message. */
 struct lp_error *lp_period_settle(struct lp_period *period, const struct lp_catalog *catalog, const char *name);
 

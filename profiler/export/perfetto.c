@@ -143,6 +143,9 @@ static void take_other(struct lp_perfetto *perfetto, uint32_t process, const str
 
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count) {
     struct lp_perfetto *perfetto = (struct lp_perfetto *)sink;
+    /* All marks are known by now, so the command will fail, and must leave an old file alone. */
+    if (!lp_period_is_found(perfetto->period))
+        return;
     for (const struct lp_event *event = events; event < events + count; event++) {
         const struct lp_track *track = lp_tracks_take(&perfetto->tracks, process, event);
         if (track)

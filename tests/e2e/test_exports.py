@@ -203,3 +203,10 @@ def test_captures_that_do_not_add_up_are_refused(shop):
     shard(shop, "one", "true"), shard(shop, "other", "true", options=["--cpu", "off"])
     for second, words in ("other", "different --cpu"), ("./one", "count twice"), ("absent", "cannot read absent"):
         assert words in shop.limpet("report", "one", second, status=1).stderr
+
+
+@pytest.mark.parametrize("options", [["--to", "absent"], ["--from", "absent"], ["--process", "absent"]])
+def test_a_failed_trace_leaves_the_old_file(shop, game, options):
+    (shop.folder / "out").write_text("old")
+    done = shop.limpet("export", "--format", "perfetto", "-o", "out", *options, game.path, status=1)
+    assert done.stderr.count("\n") == 1 and (shop.folder / "out").read_bytes() == b"old"
