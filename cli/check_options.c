@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "cli/output_file.h"
 #include "cli/selection_options.h"
 #include "cli/symbol_options.h"
 #include "injector/program.h"
@@ -209,6 +210,8 @@ static struct lp_error *check_outputs(const struct lp_check_options *options) {
         char *path =
             i == 0 ? lp_strdup(patterns[i]) : lp_output_path(patterns[i], options->arguments.operands.items[0], 0);
         error = check_output(options, path, i == 0 ? options->baseline_path : NULL);
+        if (!error && patterns[i] != options->recording.output)
+            error = lp_spare_capture(path);
         free(path);
     }
     return error;

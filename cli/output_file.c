@@ -2,14 +2,31 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/os.h"
+#include "profiler/capture/block.h"
+#include "profiler/capture/file.h"
+
+struct lp_error *lp_spare_capture(const char *path) {
+    int fd;
+    if (!lp_os_has_content(path))
+        return NULL;
+    struct lp_error *error = lp_capture_file_open(path, &fd);
+    if (error) {
+        lp_error_destroy(error);
+        return NULL;
+    }
+    bool is_capture = lp_has_signature(fd);
+    close(fd);
+    return is_capture ? lp_errorf("%s is a capture, and would be lost; write to another file", path) : NULL;
+}
 
 struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments) {
     LP_VECTOR_EACH (path, &arguments->operands)
         if (output->path && lp_os_is_same_file(output->path, *path))
             return lp_errorf("%s is the capture itself; choose another file", output->path);
-    return NULL;
+    return output->path ? lp_spare_capture(output->path) : NULL;
 }
 
 FILE *lp_output_file_open(void *context) {

@@ -12,7 +12,10 @@ struct lp_output_file {
     int error;
 };
 
-/* Refuses a path that is one of the operands. */
+/* Refuses a path that holds a capture: a pattern gives its first one to an option whose value was forgotten. */
+struct lp_error *lp_spare_capture(const char *path);
+
+/* Refuses that, and a path that is one of the operands. */
 struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments);
 
 /* Takes a struct lp_output_file. NULL for a failure, which lp_output_file_close() then reports. */

@@ -25,6 +25,11 @@ void lp_put_signature(struct lp_buffer *out) {
     lp_buffer_put_fixed(out, LP_FORMAT_VERSION, FIELD_SIZE);
 }
 
+bool lp_has_signature(int fd) {
+    char start[sizeof MAGIC];
+    return lp_os_read_at(fd, start, sizeof start, 0) == sizeof start && memcmp(start, MAGIC, sizeof MAGIC) == 0;
+}
+
 /* In noise, the search for repeats takes most of the time and saves nothing. The least level hardly searches, but by
  * itself it would not code the bytes by their frequency either. */
 static void choose_effort(ZSTD_CCtx *compressor, bool is_noise) {

@@ -23,6 +23,9 @@ enum lp_block_kind {
 
 void lp_put_signature(struct lp_buffer *out);
 
+/* Whether the file starts as a capture of any version does. */
+bool lp_has_signature(int fd);
+
 struct lp_block_part {
     const void *bytes;
     size_t size;

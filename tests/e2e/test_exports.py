@@ -210,3 +210,15 @@ def test_a_failed_trace_leaves_the_old_file(shop, game, options):
     (shop.folder / "out").write_text("old")
     done = shop.limpet("export", "--format", "perfetto", "-o", "out", *options, game.path, status=1)
     assert done.stderr.count("\n") == 1 and (shop.folder / "out").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    "command", ["view -o", "export --format csv -o", "diff --html", "check --junit", "check --save-baseline"]
+)
+def test_no_output_replaces_a_capture(shop, command):
+    """As by `limpet view -o shard*`, where the output's name was forgotten."""
+    content = shop.record(shop.build("many.c"), "allocations", "10").path.read_bytes()
+    for name in "s1", "s2", "s3":
+        (shop.folder / name).write_bytes(content)
+    done = shop.limpet(*command.split(), "s1", "s2", "s3", status=2 if "check" in command else 1)
+    assert "s1 is a capture" in done.stderr and (shop.folder / "s1").read_bytes() == content
