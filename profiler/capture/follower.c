@@ -53,13 +53,16 @@ bool lp_follower_look_ahead(struct lp_follower *follower) {
     struct lp_catalog *catalog = follower->catalog;
     if (!follower->is_growing)
         return false;
-    bool was_being_written = !follower->is_impatient && lp_capture_file_is_being_written(follower->ahead.fd);
+    bool was_being_written = lp_capture_file_is_being_written(follower->ahead.fd);
     enum lp_block_result result = read_catalog(follower);
     bool is_finished = catalog->recording.state != LP_RECORDING_UNFINISHED;
-    follower->is_growing = was_being_written && lp_block_is_missing(result) && !is_finished;
+    bool may_go_on = was_being_written && lp_block_is_missing(result) && !is_finished;
+    follower->is_growing = may_go_on && !follower->is_impatient;
     if (!follower->is_growing) {
         follower->horizon = follower->ahead.offset;
-        if (result != LP_BLOCK_END || !is_finished)
+        if (may_go_on)
+            lp_capture_note_growing(catalog);
+        else if (result != LP_BLOCK_END || !is_finished)
             follower->error = lp_capture_note_fault(catalog, result, follower->horizon, follower->name);
         lp_resolve_missing(catalog, follower->options);
     } else if (has_settled(follower)) {

@@ -65,6 +65,11 @@ struct lp_error *lp_capture_note_fault(struct lp_catalog *catalog, enum lp_block
     return error;
 }
 
+void lp_capture_note_growing(struct lp_catalog *catalog) {
+    catalog->recording.state = LP_RECORDING_UNFINISHED;
+    lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
+}
+
 static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result result, const char *name) {
     struct lp_catalog *catalog = replay->catalog;
     catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_event_decoder_latest_time(replay->decoder));
@@ -72,8 +77,7 @@ static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result
         return NULL;
     if (!lp_block_is_missing(result) || !replay->is_being_written)
         return lp_capture_note_fault(catalog, result, replay->blocks.offset, name);
-    catalog->recording.state = LP_RECORDING_UNFINISHED;
-    lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
+    lp_capture_note_growing(catalog);
     return NULL;
 }
 

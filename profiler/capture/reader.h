@@ -12,6 +12,9 @@
  * stays the caller's. */
 struct lp_error *lp_capture_read(int fd, const char *name, struct lp_catalog *catalog, struct lp_outlet *outlet);
 
+/* Warns that the capture ends where its collector has got to. */
+void lp_capture_note_growing(struct lp_catalog *catalog);
+
 /* Warns that the capture cannot be read from `offset` on. If nothing came before, that is an error. */
 struct lp_error *lp_capture_note_fault(struct lp_catalog *catalog, enum lp_block_result result, uint64_t offset,
                                        const char *name);

@@ -13,6 +13,7 @@ import pytest
 from feeds import made_up
 from harness import ROOT, Capture
 from instrumented import INCLUDE
+from steering import recorded
 
 GAME_OPTIONS = "--leaks", "--zone", "draw(string, int)", "--frame", "present", "--waits"
 PPROF_TYPES = {
@@ -222,3 +223,12 @@ def test_no_output_replaces_a_capture(shop, command):
         (shop.folder / name).write_bytes(content)
     done = shop.limpet(*command.split(), "s1", "s2", "s3", status=2 if "check" in command else 1)
     assert "s1 is a capture" in done.stderr and (shop.folder / "s1").read_bytes() == content
+
+
+def test_a_growing_capture_is_not_called_cut(shop):
+    shard(shop, "ended", "true")
+    with recorded(shop) as lead:
+        lead.do("hold 10", "mark held")
+        figures = shop.capture().figures("ended")
+        assert not figures["complete"] and [warning["code"] for warning in figures["warnings"]] == ["still-recording"]
+        assert "still going on" in shop.limpet("export", "--format", "pprof", "-o", "out", shop.capture().path).stderr
