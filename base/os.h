@@ -53,6 +53,9 @@ void lp_os_lower_priority(void);
 /* How many descriptors this process may have. */
 uint64_t lp_os_descriptor_limit(void);
 
+/* Lets it have that many: a shell starts it with fewer. */
+void lp_os_raise_descriptor_limit(void);
+
 /* For a descriptor that will be held for long: closes it and gives -1, unless about `reserve` more can be opened. */
 int lp_os_keep_descriptor(int fd, unsigned reserve);
 

@@ -132,6 +132,14 @@ uint64_t lp_os_descriptor_limit(void) {
     return files.rlim_max;
 }
 
+void lp_os_raise_descriptor_limit(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
 uint64_t lp_os_file_identity(int fd) {
     struct stat status = {0};
     fstat(fd, &status);

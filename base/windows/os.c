@@ -75,6 +75,9 @@ uint64_t lp_os_descriptor_limit(void) {
     return 2048;
 }
 
+void lp_os_raise_descriptor_limit(void) {
+}
+
 char *lp_os_parent_name(void) {
     char *name = lp_process_file_name(lp_process_parent_of(GetCurrentProcessId())), *dot = strrchr(name, '.');
     return dot && _stricmp(dot, ".exe") == 0 ? (*dot = '\0', name) : name;

@@ -1,8 +1,8 @@
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "base/units.h"
 #include "cli/recorder.h"
 
@@ -25,11 +25,7 @@ void lp_recorder_harden(void) {
     sigprocmask(SIG_SETMASK, &all, NULL);
 
     /* It holds a descriptor for each process and each module. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    lp_os_raise_descriptor_limit();
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 }
 

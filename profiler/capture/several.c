@@ -9,9 +9,15 @@
 #include "profiler/capture/follower.h"
 #include "profiler/capture/merger.h"
 
+/* For the modules whose symbols are missing, and for the output. */
+enum {
+    SPARE_DESCRIPTORS = 64
+};
+
 struct part {
     const char *path;
     int fd;
+    uint64_t identity;
     struct lp_catalog catalog;
     struct lp_outlet outlet;
     struct lp_follower *follower;
@@ -65,8 +71,9 @@ static struct lp_error *join(struct part *parts, size_t index, struct lp_union *
     if (difference)
         return lp_errorf("%s and %s were recorded with different %s, so their figures do not add up; read them apart",
                          parts->path, part->path, difference);
+    part->identity = lp_os_file_identity(part->fd);
     for (size_t earlier = 0; earlier < index; earlier++)
-        if (lp_os_file_identity(parts[earlier].fd) == lp_os_file_identity(part->fd))
+        if (parts[earlier].identity == part->identity)
             return lp_errorf("%s and %s are one file, which would count twice", parts[earlier].path, part->path);
     if (index == 0)
         whole->catalog->recording = part->catalog.recording;
@@ -103,6 +110,9 @@ static void close_part(struct part *part) {
 
 struct lp_error *lp_captures_read(char *const *paths, size_t count, const struct lp_symbol_options *symbols,
                                   struct lp_catalog *catalog, struct lp_outlet *outlet) {
+    lp_os_raise_descriptor_limit();
+    if (count > 1 && count + SPARE_DESCRIPTORS > lp_os_descriptor_limit())
+        return lp_errorf("%zu captures are more than can be open at once; read fewer, or raise 'ulimit -n'", count);
     struct part *parts = lp_allocate(count, sizeof *parts);
     struct lp_union whole = {catalog};
     struct lp_error *error = NULL;

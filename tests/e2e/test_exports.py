@@ -232,3 +232,12 @@ def test_a_growing_capture_is_not_called_cut(shop):
         figures = shop.capture().figures("ended")
         assert not figures["complete"] and [warning["code"] for warning in figures["warnings"]] == ["still-recording"]
         assert "still going on" in shop.limpet("export", "--format", "pprof", "-o", "out", shop.capture().path).stderr
+
+
+def test_more_captures_than_the_soft_limit_of_descriptors(shop):
+    content, names = shop.record("true").path.read_bytes(), [f"s{i}" for i in range(200)]
+    for name in names:
+        (shop.folder / name).write_bytes(content)
+    command = *shop.limpet_command, "report", *names
+    assert "200 captures" in shop.run("prlimit", "--nofile=128:512", *command).stdout
+    assert "ulimit -n" in shop.run("prlimit", "--nofile=128:128", *command, status=1).stderr
