@@ -87,15 +87,16 @@ static void count_cpu_time(struct lp_profile *profile, uint32_t process, const s
 }
 
 static void begin_trend(const struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap) {
-    uint64_t start =
-        LP_MAX(profile->catalog->processes.items[process].start_time, profile->selection->period.from.time);
+    const struct lp_process *entry = &profile->catalog->processes.items[process];
+    uint64_t start = LP_MAX(entry->start_time, profile->selection->period.from.time);
     if (profile->follows_growth)
-        heap->trend = lp_trend_create(profile->catalog, heap, start);
+        heap->trend = lp_trend_create(profile->catalog, entry->part, heap, start);
 }
 
 static void end_trend(struct lp_profile *profile, uint32_t id, struct lp_trend *trend) {
     const struct lp_process *process = &profile->catalog->processes.items[id];
-    uint64_t end = lp_period_end(&profile->selection->period, profile->catalog);
+    uint64_t end =
+        LP_MIN(lp_period_limit(&profile->selection->period), lp_part_duration(profile->catalog, process->part));
     bool has_ended = process->end_time && process->end_time <= end;
     lp_trend_advance(trend, has_ended ? process->end_time : end);
     profile->growth.heap_interval = lp_profile_heap_interval(profile);

@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-struct lp_trend *lp_trend_create(const struct lp_catalog *catalog, const struct lp_heap_tally *heap, uint64_t origin) {
+struct lp_trend *lp_trend_create(const struct lp_catalog *catalog, uint32_t part, const struct lp_heap_tally *heap,
+                                 uint64_t origin) {
     struct lp_trend *trend = LP_NEW(struct lp_trend);
-    *trend = (struct lp_trend){catalog, heap, origin, LP_MILLISECOND};
+    *trend = (struct lp_trend){catalog, part, heap, origin, LP_MILLISECOND};
     for (size_t place = 0; place < heap->tallies.count; place++)
         LP_VECTOR_PUSH(&trend->levels, {UINT64_MAX});
     return trend;
@@ -43,7 +44,7 @@ static void double_steps(struct lp_trend *trend) {
 
 void lp_trend_advance(struct lp_trend *trend, uint64_t time) {
     uint64_t elapsed = time - LP_MIN(time, trend->origin);
-    elapsed -= LP_MIN(elapsed, lp_pauses_between(trend->catalog, trend->origin, time).time);
+    elapsed -= LP_MIN(elapsed, lp_pauses_of_part(trend->catalog, trend->part, trend->origin, time).time);
     while (elapsed / trend->step > trend->count) {
         end_step(trend);
         if (trend->count == LP_TREND_STEPS)

@@ -17,13 +17,15 @@ struct lp_level {
 
 struct lp_trend {
     const struct lp_catalog *catalog;
+    uint32_t part; /* the capture whose pauses count */
     const struct lp_heap_tally *heap;
     uint64_t origin, step, count;      /* of the steps that are over */
     uint64_t deadline;                 /* no step ends before this */
     LP_VECTOR(struct lp_level) levels; /* beside the heap's tallies */
 };
 
-struct lp_trend *lp_trend_create(const struct lp_catalog *catalog, const struct lp_heap_tally *heap, uint64_t origin);
+struct lp_trend *lp_trend_create(const struct lp_catalog *catalog, uint32_t part, const struct lp_heap_tally *heap,
+                                 uint64_t origin);
 
 /* Accepts NULL. */
 void lp_trend_destroy(struct lp_trend *trend);

@@ -209,7 +209,8 @@ struct lp_error *lp_merger_init(struct lp_merger *merger, struct lp_union *whole
                                  outlet,
                                  (uint32_t)catalog->processes.count - 1,
                                  (uint32_t)catalog->threads.count - 1};
-    LP_VECTOR_PUSH(&catalog->parts, {lp_strings_intern(&catalog->strings, name), (uint32_t)part->recording.root_pid});
+    LP_VECTOR_PUSH(&catalog->parts, {lp_strings_intern(&catalog->strings, name), (uint32_t)part->recording.root_pid,
+                                     part->recording.duration});
     for (uint32_t id = 0; id < lp_strings_count(&part->strings); id++)
         LP_VECTOR_PUSH(&merger->strings, lp_strings_intern(&catalog->strings, lp_catalog_text(part, id)));
     merge_code(merger, part);
@@ -218,7 +219,8 @@ struct lp_error *lp_merger_init(struct lp_merger *merger, struct lp_union *whole
     merge_processes(merger, part);
     merge_troubles(merger, part);
     LP_VECTOR_EACH (mark, &part->marks)
-        insert_mark(catalog, (struct lp_mark){mark->time, mark->kind, merger->strings.items[mark->text]});
+        insert_mark(catalog, (struct lp_mark){mark->time, mark->kind, merger->strings.items[mark->text],
+                                              (uint32_t)catalog->parts.count - 1});
     return merge_pools(merger, part, name);
 }
 

@@ -84,10 +84,11 @@ static struct lp_error *join(struct part *parts, size_t index, struct lp_union *
 }
 
 /* Damage, and so the true length, shows only among the events. */
-static void replay(struct part *part, struct lp_catalog *catalog) {
+static void replay(struct part *part, struct lp_part *entry, struct lp_catalog *catalog) {
     while (lp_follower_step(part->follower) == LP_FOLLOWER_READ)
         continue;
-    catalog->recording.duration = LP_MAX(catalog->recording.duration, lp_follower_latest_time(part->follower));
+    entry->duration = LP_MAX(entry->duration, lp_follower_latest_time(part->follower));
+    catalog->recording.duration = LP_MAX(catalog->recording.duration, entry->duration);
     lp_follower_destroy(part->follower);
     part->follower = NULL;
     if (part->catalog.recording.state != LP_RECORDING_COMPLETE && catalog->recording.state != LP_RECORDING_UNFINISHED)
@@ -127,7 +128,7 @@ struct lp_error *lp_captures_read(char *const *paths, size_t count, const struct
     lp_union_deinit(&whole);
     for (size_t i = 0; i < opened; i++) {
         if (!error)
-            replay(&parts[i], catalog);
+            replay(&parts[i], &catalog->parts.items[i], catalog);
         close_part(&parts[i]);
     }
     free(parts);

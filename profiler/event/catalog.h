@@ -160,6 +160,7 @@ struct lp_mark {
     uint64_t time;
     enum lp_mark_kind kind;
     uint32_t text; /* a string */
+    uint32_t part; /* which of several captures it is from */
 };
 
 struct lp_warning {
@@ -222,6 +223,7 @@ static inline bool lp_lock_is_exact(const struct lp_recording *recording, const 
 /* One of the captures that are read as one. */
 struct lp_part {
     uint32_t name, root_pid; /* the first is a string */
+    uint64_t duration;       /* final by the time that its processes have all ended */
 };
 
 struct lp_catalog {
@@ -286,8 +288,15 @@ struct lp_pauses {
 };
 
 /* The pauses that reach into the time after `from` and up to `to`, and how much of that they take. Those of
- * several captures are one while they overlap. */
+ * several captures are one while they overlap, and end with their capture. */
 struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to);
+
+/* The same for one of the captures. pre: `to` is within it. */
+struct lp_pauses lp_pauses_of_part(const struct lp_catalog *catalog, uint32_t part, uint64_t from, uint64_t to);
+
+static inline uint64_t lp_part_duration(const struct lp_catalog *catalog, uint32_t part) {
+    return catalog->parts.count > 1 ? catalog->parts.items[part].duration : catalog->recording.duration;
+}
 
 static inline bool lp_catalog_has_pause(const struct lp_catalog *catalog) {
     return lp_pauses_between(catalog, 0, UINT64_MAX).count > 0;

@@ -241,3 +241,18 @@ def test_more_captures_than_the_soft_limit_of_descriptors(shop):
     command = *shop.limpet_command, "report", *names
     assert "200 captures" in shop.run("prlimit", "--nofile=128:512", *command).stdout
     assert "ulimit -n" in shop.run("prlimit", "--nofile=128:128", *command, status=1).stderr
+
+
+def test_each_capture_keeps_its_own_time(shop):
+    """Another's pause, or its longer run, is no part of this one's growth."""
+    paused = shard(shop, "paused", "true", options=["--paused"])
+    with recorded(shop) as lead:
+        lead.do(*["hold 100", "work 5"] * 40, "mark held")
+        (shop.folder / "cut").write_bytes(shop.capture().path.read_bytes())
+    whole, cut = Capture(shop, shop.capture().path.rename(shop.folder / "whole")), Capture(shop, "cut")
+    long = shard(shop, "long", "sleep", str(3 * whole.json["seconds"]))
+    for capture in whole, cut:
+        assert capture.json["heap"]["by_growth"]
+        for other in paused, long:
+            assert other.figures(capture.path)["heap"]["by_growth"] == capture.json["heap"]["by_growth"]
+    assert long.figures("paused")["paused_seconds"] == paused.json["paused_seconds"] > 0

@@ -131,7 +131,8 @@ static void add_process(struct maker *maker, struct json_object *entry) {
     lp_json_set_text(entry, "line", command);
     lp_json_set_text(entry, "ending", lp_show_ending(process).text);
     lp_json_set_count(entry, "start_ns", process->start_time);
-    lp_json_set_count(entry, "end_ns", process->end_time ? process->end_time : maker->catalog->recording.duration);
+    lp_json_set_count(entry, "end_ns",
+                      process->end_time ? process->end_time : lp_part_duration(maker->catalog, process->part));
     lp_json_set_count(entry, "peak_ns", memory->peak_time);
     lp_json_set_count(entry, "peak_bytes", memory->costs.of[LP_METRIC_PEAK_BYTES]);
     free(command);
