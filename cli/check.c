@@ -85,7 +85,7 @@ static struct lp_error *read_capture(struct check *check) {
         check->options.arguments.operands.count == 1 ? lp_capture_file_open(subject_of(check), &fd) : NULL;
     error = error ? error : read_suite(check, fd);
     const struct lp_process *root = &check->catalog.processes.items[lp_root_process(&check->catalog)];
-    check->verdict.program = (struct lp_process){.ending = root->ending, .code = root->code};
+    check->verdict.program = (struct lp_process){.ending = root->ending, .code = root->code, .part = root->part};
     char *program = error ? lp_program_find(subject_of(check)) : NULL;
     if (program) {
         lp_error_destroy(error);

@@ -76,6 +76,10 @@ static const char *first_path(const struct job *job) {
     return job->capture.arguments.operands.items[0];
 }
 
+static const char *name_of_input(const struct job *job) {
+    return job->capture.arguments.operands.count > 1 ? LP_SEVERAL_CAPTURES : first_path(job);
+}
+
 static struct lp_error *read_captures(struct job *job) {
     struct lp_error *error = lp_loaded_capture_read(&job->capture);
     for (size_t i = 0; !error && i < job->capture.catalog.warnings.count; i++)
@@ -100,7 +104,7 @@ static struct lp_error *write_measure(struct job *job, const struct lp_breakdown
     enum lp_measure measure =
         job->measure < LP_MEASURE_COUNT ? (enum lp_measure)job->measure : lp_usual_measure(subject);
     if (lp_measure_lack(subject, measure))
-        return lp_errorf("%s holds no %s", first_path(job), lp_measure_lack(subject, measure));
+        return lp_errorf("%s holds no %s", name_of_input(job), lp_measure_lack(subject, measure));
     FILE *out = lp_output_file_open(&job->output);
     if (out && job->format == PPROF)
         lp_export_pprof(subject, breakdown, (enum lp_measure)job->measure, out);
@@ -128,7 +132,7 @@ static struct lp_error *export_perfetto(struct job *job) {
     if (!error)
         lp_perfetto_finish(&perfetto);
     if (!error && !perfetto.has_tried_to_open)
-        error = lp_errorf("%s holds nothing for a timeline", first_path(job));
+        error = lp_errorf("%s holds nothing for a timeline", name_of_input(job));
     lp_perfetto_deinit(&perfetto);
     return error;
 }

@@ -90,7 +90,7 @@ static struct lp_error *read_events(struct lp_loaded_capture *capture, char *con
 
 static struct lp_error *read_files(struct lp_loaded_capture *capture, char *const *paths, size_t count,
                                    const struct lp_symbol_options *symbols) {
-    const char *path = count == 1 ? *paths : "the set of captures";
+    const char *path = count == 1 ? *paths : LP_SEVERAL_CAPTURES;
     struct lp_outlet outlet = {0};
     struct lp_period *period = &capture->selection.period;
     struct lp_clipper clipper;

@@ -5,6 +5,9 @@
 #include "profiler/analysis/profile.h"
 #include "symbolizer/symbolizer.h"
 
+/* What a message calls them. */
+#define LP_SEVERAL_CAPTURES "the set of captures"
+
 struct lp_loaded_capture {
     struct lp_arguments arguments;
     struct lp_selection selection;

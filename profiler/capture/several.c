@@ -1,5 +1,6 @@
 #include "profiler/capture/several.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -83,6 +84,17 @@ static struct lp_error *join(struct part *parts, size_t index, struct lp_union *
     return lp_merger_init(&part->merger, whole, &part->catalog, part->path, outlet);
 }
 
+static void pass_warnings_on(const struct part *part, struct lp_catalog *catalog) {
+    char *heading = catalog->parts.count > 1 ? lp_format("%s: ", part->path) : lp_strdup("");
+    size_t first = catalog->warnings.count;
+    LP_VECTOR_EACH (warning, &part->catalog.warnings)
+        lp_catalog_warn(catalog, warning->process ? warning->process + part->merger.processes_before : 0, warning->code,
+                        "%s%s", heading, warning->message);
+    for (size_t i = first; i < catalog->warnings.count; i++)
+        catalog->warnings.items[i].heading = strlen(heading);
+    free(heading);
+}
+
 /* Damage, and so the true length, shows only among the events. */
 static void replay(struct part *part, struct lp_part *entry, struct lp_catalog *catalog) {
     while (lp_follower_step(part->follower) == LP_FOLLOWER_READ)
@@ -93,10 +105,7 @@ static void replay(struct part *part, struct lp_part *entry, struct lp_catalog *
     part->follower = NULL;
     if (part->catalog.recording.state != LP_RECORDING_COMPLETE && catalog->recording.state != LP_RECORDING_UNFINISHED)
         catalog->recording.state = part->catalog.recording.state;
-    bool is_named = catalog->parts.count > 1;
-    LP_VECTOR_EACH (warning, &part->catalog.warnings)
-        lp_catalog_warn(catalog, warning->process ? warning->process + part->merger.processes_before : 0, warning->code,
-                        "%s%s%s", is_named ? part->path : "", is_named ? ": " : "", warning->message);
+    pass_warnings_on(part, catalog);
 }
 
 static void close_part(struct part *part) {

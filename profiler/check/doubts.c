@@ -40,10 +40,11 @@ static void doubt_recording(struct lp_verdict *verdict) {
 /* The warning that begins with the subject, or NULL. `codes` ends with NULL. */
 static const char *warning_about(const struct lp_catalog *catalog, const char *subject, const char *const *codes) {
     size_t length = strlen(subject);
-    LP_VECTOR_EACH (warning, &catalog->warnings)
-        if (strncmp(warning->message, subject, length) == 0 && warning->message[length] == ' ' &&
-            lp_glob_matches_any(codes, warning->code))
+    LP_VECTOR_EACH (warning, &catalog->warnings) {
+        const char *text = warning->message + warning->heading;
+        if (strncmp(text, subject, length) == 0 && text[length] == ' ' && lp_glob_matches_any(codes, warning->code))
             return warning->message;
+    }
     return NULL;
 }
 

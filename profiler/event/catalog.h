@@ -166,6 +166,7 @@ struct lp_mark {
 struct lp_warning {
     char *code, *message;
     uint32_t process; /* the first that it applied to, or 0 */
+    size_t heading;   /* the length of what names its capture at the message's start, if there are several */
 };
 
 enum lp_timer_flag {
@@ -293,6 +294,11 @@ struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t fr
 
 /* The same for one of the captures. pre: `to` is within it. */
 struct lp_pauses lp_pauses_of_part(const struct lp_catalog *catalog, uint32_t part, uint64_t from, uint64_t to);
+
+/* NULL unless there are several captures. */
+static inline const char *lp_part_name(const struct lp_catalog *catalog, uint32_t part) {
+    return catalog->parts.count > 1 ? lp_catalog_text(catalog, catalog->parts.items[part].name) : NULL;
+}
 
 static inline uint64_t lp_part_duration(const struct lp_catalog *catalog, uint32_t part) {
     return catalog->parts.count > 1 ? catalog->parts.items[part].duration : catalog->recording.duration;

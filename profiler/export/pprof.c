@@ -128,8 +128,7 @@ static void add_labels(struct writer *writer, Pprof__Sample *sample, uint32_t pr
     add_label(writer, sample, "process", lp_process_name(catalog, process));
     add_label(writer, sample, "pid", id);
     if (catalog->parts.count > 1)
-        add_label(writer, sample, "capture",
-                  lp_catalog_text(catalog, catalog->parts.items[catalog->processes.items[process].part].name));
+        add_label(writer, sample, "capture", lp_part_name(catalog, catalog->processes.items[process].part));
     snprintf(id, sizeof id, "%u", catalog->threads.items[thread].tid);
     add_label(writer, sample, "thread", lp_catalog_text(catalog, catalog->threads.items[thread].name));
     add_label(writer, sample, "tid", catalog->threads.items[thread].tid ? id : "");

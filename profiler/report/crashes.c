@@ -16,6 +16,8 @@ static void print_heading(const struct lp_report *report, const struct lp_crash 
         lp_page_print(&report->page, LP_PLAIN, " at address 0x%" PRIx64, crash->address);
     lp_page_print(&report->page, LP_PLAIN, " in thread %u (%s) of %s, pid %u", thread->tid,
                   lp_catalog_text(catalog, thread->name), lp_process_name(catalog, thread->process), process->pid);
+    if (lp_part_name(catalog, process->part))
+        lp_page_print(&report->page, LP_PLAIN, " in %s", lp_part_name(catalog, process->part));
     fputc('\n', report->page.out);
 }
 

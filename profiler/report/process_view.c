@@ -49,6 +49,8 @@ static void add_process(const struct lp_report *report, struct lp_table *table, 
     lp_table_add(table, "%s", lp_show_peak_rss(process).text);
     lp_table_add(table, "%s", lp_profile_has_cpu(report->profile) ? lp_show_time(costs->of[LP_METRIC_CPU]).text : "");
     lp_table_add(table, "%s", lp_show_ending(process).text);
+    if (report->catalog->parts.count > 1)
+        lp_table_add(table, "%s", lp_part_name(report->catalog, process->part));
     char *command = lp_command_text(report->catalog, id);
     lp_table_add(table, "%*s%s", 2 * (int)LP_MIN(depth, INDENT_MAX), "", command);
     free(command);
@@ -56,13 +58,16 @@ static void add_process(const struct lp_report *report, struct lp_table *table, 
 
 void lp_report_processes(struct lp_report *report) {
     static const struct lp_table_column columns[] = {
-        {"Pid", LP_RIGHT}, {"Allocations", LP_RIGHT}, {"Peak heap", LP_RIGHT},           {"Peak RSS", LP_RIGHT},
-        {"CPU", LP_RIGHT}, {"End", LP_LEFT},          {"Command", LP_LEFT_CUT, LP_NAME},
+        {"Pid", LP_RIGHT},      {"Allocations", LP_RIGHT}, {"Peak heap", LP_RIGHT},
+        {"Peak RSS", LP_RIGHT}, {"CPU", LP_RIGHT},         {"End", LP_LEFT},
     };
     lp_print_totals(report, 0);
     struct lp_table table = {0};
     for (size_t i = 0; i < LP_COUNT(columns); i++)
         lp_table_add_column(&table, columns[i]);
+    if (report->catalog->parts.count > 1)
+        lp_table_add_column(&table, (struct lp_table_column){"Capture", LP_LEFT_SHRINKING});
+    lp_table_add_column(&table, (struct lp_table_column){"Command", LP_LEFT_CUT, LP_NAME});
 
     struct relatives *family = find_relatives(report->catalog);
     size_t shown = 0;

@@ -72,9 +72,13 @@ char *lp_culprit_lines(struct lp_verdict *verdict, const struct lp_offence *offe
 char *lp_program_failure_text(const struct lp_verdict *verdict) {
     if (!lp_verdict_program_failed(verdict))
         return NULL;
-    if (verdict->program.ending == LP_ENDING_EXIT)
-        return lp_format("the program exited with status %u", verdict->program.code);
-    return lp_format("the program died by %s", lp_show_ending(&verdict->program).text);
+    const char *capture = lp_part_name(verdict->suite->catalog, verdict->program.part);
+    char *program = capture ? lp_format("the program of %s", capture) : lp_strdup("the program");
+    char *text = verdict->program.ending == LP_ENDING_EXIT
+                     ? lp_format("%s exited with status %u", program, verdict->program.code)
+                     : lp_format("%s died by %s", program, lp_show_ending(&verdict->program).text);
+    free(program);
+    return text;
 }
 
 char *lp_verdict_headline(const struct lp_verdict *verdict) {

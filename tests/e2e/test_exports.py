@@ -256,3 +256,19 @@ def test_each_capture_keeps_its_own_time(shop):
         for other in paused, long:
             assert other.figures(capture.path)["heap"]["by_growth"] == capture.json["heap"]["by_growth"]
     assert long.figures("paused")["paused_seconds"] == paused.json["paused_seconds"] > 0
+
+
+def test_trouble_is_traced_to_its_capture(shop):
+    program = shop.build("many.c")
+    shard(shop, "good", program, "allocations", "10")
+    shard(shop, "failed", "sh", "-c", "exit 3", status=3)
+    shard(shop, "crashed", shop.build("dies.c"), "fault", status=-11)
+    shard(shop, "static", shop.build("many.c", "-static", output="alone"), "allocations", "1")
+    gate = "check", "--max-allocations", "1000000", "good"
+    assert "the program of failed exited with status 3" in shop.limpet(*gate, "failed", status=1).stdout
+    assert "the program of crashed died by SIGSEGV" in shop.limpet(*gate, "crashed", status=1).stdout
+    assert re.search("static: .*alone is statically linked", shop.limpet(*gate, "static", status=2).stdout)
+    text = shop.limpet("report", "--view", "processes", "good", "failed", "crashed").stdout
+    assert re.search(r"exit 3 +failed +sh -c", text) and re.search(r"^Crash .*, pid \d+ in crashed$", text, re.M)
+    error = shop.limpet("export", "--format", "csv", "--metric", "zone-time", "good", "failed", status=1).stderr
+    assert "the set of captures holds no zones" in error
