@@ -224,6 +224,33 @@ struct lp_error *lp_merger_init(struct lp_merger *merger, struct lp_union *whole
     return merge_pools(merger, part, name);
 }
 
+static struct lp_map set_of(const lp_numbers *numbers) {
+    struct lp_map set = {0};
+    for (size_t i = 1; i < numbers->count; i++)
+        lp_map_put(&set, numbers->items[i], true);
+    return set;
+}
+
+/* A capture keeps no list of what was chosen. But one that has a function's module and not its zone did not choose it.
+ */
+uint32_t lp_merger_find_missed_zones(const struct lp_merger *merger, const struct lp_catalog *part, uint32_t name) {
+    struct lp_catalog *catalog = merger->whole->catalog;
+    struct lp_map modules = set_of(&merger->modules), zones = set_of(&merger->zones);
+    bool chose_nothing = !part->recording.records_zones && !part->recording.records_frames;
+    uint32_t first = 0;
+    for (uint32_t id = 1; id < catalog->zones.count; id++) {
+        struct lp_zone *zone = &catalog->zones.items[id];
+        if (zone->is_instrumented || zone->is_wait || zone->refusal || lp_map_get(&zones, id) ||
+            !(chose_nothing || lp_map_get(&modules, zone->module)))
+            continue;
+        zone->missed_in = zone->missed_in ? zone->missed_in : name;
+        first = first ? first : id;
+    }
+    lp_map_deinit(&modules);
+    lp_map_deinit(&zones);
+    return first;
+}
+
 void lp_merger_deinit(struct lp_merger *merger) {
     lp_numbers *tables[] = {&merger->strings, &merger->modules, &merger->frames, &merger->stacks,
                             &merger->zones,   &merger->locks,   &merger->pools};

@@ -25,5 +25,10 @@ struct lp_merger {
 /* Needs lp_merger_deinit() even if it fails. pre: the part is all that its events will refer to, and is resolved. */
 struct lp_error *lp_merger_init(struct lp_merger *merger, struct lp_union *whole, const struct lp_catalog *part,
                                 const char *name, struct lp_outlet *outlet);
+
+/* Marks the zones that other captures have hooked, and that this one may have run unseen. Returns the first, or 0.
+ * pre: all captures have been added. */
+uint32_t lp_merger_find_missed_zones(const struct lp_merger *merger, const struct lp_catalog *part, uint32_t name);
+
 void lp_merger_deinit(struct lp_merger *merger);
 void lp_union_deinit(struct lp_union *whole);

@@ -105,6 +105,11 @@ static void replay(struct part *part, struct lp_part *entry, struct lp_catalog *
     part->follower = NULL;
     if (part->catalog.recording.state != LP_RECORDING_COMPLETE && catalog->recording.state != LP_RECORDING_UNFINISHED)
         catalog->recording.state = part->catalog.recording.state;
+    uint32_t missed = lp_merger_find_missed_zones(&part->merger, &part->catalog, entry->name);
+    if (missed)
+        lp_catalog_warn(&part->catalog, 0, "other-zones",
+                        "%s was hooked in another capture but not in this one, so its figures leave this one out",
+                        lp_catalog_text(catalog, catalog->zones.items[missed].name));
     pass_warnings_on(part, catalog);
 }
 

@@ -124,6 +124,9 @@ static void doubt_zone_gate(struct lp_verdict *verdict, const struct lp_zone_gat
         if (zone->refusal)
             lp_texts_add(&verdict->doubts, "%s: %s cannot be hooked: it %s", gate->label,
                          lp_catalog_text(catalog, zone->name), lp_catalog_text(catalog, zone->refusal));
+        if (zone->missed_in)
+            lp_texts_add(&verdict->doubts, "%s: %s was not hooked in %s; record that with the same --zone", gate->label,
+                         lp_catalog_text(catalog, zone->name), lp_catalog_text(catalog, zone->missed_in));
     }
     /* Without the zone, the process is the test. */
     if (has_run || (verdict->is_partial && gate->role == LP_ZONE_IS_TEST))

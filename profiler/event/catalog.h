@@ -117,6 +117,7 @@ struct lp_zone {
     uint32_t entry;       /* the frame of its first instruction; 0 until it is called */
     bool is_instrumented; /* then it has no module, and its frame has only a location */
     uint32_t colour;      /* 0xRRGGBB, or 0 */
+    uint32_t missed_in;   /* a string: the name of one of several captures that did not choose it; or 0 */
 };
 
 enum lp_lock_home {

@@ -272,3 +272,17 @@ def test_trouble_is_traced_to_its_capture(shop):
     assert re.search(r"exit 3 +failed +sh -c", text) and re.search(r"^Crash .*, pid \d+ in crashed$", text, re.M)
     error = shop.limpet("export", "--format", "csv", "--metric", "zone-time", "good", "failed", status=1).stderr
     assert "the set of captures holds no zones" in error
+
+
+def test_a_zone_gate_misses_no_shard(shop):
+    game, other = shop.build("game.c"), [shop.build("many.c"), "allocations", "10"]
+    shard(shop, "hooked", game, options=["--zone", "draw"]), shard(shop, "unhooked", *other)
+    shard(shop, "otherwise", game, options=["--zone", "present"])
+    shard(shop, "without", *other, options=["--zone", "draw"])
+    gate = "check", "--max-zone-time", "draw=100s"
+    for name in "unhooked", "otherwise":
+        for names in ("hooked", name), (name, "hooked"):
+            assert f"draw was not hooked in {name}" in shop.limpet(*gate, *names, status=2).stdout
+        assert "other-zones" in [each["code"] for each in Capture(shop, name).figures("hooked")["warnings"]]
+    shop.limpet(*gate, "hooked", "without")
+    assert "other-zones" not in Capture(shop, "without").report("--json", "hooked")
