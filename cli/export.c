@@ -1,4 +1,5 @@
 /* `limpet export`. */
+#include <string.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -54,7 +55,7 @@ static struct lp_error *take_metric(void *settings, const char *value) {
 }
 
 static struct lp_error *take_output(void *settings, const char *value) {
-    ((struct job *)settings)->output.path = value;
+    ((struct job *)settings)->output.path = strcmp(value, "-") == 0 ? NULL : value;
     return NULL;
 }
 

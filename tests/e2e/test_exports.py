@@ -286,3 +286,9 @@ def test_a_zone_gate_misses_no_shard(shop):
         assert "other-zones" in [each["code"] for each in Capture(shop, name).figures("hooked")["warnings"]]
     shop.limpet(*gate, "hooked", "without")
     assert "other-zones" not in Capture(shop, "without").report("--json", "hooked")
+
+
+def test_a_dash_is_stdout(shop, game):
+    command = "export", "--format", "folded", game.path
+    assert shop.limpet(*command, "-o", "-").stdout == shop.limpet(*command).stdout
+    assert not (shop.folder / "-").exists()
