@@ -20,6 +20,7 @@ struct check {
     struct lp_supervision supervision;
     struct lp_catalog catalog;
     struct lp_suite suite;
+    lp_chosen_tools chosen_tools;
     struct lp_verdict verdict;
     bool has_names;
 };
@@ -40,9 +41,9 @@ static void begin_afresh(struct check *check) {
 }
 
 /* `fd` is -1 for several captures. */
-static struct lp_error *read_once(struct check *check, int fd, uint32_t chosen_tool) {
+static struct lp_error *read_once(struct check *check, int fd) {
     begin_afresh(check);
-    check->suite.chosen_tool = chosen_tool;
+    check->suite.chosen_tools = &check->chosen_tools;
     struct lp_accounts accounts;
     struct lp_outlet outlet = {0};
     lp_accounts_init(&accounts, &check->suite, &check->options.gates);
@@ -70,10 +71,9 @@ static void find_names(void *context) {
 
 /* Closes `fd`. */
 static struct lp_error *read_suite(struct check *check, int fd) {
-    struct lp_error *error = read_once(check, fd, 0);
-    uint32_t tool = error ? 0 : lp_suite_last_resort(&check->suite);
-    if (tool && (fd < 0 || lseek(fd, 0, SEEK_SET) == 0))
-        error = read_once(check, fd, tool);
+    struct lp_error *error = read_once(check, fd);
+    if (!error && lp_suite_last_resorts(&check->suite, &check->chosen_tools) && (fd < 0 || lseek(fd, 0, SEEK_SET) == 0))
+        error = read_once(check, fd);
     if (fd >= 0)
         close(fd);
     return error;
@@ -207,6 +207,7 @@ int lp_command_check(char **argv) {
     int status = error || check.options.arguments.helped ? lp_exit_with(LP_UNDECIDED, error) : judge(&check);
     lp_verdict_deinit(&check.verdict);
     lp_suite_deinit(&check.suite);
+    LP_VECTOR_DEINIT(&check.chosen_tools);
     lp_catalog_deinit(&check.catalog);
     lp_check_options_deinit(&check.options);
     return status;

@@ -48,7 +48,9 @@ static bool is_wanted(const struct lp_selection *selection, enum lp_mention ment
 
 static bool is_chosen_tool(const struct lp_suite *suite, uint32_t id) {
     const struct lp_process *processes = suite->catalog->processes.items;
-    return suite->chosen_tool && id >= suite->chosen_tool && processes[id].path == processes[suite->chosen_tool].path;
+    uint32_t part = processes[id].part,
+             tool = suite->chosen_tools && part < suite->chosen_tools->count ? suite->chosen_tools->items[part] : 0;
+    return tool && id >= tool && processes[id].path == processes[tool].path;
 }
 
 /* As by #!/usr/bin/env. The interpreter comes by an exec of its own. */
@@ -131,13 +133,16 @@ uint32_t lp_root_process(const struct lp_catalog *catalog) {
     return root_of_part(catalog, 0);
 }
 
-uint32_t lp_suite_last_resort(const struct lp_suite *suite) {
+static uint32_t last_resort(const struct lp_suite *suite, uint32_t part) {
     const struct lp_catalog *catalog = suite->catalog;
-    uint32_t root = lp_root_process(catalog);
+    uint32_t root = root_of_part(catalog, part);
     const struct lp_process *process = &catalog->processes.items[root];
-    if (suite->tests.count > 1 || !root || tool_of(catalog, process) != LP_TOOL_OTHER)
+    if (!root || tool_of(catalog, process) != LP_TOOL_OTHER)
         return 0;
-    for (size_t id = root; id < catalog->processes.count; id++)
+    LP_VECTOR_EACH (test, &suite->tests)
+        if (test->process && catalog->processes.items[test->process].part == part)
+            return 0;
+    for (size_t id = root; id < catalog->processes.count && catalog->processes.items[id].part == part; id++)
         if (catalog->processes.items[id].path != process->path) /* it may be only a launcher */
             return 0;
     /* As in python3 -m pytest. */
@@ -145,6 +150,15 @@ uint32_t lp_suite_last_resort(const struct lp_suite *suite) {
         if (lp_tool_at(word_of(catalog, process, i)) >= LP_TOOL_SHELL)
             return 0;
     return root;
+}
+
+bool lp_suite_last_resorts(const struct lp_suite *suite, lp_chosen_tools *ret) {
+    bool has_any = false;
+    for (uint32_t part = 0; part < LP_MAX(suite->catalog->parts.count, 1); part++) {
+        LP_VECTOR_PUSH(ret, last_resort(suite, part));
+        has_any |= ret->items[part] != 0;
+    }
+    return has_any;
 }
 
 static int compare_namesakes(const void *a, const void *b) {

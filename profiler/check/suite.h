@@ -50,10 +50,13 @@ struct lp_member {
     bool is_judged, is_decided;
 };
 
+/* For each capture, a process that is judged although it is a tool, or 0. */
+typedef LP_VECTOR(uint32_t) lp_chosen_tools;
+
 struct lp_suite {
     const struct lp_catalog *catalog;
     const struct lp_selection *selection;
-    uint32_t chosen_tool;                /* a process that is judged although it is a tool, or 0 */
+    const lp_chosen_tools *chosen_tools; /* borrowed, or NULL */
     LP_VECTOR(struct lp_test) tests;     /* from 1 */
     LP_VECTOR(struct lp_member) members; /* by process */
     struct lp_leaks leaks;               /* by test */
@@ -77,9 +80,9 @@ bool lp_suite_wants(struct lp_suite *suite, const struct lp_unrecorded_program *
  * succeed. */
 uint32_t lp_root_process(const struct lp_catalog *catalog);
 
-/* With nothing else to judge, the user means the program itself, unless that is a shell or a harness, or has started
- * another program. 0 if so. pre: the suite is finished. */
-uint32_t lp_suite_last_resort(const struct lp_suite *suite);
+/* With nothing else to judge in a capture, the user means its program, unless that is a shell or a harness, or has
+ * started another program. False if no capture has such a program. pre: the suite is finished, and `ret` is empty. */
+bool lp_suite_last_resorts(const struct lp_suite *suite, lp_chosen_tools *ret);
 
 /* Decides on the processes that had no event, and names the tests. Those with the same command are numbered, from the
  * one with the most allocations. pre: every process has ended. */

@@ -292,3 +292,12 @@ def test_a_dash_is_stdout(shop, game):
     command = "export", "--format", "folded", game.path
     assert shop.limpet(*command, "-o", "-").stdout == shop.limpet(*command).stdout
     assert not (shop.folder / "-").exists()
+
+
+def test_a_shard_of_a_system_program_is_judged(shop):
+    shard(shop, "own", shop.build("many.c"), "allocations", "10")
+    shard(shop, "perl", "perl", "-e", "$text = 'x' x 9_000_000")
+    shard(shop, "lua", "lua5.4", "-e", "x = 1")
+    for names in ["perl"], ["own", "perl"], ["perl", "own"], ["lua", "perl"]:
+        assert re.search("^Failed +perl", shop.limpet("check", "--max-peak", "5M", *names, status=1).stdout, re.M)
+    shop.limpet("check", "--max-peak", "5M", "--process", "many", "own", "perl")
