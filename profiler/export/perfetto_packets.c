@@ -67,7 +67,9 @@ static uint64_t intern_text(struct lp_perfetto_writer *writer, enum table table,
     return string;
 }
 
-static uint64_t intern_frame(struct lp_perfetto_writer *writer, const struct lp_location *location, uint32_t module) {
+static uint64_t intern_frame(struct lp_perfetto_writer *writer, const struct lp_location *location,
+                             const struct lp_frame *code) {
+    uint32_t module = code->module;
     uint32_t id = (uint32_t)(location - writer->catalog->locations.items) + 1;
     if (is_new(writer, MAPPINGS, module)) {
         uint64_t path = intern_text(writer, MAPPING_PATHS, writer->catalog->modules.items[module].path);
@@ -75,7 +77,8 @@ static uint64_t intern_frame(struct lp_perfetto_writer *writer, const struct lp_
         INTERN(writer, mappings, mapping);
     }
     if (is_new(writer, FRAMES, id)) {
-        Perfetto__Frame *frame = &MESSAGE(Frame, frame, id, 0, module + 1U, 0, location->line);
+        Perfetto__Frame *frame = &MESSAGE(Frame, frame, id, 0, module + 1U, 0, location->line,
+                                          PERFETTO__FRAME__ADDRESS_REL_PC, {code->address});
         frame->function_name_id = intern_text(writer, FUNCTION_NAMES, location->function);
         frame->source_path_iid = intern_text(writer, SOURCE_PATHS, location->file);
         INTERN(writer, frames, frame);
@@ -93,7 +96,8 @@ static uint64_t intern_stack(struct lp_perfetto_writer *writer, uint32_t stack) 
     Perfetto__Callstack *frames = &MESSAGE(Callstack, callstack, stack, count, lp_allocate(count, sizeof(uint64_t)));
     for (struct lp_stack_cursor cursor = lp_stack_cursor(writer->catalog, stack); count-- > 0;) {
         const struct lp_location *location = lp_stack_next(&cursor);
-        frames->frame_ids[count] = intern_frame(writer, location, cursor.module);
+        uint32_t frame = writer->catalog->stacks.items[cursor.stack].frame;
+        frames->frame_ids[count] = intern_frame(writer, location, &writer->catalog->frames.items[frame]);
     }
     INTERN(writer, callstacks, frames);
     free(frames->frame_ids);

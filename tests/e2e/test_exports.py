@@ -301,3 +301,9 @@ def test_a_shard_of_a_system_program_is_judged(shop):
     for names in ["perl"], ["own", "perl"], ["perl", "own"], ["lua", "perl"]:
         assert re.search("^Failed +perl", shop.limpet("check", "--max-peak", "5M", *names, status=1).stdout, re.M)
     shop.limpet("check", "--max-peak", "5M", "--process", "many", "own", "perl")
+
+
+def test_perfetto_frames_have_their_addresses(shop, game):
+    """Its format demands one of each frame that has a mapping."""
+    frames = [fields for fields in map(dict, packets_of(shop, export(game, "perfetto"))) if "mapping_id" in fields]
+    assert all("rel_pc" in frame for frame in frames) and len({frame["rel_pc"] for frame in frames}) > 3
