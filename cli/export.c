@@ -105,7 +105,8 @@ static struct lp_error *write_measure(struct job *job, const struct lp_breakdown
     enum lp_measure measure =
         job->measure < LP_MEASURE_COUNT ? (enum lp_measure)job->measure : lp_usual_measure(subject);
     if (lp_measure_lack(subject, measure))
-        return lp_errorf("%s holds no %s", name_of_input(job), lp_measure_lack(subject, measure));
+        return lp_errorf("%s holds no %s%s", name_of_input(job), lp_measure_lack(subject, measure),
+                         job->measure < LP_MEASURE_COUNT ? "" : ", or choose a --metric");
     FILE *out = lp_output_file_open(&job->output);
     if (out && job->format == PPROF)
         lp_export_pprof(subject, breakdown, (enum lp_measure)job->measure, out);
@@ -175,6 +176,8 @@ static struct lp_error *check_call(const struct job *job) {
         return lp_errorf("%s has no one metric; drop --metric", name);
     if ((job->format == PERFETTO || job->format == PUFFIN) && job->capture.pool)
         return lp_errorf("%s has no one pool; drop --pool", name);
+    if (job->capture.pool && job->measure >= LP_MEASURE_CPU && job->measure < LP_MEASURE_COUNT)
+        return lp_errorf("%s is no metric of a pool; drop --pool", lp_measure_names[job->measure]);
     if (job->format == PUFFIN && job->capture.arguments.operands.count > 1)
         return lp_errorf("puffin shows one process; name one capture");
     if (job->format >= PPROF && !job->output.path && lp_os_terminal_width(stdout))

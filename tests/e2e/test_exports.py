@@ -200,6 +200,14 @@ def test_a_gate_judges_all_the_shards(shop):
     assert not figures["complete"] and figures["warnings"][0]["message"].startswith("cut: ")
 
 
+def test_a_capture_without_heap_and_cpu_needs_a_metric(shop):
+    options = ["--heap", "off", "--cpu", "off", "--zone", "zone_*"]
+    capture = shop.record(shop.build("zones.c"), "plain", options=options)
+    folded = ["export", "--format", "folded", capture.path]
+    assert "choose a --metric" in shop.limpet(*folded, status=1).stderr
+    assert "drop --pool" in shop.limpet(*folded, "--metric", "zone-time", "--pool", "mmap", status=2).stderr
+
+
 def test_captures_that_do_not_add_up_are_refused(shop):
     shard(shop, "one", "true"), shard(shop, "other", "true", options=["--cpu", "off"])
     for second, words in ("other", "different --cpu"), ("./one", "count twice"), ("absent", "cannot read absent"):
