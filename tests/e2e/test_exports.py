@@ -255,10 +255,14 @@ def test_each_capture_keeps_its_own_time(shop):
     """Another's pause, or its longer run, is no part of this one's growth."""
     paused = shard(shop, "paused", "true", options=["--paused"])
     with recorded(shop) as lead:
-        lead.do(*["hold 100", "work 5"] * 40, "mark held")
+        lead.do(*["hold 100", "work 10"] * 200)
+        # The mark has the capture written. Growth counts only if it goes on to the end, so it must not wait for that.
+        with subprocess.Popen([*shop.limpet_command, "ctl", str(lead.pid), "mark", "held"]) as marker:
+            while marker.poll() is None:
+                lead.do("hold 100", "work 10")
         (shop.folder / "cut").write_bytes(shop.capture().path.read_bytes())
     whole, cut = Capture(shop, shop.capture().path.rename(shop.folder / "whole")), Capture(shop, "cut")
-    long = shard(shop, "long", "sleep", str(3 * whole.json["seconds"]))
+    long = shard(shop, "long", "sleep", str(1.5 * whole.json["seconds"]))
     for capture in whole, cut:
         assert capture.json["heap"]["by_growth"]
         for other in paused, long:
