@@ -10,8 +10,8 @@ project(
 # Platform code sits in folders with these names.
 os = host_machine.system()
 cpu = host_machine.cpu_family()
-if os not in ['linux', 'windows'] or cpu != 'x86_64'
-  error('limpet runs on Linux and Windows for x86-64, and this is @0@ @1@'.format(os, cpu))
+if os / cpu not in ['linux/x86_64', 'linux/aarch64', 'windows/x86_64'] or host_machine.endian() != 'little'
+  error('limpet runs on Linux for x86-64 and arm64, and on Windows for x86-64; this is @0@ @1@'.format(os, cpu))
 endif
 
 cc = meson.get_compiler('c')
@@ -88,6 +88,6 @@ endforeach
 install_headers('include/limpet.h')
 
 # The tests for Windows build their own programs.
-if not meson.is_cross_build()
+if os == 'linux'
   subdir('tests')
 endif

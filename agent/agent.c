@@ -13,6 +13,8 @@ bool lp_agent_is_recording(void) {
 
 void lp_agent_ring_doorbell(void) {
     struct lp_arena *arena = lp_agent.arena;
+    /* Both are sequentially consistent, as is the collector's store before it sleeps: either this sees that, or its
+     * wait sees the new count. */
     arena->doorbell++;
     if (arena->collector_sleeps)
         lp_os_wake(&arena->doorbell);
@@ -29,6 +31,7 @@ static bool claim_index(uint32_t *ret) {
             *ret = word * 64 + (uint32_t)__builtin_ctzll(~taken);
             if (*ret >= lp_agent.settings.slot_count)
                 return false;
+            /* An acquire too: the collector has blanked the slot before it cleared the bit. */
             if (atomic_compare_exchange_weak(&claimed[word], &taken, taken | bit_of(*ret)))
                 return true;
         }
@@ -47,6 +50,7 @@ struct lp_slot *lp_agent_claim_slot(struct lp_slot *(*map)(uint32_t index)) {
         return NULL;
     }
     slot->image = lp_agent.image;
+    /* Each releases what came before: the collector reads the count, then the bit, then the image. */
     arena->announced[index / 64] |= bit_of(index);
     arena->announcements++;
     return slot;

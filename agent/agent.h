@@ -27,6 +27,7 @@ struct lp_agent {
     _Atomic bool hooks_read_cycles; /* their records need no order between threads, so the quickest clock will do */
     _Atomic bool has_missed_thread; /* one has run unrecorded, and may have freed blocks */
     bool is_alone;                  /* a drop-in has started it, to record only what is instrumented */
+    bool is_emulated;               /* by qemu-user, which lacks some of what the kernel does for the agent */
     bool is_steered;             /* the injector holds the threads, and has blocked all signals in the one that runs */
     _Atomic uint32_t newcomers;  /* how many libraries are being hooked just now */
     _Atomic uint32_t code_epoch; /* goes up when code is unloaded: what was learnt about addresses is then void */
@@ -44,9 +45,10 @@ static LP_ALWAYS_INLINE uint64_t lp_now(void) {
     return LP_LIKELY(clock == LP_CLOCK_ORDERED_CYCLES) ? lp_cycles_ordered() : lp_os_now();
 }
 
-/* pre: the agent has started. */
+/* Acquire: the collector stops the filtering of frees before it ends a pause. A thread that then records a block must
+ * not find the filter still in force, and drop that block's free. pre: the agent has started. */
 static LP_ALWAYS_INLINE bool lp_agent_is_paused(void) {
-    return LP_UNLIKELY(LP_LOAD_RELAXED(&lp_agent.arena->is_paused));
+    return LP_UNLIKELY(atomic_load_explicit(&lp_agent.arena->is_paused, memory_order_acquire));
 }
 
 /* Whether anyone still listens. Turns the agent passive once the collector has finished or died. */

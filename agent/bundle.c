@@ -1,6 +1,7 @@
 #include "agent/bundle.h"
 
 #include "agent/mailbox.h"
+#include "agent/zones.h"
 
 /* NULL if the collector has gone. */
 static const struct lp_mailbox *ask(uintptr_t module_start, uint32_t flags, uint32_t offset) {
@@ -36,14 +37,21 @@ uint64_t lp_bundle_digest(struct lp_range memory, uint32_t plan_flags) {
 void lp_bundle_settle(struct lp_bundle *bundle, uintptr_t bias) {
     uint8_t *bytes = (uint8_t *)bundle;
     bundle->entry = (uintptr_t)lp_hook_entry;
-    for (uint32_t i = 0; i < bundle->fixup_count; i++)
-        lp_move_reference(bytes + ((const uint32_t *)(bytes + bundle->fixups))[i], bias - (uintptr_t)bundle);
+    const uint32_t *fixups = (const uint32_t *)(bytes + bundle->fixups);
+    for (const uint32_t *at = fixups; at < fixups + bundle->fixup_count; at++) {
+        if (*at < bundle->code_end)
+            lp_move_reference(bytes + *at, bias - (uintptr_t)bundle);
+        else
+            __builtin_memcpy(bytes + *at, &(uintptr_t){lp_word_at((uintptr_t)bytes + *at) + bias}, sizeof bias);
+    }
     LP_EACH_PATCH (patch, bundle)
         if (patch->thunk)
             lp_move_reference(lp_patch_reference(patch), (uintptr_t)bundle - bias);
 }
 
 void lp_bundle_note_applied(const struct lp_bundle *bundle) {
+    if (!lp_agent.has_hooks)
+        lp_vectors_prepare();
     bool needs_no_order = !(bundle->flags & LP_BUNDLE_HAS_ALLOCATOR) && lp_agent.settings.uses_cycle_counter;
     lp_agent.hooks_read_cycles = needs_no_order && (lp_agent.hooks_read_cycles || !lp_agent.has_hooks);
     lp_agent.has_hooks = lp_agent.follows_stacks = true;
@@ -68,7 +76,7 @@ uintptr_t lp_bundle_moved_place(const struct lp_bundle *bundle, uint64_t address
     return 0;
 }
 
-/* Both go byte by byte, since memcpy itself may be the function. */
+/* Byte by byte, since memcpy itself may be the function. */
 bool lp_patch_fits(const struct lp_patch *patch, uintptr_t bias, bool undoes) {
     for (size_t i = 0; i < patch->size; i++)
         if (((const volatile uint8_t *)(bias + patch->address))[i] != (undoes ? patch->after : patch->before)[i])
@@ -79,7 +87,6 @@ bool lp_patch_fits(const struct lp_patch *patch, uintptr_t bias, bool undoes) {
 bool lp_patch_write(const struct lp_patch *patch, uintptr_t bias, bool undoes) {
     if (!lp_patch_fits(patch, bias, undoes))
         return false;
-    for (size_t i = 0; i < patch->size; i++)
-        ((volatile uint8_t *)(bias + patch->address))[i] = (undoes ? patch->before : patch->after)[i];
+    lp_code_store(bias + patch->address, undoes ? patch->before : patch->after, patch->size);
     return true;
 }

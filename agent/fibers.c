@@ -21,7 +21,7 @@ static uintptr_t top_of(const struct lp_frames *frames) {
 /* Nothing tells where a coroutine's stack lies, but a walk comes to its top. */
 static uintptr_t find_top(struct lp_thread *thread, const struct lp_place *place) {
     struct lp_walker *walker = &thread->hook_stacks.walker;
-    struct lp_walk_start start = {place->pc, place->sp, place->fp, lp_self.home, &thread->events};
+    struct lp_walk_start start = {place->pc, place->sp, place->fp, lp_self.home, &thread->events, place->link};
     uintptr_t top = lp_walk(walker, &start) ? top_of(lp_walker_latest(walker)) : place->sp | (GUESSED_STACK_SIZE - 1);
     lp_walker_forget(walker); /* since the collector has not seen this walk */
     return top;
@@ -35,7 +35,8 @@ void lp_fiber_enter(struct lp_thread *thread, const struct lp_place *place) {
     struct lp_thread_zones *zones = &thread->zones;
     bool is_at_home = lp_range_has(lp_self.home, place->sp);
     uintptr_t top = 0;
-    if (is_at_home && lp_range_has(place->stack, place->sp) && lp_range_has(lp_self.home, place->stack.start)) {
+    /* A stack with nothing on it has its pointer at its end. */
+    if (is_at_home && lp_range_has(place->stack, place->sp - 1) && lp_range_has(lp_self.home, place->stack.start)) {
         zones->stack = place->stack; /* a local array serves as a stack */
         top = place->stack.end;
     } else if (is_at_home) {

@@ -33,7 +33,7 @@ static LP_ALWAYS_INLINE bool lp_heap_chooses(const void *block, size_t size) {
 static LP_ALWAYS_INLINE bool lp_heap_gives_up(const void *block) {
     if (lp_agent.settings.heap_interval)
         return lp_may_be_sampled(block) && lp_forget_sampled(block);
-    return LP_LIKELY(!lp_agent.arena->filters_frees) || lp_filter_has(lp_agent.arena, (uintptr_t)block);
+    return LP_LIKELY(!lp_agent.arena->filters_frees) || lp_filter_has(lp_agent.arena, lp_untagged((uintptr_t)block));
 }
 
 /* Called after the real allocator, and before the block is returned: any free of it then has a later time.
@@ -52,7 +52,8 @@ static LP_ALWAYS_INLINE void lp_heap_record_allocation(const void *block, size_t
         thread->records_heap = false;
         return;
     }
-    *record = (struct lp_allocation_record){lp_stamp(lp_now(), kind), (uintptr_t)block, (uint64_t)size << 16 | stack};
+    *record = (struct lp_allocation_record){lp_stamp(lp_now(), kind), lp_untagged((uintptr_t)block),
+                                            (uint64_t)size << 16 | stack};
     lp_ring_commit(&thread->events, sizeof *record);
 }
 
@@ -65,7 +66,7 @@ static LP_ALWAYS_INLINE bool lp_heap_record_free(const void *block, enum lp_reco
     struct lp_thread *thread = lp_self.thread;
     struct lp_free_record *record = lp_ring_reserve(&thread->events, sizeof *record);
     if (LP_LIKELY(record)) {
-        *record = (struct lp_free_record){lp_stamp(lp_now(), kind), (uintptr_t)block};
+        *record = (struct lp_free_record){lp_stamp(lp_now(), kind), lp_untagged((uintptr_t)block)};
         lp_ring_commit(&thread->events, sizeof *record);
     }
     lp_set_activity(LP_ACTIVITY_ALLOCATOR);

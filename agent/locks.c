@@ -34,15 +34,17 @@ static void note_callers(struct lp_taker *taker, uintptr_t frame) {
     enum {
         SMALL_FRAME = 160
     };
+    uintptr_t sp = lp_caller_sp(frame);
     for (size_t i = 0; i < LP_LOCK_CALLERS_MAX; i++) {
         uintptr_t outer = lp_word_at(frame);
         uintptr_t last = outer + LP_FRAME_SIZE - 1;
         bool is_readable = last / LP_SMALL_PAGE == frame / LP_SMALL_PAGE || lp_range_has(lp_self.home, last);
-        bool is_chained = outer - (frame + LP_FRAME_SIZE) <= SMALL_FRAME && is_readable;
+        bool is_chained = outer - sp <= SMALL_FRAME && is_readable;
         LP_STORE_RELAXED(&taker->callers[i], is_chained ? lp_word_at(outer + LP_FRAME_RETURN_ADDRESS) : 0);
         if (!is_chained)
             return;
         frame = outer;
+        sp = outer + LP_FRAME_SIZE;
     }
 }
 

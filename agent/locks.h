@@ -49,7 +49,7 @@ static LP_ALWAYS_INLINE void lp_lock_want(const struct lp_thread *thread, struct
 
 /* Without optimisation, C++ takes every lock from one place, in functions with small frames that are chained. */
 static LP_ALWAYS_INLINE bool lp_lock_is_taken_by_wrapper(uintptr_t frame) {
-    return lp_word_at(frame) - (frame + LP_FRAME_SIZE) <= 16;
+    return lp_caller_has_small_frame(frame);
 }
 
 /* pre: the thread holds fewer than LP_HELD_LOCKS_MAX. */

@@ -12,7 +12,8 @@ static inline void *lp_request_begin(enum lp_record_kind kind, size_t size) {
     return lp_ring_begin(&lp_self.thread->events, kind, size, lp_own_mailbox()->answered + 1);
 }
 
-/* Sends it, and waits for the answer. NULL if the collector has gone. */
+/* Sends it, and waits for the answer. NULL if the collector has gone. That stores `answered` last, and the load
+ * of it is an acquire, so the rest is whole. */
 static inline const struct lp_mailbox *lp_request_send(const struct lp_record *request) {
     struct lp_mailbox *mailbox = lp_own_mailbox();
     uint32_t serial = request->detail;

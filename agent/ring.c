@@ -23,7 +23,8 @@ void lp_ring_init(struct lp_ring *ring, struct lp_ring_state *state, void *chunk
 
 /* Returns the count of released chunks that it went by. */
 static uint32_t reclaim(struct lp_ring *ring) {
-    uint32_t released = ring->state->released;
+    /* Acquire: the collector has read a chunk to its end before it is written again. */
+    uint32_t released = atomic_load_explicit(&ring->state->released, memory_order_acquire);
     for (; ring->reclaimed != released && ring->reclaimed != ring->left; ring->reclaimed++)
         ring->free_chunks |= (uint64_t)1 << ring->order[ring->reclaimed % LP_COUNT(ring->order)];
     return released;
@@ -37,6 +38,8 @@ static bool find_free_chunk(struct lp_ring *ring) {
         if (ring->when_full == LP_FULL_DROP)
             break;
         ring->state->left = ring->left; /* in case the program has overwritten it */
+        /* Sequentially consistent, against the fence in lp_ring_rest(): either the collector sees this, or the wait
+         * sees its new count. The same makes `left` visible before it. */
         ring->state->writer_waits = true;
         lp_agent_ring_doorbell();
         lp_os_wait(&ring->state->released, released);
@@ -53,6 +56,7 @@ bool lp_ring_turn(struct lp_ring *ring) {
     ring->order[ring->left++ % LP_COUNT(ring->order)] = (uint8_t)((ring->at - ring->chunks) / LP_CHUNK_SIZE);
     enter_chunk(ring, next);
     lp_ring_commit(ring, 0);
+    /* Release: after a fault the collector frees as many chunks as this says, so they must have been left by then. */
     atomic_store_explicit(&ring->state->left, ring->left, memory_order_release);
 
     /* The collector comes by of its own accord, which costs the program nothing. It is called only when it is late. */
@@ -83,5 +87,6 @@ void lp_ring_put(struct lp_ring *ring, enum lp_record_kind kind, uint32_t detail
 }
 
 void lp_ring_count_loss(struct lp_ring *ring) {
-    ring->state->lost++;
+    /* Atomic, since a handler may count too. No order: whoever must know of a loss has read a later record. */
+    atomic_fetch_add_explicit(&ring->state->lost, 1, memory_order_relaxed);
 }

@@ -42,6 +42,8 @@ static LP_ALWAYS_INLINE void *lp_ring_reserve(struct lp_ring *ring, size_t size)
     return LP_LIKELY(lp_ring_has_room(ring, size)) || lp_ring_turn(ring) ? ring->at : NULL;
 }
 
+/* Release: whoever sees the head sees the records before it. It need not hold back what follows, since the allocator or
+ * the lock passes a block on to another thread by a release of its own, which comes after this store. */
 static LP_ALWAYS_INLINE void lp_ring_commit(struct lp_ring *ring, size_t size) {
     ring->at += size;
     atomic_store_explicit(&ring->state->head, (uint32_t)(ring->at - ring->chunks), memory_order_release);

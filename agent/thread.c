@@ -39,7 +39,7 @@ void lp_thread_leave_hook(void) {
 
 struct lp_ring *lp_visit_begin_anywhere(uint8_t *ret) {
     lp_agent_catch_up();
-    if (LP_LOAD_RELAXED(&lp_agent.phase) != LP_PHASE_RECORDING)
+    if (lp_agent.phase != LP_PHASE_RECORDING) /* an acquire: a new thread goes on to read the settings */
         return NULL;
     if (lp_self.activity == LP_ACTIVITY_UNKNOWN)
         lp_thread_adopt();

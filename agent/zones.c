@@ -188,7 +188,15 @@ static LP_OUT_OF_LINE bool enter_slowly(struct lp_hooked_call *call) {
     return call->stub != 0;
 }
 
+static LP_OUT_OF_LINE bool miss_call(void) {
+    if (lp_self.thread && lp_self.thread->events.state)
+        lp_ring_count_loss(&lp_self.thread->events);
+    return false;
+}
+
 bool lp_zone_enter(struct lp_hooked_call *call) {
+    if (!lp_vectors_can_be_kept())
+        return miss_call();
     const struct lp_hook_label *label = label_of(call);
     call->stub = lp_stub_find(call);
     struct visit visit;

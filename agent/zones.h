@@ -5,6 +5,11 @@
 #include "agent/thread.h"
 #include "hooked_call.h"
 
+/* Each processor has its own. The first comes before any code is patched, since it may call libc. */
+void lp_vectors_prepare(void);
+void lp_vectors_save(struct lp_vector_state *state);
+void lp_vectors_restore(const struct lp_vector_state *state);
+
 /* For stubs.S. Both leave the vector registers as they are. The first says whether the call is to go through a stub. */
 bool lp_zone_enter(struct lp_hooked_call *call);
 void lp_zone_leave(struct lp_hooked_call *call);
@@ -16,6 +21,7 @@ void lp_zone_unmask(uintptr_t *slot);
 struct lp_place {
     uintptr_t pc, sp, fp;
     struct lp_range stack; /* empty if it is unknown */
+    uintptr_t link;        /* that register, if there is one and it is known */
 };
 
 /* The thread goes on at another place, and perhaps on another stack. With `abandons`, the frames below it are gone. */

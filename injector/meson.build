@@ -1,19 +1,17 @@
 injector_deps = [base, wire, symbolizer, dependency('capstone', version: '>= 4', include_type: 'system')]
 
 injector_sources = files(
+  'hooks/bundle_writer.c',
   'hooks/choices.c',
   'hooks/parameters.c',
   'hooks/planner.c',
   'hooks/refusals.c',
+  'hooks/return_use.c',
   'hooks/stock_choices.c',
   'hooks/targets.c',
   'hooks/unmatched.c',
-  cpu / 'arrivals.c',
-  cpu / 'bundle_writer.c',
-  cpu / 'decoder.c',
-  cpu / 'patcher.c',
-  cpu / 'return_use.c',
 )
+subdir(cpu)
 subdir(os)
 
 injector = declare_dependency(
@@ -21,7 +19,7 @@ injector = declare_dependency(
     'injector',
     injector_sources,
     c_args: '-DLP_PROGRAM_TO_AGENT="@0@"'.format(bindir_to_libdir),
-    include_directories: include_directories(os / cpu),
+    include_directories: include_directories(cpu, os / cpu),
     dependencies: injector_deps,
   ),
   dependencies: injector_deps,

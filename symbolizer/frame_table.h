@@ -37,6 +37,6 @@ struct lp_frame_table *lp_frame_table_create(int fd);
 /* Accepts NULL. */
 void lp_frame_table_destroy(struct lp_frame_table *table);
 
-/* `bias` is what the loader added to the binary's file addresses. */
+/* `bias` is what the loader added to the binary's file addresses. `table` is NULL for code that has none. */
 enum lp_frame_step lp_frame_table_step(struct lp_frame_table *table, uint64_t bias,
                                        const struct lp_frame_memory *memory, struct lp_frame_registers *registers);

@@ -1,5 +1,6 @@
 symbolizer_deps = [
   base,
+  wire,
   dependency('libzstd'),
   dependency('threads'),
 ]

@@ -4,7 +4,9 @@
  * A slot has a ring for what the thread does, one for the zones of a handler that interrupts the agent, one for samples
  * and one for a crash: so no signal handler meets a half-written record, and a crash always finds room. A ring is a
  * chain of chunks. Its writer always goes on in the lowest free one, and so touches only as much memory as the
- * collector is behind. */
+ * collector is behind.
+ *
+ * A plain access to an _Atomic field is sequentially consistent. Each use says what it needs. */
 #pragma once
 
 #include <stdatomic.h>
@@ -57,7 +59,9 @@ struct lp_image_identity {
 };
 
 /* A thread among others must not open a descriptor, even for a moment: another may be counting on that number. So it
- * asks the collector to hold its perf event. */
+ * asks the collector to hold its perf event. Each end stores `wanted` or `answered` last, and the other loads that
+ * first.
+ */
 struct lp_timer_request {
     _Atomic uint64_t wanted;   /* a serial number, above the id of the thread to be signalled or 0 for none */
     _Atomic uint32_t answered; /* the serial number that has been dealt with */
@@ -121,6 +125,7 @@ static inline unsigned lp_filter_bit(uint64_t address) {
     return (address >> 4) % 64;
 }
 
+/* Relaxed: the load of `filters_frees` that comes first is an acquire, and a later sifting keeps a live block's bit. */
 static inline bool lp_filter_has(const struct lp_arena *arena, uint64_t address) {
     const _Atomic uint64_t *word = &arena->recorded[lp_filter_word(address)];
     return atomic_load_explicit(word, memory_order_relaxed) >> lp_filter_bit(address) & 1;

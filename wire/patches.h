@@ -3,6 +3,7 @@
  * module, and offsets count from its start. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum lp_bundle_flag {
@@ -13,9 +14,11 @@ struct lp_bundle {
     uint64_t entry; /* the agent fills in the address of lp_hook_entry */
     uint32_t flags;
     uint32_t fixups, fixup_count;  /* each a uint32_t: the offset of a reference from the code to the module */
+    uint32_t code_end;             /* a reference beyond this is no instruction's, but an address of 8 bytes */
     uint32_t patches, patch_count; /* each a struct lp_patch */
     uint32_t moved, moved_count;   /* each a struct lp_moved_instruction, for threads that are at one */
     uint32_t unwind_index;         /* as in .eh_frame_hdr */
+    uint32_t unused;               /* so that no padding is left undefined */
 };
 
 enum {
@@ -29,6 +32,11 @@ struct lp_patch {
     uint32_t size;
     uint8_t before[LP_PATCH_SIZE_MAX], after[LP_PATCH_SIZE_MAX];
 };
+
+/* A patch lies behind the function's landing pad, if that has one. */
+static inline bool lp_is_patch_of(uintptr_t function, uintptr_t patched) {
+    return function && (function == patched || function + 4 == patched);
+}
 
 /* An instruction of the bundle that stands for one of the module. */
 struct lp_moved_instruction {

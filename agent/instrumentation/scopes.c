@@ -31,8 +31,8 @@ static LP_OUT_OF_LINE void follow_stack(struct lp_thread *thread) {
     if (!LP_LOAD_RELAXED(&lp_agent.follows_stacks))
         lp_agent.follows_stacks = true;
     if (has_changed_stacks(thread))
-        lp_fiber_enter(thread, &(struct lp_place){lp_word_at(frame + LP_FRAME_RETURN_ADDRESS) - 1,
-                                                  frame + LP_FRAME_SIZE, lp_word_at(frame)});
+        lp_fiber_enter(thread, &(struct lp_place){lp_word_at(frame + LP_FRAME_RETURN_ADDRESS) - 1, lp_caller_sp(frame),
+                                                  lp_word_at(frame)});
 }
 
 /* The thread, which is then on a visit and has room for a record; or NULL if that takes more. The quick

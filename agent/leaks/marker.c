@@ -1,5 +1,7 @@
 #include "agent/leaks/marker.h"
 
+#include "registers.h"
+
 enum {
     GROUP_SIZE = 32,
     BLOCKS_PER_CACHE_LINE = 4
@@ -11,7 +13,7 @@ void lp_wipe_old_pointers(const void *block, size_t size) {
     const size_t size_max = 1 << 20; /* a larger block is seldom made of used memory */
     uintptr_t *words = (uintptr_t *)block;
     for (size_t i = 0; i < lp_least(size, size_max) / sizeof *words; i++)
-        if (lp_range_has(addresses, words[i]))
+        if (lp_range_has(addresses, lp_untagged(words[i])))
             words[i] = 0;
 }
 
@@ -73,7 +75,7 @@ void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allo
     const size_t word_size = sizeof(uintptr_t);
     struct lp_range heap = {marker->blocks[0].address, end_of(&marker->blocks[marker->count - 1])};
     for (uintptr_t at = (words.start + word_size - 1) & -word_size; at + word_size <= words.end; at += word_size) {
-        uintptr_t word = lp_word_at(at);
+        uintptr_t word = lp_untagged(lp_word_at(at));
         if (!lp_range_has(heap, word))
             continue;
         size_t index = find_block(marker, word);

@@ -210,6 +210,7 @@ bool lp_module_tables(uintptr_t pc, struct lp_ring *ring, struct lp_unwind_table
         return false;
     struct lp_range index = lp_module_segment(&module, PT_GNU_EH_FRAME);
     bool is_readable = index.end <= lp_module_segment_at(&module, index.start, PF_R).end;
+    ret->code = lp_module_segment_at(&module, pc, PF_R | PF_X);
     ret->rest_is_go = lp_module_has_go(&module);
     ret->index = is_readable ? index : (struct lp_range){0};
     ret->entries = lp_module_segment_at(&module, lp_eh_frame_start(ret->index), PF_R);

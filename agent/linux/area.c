@@ -24,15 +24,15 @@ static _Atomic size_t area_count;
 
 /* From the bottom: a guard page, the signal stack, and the area. */
 static struct lp_area *map_area(void) {
-    size_t size = LP_PAGE_SIZE + LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
+    size_t size = lp_page_size() + LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
     uint8_t *guard =
         lp_mapped(LP_CALL(mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0));
     if (!guard)
         return NULL;
     LP_CALL(munlock, guard, size); /* after mlockall(), all of it would be filled in */
-    struct lp_area *area = (struct lp_area *)(guard + LP_PAGE_SIZE + LP_SIGNAL_STACK_SIZE);
-    if (LP_CALL(mprotect, guard + LP_PAGE_SIZE, size - LP_PAGE_SIZE, PROT_READ | PROT_WRITE) < 0 ||
-        LP_CALL(madvise, area, sizeof *area, MADV_WIPEONFORK) < 0) {
+    struct lp_area *area = (struct lp_area *)(guard + lp_page_size() + LP_SIGNAL_STACK_SIZE);
+    if (LP_CALL(mprotect, guard + lp_page_size(), size - lp_page_size(), PROT_READ | PROT_WRITE) < 0 ||
+        !lp_wipe_on_fork(area, sizeof *area)) {
         LP_CALL(munmap, guard, size);
         return NULL;
     }
@@ -237,6 +237,16 @@ void lp_areas_stop_sampling(enum lp_notice why) {
     for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
         if (areas[i])
             lp_sampler_stop(&areas[i]->sampler);
+}
+
+void lp_areas_wipe(const struct lp_area *spared) {
+    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
+        if (!areas[i] || areas[i] == spared)
+            continue;
+        if (areas[i]->slot)
+            LP_CALL(munmap, areas[i]->slot, LP_SLOT_SIZE);
+        lp_link_let_go(areas[i], sizeof *areas[i]);
+    }
 }
 
 bool lp_area_rebind_after_fork(void) {

@@ -64,6 +64,9 @@ bool lp_area_is_only_one(void);
 /* For good, in every thread. */
 void lp_areas_stop_sampling(enum lp_notice why);
 
+/* Does to all but one what a fork should have done. */
+void lp_areas_wipe(const struct lp_area *spared);
+
 /* In a forked child, the first keeps the area that the one thread had from other threads. The second binds it again,
  * with a new slot; false if there is none. */
 void lp_area_keep_after_fork(void);

@@ -27,8 +27,8 @@ static ucontext_t *context_of(const struct lp_attach_request *request, size_t in
 
 static void step_aside(const struct lp_attach_request *request) {
     for (size_t i = 0; i < request->context_count; i++) {
-        greg_t *pc = lp_context_pc(context_of(request, i));
-        *pc = (greg_t)lp_patches_step_aside((uintptr_t)*pc);
+        uintptr_t *pc = lp_context_pc(context_of(request, i));
+        *pc = lp_patches_step_aside(*pc);
     }
 }
 
@@ -134,7 +134,7 @@ static enum lp_attach_answer unhook(void) {
 static enum lp_attach_answer leave(const struct lp_attach_request *request) {
     bool is_busy = lp_self.activity == LP_ACTIVITY_AGENT;
     for (size_t i = 0; i < request->context_count; i++) {
-        uintptr_t pc = (uintptr_t)*lp_context_pc(context_of(request, i));
+        uintptr_t pc = *lp_context_pc(context_of(request, i));
         is_busy |= lp_is_agent_code(pc) || lp_patches_have_thunk_at(pc);
         lp_signals_leave_context(context_of(request, i));
     }

@@ -12,9 +12,12 @@ static struct lp_mapped_bundle bundles[1024];
 static _Atomic size_t bundle_count;
 
 const struct lp_mapped_bundle *lp_bundle_at(uintptr_t address) {
-    for (size_t i = 0, count = bundle_count; i < count; i++)
-        if (lp_range_has(bundles[i].range, address))
+    for (size_t i = 0, count = bundle_count; i < count; i++) {
+        /* The end is stored last and cleared first, or another thread could see a range from 0. */
+        uintptr_t end = __atomic_load_n(&bundles[i].range.end, __ATOMIC_ACQUIRE), start = bundles[i].range.start;
+        if (start && address >= start && address < end)
             return &bundles[i];
+    }
     return NULL;
 }
 
@@ -28,7 +31,7 @@ struct lp_mapped_bundle *lp_bundle_number(size_t index) {
 
 static void unmap(struct lp_mapped_bundle *bundle) {
     struct lp_range range = bundle->range;
-    bundle->range.end = range.start;
+    __atomic_store_n(&bundle->range.end, 0, __ATOMIC_RELEASE);
     LP_CALL(munmap, range.start, range.end - range.start);
     *bundle = (struct lp_mapped_bundle){0};
 }
@@ -60,33 +63,58 @@ struct lp_mapped_bundle *lp_bundle_or_twin(struct lp_mapped_bundle *bundle) {
     return bundle;
 }
 
-static uint8_t *map_if_near(struct lp_range module, uintptr_t hint, size_t size) {
-    uint8_t *memory = lp_mapped(LP_CALL(mmap, hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    uintptr_t start = (uintptr_t)memory;
-    if (!memory || (start < module.start ? module.end - start : start + size - module.start) < LP_JUMP_REACH)
+/* The addresses at which a bundle of this size can start. */
+static struct lp_range places_near(const struct lp_module *module, size_t size) {
+    struct lp_range code = {UINTPTR_MAX, 0}, all = module->range;
+    for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
+        uintptr_t start = module->object->l_addr + header->p_vaddr;
+        if (header->p_type == PT_LOAD && header->p_flags & PF_X)
+            code = (struct lp_range){lp_least(code.start, start), start + header->p_memsz};
+    }
+    uintptr_t for_code = code.end - lp_least(code.end, LP_JUMP_REACH),
+              for_data = all.end - lp_least(all.end, LP_DATA_REACH);
+    uintptr_t start = for_code > for_data ? for_code : for_data;
+    uintptr_t end = lp_least(code.start + LP_JUMP_REACH, all.start + LP_DATA_REACH);
+    return (struct lp_range){start, end > start + size ? end - size : start};
+}
+
+static uint8_t *map_if_among(struct lp_range places, uintptr_t hint, size_t size) {
+    if (!lp_range_has(places, hint))
+        return NULL;
+    uint8_t *memory = lp_mapped(
+        LP_CALL(mmap, hint & -lp_page_size(), size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    if (!memory || lp_range_has(places, (uintptr_t)memory))
         return memory;
     LP_CALL(munmap, memory, size);
     return NULL;
 }
 
-/* Below the module if it can, since the heap grows up from an executable. Above, it keeps as far off as it may. */
-static uint8_t *map_near(struct lp_range module, size_t size) {
-    uintptr_t start = module.start & -(uintptr_t)LP_PAGE_SIZE, step = (size + LP_PAGE_SIZE - 1) & -(size_t)LP_PAGE_SIZE;
+/* Below the module if it can, since the heap grows up from an executable. Above, it keeps as far off as it may. Where
+ * the reach is short, thread stacks and arenas can fill nearly all of it, so at last it tries all over. */
+static uint8_t *map_near(const struct lp_module *module, size_t size) {
+    enum {
+        LAST_TRIES = 1024
+    };
+    struct lp_range places = places_near(module, size);
+    size_t step = (size + lp_page_size() - 1) & -lp_page_size(), width = places.end - places.start;
     uint8_t *memory = NULL;
-    for (size_t distance = step; !memory && distance < lp_least(start, LP_JUMP_REACH); distance *= 2)
-        memory = map_if_near(module, start - distance, size);
-    for (size_t distance = 2 * step; !memory && distance < LP_JUMP_REACH; distance *= 2)
-        memory = map_if_near(module, start + LP_JUMP_REACH - distance, size);
+    for (size_t distance = step; !memory && distance < width; distance *= 2)
+        memory = map_if_among(places, module->range.start - distance, size);
+    for (size_t distance = step; !memory && distance < width; distance *= 2)
+        memory = map_if_among(places, places.end - distance, size);
+    for (size_t i = 0; !memory && i < LAST_TRIES; i++)
+        memory = map_if_among(places, places.start + width / LAST_TRIES * i, size);
     return memory;
 }
 
 struct lp_mapped_bundle *lp_bundle_map(const struct lp_module *module, size_t size, uint32_t plan_flags) {
     struct lp_mapped_bundle *bundle = find_vacancy();
-    uint8_t *memory = bundle ? map_near(module->range, size) : NULL;
-    if (memory)
-        *bundle =
-            (struct lp_mapped_bundle){module->range.start, {(uintptr_t)memory, (uintptr_t)memory + size}, plan_flags};
-    return memory ? bundle : NULL;
+    uint8_t *memory = bundle ? map_near(module, size) : NULL;
+    if (!memory)
+        return NULL;
+    *bundle = (struct lp_mapped_bundle){module->range.start, {(uintptr_t)memory}, plan_flags};
+    __atomic_store_n(&bundle->range.end, (uintptr_t)memory + size, __ATOMIC_RELEASE);
+    return bundle;
 }
 
 void lp_bundles_announce(const struct lp_mapped_bundle *bundle, struct lp_ring *ring) {

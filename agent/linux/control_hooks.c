@@ -104,6 +104,12 @@ LP_EXPORT int prctl(int operation, ...) {
     return (int)control(true, SYS_prctl, arguments);
 }
 
+static long fork_raw(const long arguments[6]) {
+    long pid = pass_on(false, SYS_clone, arguments);
+    lp_process_look_for_fork(NULL);
+    return pid;
+}
+
 LP_EXPORT long syscall(long number, ...) {
     va_list list;
     va_start(list, number);
@@ -115,5 +121,7 @@ LP_EXPORT long syscall(long number, ...) {
         return control(false, number, a);
     if (lp_raw_call_matters(number, a))
         return lp_raw_call(number, a);
+    if (number == SYS_clone && lp_agent.is_emulated && !(a[0] & CLONE_VM) && !a[1])
+        return fork_raw(a);
     return LP_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

@@ -20,11 +20,10 @@ static void *real_find_object;
 /* An unwinder that starts in a signal handler may find the thread in a bundle, which is no module. */
 static int find_object(void *address, struct dl_find_object *ret) {
     __typeof__(find_object) *real = real_find_object;
-    if (real(address, ret) == 0)
-        return 0;
     const struct lp_mapped_bundle *bundle = lp_bundle_at((uintptr_t)address);
-    if (!bundle || real((void *)bundle->module_start, ret) != 0)
-        return -1;
+    int result = real(bundle ? (void *)bundle->module_start : address, ret);
+    if (!bundle || result != 0)
+        return result;
     ret->dlfo_map_start = (void *)bundle->range.start;
     ret->dlfo_map_end = (void *)bundle->range.end;
     ret->dlfo_eh_frame = (char *)bundle->range.start + ((const struct lp_bundle *)bundle->range.start)->unwind_index;

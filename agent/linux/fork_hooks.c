@@ -5,8 +5,11 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/imports.h"
 #include "agent/linux/link.h"
 #include "agent/linux/next.h"
+#include "agent/linux/process.h"
 
 static struct lp_area *interrupted_area(void) {
     struct lp_area *area = lp_own_area();
@@ -31,6 +34,7 @@ static void in_parent(void) {
 
 static void in_child(void) {
     struct lp_area *area = interrupted_area();
+    lp_process_look_for_fork(area);
     if (area) {
         lp_link_let_go(area->slot, LP_SLOT_SIZE);
         memset(&area->sampler, 0, sizeof area->sampler);
@@ -51,4 +55,10 @@ LP_EXPORT pid_t _Fork(void) {
     pid_t pid = LP_NEXT(_Fork)();
     (pid == 0 ? in_child : in_parent)();
     return pid;
+}
+
+void lp_redirect_emulated_vfork(const struct lp_module *module) {
+    void *real = lp_agent.is_emulated ? lp_object_function(lp_next.libc, "vfork") : NULL;
+    if (real)
+        lp_imports_redirect(module, &(struct lp_redirection){"vfork", &real, _Fork}, 1);
 }

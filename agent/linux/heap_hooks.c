@@ -31,7 +31,7 @@ static LP_ALWAYS_INLINE bool skips_free(const void *block) {
     if (LP_UNLIKELY(!arena))
         return false;
     if (LP_LIKELY(arena->filters_frees))
-        return LP_LIKELY(!lp_filter_has(arena, (uintptr_t)block));
+        return LP_LIKELY(!lp_filter_has(arena, lp_untagged((uintptr_t)block)));
     if (!lp_agent.settings.records_heap)
         return is_known_thread();
     return lp_agent.settings.heap_interval && is_libcs() && LP_LIKELY(!lp_may_be_sampled(block));

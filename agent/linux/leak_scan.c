@@ -88,7 +88,7 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
         return LP_SCAN_DONE;
     bool has_map = lp_memory_map_read(&work->map);
     if (has_map) {
-        uint32_t rights = lp_lift_protection_keys();
+        uint64_t rights = lp_lift_protection_keys();
         lp_roots_mark(&work->roots, &work->marker);
         lp_marker_finish(&work->marker);
         lp_restore_protection_keys(rights);
@@ -106,8 +106,8 @@ static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
         return LP_SCAN_NO_MEMORY;
     work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};
     work->parking = (struct lp_parking){work->threads, LP_COUNT(work->threads), 1};
-    work->threads[0] =
-        (struct lp_parked_thread){.is_parked = true, .sp = frame - LP_KEPT_REGISTERS_SIZE, lp_plain_home()};
+    work->threads[0] = (struct lp_parked_thread){
+        .is_parked = true, .sp = lp_kept_registers(frame), lp_plain_home(), .vectors = lp_kept_vectors()};
     work->roots =
         (struct lp_roots){&work->map, &work->parking, .holes = work->holes, .hole_capacity = LP_COUNT(work->holes)};
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)work, (uintptr_t)(work + 1)});

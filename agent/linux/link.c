@@ -3,8 +3,12 @@
 #include <sys/mman.h>
 
 #include "agent/linux/calls.h"
+#include "system_call.h"
 
 static struct lp_address collector;
+
+/* Mappings of the arena's first page, for an emulator. A thread takes one out while it works with it. */
+static _Atomic(uint8_t *) seeds[8];
 
 static long call_through_signals(long number, long socket, const void *argument, long third) {
     long result;
@@ -76,6 +80,24 @@ static int shake_hands(struct lp_welcome *welcome) {
     return arena;
 }
 
+/* qemu-user cannot map a mapping again, as map_ahead() does. A kernel that refuses that for want of memory or of
+ * mappings has no room for all the seeds either. */
+static void sow_if_emulated(void *header, int fd) {
+    size_t page = lp_page_size(), sown = 0;
+    long again = LP_CALL(mremap, header, 0, page, MREMAP_MAYMOVE);
+    if (again >= 0)
+        LP_CALL(munmap, again, page);
+    while ((again == -ENOMEM || again == -EFAULT) && sown < LP_COUNT(seeds)) {
+        uint8_t *seed = lp_mapped(LP_CALL(mmap, NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+        if (!seed)
+            break;
+        seeds[sown++] = seed;
+    }
+    lp_agent.is_emulated = sown == LP_COUNT(seeds);
+    while (!lp_agent.is_emulated && sown > 0)
+        LP_CALL(munmap, seeds[--sown], page);
+}
+
 uint32_t lp_link_open(struct lp_address *address) {
     collector = *address;
     struct lp_welcome welcome = {0};
@@ -84,6 +106,8 @@ uint32_t lp_link_open(struct lp_address *address) {
         return 0;
     int flags = MAP_SHARED | (lp_agent.arena ? MAP_FIXED : 0); /* over that of an earlier recording */
     void *header = lp_mapped(LP_CALL(mmap, lp_agent.arena, LP_ARENA_HEADER_SIZE, PROT_READ | PROT_WRITE, flags, fd, 0));
+    if (header)
+        sow_if_emulated(header, fd);
     LP_CALL(close, fd);
     if (!header)
         return 0;
@@ -133,8 +157,23 @@ static uint8_t *map_slot(uint32_t index) {
     return left > 0 ? NULL : anchor;
 }
 
+/* It grows a seed as far as the slot, and unmaps what lies between them. */
+static uint8_t *grow_slot(uint32_t index) {
+    uint8_t *seed = NULL;
+    size_t taken = 0, page = lp_page_size(), offset = lp_slot_offset(index);
+    while (taken < LP_COUNT(seeds) && !(seed = atomic_exchange(&seeds[taken], NULL)))
+        taken++;
+    if (!seed)
+        return NULL;
+    uint8_t *whole = lp_mapped(LP_CALL(mremap, seed, page, offset + LP_SLOT_SIZE, MREMAP_MAYMOVE));
+    if (whole)
+        LP_CALL(munmap, whole + page, offset - page);
+    seeds[taken] = whole ? whole : seed;
+    return whole ? whole + offset : NULL;
+}
+
 static struct lp_slot *map_unforked(uint32_t index) {
-    struct lp_slot *slot = (struct lp_slot *)map_slot(index);
+    struct lp_slot *slot = (struct lp_slot *)(lp_agent.is_emulated ? grow_slot(index) : map_slot(index));
     if (slot)
         LP_CALL(madvise, slot, LP_SLOT_SIZE, MADV_DONTFORK);
     return slot;

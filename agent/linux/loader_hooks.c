@@ -5,6 +5,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/operators.h"
 #include "agent/linux/patches.h"
+#include "agent/linux/process.h"
 #include "agent/linux/tracy_client.h"
 
 /* A leftover of gprof: each module's _init calls this, if it exists, before the module's constructors. */
@@ -13,6 +14,7 @@ void __gmon_start__(void);
 static void hook_newcomer(const struct lp_module *module, struct lp_ring *ring) {
     lp_patches_apply_to_newcomer(module);
     lp_operators_redirect(module);
+    lp_redirect_emulated_vfork(module);
     lp_tracy_client_replace(module, ring);
     if (lp_next.is_late)
         lp_imports_bind_late(module);

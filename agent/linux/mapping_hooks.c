@@ -25,7 +25,7 @@ static void record(enum lp_mapping_change change, const void *address, size_t si
         uint16_t stack = needs_stack ? lp_stack_of_hook(&lp_self.thread->hook_stacks, ring, frame) : 0;
         struct lp_mapping_record *mapping = lp_ring_begin(ring, LP_RECORD_MAPPING, sizeof *mapping, change);
         if (mapping) {
-            size = (size + LP_PAGE_SIZE - 1) & -(size_t)LP_PAGE_SIZE;
+            size = (size + lp_page_size() - 1) & -lp_page_size();
             *mapping = (struct lp_mapping_record){mapping->record, (uintptr_t)address, size, stack};
             lp_ring_end(ring, &mapping->record);
         }
@@ -57,7 +57,7 @@ LP_EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int f
 LP_EXPORT int munmap(void *memory, size_t size) {
     if (is_allocators(LP_OWN_FRAME()))
         lp_forget_allocator_memory((struct lp_range){(uintptr_t)memory, (uintptr_t)memory + size});
-    if ((uintptr_t)memory % LP_PAGE_SIZE == 0)
+    if ((uintptr_t)memory % lp_page_size() == 0)
         record(LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());
     return LP_NEXT(munmap)(memory, size);
 }

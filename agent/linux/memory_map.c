@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "agent/agent.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/text_files.h"
 #include "agent/os.h"
@@ -18,6 +19,11 @@ static bool is_left_alone(const char *name) {
            starts_with(name, "/memfd:limpet");
 }
 
+/* qemu-user gives it no name. */
+static bool is_break(const char *name, struct lp_range range) {
+    return strcmp(name, "[heap]") == 0 || (lp_agent.is_emulated && lp_range_has(range, (uintptr_t)LP_CALL(brk, 0) - 1));
+}
+
 static void add_line(struct lp_memory_map *map, const char *line) {
     struct lp_region region = {{lp_read_number(&line, 16)}};
     line++;
@@ -30,7 +36,7 @@ static void add_line(struct lp_memory_map *map, const char *line) {
     region.is_writable = rights[1] == 'w';
     region.is_shared = rights[3] == 's';
     region.kind = *line == '/' || region.is_shared ? LP_REGION_FILE
-                  : strcmp(line, "[heap]") == 0    ? LP_REGION_BREAK
+                  : is_break(line, region.range)   ? LP_REGION_BREAK
                   : strcmp(line, "[stack]") == 0   ? LP_REGION_MAIN_STACK
                                                    : LP_REGION_ANONYMOUS;
     bool may_have_pointers = region.is_writable || (region.kind != LP_REGION_FILE && rights[2] != 'x');
@@ -39,8 +45,9 @@ static void add_line(struct lp_memory_map *map, const char *line) {
 }
 
 bool lp_memory_map_read(struct lp_memory_map *map) {
-    /* Not /proc/self, which is empty once the main thread has ended. */
-    long fd = LP_CALL(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC), size = -1;
+    /* /proc/self is empty once the main thread has ended. But only there does qemu-user leave its own memory out. */
+    const char *path = lp_agent.is_emulated ? "/proc/self/maps" : "/proc/thread-self/maps";
+    long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), size = -1;
     static char text[4096];
     char line[160]; /* the start of a name is enough */
     for (size_t length = 0; fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0;) {
@@ -113,7 +120,7 @@ static void read_states(const struct lp_memory_map *map, const struct lp_region 
         return;
     }
     bool knows_residents =
-        !can_try_every_page(region) && LP_CALL(mincore, first * LP_PAGE_SIZE, count * LP_PAGE_SIZE, states) == 0;
+        !can_try_every_page(region) && LP_CALL(mincore, first * lp_page_size(), count * lp_page_size(), states) == 0;
     for (size_t i = 0; i < count; i++)
         states[i] = !knows_residents || states[i] & 1 ? PAGE_DOUBTFUL : PAGE_BLANK;
 }
@@ -122,12 +129,12 @@ static void read_states(const struct lp_memory_map *map, const struct lp_region 
 static void mark_pages(const struct lp_memory_map *map, struct lp_marker *marker, const struct lp_region *region,
                        struct lp_range range, bool is_allocators) {
     static uint8_t states[PAGES_AT_ONCE];
-    size_t first = range.start / LP_PAGE_SIZE, count = (range.end - 1) / LP_PAGE_SIZE + 1 - first;
+    size_t first = range.start / lp_page_size(), count = (range.end - 1) / lp_page_size() + 1 - first;
     read_states(map, region, first, count, states);
     for (size_t i = 0; i < count; i++) {
-        uintptr_t page = (first + i) * LP_PAGE_SIZE;
+        uintptr_t page = (first + i) * lp_page_size();
         if (states[i] == PAGE_READABLE || (states[i] == PAGE_DOUBTFUL && lp_os_can_read(page)))
-            lp_mark_words(marker, (struct lp_range){i ? page : range.start, lp_least(page + LP_PAGE_SIZE, range.end)},
+            lp_mark_words(marker, (struct lp_range){i ? page : range.start, lp_least(page + lp_page_size(), range.end)},
                           is_allocators);
     }
 }
@@ -137,10 +144,10 @@ void lp_mark_safely(const struct lp_memory_map *map, struct lp_marker *marker, s
     for (const struct lp_region *region; range.start < range.end && (region = lp_region_after(map, range.start));) {
         uintptr_t start = range.start > region->range.start ? range.start : region->range.start;
         uintptr_t end =
-            lp_least(lp_least(range.end, region->range.end), (start / LP_PAGE_SIZE + PAGES_AT_ONCE) * LP_PAGE_SIZE);
+            lp_least(lp_least(range.end, region->range.end), (start / lp_page_size() + PAGES_AT_ONCE) * lp_page_size());
         if (start >= end)
             return;
-        if (region->kind != LP_REGION_FILE && end - start < LP_PAGE_SIZE) /* too small to hold a guard page */
+        if (region->kind != LP_REGION_FILE && end - start < lp_page_size()) /* too small to hold a guard page */
             lp_mark_words(marker, (struct lp_range){start, end}, is_allocators);
         else
             mark_pages(map, marker, region, (struct lp_range){start, end}, is_allocators);

@@ -1,5 +1,6 @@
 # Free of hooks, so that tests can link them too.
-unwinder_sources = files('../unwind/cfi.c', '../unwind/eh_frame.c', cpu / 'rule.c')
+unwinder_sources = files('../unwind/cfi.c', '../unwind/eh_frame.c')
+subdir(cpu)
 
 agent_sources += unwinder_sources + files(
   'abort_hooks.c',
@@ -53,8 +54,6 @@ agent_sources += unwinder_sources + files(
   'tracy_client.c',
   'unwind_hooks.c',
   'wait_hooks.c',
-  cpu / 'machine.c',
-  cpu / 'stubs.S',
 )
 
 agent_c_args += ['-DLP_AGENT_TO_PROGRAM="@0@"'.format(libdir_to_bindir / 'limpet'), '-fno-plt']
@@ -71,12 +70,12 @@ agent_deps = declare_dependency(
   ),
   include_directories: include_directories('../tracy/linux'),
 )
-agent_options = {'link_depends': files('exports.map')}
+agent_options = {'link_depends': files(cpu / 'exports.map')}
 
 # Lazy binding would call the loader from a signal handler.
 agent_link_args = [
   '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--entry=lp_attach_entry',
-  '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  '-Wl,--version-script=' + meson.current_source_dir() / cpu / 'exports.map',
 ]
 
 # Tracy's soname has its whole version, so each release has a link to its drop-in.

@@ -13,6 +13,10 @@ static struct lp_range memory_of(const struct lp_module *module, const Elf64_Phd
     return (struct lp_range){start, start + header->p_memsz};
 }
 
+static bool is_loader(const struct lp_module *module) {
+    return module->object->l_addr == _r_debug.r_ldbase && module->object != lp_first_object();
+}
+
 static bool find_headers(const struct dl_find_object *found, struct lp_module *module) {
     if (module->object == lp_first_object()) {
         module->headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
@@ -20,8 +24,7 @@ static bool find_headers(const struct dl_find_object *found, struct lp_module *m
         return true;
     }
     /* Objects that the kernel mapped may have gaps, and are then reported a segment at a time. */
-    bool is_loader = module->object->l_addr == _r_debug.r_ldbase;
-    const Elf64_Ehdr *file = is_loader ? (const void *)_r_debug.r_ldbase : found->dlfo_map_start;
+    const Elf64_Ehdr *file = is_loader(module) ? (const void *)_r_debug.r_ldbase : found->dlfo_map_start;
     size_t mapped = (uintptr_t)found->dlfo_map_end - (uintptr_t)file;
     if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 || file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > mapped)
         return false;
@@ -30,9 +33,19 @@ static bool find_headers(const struct dl_find_object *found, struct lp_module *m
     return true;
 }
 
+/* Where segments are aligned to more than a page, the loader has a gap, into which the kernel puts the vDSO and small
+ * mappings. glibc may then take those for the loader, and not find the loader's data. */
+static bool find_object(uintptr_t address, struct dl_find_object *ret) {
+    enum {
+        LOADER_SIZE_MAX = 1 << 20
+    };
+    return _dl_find_object((void *)address, ret) == 0 ||
+           (address - _r_debug.r_ldbase < LOADER_SIZE_MAX && _dl_find_object((void *)_r_debug.r_ldbase, ret) == 0);
+}
+
 bool lp_module_at(uintptr_t address, struct lp_module *ret) {
     struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    if (!find_object(address, &found))
         return false;
     *ret = (struct lp_module){.object = found.dlfo_link_map};
     if (!find_headers(&found, ret))
@@ -41,9 +54,11 @@ bool lp_module_at(uintptr_t address, struct lp_module *ret) {
         if (ret->headers[i].p_type != PT_LOAD)
             continue;
         struct lp_range segment = memory_of(ret, &ret->headers[i]);
+        if (is_loader(ret) && ret->range.end && segment.start - ret->range.end >= 2 * (size_t)LP_SMALL_PAGE)
+            break;
         ret->range = (struct lp_range){ret->range.end ? ret->range.start : segment.start, segment.end};
     }
-    return lp_range_has(ret->range, address);
+    return lp_range_has(ret->range, address) || lp_module_segment_at(ret, address, 0).end;
 }
 
 void lp_each_module(void (*visit)(const struct lp_module *module)) {
@@ -71,16 +86,16 @@ struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t a
 }
 
 bool lp_module_overwrite(const struct lp_module *module, const uintptr_t *word, uintptr_t value) {
-    uintptr_t address = (uintptr_t)word, page = address & -(uintptr_t)LP_PAGE_SIZE;
+    uintptr_t address = (uintptr_t)word, page = address & -lp_page_size();
     struct lp_range relro = lp_module_segment(module, PT_GNU_RELRO);
     bool is_sealed = !lp_module_segment_at(module, address, PF_W).end ||
-                     (page + LP_PAGE_SIZE > relro.start && page + LP_PAGE_SIZE <= relro.end);
-    int rights = PROT_READ | (lp_module_segment_at(module, address, PF_X).end ? PROT_EXEC : 0);
-    if (is_sealed && LP_CALL(mprotect, page, LP_PAGE_SIZE, rights | PROT_WRITE) < 0)
+                     (page + lp_page_size() > relro.start && page + lp_page_size() <= relro.end);
+    int rights = PROT_READ | (lp_module_segment_at(module, address, PF_X).end ? lp_module_code_protection(module) : 0);
+    if (is_sealed && LP_CALL(mprotect, page, lp_page_size(), rights | PROT_WRITE) < 0)
         return false;
     __atomic_store_n((uintptr_t *)address, value, __ATOMIC_RELAXED);
     if (is_sealed)
-        LP_CALL(mprotect, page, LP_PAGE_SIZE, rights);
+        LP_CALL(mprotect, page, lp_page_size(), rights);
     return true;
 }
 
@@ -118,6 +133,11 @@ static struct lp_range find_note(const struct lp_module *module, struct note_kin
 
 struct lp_range lp_module_build_id(const struct lp_module *module) {
     return find_note(module, (struct note_kind){"GNU", 4, NT_GNU_BUILD_ID});
+}
+
+int lp_module_code_protection(const struct lp_module *module) {
+    struct lp_range properties = find_note(module, (struct note_kind){"GNU", 4, NT_GNU_PROPERTY_TYPE_0});
+    return PROT_EXEC | lp_code_protection((const void *)properties.start, properties.end - properties.start);
 }
 
 bool lp_module_has_go(const struct lp_module *module) {

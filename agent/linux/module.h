@@ -9,7 +9,7 @@ struct lp_module {
     const struct link_map *object;
     const Elf64_Phdr *headers;
     size_t header_count;
-    struct lp_range range;
+    struct lp_range range; /* for the loader, only up to a gap */
 };
 
 /* False if no loaded object holds `address`. */
@@ -26,6 +26,9 @@ struct lp_range lp_module_segment_at(const struct lp_module *module, uintptr_t a
 
 /* Also where the loader has made it read-only. False if that is forbidden. pre: the loader is not relocating it. */
 bool lp_module_overwrite(const struct lp_module *module, const uintptr_t *word, uintptr_t value);
+
+/* PROT_EXEC, and whatever else the loader has guarded its code with. */
+int lp_module_code_protection(const struct lp_module *module);
 
 /* Empty if there is none. */
 struct lp_range lp_module_build_id(const struct lp_module *module);

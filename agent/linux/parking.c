@@ -39,7 +39,7 @@ static void park(struct lp_parked_thread *thread, const ucontext_t *context) {
     thread->sp = lp_context_stack_pointer(context) - LP_RED_ZONE;
     thread->home = lp_plain_home();
     thread->registers = lp_context_registers(context);
-    thread->vectors = lp_context_is_in_system_call(context) ? (struct lp_range){0} : lp_context_vectors(context);
+    thread->vectors = lp_context_vectors(context);
     thread->is_parked = true;
     arrivals++;
     lp_os_wake(&arrivals);
@@ -68,12 +68,13 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 
 /* libc sets its handler when the first thread is made. */
 static bool borrow_signal(void) {
-    if (libc_action.handler)
+    static bool is_borrowed;
+    if (is_borrowed)
         return true;
     LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, NULL, &libc_action, sizeof libc_action.mask);
     struct kernel_action action = {on_signal, libc_action.flags | SA_ONSTACK, libc_action.restorer, UINT64_MAX};
-    return libc_action.restorer && libc_action.handler &&
-           LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
+    return is_borrowed = libc_action.flags & SA_SIGINFO &&
+                         LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
 }
 
 /* Returns how many were new, or -1. */
@@ -100,7 +101,8 @@ static long list_threads(void) {
     return size == 0 && has_met_self && lot->count < lot->capacity ? added : -1;
 }
 
-/* A thread that has ended but is still listed, or that sleeps with the signal blocked, will never come. */
+/* A thread that has ended but is still listed, or that sleeps with the signal blocked, will never come. qemu-user has
+ * such a thread of its own, and moves the signal to one of the higher numbers. */
 static bool is_beyond_reach(struct lp_parked_thread *thread) {
     char status[2048];
     lp_read_thread_file(thread->tid, "status", status, sizeof status);
@@ -108,8 +110,8 @@ static bool is_beyond_reach(struct lp_parked_thread *thread) {
     if (!mask || strstr(status, "State:\tZ"))
         return true;
     mask += strlen("SigBlk:\t");
-    return strstr(status, "State:\tS") && lp_read_number(&mask, 16) >> (LP_PARKING_SIGNAL - 1) & 1 &&
-           !thread->is_parked;
+    uint64_t signals = lp_agent.is_emulated ? UINT64_MAX << LP_PARKING_SIGNAL : (uint64_t)1 << (LP_PARKING_SIGNAL - 1);
+    return strstr(status, "State:\tS") && (lp_read_number(&mask, 16) & signals) == signals && !thread->is_parked;
 }
 
 /* Returns whether it is still awaited. */

@@ -35,6 +35,7 @@ static void settle(struct lp_bundle *bundle, uintptr_t bias) {
     LP_EACH_PATCH (patch, bundle)
         if (lp_patch_begins_detour(bundle, patch))
             lp_detour_prepare(bias + patch->address, lp_patch_thunk(bundle, patch));
+    __builtin___clear_cache((char *)bundle, (char *)bundle + bundle->code_end);
 }
 
 /* The code stays executable, since it may be libc's. */
@@ -43,8 +44,8 @@ static bool set_writable(const struct lp_module *module, bool is_writable) {
     for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
         if (header->p_type != PT_LOAD || (header->p_flags & (PF_X | PF_W)) != PF_X)
             continue;
-        uintptr_t start = module->object->l_addr + header->p_vaddr, lead = start % LP_PAGE_SIZE;
-        int protection = PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0);
+        uintptr_t start = module->object->l_addr + header->p_vaddr, lead = start % lp_page_size();
+        int protection = PROT_READ | lp_module_code_protection(module) | (is_writable ? PROT_WRITE : 0);
         has_worked &= LP_CALL(mprotect, start - lead, lead + header->p_memsz, protection) == 0;
     }
     return has_worked;
@@ -92,7 +93,7 @@ static void prepare(const struct lp_module *module, uint32_t flags) {
 }
 
 static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *module) {
-    bundle->state = set_writable(module, true) ? LP_BUNDLE_APPLIED : LP_BUNDLE_RETIRED;
+    bundle->state = lp_stubs_prepare() && set_writable(module, true) ? LP_BUNDLE_APPLIED : LP_BUNDLE_RETIRED;
     if (bundle->state == LP_BUNDLE_APPLIED) {
         lp_bundle_note_applied(contents_of(bundle));
         lp_bundles_announce(bundle, &lp_self.thread->events);

@@ -77,11 +77,22 @@ static void record_command(struct lp_ring *ring) {
     lp_ring_end(ring, record);
 }
 
+bool lp_wipe_on_fork(void *memory, size_t size) {
+    return LP_CALL(madvise, memory, size, MADV_WIPEONFORK) == 0 || lp_agent.is_emulated;
+}
+
+void lp_process_look_for_fork(const struct lp_area *spared) {
+    if (LP_LIKELY(!lp_agent.is_emulated) || !has_not_forked || !*has_not_forked || !lp_memory_is_borrowed())
+        return;
+    lp_areas_wipe(spared);
+    *has_not_forked = false;
+}
+
 static bool watch_for_forks(void) {
     if (has_not_forked)
         return true;
-    _Atomic bool *page = lp_map(LP_PAGE_SIZE);
-    if (!page || LP_CALL(madvise, page, LP_PAGE_SIZE, MADV_WIPEONFORK) < 0)
+    _Atomic bool *page = lp_map(lp_page_size());
+    if (!page || !lp_wipe_on_fork(page, lp_page_size()))
         return false;
     *page = true;
     has_not_forked = page;
@@ -128,6 +139,8 @@ void lp_process_describe(struct lp_ring *ring) {
 
 void lp_process_hook(struct lp_ring *ring) {
     lp_patches_apply();
+    if (lp_agent.is_emulated)
+        lp_each_module(lp_redirect_emulated_vfork);
     const struct link_map *allocator = lp_allocator_ahead();
     if (lp_agent.settings.records_heap && !allocator)
         lp_operators_start();
@@ -191,6 +204,7 @@ static void start_in_child(void) {
 
 void lp_agent_catch_up(void) {
     uint8_t phase = lp_agent.phase;
+    lp_process_look_for_fork(NULL);
     if (LP_UNLIKELY(phase == LP_PHASE_NEW)) {
         lp_next_resolve();
         /* The loader may allocate before libc is ready. */

@@ -4,6 +4,7 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
+#include "descriptor.h"
 #include "system_call.h"
 
 /* What these tables lose counts as a root, which can hide a leak but never invent one. */
@@ -104,7 +105,7 @@ static void leave_arenas_out(struct lp_roots *roots, struct lp_marker *marker, c
          region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
         uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
         if (arena > heap_size && arena % heap_size - 32 <= 32 && size > 0 && size <= usable && usable <= heap_size &&
-            (size | usable) % LP_PAGE_SIZE == 0)
+            (size | usable) % lp_page_size() == 0)
             leave_heap_out(roots, marker, (struct lp_range){at, at + usable});
     }
 }
@@ -135,7 +136,7 @@ static void leave_agent_out(struct lp_roots *roots, struct lp_marker *marker) {
 
 /* The true start of a thread's stack is a little higher than the agent takes it to be. */
 static uintptr_t safe_start(struct lp_range home) {
-    return home.start + LP_PAGE_SIZE;
+    return home.start + lp_page_size();
 }
 
 static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const struct lp_parked_thread *thread) {
@@ -153,17 +154,17 @@ static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const 
             lp_mark_words(marker, (struct lp_range){thread->sp, (uintptr_t)area}, false);
 }
 
-/* A descriptor points to itself, which shows that the stack has not been unmapped since. */
+/* The descriptor shows that the stack has not been unmapped since. It is live until the thread is joined. */
 static void leave_out_if_dead(struct lp_roots *roots, struct lp_marker *marker, struct lp_range home) {
-    uintptr_t descriptor = home.end;
-    if (!lp_memory_map_has(roots->map, (struct lp_range){safe_start(home), descriptor + LP_DESCRIPTOR_SIZE}) ||
-        lp_word_at(descriptor) != descriptor)
+    uintptr_t descriptor = home.end, tls = descriptor + lp_descriptor_size(), end = tls + lp_tls_above_descriptor();
+    if (!lp_memory_map_has(roots->map, (struct lp_range){safe_start(home), end}) || !lp_is_descriptor(descriptor))
         return;
     int32_t tid = (int32_t)lp_word_at(descriptor + LP_DESCRIPTOR_TID);
     if (tid > 0)
         return;
-    lp_roots_add_hole(roots, (struct lp_range){safe_start(home), descriptor + (tid < 0 ? LP_DESCRIPTOR_SIZE : 0)});
-    mark_value(marker, (const void *)(descriptor + LP_DESCRIPTOR_TLS_TABLE));
+    lp_roots_add_hole(roots, (struct lp_range){safe_start(home), tid < 0 ? tls : descriptor});
+    lp_roots_add_hole(roots, (struct lp_range){tls, end});
+    mark_value(marker, (const void *)lp_descriptor_tls_table(descriptor));
 }
 
 static void sort_holes(struct lp_range *holes, size_t count) {

@@ -23,7 +23,7 @@ static bool start_perf_event(struct lp_sampler *sampler) {
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)LP_CALL(gettid)};
     if (LP_CALL(fcntl, fd, F_SETOWN_EX, &owner) == 0 && LP_CALL(fcntl, fd, F_SETSIG, lp_sample_signal) == 0 &&
         LP_CALL(fcntl, fd, F_SETFL, O_ASYNC) == 0)
-        sampler->perf_page = lp_mapped(LP_CALL(mmap, NULL, LP_PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0));
+        sampler->perf_page = lp_mapped(LP_CALL(mmap, NULL, lp_page_size(), PROT_READ, MAP_SHARED, fd, 0));
     LP_CALL(close, fd);
     return sampler->perf_page != NULL;
 }
@@ -97,7 +97,7 @@ bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
 static void stop_own_timers(struct lp_sampler *sampler) {
     void *page = atomic_exchange(&sampler->perf_page, NULL);
     if (page)
-        LP_CALL(munmap, page, LP_PAGE_SIZE);
+        LP_CALL(munmap, page, lp_page_size());
     int timer = atomic_exchange(&sampler->posix_timer, 0);
     if (timer)
         LP_CALL(timer_delete, timer - 1);

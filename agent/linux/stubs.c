@@ -10,11 +10,19 @@ uintptr_t lp_stub_returns[2 * LP_STUB_COUNT];
 _Atomic uint32_t lp_stub_buckets[1 << LP_STUB_BUCKET_BITS];
 static _Atomic uint32_t last_number;
 
+/* A handler's stub is followed by no frame that could catch. */
+void lp_stub_set_apart(uintptr_t address) {
+    size_t number = (address - (uintptr_t)lp_stubs) / LP_STUB_SIZE;
+    lp_stub_returns[LP_STUB_COUNT + number] = lp_is_bare_handler_return(lp_stub_returns[number]) ? 0 : 4;
+}
+
 static uint32_t claim(uintptr_t return_address) {
     uint32_t number = last_number < LP_STUB_COUNT ? ++last_number : LP_STUB_COUNT;
     if (number >= LP_STUB_COUNT)
         return 0;
     lp_stub_returns[number] = return_address;
+    if (lp_stub_returns[LP_STUB_COUNT + number])
+        lp_stub_set_apart((uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE);
     return number;
 }
 
@@ -41,7 +49,8 @@ static bool is_generated(uintptr_t pc, struct lp_ring *ring) {
 }
 
 uint16_t lp_stub_provide(struct lp_hooked_call *call, bool at_any_cost, struct lp_ring *ring) {
-    if (!at_any_cost && is_generated(call->return_address - 1, ring))
+    if (!at_any_cost && is_generated(call->return_address - 1, ring) &&
+        !lp_is_bare_handler_return(call->return_address))
         return LP_ENTER_UNWATCHED | LP_ENTER_FROM_GENERATED;
     return (call->stub = add(call->return_address)) ? 0 : LP_ENTER_UNWATCHED;
 }

@@ -6,6 +6,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
+#include "descriptor.h"
 
 static size_t stack_size_of(const pthread_attr_t *attributes) {
     pthread_attr_t defaults;
@@ -51,7 +52,8 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
     uint64_t cpu_time = lp_thread_cpu_time();
     /* libc keeps a thread's descriptor at the top of its stack. */
     uintptr_t top = (uintptr_t)pthread_self();
-    lp_self.home = (struct lp_range){top - area->start.stack_size, top};
+    uintptr_t end_of_mapping = top + lp_descriptor_size() + lp_tls_above_descriptor();
+    lp_self.home = (struct lp_range){end_of_mapping - area->start.stack_size, top};
     if (lp_agent.settings.scans_leaks && !area->start.stack_is_programs)
         lp_note_thread_stack(lp_self.home);
     lp_thread_signals.blocked_with = area->start.blocked_with;

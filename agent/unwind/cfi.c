@@ -26,6 +26,7 @@ enum instruction {
     VAL_OFFSET = 0x14,
     VAL_OFFSET_SF = 0x15,
     VAL_EXPRESSION = 0x16,
+    NEGATE_RA_STATE = 0x2d, /* arm64 signs its return address; a walk strips every one */
     GNU_ARGS_SIZE = 0x2e,
 
     /* These hold their operand in their low bits. */
@@ -58,13 +59,20 @@ static int followed_index(uint64_t number) {
     }
 }
 
+static void note_save(struct lp_cfi_row *row, int32_t offset) {
+    if (offset > row->highest_save || !row->highest_save)
+        row->highest_save = offset;
+    if (offset < row->lowest_save)
+        row->lowest_save = offset;
+}
+
 static void set_register(struct machine *machine, uint64_t number, enum lp_cfi_place place, uint64_t offset) {
     int index = followed_index(number);
     bool fits = (uint64_t)(int32_t)offset == offset;
     if (index >= 0)
         machine->row->registers[index] = (struct lp_cfi_register){fits ? place : LP_CFI_ELSEWHERE, (int32_t)offset};
-    if (place == LP_CFI_AT_OFFSET && fits && (int32_t)offset < machine->row->lowest_save)
-        machine->row->lowest_save = (int32_t)offset;
+    if (place == LP_CFI_AT_OFFSET && fits)
+        note_save(machine->row, (int32_t)offset);
 }
 
 static void restore_register(struct machine *machine, uint64_t number) {
@@ -150,6 +158,7 @@ static void run_instruction(struct machine *machine) {
     uint8_t instruction = byte > OPERAND_MASK ? byte - operand : byte;
     switch (instruction) {
     case NOP:
+    case NEGATE_RA_STATE:
         break;
     case ADVANCE_LOC:
         machine->location += operand * machine->entry->code_factor;

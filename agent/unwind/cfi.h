@@ -28,7 +28,7 @@ struct lp_cfi_row {
     struct lp_range cfa_expression; /* if this is empty, the CFA is the register plus the offset */
     uint64_t cfa_register, cfa_offset;
     struct lp_cfi_register registers[LP_CFI_FOLLOWED];
-    int32_t lowest_save; /* the least offset from the CFA at which any register has been saved */
+    int32_t lowest_save, highest_save; /* the offsets from the CFA between which registers have been saved */
 };
 
 /* False if the instructions are damaged, or unknown to this reader. */

@@ -6,6 +6,7 @@
 struct lp_unwind_tables {
     struct lp_range index;   /* .eh_frame_hdr; empty if there is none */
     struct lp_range entries; /* readable memory that holds .eh_frame */
+    struct lp_range code;    /* readable memory around the address that was asked about; may be empty */
     bool rest_is_go;         /* code without an entry */
 };
 

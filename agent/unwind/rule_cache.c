@@ -24,7 +24,8 @@ static LP_OUT_OF_LINE lp_rule learn(uintptr_t pc, bool is_exact, struct lp_ring 
 
     lp_rule rule = lp_rule_learn(&tables, pc, is_exact);
     if (pc >> ADDRESS_BITS == 0) {
-        LP_STORE_RELAXED(&set[1], LP_LOAD_RELAXED(&set[0]));
+        /* Whoever finds a rule relies on its module having been announced, so each store is a release. */
+        atomic_store_explicit(&set[1], atomic_load_explicit(&set[0], memory_order_acquire), memory_order_release);
         atomic_store_explicit(&set[0], (uint64_t)pc >> SET_BITS << LP_RULE_BITS | rule, memory_order_release);
     }
     return rule;

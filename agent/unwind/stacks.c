@@ -42,6 +42,9 @@ static LP_OUT_OF_LINE bool send_snapshot(struct lp_ring *ring, const struct lp_r
     if (!snapshot)
         return false;
     snapshot->registers = *registers;
+    if (LP_HAS_LINK_REGISTER)
+        snapshot->registers.values[LP_DWARF_RETURN_ADDRESS] =
+            lp_true_return_address(registers->values[LP_DWARF_RETURN_ADDRESS]);
     snapshot->top = lp_self.home.end;
     snapshot->address = range.start;
     /* Not by memcpy: a sanitizer's would object to reading between the program's variables. */
@@ -63,7 +66,7 @@ uint16_t lp_stack_define(struct lp_hook_stacks *stacks, struct lp_ring *ring, ui
                          const struct lp_stack_miss *miss) {
     struct lp_walk_start start = {
         .pc = lp_true_return_address(lp_word_at(frame + LP_FRAME_RETURN_ADDRESS)) - 1,
-        .sp = frame + LP_FRAME_SIZE,
+        .sp = lp_caller_sp(frame),
         .fp = lp_word_at(frame),
         .home = lp_self.home,
         .ring = ring,
@@ -82,6 +85,7 @@ bool lp_stack_of_interruption(struct lp_walker *walker, struct lp_ring *ring, co
         .pc = registers->pc,
         .sp = registers->values[LP_DWARF_SP],
         .fp = registers->values[LP_DWARF_FP],
+        .link = registers->values[LP_DWARF_RETURN_ADDRESS],
         .home = lp_self.home,
         .ring = ring,
     };

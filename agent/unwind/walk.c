@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/unwind/rule_cache.h"
 #include "machine.h"
+#include "rule_layout.h"
 #include "stubs.h"
 
 enum {
@@ -22,6 +23,7 @@ enum outcome {
 struct walk {
     const struct lp_walk_start *start;
     uintptr_t pc, sp, fp;
+    uintptr_t link;              /* that register, while `pc_is_exact` */
     uintptr_t unchecked_fp_slot; /* where `fp` came from, until a rule depends on it; or 0 */
     bool pc_is_exact, is_at_home;
     struct lp_range readable;
@@ -77,17 +79,9 @@ static LP_ALWAYS_INLINE uintptr_t use_fp(struct walk *walk) {
     return walk->fp;
 }
 
-/* `fp_slot` is where the caller's frame pointer is saved, or 0. */
-static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, uintptr_t fp_slot) {
-    uintptr_t return_address;
-    if (cfa <= walk->sp || (fp_slot && !load(walk, fp_slot, &walk->fp)) ||
-        !load(walk, cfa - WORD_SIZE, &return_address))
-        return STUCK;
-    if (fp_slot)
-        walk->unchecked_fp_slot = fp_slot;
-    depend_on(walk, cfa - WORD_SIZE, return_address);
+static LP_ALWAYS_INLINE enum outcome return_to(struct walk *walk, uintptr_t return_address, uintptr_t sp) {
     return_address = lp_true_return_address(return_address);
-    walk->sp = cfa;
+    walk->sp = sp;
     walk->pc = return_address - 1;
     walk->pc_is_exact = false;
     if (return_address == 0)
@@ -95,9 +89,29 @@ static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, u
     return return_address < LP_SMALL_PAGE ? STUCK : GOES_ON;
 }
 
+/* `fp_slot` is where the caller's frame pointer is saved, or 0. */
+static LP_ALWAYS_INLINE enum outcome step_by_slots(struct walk *walk, uintptr_t cfa, uintptr_t fp_slot,
+                                                   uintptr_t return_slot) {
+    uintptr_t return_address;
+    if (cfa <= walk->sp || (fp_slot && !load(walk, fp_slot, &walk->fp)) || !load(walk, return_slot, &return_address))
+        return STUCK;
+    if (fp_slot)
+        walk->unchecked_fp_slot = fp_slot;
+    depend_on(walk, return_slot, return_address);
+    return return_to(walk, return_address, cfa);
+}
+
+static LP_ALWAYS_INLINE enum outcome step_to(struct walk *walk, uintptr_t cfa, uintptr_t fp_slot) {
+    return step_by_slots(walk, cfa, fp_slot, cfa - WORD_SIZE);
+}
+
 static LP_ALWAYS_INLINE enum outcome step_by_offset(struct walk *walk, uintptr_t base, lp_rule rule) {
-    uintptr_t cfa = base + lp_rule_offset(rule), fp_offset = lp_rule_fp_offset(rule);
-    return step_to(walk, cfa, fp_offset ? cfa - fp_offset : 0);
+    return step_by_slots(walk, base + lp_rule_offset(rule), lp_rule_fp_slot(rule, base),
+                         lp_rule_return_slot(rule, base));
+}
+
+static enum outcome step_from_leaf(struct walk *walk, lp_rule rule) {
+    return walk->pc_is_exact && walk->link ? return_to(walk, walk->link, walk->sp + lp_rule_offset(rule)) : STUCK;
 }
 
 static enum outcome step_realigned(struct walk *walk, lp_rule rule) {
@@ -113,11 +127,46 @@ static enum outcome step_over_signal(struct walk *walk) {
         walk->checks->are_complete = false; /* the interrupted code may be on another stack */
     uintptr_t sp;
     if (!load(walk, walk->sp + LP_CONTEXT_FP, &walk->fp) || !load(walk, walk->sp + LP_CONTEXT_SP, &sp) ||
-        !load(walk, walk->sp + LP_CONTEXT_PC, &walk->pc) || walk->pc < LP_SMALL_PAGE)
+        !load(walk, walk->sp + LP_CONTEXT_PC, &walk->pc) || walk->pc < LP_SMALL_PAGE ||
+        (LP_HAS_LINK_REGISTER && !load(walk, walk->sp + LP_CONTEXT_LINK, &walk->link)))
         return STUCK;
     walk->pc_is_exact = true;
     enter_stack(walk, sp);
     return GOES_ON;
+}
+
+static bool has_tables(lp_rule rule) {
+    return lp_rule_kind(rule) < LP_RULE_NO_ENTRY;
+}
+
+/* With a link register, a frame record can lie anywhere in its frame, so a guess gives only the least that the caller's
+ * stack pointer can be. But the caller's rule tells how far above that its own record lies. */
+static enum outcome settle_guessed_sp(struct walk *walk, enum outcome outcome) {
+    lp_rule rule = outcome == GOES_ON ? lp_rule_for(walk->pc, false, walk->start->ring) : 0;
+    uintptr_t record = lp_rule_kind(rule) == LP_RULE_FROM_SP ? lp_rule_fp_slot(rule, walk->sp) : 0;
+    if (record && use_fp(walk) - record < GUESSED_FRAME_SIZE_MAX)
+        walk->sp += walk->fp - record;
+    return outcome;
+}
+
+/* A function that has made a call has that register point into itself, and so into code without tables. One that has
+ * only made its frame record has a copy there. */
+static bool looks_like_leaf(struct walk *walk) {
+    uintptr_t link = lp_true_return_address(walk->link), saved;
+    return walk->pc_is_exact && link >= LP_SMALL_PAGE && has_tables(lp_rule_for(link - 1, false, walk->start->ring)) &&
+           !(load(walk, walk->fp + LP_FRAME_RETURN_ADDRESS, &saved) && lp_true_return_address(saved) == link);
+}
+
+/* Where nearly all code keeps frame records, code that keeps none leaves that of an outer function in the register. The
+ * call before its return address can show that. */
+static bool has_skipped_frames(struct walk *walk) {
+    bool is_code = has_tables(lp_rule_for(walk->pc, false, walk->start->ring));
+    uintptr_t callee = is_code ? lp_direct_callee(walk->pc + 1) : 0;
+    return callee && has_tables(lp_rule_for(callee, true, walk->start->ring));
+}
+
+static bool load_for_machine(void *walk, uint64_t address, uint64_t *ret) {
+    return load(walk, address, ret);
 }
 
 /* Code without tables often keeps a frame pointer. What that leads to is believed only if the walk then ends well. */
@@ -125,14 +174,23 @@ static enum outcome step_by_guess(struct walk *walk, lp_rule rule) {
     /* The loader's entry point has no tables, and nothing but the arguments lies above its frame. */
     if (walk->is_at_home && walk->start->home.end - walk->sp <= 4 * WORD_SIZE)
         return ENDED;
+    if (lp_is_bare_signal_frame(walk->sp, walk->fp, load_for_machine, walk)) {
+        walk->frames->items[walk->frames->count - 1].rule = LP_RULE_SIGNAL;
+        return step_over_signal(walk);
+    }
     if (!walk->sure_frames) {
         walk->sure_frames = walk->frames->count;
         walk->sure_checks = walk->checks ? walk->checks->count : 0;
     }
+    if (LP_HAS_LINK_REGISTER && looks_like_leaf(walk))
+        return settle_guessed_sp(walk, return_to(walk, walk->link, walk->sp));
     if (walk->frames->count == 1 && walk->pc_is_exact && rule == LP_RULE_NO_ENTRY && lp_code_has_no_frame(walk->pc))
         return step_to(walk, walk->sp + WORD_SIZE, 0);
     uintptr_t fp = use_fp(walk);
-    return fp - walk->sp < GUESSED_FRAME_SIZE_MAX ? step_to(walk, fp + LP_FRAME_SIZE, fp) : STUCK;
+    enum outcome outcome = fp - walk->sp < GUESSED_FRAME_SIZE_MAX ? step_to(walk, fp + LP_FRAME_SIZE, fp) : STUCK;
+    if (!LP_HAS_LINK_REGISTER || outcome != GOES_ON)
+        return outcome;
+    return rule == LP_RULE_NO_ENTRY && has_skipped_frames(walk) ? STUCK : settle_guessed_sp(walk, outcome);
 }
 
 static LP_ALWAYS_INLINE enum outcome step(struct walk *walk, lp_rule rule) {
@@ -143,6 +201,8 @@ static LP_ALWAYS_INLINE enum outcome step(struct walk *walk, lp_rule rule) {
         return step_by_offset(walk, use_fp(walk), rule);
     case LP_RULE_REALIGNED:
         return step_realigned(walk, rule);
+    case LP_RULE_LEAF:
+        return step_from_leaf(walk, rule);
     case LP_RULE_SIGNAL:
         return step_over_signal(walk);
     case LP_RULE_OUTERMOST:
@@ -201,6 +261,8 @@ static void begin_checks(struct walk *walk) {
     walk->unchecked_fp_slot = walk->start->frame_record;
     uintptr_t slot = walk->start->frame_record + LP_FRAME_RETURN_ADDRESS;
     depend_on(walk, slot, lp_word_at(slot));
+    if (LP_HAS_LINK_REGISTER) /* two hooks may have their records in one place, at different depths in their frames */
+        depend_on(walk, walk->start->frame_record + LP_FRAME_SIZE, walk->sp);
 }
 
 bool lp_walk(struct lp_walker *walker, const struct lp_walk_start *start) {
@@ -214,6 +276,7 @@ bool lp_walk(struct lp_walker *walker, const struct lp_walk_start *start) {
         .start = start,
         .pc = start->pc,
         .fp = start->fp,
+        .link = start->link,
         .pc_is_exact = !start->frame_record,
         .checks = start->checks,
         .earlier = earlier->items,

@@ -40,6 +40,7 @@ struct lp_walk_start {
     uintptr_t pc, sp, fp;
     struct lp_range home; /* the thread's own stack, or empty if that is unknown */
     struct lp_ring *ring;
+    uintptr_t link; /* that register, if there is one and `pc` was interrupted */
 
     /* For a walk from a hook. NULL and 0 when `pc` was interrupted. */
     struct lp_checks *checks;

@@ -1,4 +1,5 @@
 #include "agent/thread.h"
+#include "agent/zones.h"
 #include "machine.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "agent/unwind/rule_cache.h"
 #include "agent/windows/area.h"
 #include "agent/zones.h"
+#include "rule_layout.h"
 
 enum {
     COPY_SIZE_MAX = 2048, /* 256 arguments */

@@ -5,9 +5,10 @@
 #include "thunk.h"
 #include "wire/patches.h"
 
-/* How far a patch and its bundle may be apart. */
+/* How far a bundle may be from its module's code, and from the rest of it. */
 enum {
-    LP_JUMP_REACH = 0x7fff0000
+    LP_JUMP_REACH = 0x7fff0000,
+    LP_DATA_REACH = LP_JUMP_REACH
 };
 
 /* Corrects a reference for a target that lies `distance` further on than was planned. */
@@ -22,9 +23,10 @@ static inline uint8_t *lp_patch_reference(struct lp_patch *patch) {
     return patch->after + 1;
 }
 
-/* A patch lies behind the function's landing pad, if that has one. */
-static inline bool lp_is_patch_of(uintptr_t function, uintptr_t patched) {
-    return function && (function == patched || function + 4 == patched);
+/* Byte by byte, since memcpy itself may be the function. */
+static inline void lp_code_store(uintptr_t address, const uint8_t *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)address)[i] = bytes[i];
 }
 
 /* Replaces the thunk by a jump to `target`, or for NULL to the moved instructions behind it. */
@@ -39,5 +41,6 @@ struct lp_vector_state {
     _Alignas(64) uint8_t bytes[2688];
 };
 
-void lp_vectors_save(struct lp_vector_state *state);
-void lp_vectors_restore(const struct lp_vector_state *state);
+static LP_ALWAYS_INLINE bool lp_vectors_can_be_kept(void) {
+    return true;
+}

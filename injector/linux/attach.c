@@ -100,7 +100,7 @@ static bool are_libcs(const struct job *job) {
     LP_VECTOR_EACH (thread, &job->hold.threads) {
         uint64_t pointer = lp_state_thread_pointer(&thread->state), first = 0;
         are_all = are_all && pointer && lp_target_read(&job->target, pointer, &first, sizeof first) &&
-                  first == pointer && !lp_map_get(&seen, pointer);
+                  lp_is_libcs_thread_pointer(pointer, first) && !lp_map_get(&seen, pointer);
         lp_map_put(&seen, pointer | !pointer, true);
     }
     lp_map_deinit(&seen);

@@ -1,12 +1,10 @@
 #include "injector/linux/hold.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "base/linux/proc.h"
@@ -37,15 +35,6 @@ void lp_run_as_tracer(void *(*job)(void *context), void *context) {
         pthread_join(thread, NULL);
     else
         job(context);
-}
-
-bool lp_thread_get_state(const struct lp_held_thread *thread, lp_thread_state *ret) {
-    struct iovec room = {ret, sizeof *ret};
-    return ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &room) == 0 && room.iov_len == sizeof *ret;
-}
-
-bool lp_thread_set_state(const struct lp_held_thread *thread, const lp_thread_state *state) {
-    return ptrace(PTRACE_SETREGSET, thread->tid, NT_PRSTATUS, &(struct iovec){(void *)state, sizeof *state}) == 0;
 }
 
 /* The end of a first thread is not reported while the others live. */
@@ -82,13 +71,13 @@ bool lp_thread_stop(struct lp_held_thread *thread, uint64_t deadline, bool *is_g
         }
         /* A signal came first, and is the program's. Any stop uses up the interruption. */
         ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-        ptrace(PTRACE_CONT, thread->tid, 0, status >> 16 ? 0 : WSTOPSIG(status));
+        ptrace(PTRACE_CONT, thread->tid, 0,
+               status >> 16 || WSTOPSIG(status) == LP_SYSTEM_CALL_STOP ? 0 : WSTOPSIG(status));
     }
     return false;
 }
 
-/* These fail after any stop, although they have done nothing. */
-static bool must_be_repeated(struct lp_system_call call) {
+bool lp_call_fails_after_stop(long number) {
     static const long calls[] = {
         LP_OLD_EPOLL_CALL, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
         SYS_semtimedop,    SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4,
@@ -97,20 +86,17 @@ static bool must_be_repeated(struct lp_system_call call) {
         SYS_sendmmsg,      SYS_sendfile,     SYS_splice,         SYS_preadv2,         SYS_pwritev2,
     };
     for (size_t i = 0; i < LP_COUNT(calls); i++)
-        if (call.number == calls[i])
-            return call.result == -EINTR;
+        if (number == calls[i])
+            return true;
     return false;
 }
 
 static void take_stop(struct lp_hold *hold, struct lp_held_thread *thread, uint64_t deadline) {
     bool is_group_stop = false;
-    if (!lp_thread_stop(thread, deadline, &is_group_stop) || !lp_thread_get_state(thread, &thread->state))
+    if (!lp_thread_stop(thread, deadline, &is_group_stop) || !lp_state_get(thread->tid, &thread->state))
         return;
     hold->is_stopped |= is_group_stop;
-    if (!is_group_stop && must_be_repeated(lp_state_system_call(&thread->state))) {
-        lp_state_set_result(&thread->state, -LP_RESTART_UNLESS_HANDLED);
-        lp_thread_set_state(thread, &thread->state);
-    }
+    lp_call_keep(thread, is_group_stop, deadline);
 }
 
 static int seize(struct lp_hold *hold, uint32_t tid) {
@@ -121,8 +107,10 @@ static int seize(struct lp_hold *hold, uint32_t tid) {
         int error = errno;
         return error == ESRCH || is_zombie(tid) ? 0 : error;
     }
+    struct lp_held_thread thread = {tid};
+    lp_call_note(&thread);
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    LP_VECTOR_PUSH(&hold->threads, {tid});
+    LP_VECTOR_PUSH(&hold->threads, thread);
     return 0;
 }
 
@@ -163,7 +151,9 @@ int lp_hold_begin(struct lp_hold *hold, uint32_t pid) {
     return error || kept > 0 ? error : ESRCH;
 }
 
-static void release(struct lp_held_thread *thread) {
+static void release(struct lp_held_thread *thread, bool is_stopped) {
+    if (thread->status == LP_THREAD_HELD && !is_stopped)
+        lp_call_resume(thread, lp_os_now() + LONG_PATIENCE);
     /* One that has been killed meanwhile must be waited for, or its parent would not hear of it. */
     if (thread->status == LP_THREAD_HELD && ptrace(PTRACE_DETACH, thread->tid, 0, 0) != 0)
         lp_thread_await(thread, lp_os_now() + PATIENCE, &(int){0});
@@ -174,7 +164,7 @@ static void release(struct lp_held_thread *thread) {
 void lp_hold_release_others(struct lp_hold *hold, const struct lp_held_thread *kept) {
     LP_VECTOR_EACH (thread, &hold->threads)
         if (thread != kept)
-            release(thread);
+            release(thread, hold->is_stopped);
 }
 
 bool lp_hold_end(struct lp_hold *hold) {
@@ -184,7 +174,7 @@ bool lp_hold_end(struct lp_hold *hold) {
     LP_VECTOR_EACH (thread, &hold->threads) {
         if (thread->status == LP_THREAD_RUNS)
             take_stop(hold, thread, deadline);
-        release(thread);
+        release(thread, hold->is_stopped);
         are_all_free &= thread->status == LP_THREAD_FREE;
     }
     LP_VECTOR_DEINIT(&hold->threads);

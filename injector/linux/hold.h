@@ -2,8 +2,14 @@
  * Ownership: a hold owns its threads. Context: the thread that lp_run_as_tracer() has started. */
 #pragma once
 
+#include <signal.h>
+
 #include "base/vector.h"
-#include "thread_state.h"
+#include "injector/linux/thread_state.h"
+
+enum {
+    LP_SYSTEM_CALL_STOP = SIGTRAP | 0x80
+};
 
 struct lp_held_thread {
     uint32_t tid;
@@ -38,5 +44,11 @@ bool lp_thread_await(struct lp_held_thread *thread, uint64_t deadline, int *ret)
 /* Stops one that runs, or that is stopped in a system call, where it can take new registers. */
 bool lp_thread_stop(struct lp_held_thread *thread, uint64_t deadline, bool *is_group_stop);
 
-bool lp_thread_get_state(const struct lp_held_thread *thread, lp_thread_state *ret);
-bool lp_thread_set_state(const struct lp_held_thread *thread, const lp_thread_state *state);
+/* Whether this call fails with EINTR after any stop, although it has done nothing. */
+bool lp_call_fails_after_stop(long number);
+
+/* Each processor has its own of the rest, which see to it that a call in which a thread sleeps goes on as if the thread
+ * had not been held. They come just before it is interrupted, once it has stopped, and just before it is let go. */
+void lp_call_note(struct lp_held_thread *thread);
+void lp_call_keep(struct lp_held_thread *thread, bool is_group_stop, uint64_t deadline);
+void lp_call_resume(struct lp_held_thread *thread, uint64_t deadline);

@@ -3,6 +3,7 @@ injector_sources += files(
   'agent_path.c',
   'agent_steps.c',
   'attach.c',
+  'bundle_frames.c',
   'filters.c',
   'hold.c',
   'launch.c',
@@ -15,7 +16,7 @@ injector_sources += files(
   'target.c',
   'target_module.c',
   'thread_stacks.c',
-  cpu / 'bundle_frames.c',
+  cpu / 'interrupted_call.c',
   cpu / 'remote_call.S',
   cpu / 'thread_state.c',
 )

@@ -24,8 +24,7 @@ static void unwind(const struct lp_target *target, struct lp_position *position)
         uint64_t address = registers.pc - !registers.pc_is_exact, sp = registers.values[LP_DWARF_SP];
         const struct lp_target_module *module = lp_target_module_at(target, address);
         LP_VECTOR_PUSH(&position->frames, {address, module});
-        goes_on = module && module->table &&
-                  lp_frame_table_step(module->table, module->bias, &memory, &registers) == LP_FRAME_STEPPED;
+        goes_on = module && lp_frame_table_step(module->table, module->bias, &memory, &registers) == LP_FRAME_STEPPED;
         if (goes_on && registers.pc_is_exact)
             LP_VECTOR_PUSH(&position->contexts, lp_context_of_handler(sp));
     }

@@ -30,8 +30,17 @@ bool lp_name_minds_its_caller(const char *name) {
 }
 
 bool lp_name_is_no_entry(const char *name) {
-    static const char *const names[] = {"*.cold",        "*.cold.*",          "_start", "__restore_rt",
-                                        "__x86_*thunk*", "__llvm_retpoline*", NULL};
+    static const char *const names[] = {"*.cold",
+                                        "*.cold.*",
+                                        "_start",
+                                        "__restore_rt",
+                                        "__x86_*thunk*",
+                                        "__llvm_retpoline*",
+                                        "__startcontext",
+                                        "call_weak_fn",
+                                        "__AArch64*Thunk_*",
+                                        "__*_veneer",
+                                        NULL};
     return lp_glob_matches_any(names, name);
 }
 

@@ -56,14 +56,14 @@ static bool start(const struct lp_remote *remote, const struct lp_held_thread *t
                   const struct lp_return_frame *frame, const lp_thread_state *aimed) {
     uint64_t all = UINT64_MAX;
     return lp_target_write(remote->target, frame->start, frame->bytes, frame->size) &&
-           lp_thread_set_state(thread, aimed) && ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof all, &all) == 0;
+           lp_state_set(thread->tid, aimed) && ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof all, &all) == 0;
 }
 
 /* The registers go last: until then the frame would restore the rest. */
 static void restore(const struct lp_held_thread *thread, const struct saved_thread *saved) {
     lp_extended_state_set(thread->tid, &saved->extended);
     ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof saved->mask, &saved->mask);
-    lp_thread_set_state(thread, &thread->state);
+    lp_state_set(thread->tid, &thread->state);
 }
 
 /* Returns the signal of the next stop that matters, or 0. SIGSTOP cannot be blocked, and holds the process once it is
@@ -81,16 +81,13 @@ static int run(struct lp_hold *hold, struct lp_held_thread *thread, enum __ptrac
 }
 
 static long make_system_call(struct lp_remote *remote) {
-    enum {
-        SYSTEM_CALL_STOP = SIGTRAP | 0x80
-    };
     struct lp_held_thread *thread = remote->thread;
     uint64_t deadline = lp_os_now() + PATIENCE;
     lp_thread_state after;
     for (int stop = 0; stop < 2; stop++)
-        if (run(remote->hold, thread, PTRACE_SYSCALL, deadline) != SYSTEM_CALL_STOP)
+        if (run(remote->hold, thread, PTRACE_SYSCALL, deadline) != LP_SYSTEM_CALL_STOP)
             return -EFAULT;
-    return lp_thread_get_state(thread, &after) && lp_thread_stop(thread, deadline, &remote->hold->is_stopped)
+    return lp_state_get(thread->tid, &after) && lp_thread_stop(thread, deadline, &remote->hold->is_stopped)
                ? lp_state_system_call(&after).result
                : -ESRCH;
 }
@@ -128,7 +125,7 @@ static int await_return(struct lp_remote *remote, struct lp_held_thread *thread,
 static struct lp_error *finish_call(struct lp_remote *remote, struct lp_held_thread *thread, struct saved_thread *saved,
                                     int signal, uint64_t *ret) {
     lp_thread_state after;
-    if (!signal || !lp_thread_get_state(thread, &after)) {
+    if (!signal || !lp_state_get(thread->tid, &after)) {
         remote->has_lost_thread = true;
         return lp_errorf(thread->status == LP_THREAD_RUNS
                              ? "its thread %u is waiting in a call that limpet gave it, and will go on when that ends"
@@ -173,9 +170,17 @@ uint64_t lp_remote_data(const struct lp_remote *remote) {
     return remote->scratch + CODE_SIZE;
 }
 
-/* Near a function of libc's; 0 if it is not there. */
-static uint64_t find_code(const struct lp_target *target, const char *function, struct lp_code wanted) {
-    uint64_t start = lp_target_function(target, lp_target_libc(target), function).start;
+static uint64_t start_of_vdso(const struct lp_target *target) {
+    LP_VECTOR_EACH (module, &target->modules)
+        if (!module->inode)
+            return module->start;
+    return 0;
+}
+
+/* 0 if it is not there. */
+static uint64_t find_code(const struct lp_target *target, struct lp_code wanted) {
+    uint64_t start =
+        wanted.near ? lp_target_function(target, lp_target_libc(target), wanted.near).start : start_of_vdso(target);
     const struct lp_target_region *text = lp_target_region_at(target, start);
     uint8_t window[16384];
     start = text ? LP_MAX(start - sizeof window / 2, text->start) : 0;
@@ -213,8 +218,8 @@ static long make_scratch(struct lp_remote *remote) {
 
 struct lp_error *lp_remote_begin(struct lp_remote *remote, const struct lp_target *target, struct lp_hold *hold,
                                  struct lp_held_thread *thread) {
-    *remote = (struct lp_remote){target, hold, thread, find_code(target, "getpid", lp_system_call_code),
-                                 find_code(target, "sigaction", lp_handler_return_code)};
+    *remote = (struct lp_remote){target, hold, thread, find_code(target, lp_system_call_code),
+                                 find_code(target, lp_handler_return_code)};
     if (!remote->system_call_code || !remote->handler_return_code)
         return lp_errorf("its C library is built in a way that limpet does not know");
     long result = make_scratch(remote);

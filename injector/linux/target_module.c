@@ -162,6 +162,10 @@ bool lp_target_module_load(const struct lp_target *target, struct lp_target_modu
     module->is_agent = strcmp(lp_path_name(module->path), LP_AGENT_NAME) == 0;
     module->is_libc = exports(target, module, "gnu_get_libc_version");
     module->is_loader = exports(target, module, "_rtld_global");
+    /* The kernel puts the vDSO into the gap that the loader has behind its code, where that is aligned to 64 KiB. */
+    for (const Elf64_Phdr *each = headers.segments; each < headers.segments + file->e_phnum; each++)
+        if (module->is_loader && each->p_type == PT_LOAD && each->p_flags & PF_X)
+            module->end = module->bias + each->p_vaddr + each->p_memsz;
     module->has_malloc = !module->is_agent && exports(target, module, "malloc");
     find_locking_functions(target, module);
     module->fd = open_file(target, module);

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "injector/hooks/return_use.h"
 #include "injector/x86_64/arrivals.h"
-#include "injector/x86_64/bundle_writer.h"
-#include "injector/x86_64/return_use.h"
+#include "injector/x86_64/hook_writer.h"
 
 enum {
     DISPLACED_SIZE_MAX = LP_ARRIVAL_REACH - 32
@@ -164,15 +164,6 @@ static const char *patch(struct patcher *patcher, struct lp_patch_job *job, size
     return NULL;
 }
 
-/* A detour is limpet's own choice, of a function that does not mind. */
-static const char *check(struct patcher *patcher, const struct lp_patch_job *job) {
-    uint64_t address = job->address;
-    const struct lp_range *function = lp_ranges_find(&patcher->code->functions, address);
-    if (!function || function->start != address)
-        return "is not the start of a function";
-    return job->label.flags & LP_HOOK_IS_DETOUR ? NULL : lp_return_use_refusal(&patcher->return_use, address);
-}
-
 void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_patch_job *jobs, size_t count,
                         struct lp_hook_plan *plan) {
     struct patcher patcher = {code};
@@ -182,7 +173,7 @@ void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_pa
     /* Short jumps come last, so that they take no padding which its own function needs. */
     LP_VECTOR(struct lp_patch_job *) awkward = {0};
     for (struct lp_patch_job *job = jobs; job < jobs + count; job++)
-        if (!job->refusal && !(job->refusal = check(&patcher, job)) &&
+        if (!job->refusal && !(job->refusal = lp_return_use_refusal(&patcher.return_use, job)) &&
             (job->refusal = patch(&patcher, job, LP_JUMP_SIZE)))
             LP_VECTOR_PUSH(&awkward, job);
     LP_VECTOR_EACH (job, &awkward)

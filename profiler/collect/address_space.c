@@ -107,9 +107,8 @@ static size_t unwind(struct lp_address_space *space, struct stack_copy *copy, ui
         const struct lp_mapping *mapping = lp_address_space_mapping(space, pc);
         struct lp_frame_table *table = mapping ? lp_code_index_frame_table(space->index, mapping->module) : NULL;
         pcs[count++] = pc;
-        step = table
-                   ? lp_frame_table_step(table, mapping->bias, &(struct lp_frame_memory){read_stack, copy}, &registers)
-                   : LP_FRAME_STUCK;
+        step = lp_frame_table_step(table, mapping ? mapping->bias : 0, &(struct lp_frame_memory){read_stack, copy},
+                                   &registers);
     }
     /* The loader's entry point has no tables, but its frame is the last thing on the stack. */
     bool is_at_top = registers.values[LP_DWARF_SP] - copy->snapshot->top + 4 * sizeof(uint64_t) <= 4 * sizeof(uint64_t);

@@ -1,7 +1,5 @@
 #include "profiler/collect/clock.h"
 
-#include <stdatomic.h>
-
 #include "base/macros.h"
 #include "base/os.h"
 #include "base/units.h"
@@ -41,7 +39,7 @@ void lp_clock_restart_at(struct lp_clock *clock, uint64_t agent_ticks) {
 
 uint64_t lp_clock_now(const struct lp_clock *clock) {
     uint64_t now = clock->uses_cycle_counter ? lp_cycles_ordered() : lp_os_now();
-    atomic_thread_fence(memory_order_seq_cst);
+    lp_cycles_settle(); /* a ring's head that is read after this has all that was committed by then */
     return now - clock->first_ticks;
 }
 

@@ -8,6 +8,7 @@ void lp_ring_reader_init(struct lp_ring_reader *ring, struct lp_ring_state *stat
 }
 
 void lp_ring_look(struct lp_ring_reader *ring) {
+    /* Acquire, against lp_ring_commit(): the records before the head are whole. */
     uint32_t head = atomic_load_explicit(&ring->state->head, memory_order_acquire);
     if (head < ring->size && head % sizeof(uint64_t) == 0 &&
         head % LP_CHUNK_SIZE <= LP_CHUNK_SIZE - sizeof(struct lp_record))
@@ -30,11 +31,13 @@ void lp_ring_next_chunk(struct lp_ring_reader *ring) {
     }
     ring->hops_left--;
     ring->at = (uint32_t)next * LP_CHUNK_SIZE;
+    /* Release: no load from the old chunk may come after the writer has it back. */
     atomic_store_explicit(&ring->state->released, ++ring->released, memory_order_release);
 }
 
 bool lp_ring_rest(struct lp_ring_reader *ring) {
     struct lp_ring_state *state = ring->state;
+    /* A release lets a later load pass it. Without this, a writer could miss the count and this its flag. */
     atomic_thread_fence(memory_order_seq_cst);
     if (!state->writer_waits)
         return false;
@@ -42,7 +45,7 @@ bool lp_ring_rest(struct lp_ring_reader *ring) {
     /* After a fault the count of chunks is off. With nothing left to read, all that the writer has left are free. */
     if (ring->faults > 0 && ring->at == ring->head)
         ring->released = state->left;
-    state->released = ring->released;
+    state->released = ring->released; /* a release too, for the chunks that a fault has skipped */
     return true;
 }
 

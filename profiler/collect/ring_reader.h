@@ -31,7 +31,8 @@ void lp_ring_fault(struct lp_ring_reader *ring);
 /* Whether the writer must be woken, now that the reader has done what it can. */
 bool lp_ring_rest(struct lp_ring_reader *ring);
 
-/* The program can change the word at any moment, so it is read exactly once. */
+/* The program can change the word at any moment, so it is read exactly once. Relaxed, here and wherever a
+ * record is read in place: the look at the head has given the order. */
 static inline uint64_t lp_ring_word(const struct lp_ring_reader *ring, size_t index) {
     return __atomic_load_n((const uint64_t *)(ring->chunks + ring->at) + index, __ATOMIC_RELAXED);
 }

@@ -49,6 +49,7 @@ static void sift(struct lp_steering *steering) {
     struct sieve sieve = {lp_allocate(LP_FILTER_WORDS, sizeof *sieve.words)};
     LP_VECTOR_EACH (image, &steering->tree->images)
         lp_live_blocks_each(&(*image)->blocks[LP_POOL_HEAP], add_to_sieve, &sieve);
+    /* The store to `filters_frees` publishes these. */
     for (size_t i = 0; i < LP_FILTER_WORDS; i++)
         atomic_store_explicit(&arena->recorded[i], sieve.words[i], memory_order_relaxed);
     free(sieve.words);

@@ -75,6 +75,16 @@ static bool is_undefined(Dwarf_Frame *frame, int number) {
     return dwarf_frame_register(frame, number, room, &ops, &count) == 0 && count == 0 && ops;
 }
 
+/* The table of glibc's lazy binding for arm64 leaves out what the PLT has pushed, and so has the return address above
+ * the CFA. */
+static uint64_t left_out_of_frame(Dwarf_Frame *frame, int return_column) {
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    bool is_above = dwarf_frame_register(frame, return_column, room, &ops, &count) == 0 && count == 2 &&
+                    ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst && ops[1].number == 8;
+    return is_above ? 16 : 0;
+}
+
 static enum lp_frame_step step(Dwarf_Frame *frame, struct lp_expression_inputs inputs,
                                struct lp_frame_registers *caller) {
     int return_column = dwarf_frame_info(frame, NULL, NULL, &caller->pc_is_exact);
@@ -92,8 +102,15 @@ static enum lp_frame_step step(Dwarf_Frame *frame, struct lp_expression_inputs i
     for (unsigned number = 0; number < lp_cpu.register_count; number++)
         if (recover(frame, number, &inputs, &value))
             set_register(caller, number, value);
+    if (!lp_register_value(caller, lp_cpu.stack_pointer, &value))
+        set_register(
+            caller, lp_cpu.stack_pointer,
+            LP_MAX(cfa + left_out_of_frame(frame, return_column), inputs.registers->values[lp_cpu.stack_pointer]));
     if (!lp_register_value(caller, (uint64_t)return_column, &caller->pc))
         return LP_FRAME_STUCK;
+    caller->values[return_column] = caller->pc = lp_cpu_code_address(caller->pc);
+    if (caller->pc == inputs.registers->pc && cfa == inputs.registers->values[lp_cpu.stack_pointer])
+        return LP_FRAME_STUCK; /* a link register that a call has overwritten */
 
     /* A return address of zero is the other way to end a stack; but a signal may well have come at address zero. */
     return caller->pc == 0 && !caller->pc_is_exact ? LP_FRAME_OUTERMOST : LP_FRAME_STEPPED;
@@ -101,10 +118,12 @@ static enum lp_frame_step step(Dwarf_Frame *frame, struct lp_expression_inputs i
 
 enum lp_frame_step lp_frame_table_step(struct lp_frame_table *table, uint64_t bias,
                                        const struct lp_frame_memory *memory, struct lp_frame_registers *registers) {
+    if (lp_cpu_step_over_signal(memory, registers))
+        return LP_FRAME_STEPPED;
     uint64_t address = registers->pc - bias - !registers->pc_is_exact;
     Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(table->eh_frame, address, &frame) != 0 &&
-        dwarf_cfi_addrframe(table->debug_frame, address, &frame) != 0)
+    if (!table || (dwarf_cfi_addrframe(table->eh_frame, address, &frame) != 0 &&
+                   dwarf_cfi_addrframe(table->debug_frame, address, &frame) != 0))
         return LP_FRAME_STUCK;
 
     /* The rule for a PLT entry computes with the program counter. */

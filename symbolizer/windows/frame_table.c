@@ -29,7 +29,7 @@ enum lp_frame_step lp_frame_table_step(struct lp_frame_table *table, uint64_t bi
     struct lp_pe_frame frame;
     struct lp_frame_registers caller = *registers;
     uint32_t address = (uint32_t)(registers->pc - !registers->pc_is_exact - bias);
-    if (!lp_pe_frame_at(&((struct lp_pe_file *)table)->pe, address, registers->pc_is_exact, &frame) ||
+    if (!table || !lp_pe_frame_at(&((struct lp_pe_file *)table)->pe, address, registers->pc_is_exact, &frame) ||
         !load(memory, registers, frame.return_address, &caller.pc))
         return LP_FRAME_STUCK;
     caller.pc_is_exact = frame.is_interrupted;

@@ -25,6 +25,15 @@ const struct lp_cpu lp_cpu = {
     .argument_registers = {5, 4, 1, 2, 8, 9},
 };
 
+uint64_t lp_cpu_code_address(uint64_t return_address) {
+    return return_address;
+}
+
+bool lp_cpu_step_over_signal(const struct lp_frame_memory *memory, struct lp_frame_registers *registers) {
+    (void)memory, (void)registers;
+    return false;
+}
+
 static bool take_opcode(struct lp_cursor *code, const char *opcode) {
     size_t size = strlen(opcode);
     if (lp_cursor_left(code) < size || memcmp(code->at, opcode, size) != 0)

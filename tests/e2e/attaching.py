@@ -9,7 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT
+from harness import MACHINE, TIMEOUT
+
+CALL_NUMBERS = {
+    "x86_64": {"tgkill": 234, "perf": 298},
+    "aarch64": {"tgkill": 131, "perf": 241},
+}[MACHINE]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 

@@ -2,16 +2,32 @@ import os
 import shutil
 import signal
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import AGENT, LIMPET, Workshop
+from emulator_skips import reason_to_skip
+from harness import AGENT, EMULATOR, LIMPET, MACHINE, Workshop
 
 # Under nohup or in a script's background these are ignored, and the tests' programs would inherit that.
 for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, signal.SIG_DFL)
+
+collect_ignore = [] if MACHINE == "aarch64" else ["test_arm64.py"]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items if EMULATOR else []:
+        if reason := reason_to_skip(item.nodeid):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{reason.strip()} ({count})")
 
 
 @pytest.fixture(scope="session", autouse=True)

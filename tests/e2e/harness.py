@@ -2,11 +2,14 @@
 
 import json
 import os
+import platform
 import subprocess
 import time
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LIMPET_BUILD", ROOT / "build")).resolve()
@@ -15,7 +18,21 @@ AGENT = BUILD / "liblimpet.so"
 WORKLOADS = ROOT / "tests" / "workloads"
 PROGRAMS = ROOT / "tests" / "programs"
 
+# "qemu-user" under scripts/in-arm64. Captures are then read by this machine's own build, which is far quicker.
+EMULATOR = os.environ.get("LIMPET_EMULATOR")
+MACHINE = "aarch64" if EMULATOR else platform.machine()
+LIBRARIES = Path(f"/usr/lib/{MACHINE}-linux-gnu")
+LOADER = {"x86_64": "/lib64/ld-linux-x86-64.so.2", "aarch64": "/lib/ld-linux-aarch64.so.1"}[MACHINE]
+BRANCH_PROTECTION = {"x86_64": "-fcf-protection", "aarch64": "-mbranch-protection=standard"}[MACHINE]
+
 TIMEOUT = 120
+
+
+def x86_only(reason):
+    return pytest.mark.skipif(MACHINE != "x86_64", reason=reason)
+
+
+needs_32_bits = x86_only("gcc for arm64 builds no 32-bit programs")
 
 
 def wait_until(condition):
@@ -102,6 +119,8 @@ class Workshop:
         return done
 
     def limpet(self, *arguments, **options):
+        if EMULATOR and arguments[:1] in [("report",), ("export",)]:
+            return self.run(ROOT / "build" / "limpet", *arguments, **options)
         return self.run(*self.limpet_command, *arguments, **options)
 
     def recorder(self, *options):
@@ -122,7 +141,7 @@ class Workshop:
 
     def build(self, source, *flags, output=None, compiler=None):
         """Compiles a file of tests/programs, optimised and without frame pointers, and returns the binary's path."""
-        source = PROGRAMS / source
+        source = PROGRAMS / source if (PROGRAMS / source).exists() else PROGRAMS / MACHINE / source
         compiler = compiler or ("g++" if source.suffix == ".cpp" else "gcc")
         output = self.folder / (output or source.stem)
         self.run(
@@ -135,6 +154,7 @@ class Workshop:
             "-pthread",
             "-fno-builtin",
             f"-I{PROGRAMS}",
+            f"-I{PROGRAMS / MACHINE}",
             source,
             "-o",
             output,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from attaching import Target, has_agent, mappings, marks_of_limpet, needs_root
+from attaching import CALL_NUMBERS, Target, has_agent, mappings, marks_of_limpet, needs_root
 from harness import PROGRAMS, process_state, wait_until
 from test_heap import ALLOCATORS
 
@@ -295,7 +295,7 @@ def test_the_tree_names_a_child_that_it_cannot_take(shop, servant):
 
 CONTAINER = """
 mount -t tmpfs root box && mkdir box/tmp box/proc box/old box/usr box/app && mount --rbind /usr box/usr
-cp -a /lib /lib64 /bin box 2>/dev/null; mv servant box/app && mount -t proc proc box/proc
+cp -a /lib* /bin box; mv servant box/app && mount -t proc proc box/proc
 cd box && pivot_root . old && umount -l /old && exec /app/servant
 """
 
@@ -343,7 +343,7 @@ def test_without_privileges_and_with_files_that_are_gone(unprivileged_shop):
 
 
 @needs_root
-@pytest.mark.parametrize("order", ["forbid 298", "no-new-code"], ids=["no-perf", "no-new-code"])
+@pytest.mark.parametrize("order", [f"forbid {CALL_NUMBERS['perf']}", "no-new-code"], ids=["no-perf", "no-new-code"])
 def test_under_a_filter_that_leaves_enough(shop, servant, order):
     with Target(shop, servant) as target:
         target.tell(order)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from attaching import Target, has_agent, marks_of_limpet, needs_root
-from harness import process_state, wait_until
+from attaching import CALL_NUMBERS, Target, has_agent, marks_of_limpet, needs_root
+from harness import needs_32_bits, process_state, wait_until
 
 
 def assert_refused(target, message, *options, pid=None):
@@ -55,6 +55,7 @@ def test_a_program_that_cannot_load_the_agent(shop):
         assert_refused(target, "another C library than glibc")
 
 
+@needs_32_bits
 def test_a_32_bit_program(shop):
     source = shop.script("pause.s", ".globl _start\n_start: mov $29, %eax\nint $0x80\n")
     shop.run("gcc", "-m32", "-nostdlib", "-static", source, "-o", "pause")
@@ -123,7 +124,7 @@ def test_a_filter_that_cannot_be_read_needs_force(unprivileged_shop):
 def test_a_filter_that_would_kill_is_never_met(shop):
     with Target(shop, shop.build("servant.c")) as target:
         with target.recorded() as capture:
-            target.tell("forbid 234")  # tgkill
+            target.tell(f"forbid {CALL_NUMBERS['tgkill']}")
         assert capture.warnings == ["not-detached"]
         capture.path.unlink()
         assert_refused(target, "seccomp filter")

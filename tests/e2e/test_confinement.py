@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from harness import LIBRARIES, LOADER, needs_32_bits
+
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
@@ -44,7 +46,7 @@ def test_a_user_who_cannot_read_the_agent_hears_nothing_of_it(unprivileged_shop)
 
 @needs_root
 def test_a_program_in_another_root_hears_nothing_of_it(shop):
-    for file in "/bin/true", "/lib64/ld-linux-x86-64.so.2", "/lib/x86_64-linux-gnu/libc.so.6":
+    for file in "/bin/true", LOADER, LIBRARIES / "libc.so.6":
         os.makedirs(shop.folder / f"root{os.path.dirname(file)}", exist_ok=True)
         shutil.copy(file, shop.folder / f"root{file}")
     capture = shop.record("chroot", "root", "/bin/true", options=["-q"])
@@ -52,7 +54,7 @@ def test_a_program_in_another_root_hears_nothing_of_it(shop):
 
 
 @pytest.mark.parametrize("start", ["./program", "env PATH=. program", "./script"])
-@pytest.mark.parametrize("kind", ["32-bit", "musl"])
+@pytest.mark.parametrize("kind", [pytest.param("32-bit", marks=needs_32_bits), "musl"])
 def test_a_child_with_another_loader_runs_as_it_would(shop, kind, start):
     if kind == "musl":
         shop.build("stress/reset_signals.c", compiler="musl-gcc", output="program")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import MACHINE
+
 # How it dies, its status, and the innermost of the program's own frames at the crash.
 ENDS = [
     ("kill", -signal.SIGKILL, None),
@@ -22,7 +24,7 @@ ENDS = [
     ("thread", -signal.SIGSEGV, "store faults in_thread"),
     ("overflow", -signal.SIGSEGV, "overflows overflows overflows"),
     ("null-call", -signal.SIGSEGV, "die main"),
-    ("trap", -signal.SIGILL, "die main"),
+    ("trap", -{"x86_64": signal.SIGILL, "aarch64": signal.SIGTRAP}[MACHINE], "die main"),
     ("sent", -signal.SIGBUS, "die main"),
 ]
 

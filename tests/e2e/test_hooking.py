@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import WORKLOADS
+from harness import LIBRARIES, MACHINE, WORKLOADS
 
 
 def functions(shop, *arguments):
@@ -16,12 +16,27 @@ def refusals(capture):
     return {hook["name"]: hook["reason"] for hook in capture.json["hooks"]["refused"]}
 
 
+UNMOVABLE, CURIOUS = "begins with an instruction that cannot be moved", "reads its return address"
+FITTING = {
+    "x86_64": "compare call call_pointer branch loop long_loop late_loop return vector switch",
+    "aarch64": "signing other_key page address word signed quad prefetch float double vector jump zero bit loop "
+    "long_loop signed_loop busy_loop return scalable",
+}[MACHINE].split()
+UNFIT = {
+    "x86_64": {"unfit_entered": "has a jump into its first bytes", "unfit_counter": UNMOVABLE},
+    "aarch64": {"unfit_link": CURIOUS, "unfit_saved_link": CURIOUS, "unfit_kernel": UNMOVABLE},
+}[MACHINE]
+
+
 def test_odd_prologues(shop):
     capture = shop.record(shop.build("stress/odd_prologues.c"), options=["--zone", "hot_*"])
     once = dict.fromkeys(["hot_same", "hot_load", "hot_swap", "hot_half", "hot_total"], 10000)
+    if MACHINE == "aarch64":
+        once["hot_empty"] = 10000
+    else:
+        assert refusals(capture) == {"hot_empty": "is too short for a jump, and has no padding nearby"}
+        assert "hot_empty in odd_prologues is not hooked: it is too short" in capture.run.stderr
     assert capture.counts == {**once, "hot_sum": 20000, "hot_tail": 20000}
-    assert refusals(capture) == {"hot_empty": "is too short for a jump, and has no padding nearby"}
-    assert "hot_empty in odd_prologues is not hooked: it is too short" in capture.run.stderr
 
 
 @pytest.mark.parametrize("flags", [[], ["-no-pie", "-fno-pie"], ["-fno-plt"]])
@@ -29,13 +44,11 @@ def test_awkward_entries_are_moved_or_refused(shop, flags):
     program = shop.build("entries.c", *flags)
     capture = shop.record(program, options=["--zone", "*fit*"])
     assert capture.run.stdout == shop.run(program).stdout
-    names = "compare call call_pointer branch loop long_loop late_loop return vector switch".split()
-    assert capture.counts == {"fits_landing": 200, **{f"fits_{name}": 100 for name in names}}
+    assert capture.counts == {"fits_landing": 200, **{f"fits_{name}": 100 for name in FITTING}}
     assert refusals(capture) == {
-        "unfit_entered": "has a jump into its first bytes",
-        "unfit_counter": "begins with an instruction that cannot be moved",
-        "unfit_unknown": "begins with an instruction that cannot be moved",
-        "unfit_curious": "reads its return address",
+        **UNFIT,
+        "unfit_unknown": UNMOVABLE,
+        "unfit_curious": CURIOUS,
         "unfit_opener": "ends by a jump to a function that looks at its caller",
     }
     assert {entry["name"]: entry["reason"] for entry in functions(shop, program, "unfit_*")} == refusals(capture)
@@ -48,7 +61,7 @@ def test_what_libc_has_that_must_not_be_hooked(shop):
 
 
 def test_clones_are_their_function_and_a_cold_part_is_no_entry(shop):
-    program = shop.build("clones.c")
+    program = shop.build("clones.c", "-freorder-blocks-and-partition")
     symbols = shop.run("nm", program).stdout
     assert re.search(r"scaled\.(isra|constprop)", symbols) and "with_cold_part.cold" in symbols
     capture = shop.record(program, options=["--zone", "scaled", "--zone", "with_cold*"])
@@ -167,17 +180,17 @@ def test_a_malformed_choice_is_refused_before_the_program_starts(shop, option, v
 
 def test_functions_lists_and_explains(shop):
     program = shop.build("entries.c")
-    listed = shop.limpet("functions", program, "*_c*").stdout
+    listed = shop.limpet("functions", program, "*fit*ur*").stdout
     assert "unfit_curious  cannot be hooked: it reads its return address\n" in listed
-    assert listed.endswith("\n3 of 5 can be hooked\n")
-    assert "the nearest names are fits_call" in shop.limpet("functions", program, "fits_cal", status=1).stderr
+    assert listed.endswith("\n1 of 2 can be hooked\n")
+    assert "the nearest names are fits_loop" in shop.limpet("functions", program, "fits_loo", status=1).stderr
     assert "not an ELF file" in shop.limpet("functions", __file__, status=1).stderr
 
 
 @pytest.mark.plain_only
 @pytest.mark.parametrize(
     "workload, module, binary",
-    [("sqlite", "libsqlite3", "/usr/lib/x86_64-linux-gnu/libsqlite3.so.0"), ("lua", "lua5.4", "lua5.4")],
+    [("sqlite", "libsqlite3", LIBRARIES / "libsqlite3.so.0"), ("lua", "lua5.4", "lua5.4")],
 )
 def test_a_workload_with_every_function_hooked(shop, workload, module, binary):
     script = WORKLOADS / f"{workload}.sh"

@@ -4,6 +4,8 @@ import signal
 
 import pytest
 
+from harness import x86_only
+
 MS = 1000000
 
 
@@ -78,6 +80,7 @@ def test_a_wait_that_never_ends_is_counted_but_is_no_deadlock(shop):
     assert report["deadlocks"] == [] and report["locks"][0]["wait_ns"] > 500 * MS
 
 
+@x86_only("glibc has had one version on arm64")
 def test_the_first_version_of_condition_variables_still_works(shop):
     source = shop.folder / "old.h"
     names = ["pthread_cond_timedwait", "pthread_cond_signal"]

@@ -16,7 +16,7 @@ import re
 
 import pytest
 
-from harness import PROGRAMS
+from harness import EMULATOR, PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
 OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
@@ -34,6 +34,10 @@ def build(shop, source, directives):
     return shop.build(source, "-L.", *directives["build"].split())
 
 
+def own_words(stderr):
+    return re.sub(r"^(limpet|qemu): .*\n", "", stderr, flags=re.M)
+
+
 @pytest.mark.plain_only
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 def test_stress(shop, source, tmp_path_factory):
@@ -49,10 +53,12 @@ def test_stress(shop, source, tmp_path_factory):
         capture = shop.record(program, options=["-q", *options], status=native.returncode, cwd=folder)
         report = capture.json
         assert capture.run.stdout == native.stdout, options
-        assert re.sub(r"^limpet: .*\n", "", capture.run.stderr, flags=re.M) == native.stderr, options
+        assert own_words(capture.run.stderr) == own_words(native.stderr), options
         assert (report["complete"], report["lost_events"]) == (True, 0), options
         # A child that has said its last word may not have ended yet.
         tolerated = {"still-running", "not-hooked", *directives["may-warn"].split()}
+        if EMULATOR:  # it has 32 timers, and never tells that a thread has ended
+            tolerated.add("no-timer")
         if "scanned" in directives or "still-running" in capture.warnings:
             tolerated.add("not-scanned")
         assert sorted(set(capture.warnings) - tolerated) == directives["warns"].split(), options

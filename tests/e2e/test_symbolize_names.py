@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from harness import MACHINE
 from symbols import (SOURCES, build_c, build_cpp, build_rust, functions, marked_lines, names, sample_code, sections,
                      span, symbolize)
 
@@ -16,7 +17,7 @@ def outermost(stacks):
 
 @pytest.mark.parametrize("debug", ["-g", "-g0"])
 def test_clones_and_aliases_share_one_name(shop, debug):
-    binary = build_c(shop, debug)
+    binary = build_c(shop, debug, "-freorder-blocks-and-partition")
     for symbol, name in [("hot_and_cold", "hot_and_cold"), ("hot_and_cold.cold", "hot_and_cold"),
                          ("__impl_triple", "triple")]:
         assert outermost(symbolize(shop, binary, span(shop, binary, symbol))) == {name}
@@ -92,7 +93,10 @@ def test_stripped_cpp_with_exception_tables(shop):
     assert names(symbolize(shop, binary, main)) == {f"templates+{main.start:#x}"}
 
 
-@pytest.mark.parametrize("flags", LINKERS + ["-fcf-protection -Wl,-z,ibtplt", "-Wl,-z,now"])
+PROTECTED_PLT = {"x86_64": "-fcf-protection -Wl,-z,ibtplt", "aarch64": "-no-pie -Wl,-z,force-bti,-z,pac-plt"}[MACHINE]
+
+
+@pytest.mark.parametrize("flags", LINKERS + [PROTECTED_PLT, "-Wl,-z,now"])
 def test_plt(shop, flags):
     binary = build_c(shop, "-s", *flags.split())
     listing = shop.run("objdump", "-d", binary).stdout

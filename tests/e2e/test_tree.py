@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import process_state, wait_until
+from harness import needs_32_bits, process_state, wait_until
 
 WAYS = [
     "fork",
@@ -125,6 +125,7 @@ def test_a_static_program_is_reported_and_its_children_are_recorded(shop, as_chi
     assert len(capture.json["processes"]) > as_child
 
 
+@needs_32_bits
 def test_a_32_bit_program_runs_unrecorded(shop):
     program = shop.build("nothing.c", "-m32", "-nostdlib", "-fPIE", "-pie")
     try:

@@ -4,7 +4,11 @@ import os
 
 import pytest
 
+from harness import BRANCH_PROTECTION
+
 BUILDS = [("gcc", "-O2"), ("gcc", "-O0"), ("gcc", "-no-pie"), ("clang", "-O2"), ("clang", "-fuse-ld=lld")]
+BUILDS += [("gcc", BRANCH_PROTECTION), ("gcc", "-fomit-frame-pointer"), ("clang", "-fomit-frame-pointer")]
+NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 
 
 @pytest.mark.parametrize("compiler, flag", BUILDS)
@@ -40,12 +44,12 @@ def test_code_with_only_debug_frame(shop):
 
 
 def test_code_with_only_frame_pointers(shop):
-    program = shop.build("known_heap.c", "-g0", "-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer")
+    program = shop.build("known_heap.c", *NO_TABLES, "-fno-omit-frame-pointer")
     assert shop.record(program).from_main()["main;temporaries"] == 1000
 
 
 def test_code_with_nothing_to_unwind_by_is_marked(shop):
-    program = shop.build("known_heap.c", "-g0", "-fno-asynchronous-unwind-tables")
+    program = shop.build("known_heap.c", *NO_TABLES, "-fomit-frame-pointer")
     assert shop.record(program).stacks()[("[truncated]", "temporaries")] == 1000
 
 

@@ -4,6 +4,8 @@ import signal
 
 import pytest
 
+from harness import BRANCH_PROTECTION
+
 MS = 1000000
 
 
@@ -13,7 +15,7 @@ def record(shop, way, *options, zone="zone_*", **run_options):
 
 @pytest.mark.parametrize(
     "compiler, flags",
-    [("gcc", []), ("gcc", ["-O0"]), ("gcc", ["-no-pie", "-fno-pie"]), ("gcc", ["-fcf-protection"]), ("clang", [])],
+    [("gcc", []), ("gcc", ["-O0"]), ("gcc", ["-no-pie", "-fno-pie"]), ("gcc", [BRANCH_PROTECTION]), ("clang", [])],
 )
 def test_counts_times_and_what_happens_inside(shop, compiler, flags):
     capture = shop.record(shop.build("zones.c", *flags, compiler=compiler), "plain", options=["--zone", "zone_*"])
@@ -69,7 +71,8 @@ def test_zones_end_with_a_thread_that_is_cancelled_or_exits(shop):
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["-O0"], ["-static-libgcc", "-static-libstdc++"], ["-Wl,--no-as-needed", "-lunwind"]]
+    "flags",
+    [[], ["-O0"], [BRANCH_PROTECTION], ["-static-libgcc", "-static-libstdc++"], ["-Wl,--no-as-needed", "-lunwind"]],
 )
 def test_exceptions_pass_through(shop, flags):
     program = shop.build("zones.cpp", *flags, output="throws")
@@ -83,11 +86,12 @@ def test_exceptions_pass_through(shop, flags):
     assert capture.zones["shop::guarded"]["self_ns"] >= 200 * MS
 
 
-def test_the_program_can_unwind_out_of_moved_instructions(shop):
-    program = shop.build("unwinders.cpp", "-fnon-call-exceptions")
+@pytest.mark.parametrize("flags", [[], [BRANCH_PROTECTION]])
+def test_the_program_can_unwind_out_of_moved_instructions(shop, flags):
+    program = shop.build("unwinders.cpp", "-fnon-call-exceptions", *flags)
     capture = shop.record(program, options=["--zone", "zone_*"])
     assert capture.run.stdout == shop.run(program).stdout and capture.run.stdout.endswith("300 destroyed\n")
-    assert capture.counts.keys() == {"zone_load", "zone_call"}
+    assert capture.counts.keys() == {"zone_load", "zone_call", "zone_thrower"}
 
 
 def test_dlopen_sees_its_true_caller_after_a_jump_through_a_pointer(shop):

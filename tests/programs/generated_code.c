@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "machine.h"
 #include "testing.h"
 
 FRAME static void callback(void) {
@@ -10,11 +11,11 @@ FRAME static void callback(void) {
 }
 
 FRAME int main(int argc, char **argv) {
-    // push rbp; mov rbp, rsp; call rdi; pop rbp; ret
-    static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+    static const unsigned char code[] = {CALL_WITH_FRAME};
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(page != MAP_FAILED);
     memcpy(page, code, sizeof code);
+    __builtin___clear_cache(page, (char *)page + sizeof code);
     if (argc > 1) {
         char path[64];
         snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "machine.h"
 #include "testing.h"
 
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER, again;
@@ -22,7 +23,7 @@ static pthread_t start(void (*work)(void)) {
     pthread_t thread;
     newest = 0;
     pthread_create(&thread, NULL, begin, work);
-    for (int call = -1; call != SYS_futex && call != SYS_pause; usleep(1000)) {
+    for (int call = -1; call != SYS_futex && call != CALL_OF_PAUSE; usleep(1000)) {
         char text[64];
         snprintf(text, sizeof text, "/proc/self/task/%ld/syscall", (long)newest);
         FILE *file = newest ? fopen(text, "r") : NULL;

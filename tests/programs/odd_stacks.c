@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
+#include "machine.h"
 #include "testing.h"
 
 static volatile int variable = 24;
@@ -57,25 +58,9 @@ FRAME static void huge_frame(void) {
     leaf(60);
 }
 
-// Its frame is found through rbx, which no compact rule follows.
+// Its frame is found through a register that no compact rule follows.
 void by_other_register(long milliseconds);
-__asm__(".text\n"
-        ".type by_other_register, @function\n"
-        "by_other_register:\n"
-        "    .cfi_startproc\n"
-        "    push %rbx\n"
-        "    .cfi_def_cfa_offset 16\n"
-        "    .cfi_offset %rbx, -16\n"
-        "    mov %rsp, %rbx\n"
-        "    .cfi_def_cfa_register %rbx\n"
-        "    and $-256, %rsp\n"
-        "    call leaf\n"
-        "    mov %rbx, %rsp\n"
-        "    pop %rbx\n"
-        "    .cfi_def_cfa %rsp, 8\n"
-        "    ret\n"
-        "    .cfi_endproc\n"
-        ".size by_other_register, . - by_other_register\n");
+FUNCTION(by_other_register, CALL_LEAF_BY_OTHER_REGISTER);
 
 FRAME static void handler(int number) {
     leaf(number == SIGUSR1 ? 60 : 0);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "machine.h"
 #include "testing.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -16,7 +17,7 @@ int main(int argc, char **argv) {
         *(volatile int *)keep(NULL) = 1;
     }
     if (strcmp(argv[argc - 1], "trap") == 0)
-        __asm__ volatile("int3");
+        __asm__ volatile(TRAP);
     sigignore(SIGURG);
     burn(400);
     return 0;

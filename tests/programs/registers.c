@@ -1,67 +1,29 @@
 // Fills every register, calls functions that change none, and checks each: at their entry and after their return.
 #include <errno.h>
 #include <pthread.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <ucontext.h>
 
+#include "every_register.h"
 #include "testing.h"
 
-// The general registers, and then what xsave stores: x87, SSE, AVX and AVX-512, as far as the processor has them.
-struct state {
-    _Alignas(64) uint64_t general[16];
-    uint8_t extended[4096];
-};
+void call_filled(void (*function)(void)), zone_probe(void), zone_text(void), pool_get(void), unhooked(void);
 
-struct state given, at_entry, at_return;
-void call_filled(void (*function)(void)), zone_probe(void), zone_text(void), pool_get(void);
-
-#define EACH_GENERAL(line)                                                                                             \
-    ".set at, 0\n.irp r,rax,rbx,rcx,rdx,rsi,rdi,rbp,r8,r9,r10,r11,r12,r13,r14,r15\n" line "\n.set at, at + 8\n.endr\n"
-#define LOAD(from) EACH_GENERAL("mov " from "+at(%rip), %\\r")
-#define EXTENDED(instruction, state) "mov $0xe7, %eax; xor %edx, %edx; " instruction " " state "+128(%rip)\n"
-#define STORE(to) EACH_GENERAL("mov %\\r, " to "+at(%rip)") EXTENDED("xsave", to) LOAD(to)
-#define PROBE(name)                                                                                                    \
-    ".globl " name "\n.type " name ",@function\n" name ":\n" STORE("at_entry") "ret\n.size " name ",.-" name "\n"
-
-__asm__(".text\n" PROBE("zone_probe") PROBE("zone_text")
-            PROBE("pool_get") "call_filled:\n.irp r,rbx,rbp,r12,r13,r14,r15,rdi\npush %\\r\n.endr\n" EXTENDED("xrstor",
-                                                                                                              "given")
-                LOAD("given") "call *(%rsp)\n" STORE(
-                    "at_return") "fninit\n.irp r,rdi,r15,r14,r13,r12,rbp,rbx\npop %\\r\n.endr\nret\n");
-
-enum {
-    X87_TAGS = 4,
-    X87_VALUES = 32,
-    VALUES_END = 416,
-    IN_USE = 512,
-    HEADER_END = 576
-};
-
-static void fill(uint64_t seed) {
-    __asm__ volatile("xsave %0" : "+m"(given.extended) : "a"(0xe7), "d"(0));
-    uint32_t enabled;
-    __asm__ volatile("xgetbv" : "=a"(enabled) : "c"(0) : "rdx");
-    for (size_t i = 0; i < sizeof given; i++) {
-        size_t at = i - sizeof given.general;
-        if (i < sizeof given.general || (at >= X87_VALUES && at < VALUES_END) || at >= HEADER_END)
-            ((uint8_t *)&given)[i] = (uint8_t)((seed = seed * 6364136223846793005U + 1) >> 56);
-    }
-    given.extended[X87_TAGS] = 0xff;
-    given.extended[IN_USE] = enabled & 0xe7;
-}
+FUNCTION(zone_probe, PROBE);
+FUNCTION(zone_text, PROBE);
+FUNCTION(pool_get, PROBE);
+FUNCTION(call_filled, CALL_FILLED);
 
 // The same call through no hook shows what the processor itself makes of the values.
-__asm__(".text\n" PROBE("unhooked"));
-void unhooked(void);
+FUNCTION(unhooked, PROBE);
 
 static void check(void (*function)(void), uint64_t seed) {
     static struct state expected;
     fill(seed);
     call_filled(unhooked);
     expected = at_return;
-    CHECK(memcmp(expected.general, given.general, 15 * sizeof(uint64_t)) == 0);
+    CHECK(memcmp(expected.general, given.general, GENERAL_COUNT * sizeof(uint64_t)) == 0);
     errno = 1234;
     call_filled(function);
     CHECK(errno == 1234);

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "filters.h"
+#include "machine.h"
 
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
@@ -140,8 +141,7 @@ static void start_blocked(long unused) {
 
 // All of its loop lies under the jump that a hook writes.
 long tight(volatile sig_atomic_t *flag);
-__asm__(".text\n.globl tight\n.type tight, @function\n.balign 16\ntight:\n.cfi_startproc\n"
-        "nop\n1: mov (%rdi), %eax\ntest %eax, %eax\njz 1b\nret\n.cfi_endproc\n.size tight, . - tight\n.balign 16");
+FUNCTION(tight, SPIN_ON_ARGUMENT);
 
 static void *loop_tightly(void *argument) {
     is_inside = 1;
@@ -230,8 +230,7 @@ static void check_own_stack(long unused) {
 static void rely_on_stack(long has_asked) {
     static stack_t first;
     stack_t now = {0};
-    long result = SYS_sigaltstack;
-    __asm__ volatile("syscall" : "+a"(result) : "D"(NULL), "S"(&now) : "rcx", "r11", "memory");
+    long result = enter_kernel(SYS_sigaltstack, NULL, &now);
     CHECK(result == 0 && now.ss_sp && (!has_asked || now.ss_sp == first.ss_sp));
     first = now;
     CHECK(sigaction(SIGURG, &(struct sigaction){.sa_handler = stay_in_handler, .sa_flags = SA_ONSTACK}, NULL) == 0);

@@ -41,13 +41,13 @@ static void *be_cancelled(void *) {
     return nullptr;
 }
 
-static void throw_depth(int) {
+static void zone_thrower(int) {
     void *frames[32];
     throw backtrace(frames, 32);
 }
 
 int main() {
-    signal(SIGSEGV, throw_depth);
+    signal(SIGSEGV, zone_thrower);
     try {
         return zone_load(nowhere);
     } catch (int depth) {

@@ -203,9 +203,19 @@ static void frames(void) {
     }
 }
 
-__attribute__((target_clones("default", "avx2"))) int zone_picked(int value) {
+static int pickable(int value) {
     return value + (int)sink;
 }
+
+static int spare(int value) {
+    return value - (int)sink;
+}
+
+__attribute__((used)) static int (*pick(void))(int) {
+    return sink == 1234 ? spare : pickable;
+}
+
+int zone_picked(int value) __attribute__((ifunc("pick")));
 
 static void picked(void) {
     for (int i = 0; i < 70; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cpuid.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +18,11 @@ static inline uint64_t lp_cycles(void) {
 static inline uint64_t lp_cycles_ordered(void) {
     __asm__ volatile("lfence" ::: "memory");
     return __builtin_ia32_rdtsc();
+}
+
+/* Keeps later loads behind a reading. */
+static inline void lp_cycles_settle(void) {
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 /* Whether it runs evenly, by the processor's own word. A hypervisor hides that, and keeps it even itself. */

@@ -5,6 +5,7 @@
 
 #include "agent/ring.h"
 #include "hooked_call.h"
+#include "registers.h"
 #include "stub_layout.h"
 
 enum {
@@ -19,17 +20,16 @@ static LP_ALWAYS_INLINE bool lp_is_in_stub(uintptr_t address) {
     return address - (uintptr_t)lp_stubs < LP_STUB_COUNT * LP_STUB_SIZE;
 }
 
-/* What would be on the stack in this word's place without hooks. */
+/* What would be on the stack in this word's place without hooks, and without a signature. */
 static LP_ALWAYS_INLINE uintptr_t lp_true_return_address(uintptr_t word) {
+    word = lp_unsigned_address(word);
     uintptr_t offset = word - (uintptr_t)lp_stubs;
     bool is_stubs = lp_is_in_stub(word) && offset % LP_STUB_SIZE == LP_STUB_CALL_SIZE;
     return LP_UNLIKELY(is_stubs) ? lp_stub_returns[offset / LP_STUB_SIZE] : word;
 }
 
 /* Makes the frame of the stub around `address` differ from its caller's, for an unwinder that needs that. */
-static inline void lp_stub_set_apart(uintptr_t address) {
-    lp_stub_returns[LP_STUB_COUNT + (address - (uintptr_t)lp_stubs) / LP_STUB_SIZE] = 4;
-}
+void lp_stub_set_apart(uintptr_t address);
 
 static LP_ALWAYS_INLINE size_t lp_stub_bucket(uintptr_t return_address) {
     return return_address * 0x9e3779b97f4a7c15U >> (64 - LP_STUB_BUCKET_BITS);
@@ -39,6 +39,7 @@ static LP_ALWAYS_INLINE size_t lp_stub_bucket(uintptr_t return_address) {
 static LP_ALWAYS_INLINE uintptr_t lp_stub_find(const struct lp_hooked_call *call) {
     uintptr_t return_address = call->return_address;
     for (size_t bucket = lp_stub_bucket(return_address);; bucket = (bucket + 1) % LP_COUNT(lp_stub_buckets)) {
+        /* Acquire: a stub has its return address before its number is put here. */
         uint32_t number = atomic_load_explicit(&lp_stub_buckets[bucket], memory_order_acquire);
         if (LP_LIKELY(lp_stub_returns[number] == return_address))
             return (uintptr_t)lp_stubs + (size_t)number * LP_STUB_SIZE;

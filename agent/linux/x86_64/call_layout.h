@@ -17,3 +17,14 @@ struct lp_hooked_call {
 static LP_ALWAYS_INLINE uintptr_t lp_call_sp(const struct lp_hooked_call *call) {
     return (uintptr_t)&call->return_address;
 }
+
+/* The stubs' unwind information fits every kernel. */
+static inline bool lp_stubs_prepare(void) {
+    return true;
+}
+
+/* The code that a signal handler returns to has unwind tables here. */
+static inline bool lp_is_bare_handler_return(uintptr_t address) {
+    (void)address;
+    return false;
+}

@@ -30,7 +30,7 @@ static void set_key_rights(uint32_t rights) {
     __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
 }
 
-uint32_t lp_lift_protection_keys(void) {
+uint64_t lp_lift_protection_keys(void) {
     uint32_t rights = 0;
     if (CPU_FEATURE_PRESENT(OSPKE))
         __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
@@ -39,7 +39,7 @@ uint32_t lp_lift_protection_keys(void) {
     return rights;
 }
 
-void lp_restore_protection_keys(uint32_t rights) {
+void lp_restore_protection_keys(uint64_t rights) {
     if (rights)
-        set_key_rights(rights);
+        set_key_rights((uint32_t)rights);
 }

@@ -9,17 +9,15 @@
 /* The frame record of the function that uses this, which the compiler then has to make. */
 #define LP_OWN_FRAME() ((uintptr_t)__builtin_frame_address(0))
 
-/* Below its frame record, a function that saves all that its callers keep has this much. */
-enum {
-    LP_KEPT_REGISTERS_SIZE = 5 * 8
-};
+/* Where a function that saves all that its callers keep has put the lowest of that. `frame` is its LP_OWN_FRAME(). */
+static inline uintptr_t lp_kept_registers(uintptr_t frame) {
+    return frame - 5 * sizeof(uintptr_t);
+}
 
-/* Where glibc's descriptor of a thread has the table of its TLS blocks, and its id, which a join sets to -1. */
-enum {
-    LP_DESCRIPTOR_TLS_TABLE = 8,
-    LP_DESCRIPTOR_TID = 720,
-    LP_DESCRIPTOR_SIZE = 2304
-};
+/* No vector register outlives a call. */
+static inline struct lp_range lp_kept_vectors(void) {
+    return (struct lp_range){0};
+}
 
 /* A function may keep this much below its stack pointer. */
 enum {
@@ -47,19 +45,14 @@ static inline bool lp_context_was_interrupted(const ucontext_t *context) {
            (result == -EINTR || (result > 0 && result != context->uc_mcontext.gregs[REG_RDX]));
 }
 
-/* Also where the call is about to be made again. */
-static inline bool lp_context_is_in_system_call(const ucontext_t *context) {
-    return (uintptr_t)(context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP]) <= 2;
-}
-
 /* Whether it was asleep in this call, and will make it again. */
 static inline bool lp_context_will_repeat(const ucontext_t *context, long call) {
     const greg_t *registers = context->uc_mcontext.gregs;
     return registers[REG_RCX] == registers[REG_RIP] + 2 && registers[REG_RAX] == call;
 }
 
-static inline greg_t *lp_context_pc(ucontext_t *context) {
-    return &context->uc_mcontext.gregs[REG_RIP];
+static inline uintptr_t *lp_context_pc(ucontext_t *context) {
+    return (uintptr_t *)&context->uc_mcontext.gregs[REG_RIP];
 }
 
 static inline uintptr_t lp_context_stack_pointer(const ucontext_t *context) {
@@ -70,9 +63,12 @@ static inline struct lp_range lp_context_registers(const ucontext_t *context) {
     return (struct lp_range){(uintptr_t)context->uc_mcontext.gregs, (uintptr_t)&context->uc_mcontext.gregs[REG_RIP]};
 }
 
+/* Those that may be in use: none in a system call, or where that is about to be made again. */
 static inline struct lp_range lp_context_vectors(const ucontext_t *context) {
     const struct _libc_fpstate *state = context->uc_mcontext.fpregs;
-    return state ? (struct lp_range){(uintptr_t)state->_xmm, (uintptr_t)(state->_xmm + 16)} : (struct lp_range){0};
+    if (!state || (uintptr_t)(context->uc_mcontext.gregs[REG_RCX] - context->uc_mcontext.gregs[REG_RIP]) <= 2)
+        return (struct lp_range){0};
+    return (struct lp_range){(uintptr_t)state->_xmm, (uintptr_t)(state->_xmm + 16)};
 }
 
 /* The registers that outlive a call, as they are at this point of the calling function. */
@@ -92,8 +88,8 @@ static LP_ALWAYS_INLINE void lp_registers_here(struct lp_registers *ret) {
 }
 
 /* Lets the calling thread read what protection keys forbid it. Returns what lp_restore_protection_keys() takes. */
-uint32_t lp_lift_protection_keys(void);
-void lp_restore_protection_keys(uint32_t rights);
+uint64_t lp_lift_protection_keys(void);
+void lp_restore_protection_keys(uint64_t rights);
 
 /* Whether the instruction at `pc` shows that the return address is on top of the stack: a return, or the jump of a
  * PLT entry, which some linkers give no unwind information. pre: `pc` is being executed. */

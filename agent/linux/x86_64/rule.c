@@ -1,9 +1,8 @@
 /* Which rows of x86-64 call frame information have a compact rule. */
-#include "agent/unwind/rule.h"
-
 #include "agent/unwind/cfi.h"
 #include "dwarf_registers.h"
 #include "machine.h"
+#include "rule_layout.h"
 
 enum {
     OP_DEREF = 0x06,

@@ -2,10 +2,17 @@
 #pragma once
 
 #include <elf.h>
+#include <stddef.h>
 
-enum {
-    LP_PAGE_SIZE = 4096
-};
+static inline size_t lp_page_size(void) {
+    return 4096;
+}
+
+/* What the loader adds to PROT_EXEC for a module with these GNU properties. */
+static inline int lp_code_protection(const void *properties, size_t size) {
+    (void)properties, (void)size;
+    return 0;
+}
 
 /* The relocations that store a function's address. */
 enum {

@@ -3,6 +3,7 @@
 
 #include "dwarf_registers.h"
 #include "pe_frames.h"
+#include "rule_layout.h"
 
 lp_rule lp_rule_learn(const struct lp_unwind_tables *tables, uintptr_t pc, bool is_exact) {
     struct lp_pe_frame frame;

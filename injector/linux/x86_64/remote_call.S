@@ -1,4 +1,4 @@
-/* Runs in the other process (injector/x86_64/thread_state.h). It calls the function, and tells its tracer so by a
+/* Runs in the other process (injector/linux/thread_state.h). It calls the function, and tells its tracer so by a
  * SIGCHLD. Should that have died, the signal does no harm, and the frame above restores the thread. A trap would do
  * harm: the kernel resets the program's action for it, if that is blocked or ignored. */
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "thread_state.h"
+#include "injector/linux/thread_state.h"
 
 #include <cpuid.h>
 #include <elf.h>
@@ -18,17 +18,22 @@ enum {
     STATE_HEADER_END = 576
 };
 
-const struct lp_code lp_system_call_code = {"\x0f\x05\xc3", 3};
-const struct lp_code lp_handler_return_code = {"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9};
+const struct lp_code lp_system_call_code = {"\x0f\x05\xc3", 3, "getpid"};
+const struct lp_code lp_handler_return_code = {"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, "sigaction"};
+
+bool lp_state_get(uint32_t tid, lp_thread_state *ret) {
+    struct iovec room = {ret, sizeof *ret};
+    return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &room) == 0 && room.iov_len == sizeof *ret;
+}
+
+bool lp_state_set(uint32_t tid, const lp_thread_state *state) {
+    return ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){(void *)state, sizeof *state}) == 0;
+}
 
 struct lp_system_call lp_state_system_call(const lp_thread_state *state) {
     return (struct lp_system_call){(long)state->orig_rax,
                                    {state->rdi, state->rsi, state->rdx, state->r10, state->r8, state->r9},
                                    (long)state->rax};
-}
-
-void lp_state_set_result(lp_thread_state *state, long result) {
-    state->rax = (uint64_t)result;
 }
 
 bool lp_state_will_restart(const lp_thread_state *state) {

@@ -1,8 +1,7 @@
 /* An exception that strikes a moved instruction is unwound by a copy of its function's own codes. A prologue's
  * instructions keep their sizes when they are moved, so the codes' offsets hold. The index is a count, and then a
  * function table. */
-#include "injector/x86_64/bundle_frames.h"
-
+#include "injector/hooks/bundle_writer.h"
 #include "pe_frames.h"
 #include "symbolizer/windows/machine_code.h"
 #include "thunk.h"

@@ -101,7 +101,9 @@ struct lp_slot *lp_station_slot(const struct lp_station *station, uint32_t index
 }
 
 void lp_station_free_slot(struct lp_station *station, uint32_t index) {
-    if (madvise(lp_station_slot(station, index), LP_SLOT_SIZE, MADV_REMOVE) != 0)
+    /* MADV_REMOVE is the same, but qemu-user takes that for advice. */
+    if (fallocate(station->memory.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)lp_slot_offset(index),
+                  LP_SLOT_SIZE) != 0)
         memset(lp_station_slot(station, index), 0, sizeof(struct lp_slot));
     station->memory.arena->claimed[index / 64] &= ~((uint64_t)1 << index % 64);
 }

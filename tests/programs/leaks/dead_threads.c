@@ -2,11 +2,13 @@
 // lost: 400 0
 #include "leaks.h"
 
-static __thread void *volatile own;
+// The last is at the very end of the static TLS on arm64.
+static __thread void *volatile own[1024] __attribute__((aligned(512)));
 
 static void *run(void *argument) {
     void *volatile on_stack = malloc(30);
-    own = malloc(20);
+    own[0] = malloc(8);
+    own[1023] = malloc(12);
     (void)on_stack;
     return argument;
 }

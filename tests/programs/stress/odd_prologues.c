@@ -1,20 +1,18 @@
-// Calls functions (named hot_*) with awkward entries: one byte long, a loop back into the first bytes,
+// Calls functions (named hot_*) with awkward entries: one instruction long, a loop back into the first bytes,
 // a PC-relative load, and every kind of argument register. Optimisers and codecs produce all of these.
 #include <stdarg.h>
 #include <stdio.h>
 
-#ifdef __x86_64__
-#define FUNCTION(name, body)                                                                                           \
-    __asm__(".text\n.globl " #name "\n.type " #name ",@function\n" #name ": " body "\n.size " #name ",.-" #name)
+#include "machine.h"
 
 int stored = 7;
 void hot_empty(void);
 int hot_same(int), hot_sum(int), hot_load(void), hot_tail(int);
-FUNCTION(hot_empty, "ret");
-FUNCTION(hot_same, "mov %edi,%eax; ret");
-FUNCTION(hot_sum, "xor %eax,%eax; 1: add %edi,%eax; dec %edi; jnz 1b; ret");
-FUNCTION(hot_load, "mov stored(%rip),%eax; ret");
-FUNCTION(hot_tail, "test %edi,%edi; jz 1f; jmp hot_sum; 1: mov $-1,%eax; ret");
+FUNCTION_HERE(hot_empty, "ret");
+FUNCTION_HERE(hot_same, RETURN_ARGUMENT);
+FUNCTION_HERE(hot_sum, SUM_UP_TO_ARGUMENT);
+FUNCTION_HERE(hot_load, RETURN_STORED);
+FUNCTION_HERE(hot_tail, JUMP_TO_SUM_UNLESS_ZERO);
 
 struct pair {
     double x, y;
@@ -49,8 +47,3 @@ int main(void) {
     printf("wrong results: %d\n", wrong);
     return wrong != 0;
 }
-#else
-int main(void) {
-    return puts("x86-64 only"), 77;
-}
-#endif

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dwarf_registers.h"
 #include "odd_frames.h"
 #include "symbolizer/cpu.h"
 #include "symbolizer/linux/elf_image.h"
@@ -33,8 +34,8 @@ __attribute__((no_sanitize("address"))) static bool read_word(void *context, uin
 static enum lp_frame_step step(struct lp_frame_registers *registers) {
     Dl_info info;
     struct link_map *module;
-    if (!dladdr1((void *)registers->pc, &info, (void **)&module, RTLD_DL_LINKMAP))
-        return LP_FRAME_STUCK;
+    if (!dladdr1((void *)registers->pc, &info, (void **)&module, RTLD_DL_LINKMAP) || strstr(module->l_name, "vdso"))
+        return lp_frame_table_step(NULL, 0, &(struct lp_frame_memory){read_word}, registers);
     int fd = open(*module->l_name ? module->l_name : "/proc/self/exe", O_RDONLY);
     struct lp_frame_table *table = lp_frame_table_create(fd);
     close(fd);
@@ -117,7 +118,7 @@ TEST(plt_entry) {
         assert_int_equal(registers.pc, stack[i]);
         assert_int_equal(registers.values[lp_cpu.stack_pointer], (uintptr_t)&stack[i + 1]);
         assert_int_equal(registers.known, lp_cpu.kept_registers | UINT64_C(1) << lp_cpu.stack_pointer |
-                                              UINT64_C(1) << lp_cpu.program_counter);
+                                              UINT64_C(1) << LP_DWARF_RETURN_ADDRESS);
     }
 }
 

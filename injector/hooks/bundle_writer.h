@@ -2,14 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "injector/x86_64/decoder.h"
+#include "symbolizer/machine_code.h"
 #include "wire/hook_plan.h"
-
-/* The instructions at a function's entry that must run from the bundle instead. */
-struct lp_displaced {
-    LP_VECTOR(struct lp_instruction) instructions;
-    uint64_t start, end;
-};
 
 /* An instruction of the bundle, and the place in the module where the thread would be without it. */
 struct lp_stand_in {
@@ -27,15 +21,20 @@ struct lp_bundle_writer {
     LP_VECTOR(struct lp_stand_in) stand_ins;
 };
 
-enum {
-    LP_JUMP_SIZE = 5,
-    LP_SHORT_JUMP_SIZE = 2
-};
+static inline uint32_t lp_bundle_here(const struct lp_bundle_writer *writer) {
+    return (uint32_t)writer->bytes.size;
+}
 
-/* Adds the thunk, and a jump to it at `jump_at`. If that is not the function's start, a short jump there leads to it.
- * pre: a call is the last instruction, and a jump to one of the others lands on its first byte. */
-void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
-                        const struct lp_displaced *displaced, uint64_t jump_at);
+/* Writes the label, and returns where the thunk is to follow. */
+uint32_t lp_bundle_begin_hook(struct lp_bundle_writer *writer, struct lp_hook_label label);
+
+/* What follows stands for the module's instruction at `address`. With `is_copy`, a thread that is there may go on here.
+ */
+void lp_bundle_note_moved(struct lp_bundle_writer *writer, uint64_t address, bool is_copy);
 
 /* Hands all that was written over to the plan. */
 void lp_bundle_finish(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_plan *plan);
+
+/* Each system has its own. Appends the unwind tables for all the stand-ins, for the program's own unwinder, and returns
+ * the offset of their index. */
+uint32_t lp_bundle_put_frames(struct lp_bundle_writer *writer, const struct lp_machine_code *code);

@@ -1,20 +1,20 @@
-#include "injector/x86_64/bundle_frames.h"
-
+/* Each instruction of a bundle looks like a signal frame that has interrupted the instruction of the module which it
+ * stands for, so the module's tables take over from there. */
 #include <dwarf.h>
 #include <string.h>
 
 #include "dwarf_registers.h"
+#include "injector/hooks/bundle_writer.h"
 
 /* libgcc tells frames apart by their CFA, so that is put a unit above the stack pointer. */
 enum {
     UNIT = 4,
-    PC = 16,
     RELATIVE = DW_EH_PE_pcrel | DW_EH_PE_sdata4
 };
 
 // clang-format off
 static const uint8_t COMMON_ENTRY[] = {
-    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 'S', 0, 1, -UNIT & 0x7f, PC, 1, RELATIVE,
+    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 'S', 0, 1, -UNIT & 0x7f, LP_DWARF_PC, 1, RELATIVE,
     DW_CFA_def_cfa, LP_DWARF_SP, UNIT, DW_CFA_val_offset, LP_DWARF_SP, 1,
 };
 // clang-format on
@@ -29,10 +29,9 @@ static void put_row(struct lp_bundle_writer *writer, const struct lp_stand_in *r
     }
     if (row->pushed != (before ? before->pushed : 0))
         PUT(out, DW_CFA_def_cfa_offset_sf, (uint8_t)((row->pushed + UNIT) / -UNIT & 0x7f));
-    PUT(out, DW_CFA_val_expression, PC, 8, DW_OP_breg0 + PC, 0, DW_OP_const4s);
+    PUT(out, DW_CFA_val_expression, LP_DWARF_PC, 9, DW_OP_const8u);
     LP_VECTOR_PUSH(&writer->fixups, (uint32_t)out->size);
-    lp_buffer_put_fixed(out, row->address - row->offset, 4);
-    PUT(out, DW_OP_plus);
+    lp_buffer_put_fixed(out, row->address, 8);
 }
 
 /* For the rows from `first` up to `end`, which is the first of the next hook. */
@@ -46,7 +45,7 @@ static void put_entry(struct lp_bundle_writer *writer, size_t common, const stru
     lp_buffer_put_fixed(out, end[-1].offset + 1 - first->offset, 4);
     PUT(out, 0);
     for (const struct lp_stand_in *row = first, *last = NULL; row < end; row++) {
-        if (last && row->pushed == last->pushed && row->address - last->address == row->offset - last->offset)
+        if (last && row->pushed == last->pushed && row->address == last->address)
             continue;
         put_row(writer, row, last);
         last = row;

@@ -3,11 +3,9 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "assembly.h"
 #include "testing.h"
 
-#define FUNCTION(name, body)                                                                                           \
-    __asm__(".text\n.p2align 4\n.globl " #name "\n.type " #name ",@function\n" #name ": " body "\n.size " #name        \
-            ",.-" #name)
 #define LONG_WAY ".rept 100\nlea 0(%rax), %rax\n.endr\n"
 
 int stored = 7;

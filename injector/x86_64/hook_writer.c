@@ -1,14 +1,12 @@
-#include "injector/x86_64/bundle_writer.h"
+#include "injector/x86_64/hook_writer.h"
 
 #include <string.h>
 
-#include "injector/x86_64/bundle_frames.h"
 #include "thunk.h"
 
 enum {
     JMP = 0xe9,
-    SHORT_JMP = 0xeb,
-    INT3 = 0xcc
+    SHORT_JMP = 0xeb
 };
 
 /* push %rax; push %rax; lea ...(%rip), %rax, and then mov %rax, 8(%rsp); pop %rax */
@@ -18,30 +16,17 @@ static const uint8_t PUSH_START[] = {0x50, 0x50, 0x48, 0x8d, 0x05}, PUSH_END[] =
 static const struct lp_stand_in PUSH_STEPS[] = {{0, 1, 8}, {0, 2, 16}, {0, 9, 16}, {0, 14, 16}, {0, 15, 8}},
                                 THUNK_STEPS[] = {{0, 0, 0, true}, {0, 6}, {0, 8}, {0, 12, -8}};
 
-static uint32_t here(const struct lp_bundle_writer *writer) {
-    return (uint32_t)writer->bytes.size;
-}
-
 static void note_steps(struct lp_bundle_writer *writer, uint64_t address, const struct lp_stand_in *steps,
                        size_t count) {
     for (const struct lp_stand_in *step = steps; step < steps + count; step++)
-        LP_VECTOR_PUSH(&writer->stand_ins, {address, here(writer) + step->offset, step->pushed, step->begins_hook});
-}
-
-static void note_moved(struct lp_bundle_writer *writer, uint64_t address) {
-    LP_VECTOR_PUSH(&writer->moved, {here(writer), address});
-    LP_VECTOR_PUSH(&writer->stand_ins, {address, here(writer)});
-}
-
-static void pad(struct lp_bundle_writer *writer, size_t alignment, size_t remainder) {
-    while (here(writer) % alignment != remainder)
-        lp_buffer_put_fixed(&writer->bytes, INT3, 1);
+        LP_VECTOR_PUSH(&writer->stand_ins,
+                       {address, lp_bundle_here(writer) + step->offset, step->pushed, step->begins_hook});
 }
 
 /* `rest` is how many bytes of the instruction follow it. */
 static void put_module_reference(struct lp_bundle_writer *writer, uint64_t target, size_t rest) {
-    LP_VECTOR_PUSH(&writer->fixups, here(writer));
-    lp_buffer_put_fixed(&writer->bytes, target - (here(writer) + 4 + rest), 4);
+    LP_VECTOR_PUSH(&writer->fixups, lp_bundle_here(writer));
+    lp_buffer_put_fixed(&writer->bytes, target - (lp_bundle_here(writer) + 4 + rest), 4);
 }
 
 static void put_jump(struct lp_bundle_writer *writer, uint64_t target) {
@@ -69,7 +54,7 @@ static void put_call(struct lp_bundle_writer *writer, const struct lp_instructio
         put_jump(writer, call->target);
         return;
     }
-    size_t form = here(writer) + call->opcode_at + 1U;
+    size_t form = lp_bundle_here(writer) + call->opcode_at + 1U;
     put_copy(writer, call);
     writer->bytes.bytes[form] ^= 0x10 ^ 0x20; /* ff /2 is a call, and ff /4 a jump */
 }
@@ -108,8 +93,7 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced 
     bool goes_on = true;
     LP_VECTOR_EACH (instruction, &displaced->instructions) {
         bool is_call = instruction->kind == LP_INSTRUCTION_CALL || instruction->kind == LP_INSTRUCTION_INDIRECT_CALL;
-        note_moved(writer, instruction->address);
-        LP_VECTOR_PUSH(&writer->copies, {here(writer), instruction->address});
+        lp_bundle_note_moved(writer, instruction->address, true);
         if (is_call)
             put_call(writer, instruction);
         else if (is_branch(instruction))
@@ -120,7 +104,7 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_displaced 
     }
     link_branches(writer, displaced, &writer->moved.items[first]);
     if (goes_on) {
-        note_moved(writer, displaced->end);
+        lp_bundle_note_moved(writer, displaced->end, false);
         put_jump(writer, displaced->end);
     }
 }
@@ -136,11 +120,7 @@ static void add_patch(struct lp_bundle_writer *writer, const struct lp_machine_c
 
 void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
                         const struct lp_displaced *displaced, uint64_t jump_at) {
-    if (here(writer) == 0)
-        lp_buffer_put(&writer->bytes, &(struct lp_bundle){0}, sizeof(struct lp_bundle));
-    pad(writer, 16, 16 - sizeof label);
-    lp_buffer_put(&writer->bytes, &label, sizeof label);
-    uint32_t thunk = here(writer),
+    uint32_t thunk = lp_bundle_begin_hook(writer, label),
              to_entry = (uint32_t)offsetof(struct lp_bundle, entry) - (thunk + LP_THUNK_CALL_SIZE);
     uint8_t thunk_code[LP_THUNK_SIZE] = LP_THUNK_CODE;
     memcpy(thunk_code + LP_THUNK_CALL_SIZE - sizeof to_entry, &to_entry, sizeof to_entry);
@@ -150,31 +130,4 @@ void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine
     add_patch(writer, code, jump_at, thunk, false);
     if (jump_at != displaced->start)
         add_patch(writer, code, displaced->start, jump_at, true);
-}
-
-void lp_bundle_finish(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_plan *plan) {
-    if (writer->patches.count > 0) {
-        pad(writer, 8, 0);
-        uint32_t unwind_index = lp_bundle_put_frames(writer, code);
-        struct lp_bundle header = {.fixup_count = (uint32_t)writer->fixups.count,
-                                   .patch_count = (uint32_t)writer->patches.count,
-                                   .unwind_index = unwind_index};
-        pad(writer, 8, 0);
-        header.patches = here(writer);
-        lp_buffer_put(&writer->bytes, writer->patches.items, writer->patches.count * sizeof(struct lp_patch));
-        header.moved = here(writer);
-        header.moved_count = (uint32_t)writer->copies.count;
-        lp_buffer_put(&writer->bytes, writer->copies.items, writer->copies.count * sizeof *writer->copies.items);
-        header.fixups = here(writer);
-        lp_buffer_put(&writer->bytes, writer->fixups.items, writer->fixups.count * sizeof(uint32_t));
-        memcpy(writer->bytes.bytes, &header, sizeof header);
-    }
-    plan->bundle = writer->bytes.bytes;
-    plan->bundle_size = writer->bytes.size;
-    plan->moved = writer->moved.items;
-    plan->moved_count = writer->moved.count;
-    LP_VECTOR_DEINIT(&writer->copies);
-    LP_VECTOR_DEINIT(&writer->fixups);
-    LP_VECTOR_DEINIT(&writer->patches);
-    LP_VECTOR_DEINIT(&writer->stand_ins);
 }

@@ -1,0 +1,63 @@
+"""Why tests are skipped under qemu-user. Each is named by the start of its id, without "test_" and ".py"."""
+
+import os
+
+CANNOT_RUN = {
+    "qemu-user has no ptrace": """
+        attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach""",
+    "qemu-user has no perf events": """
+        cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room""",
+    "qemu-user has no seccomp": """
+        confinement::without_perf confinement::a_forced_perf doctor::forbidden_perf stress::stress[seccomp_layers]
+        leaks::a_vast_shared leaks::a_process_that_was_not_scanned_is_never_clean[no-""",
+    "qemu-user has no robust mutexes": """
+        stress::stress[mutex_kinds] stress::stress[many_threads] header::an_open_zone_does_not_outlast
+        faults::the_program_outlives_a_ki leaks::the_lost_bytes_are_the_true_ones[dead_threads]""",
+    "qemu-user has no vDSO and no execveat": """
+        cpu::the_vdso tree::the_child_is_recorded_apart[execveat""",
+    "qemu-user has no child that shares memory, or that ends without a signal": """
+        stress::stress[shared_memory_child] stress::stress[vfork_spawn] leaks::children_that_borrow
+        ctl::under_a_bare drop_in::by_itself drop_in::loaded_by_dlopen drop_in::an_installed""",
+    "qemu-user has a thread, memory and signals of its own": """
+        stress::stress[count_self] stress::stress[unshare_user] stress::stress[low_limits]
+        stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives
+        confinement::a_child_with_no_memory leaks::a_process_that_was_not_scanned_is_never_clean[unseen
+        confinement::the_first_process crashes::the_core cpu::system_time faults::a_stopped_collector_loses""",
+    "/proc shows qemu-user's own system calls, and no script's name": """
+        locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
+        check_gates::a_chosen_shell_script check_gates::a_script_""",
+    "qemu-user shows no mappings once the first thread has ended": """
+        leaks::the_lost_bytes_are_the_true_ones[main_ends_first]""",
+    "under qemu-user, vfork() is a fork, whose child is an entry of its own": """
+        crashes::a_childs_crash tree::scripts_and_each_exec""",
+    "qemu-user gives no address out twice": """
+        unwind::libraries_that_follow""",
+    "the namespace has one user": """
+        confinement::a_child_that_drops confinement::a_user_who cpu::a_known_split ctl::only_the_owner
+        tree::a_setuid""",
+    "it takes programs or libraries that are here only for this machine's processor": """
+        real_ workloads check_harnesses install confinement::a_program_in_another_root
+        confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
+        hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs
+        drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust""",
+    "it takes many minutes under an emulator": """
+        scale page own_leaks hooking::a_workload unit::unit[test_growth]""",
+}
+
+# With LIMPET_EMULATE_ALL these run too, as in `scripts/soak arm64`.
+LEFT_TO_SOAK = {
+    "it is slow under an emulator, and tests no code that differs by processor": """
+        check_ command_line ctl diff exports growth leak_reports privacy puffin ranges report sampled_heap symbol_cache
+        symbolize_damage symbolize_debug_files symbolize_agreement tracy zone_socket leaks::other_allocators
+        faults::garbage faults::max_size faults::a_full_disk zones::min_zone confinement::more_processes
+        symbolize_names::cpp symbolize_names::discarded""",
+}
+
+
+def reason_to_skip(node_id):
+    name = node_id.partition("/test_")[2].replace(".py::test_", "::", 1)
+    for table in CANNOT_RUN, {} if os.environ.get("LIMPET_EMULATE_ALL") else LEFT_TO_SOAK:
+        for reason, starts in table.items():
+            if name.startswith(tuple(starts.split())):
+                return reason
+    return None
