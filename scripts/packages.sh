@@ -3,18 +3,24 @@
 
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
-    BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libcapstone-dev libdeflate-dev libdw-dev
-        libelf-dev libiberty-dev libjson-c-dev liblz4-dev liblzma-dev libprotobuf-c-dev libstb-dev libxxhash-dev
-        libzstd-dev protobuf-c-compiler)
+    LIBRARY_PACKAGES=(libc6-dev libcapstone-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev libjson-c-dev
+        liblz4-dev liblzma-dev libprotobuf-c-dev libstb-dev libxxhash-dev libzstd-dev)
+    TOOL_PACKAGES=(meson ninja-build pkg-config protobuf-c-compiler)
+    BUILD_PACKAGES=(gcc "${TOOL_PACKAGES[@]}" "${LIBRARY_PACKAGES[@]}")
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
     TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils chromium chromium-driver clang cmake cmark-gfm dwz elfutils gdb
-        git golang-go iproute2 libc6-dbg libc6-i386 libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev
+        git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev
         libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs protobuf-compiler
         python3-lz4 python3-pytest python3-pytest-xdist python3-selenium rustc strace util-linux xz-utils)
+    [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
         libpython3.11-testsuite nginx redis-server redis-tools)
-    CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix meson ninja-build pkg-config protobuf-c-compiler)
+    CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix "${TOOL_PACKAGES[@]}")
+    CROSS_ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross "${TOOL_PACKAGES[@]}")
+    EMULATOR_PACKAGES=(clang g++-aarch64-linux-gnu iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist util-linux)
+    ARM64_TEST_PACKAGES=(bash coreutils dash jq libc6-dbg libcmocka-dev libjemalloc-dev libmimalloc2.0 libstdc++6 libtcmalloc-minimal4
+        libunwind-dev lua5.4 perl-base sqlite3)
     WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
         util-linux wine wine64)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
@@ -80,7 +86,7 @@ build_with_tests() {
 }
 
 build_sanitized() {
-    build_with_tests build-sanitized -Dwerror=true -Db_sanitize=address,undefined -Db_lundef=false
+    build_with_tests build-sanitized -Dwerror=true -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 }
 
 # run_pytest FOLDER [PYTEST-ARG...]. Debian's pytest belongs to Debian's Python, which may not be first on the PATH.

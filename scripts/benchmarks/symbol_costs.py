@@ -1,5 +1,6 @@
 """Seeded addresses to inline frames, beside llvm-symbolizer and addr2line."""
 
+import platform
 import random
 import re
 import tempfile
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from .timing import FIRST_RUN, LIMPET, median_walls, output_of, print_heading, print_row, run_rounds
 
-BINARIES = {"glibc": "/lib/x86_64-linux-gnu/libc.so.6", "python3.11-dbg": "/usr/bin/python3.11d"}
+BINARIES = {"glibc": f"/lib/{platform.machine()}-linux-gnu/libc.so.6", "python3.11-dbg": "/usr/bin/python3.11d"}
 
 
 def write_addresses(binary: str, count: int, path: Path) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import os
+import platform
 import random
 import resource
 import shlex
@@ -53,7 +54,7 @@ def workload(name: str) -> str:
 
 def build_program(name: str, folder: str) -> str:
     source, program = ROOT / "tests" / "programs" / f"{name}.c", f"{folder}/{name}"
-    subprocess.run(["gcc", "-O2", "-pthread", f"-I{ROOT}/wire/x86_64", source, "-o", program], check=True)
+    subprocess.run(["gcc", "-O2", "-pthread", f"-I{ROOT}/wire/{platform.machine()}", source, "-o", program], check=True)
     return program
 
 
