@@ -5,17 +5,18 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/units.h"
 
 static const struct lp_option HELP = {"help", 'h', NULL, "Show this help", NULL};
 
 struct known_option {
     const struct lp_option *option;
     void *settings;
-    bool is_unlisted;
 };
 
 struct parser {
     const struct lp_syntax *syntax;
+    const struct lp_option_group *groups;
     LP_VECTOR(struct known_option) known;
     char **next;
     bool wants_help;
@@ -54,6 +55,29 @@ struct lp_error *lp_choose(const char *word, const char *const *choices, size_t 
     return error;
 }
 
+struct lp_error *lp_take_flag(void *flag, const char *value) {
+    (void)value;
+    *(uint8_t *)flag = true;
+    return NULL;
+}
+
+struct lp_error *lp_take_file(void *path, const char *value) {
+    *(const char **)path = value;
+    return *value ? NULL : lp_errorf("expected a file's name");
+}
+
+struct lp_error *lp_take_rows(void *count, const char *value) {
+    return lp_parse_count(value, count) && *(uint64_t *)count ? NULL : lp_errorf("expected a number of rows, from 1");
+}
+
+struct lp_error *lp_take_time(void *time, const char *value) {
+    return lp_parse_time(value, time) ? NULL : lp_errorf("expected a time with its unit, such as 50us, 250ms or 10s");
+}
+
+static bool is_heading(const struct lp_option *option) {
+    return !*option->name;
+}
+
 static bool has_optional_value(const struct lp_option *option) {
     return option->value && strncmp(option->value, "[=", 2) == 0;
 }
@@ -72,12 +96,29 @@ static void print_option(const struct lp_option *option) {
     free(spelling);
 }
 
+/* The help's own option ends the first section. */
+static void print_options(const struct parser *parser) {
+    bool has_shown_help = false;
+    puts("Options:");
+    for (const struct lp_option_group *group = parser->groups; group->options; group++) {
+        for (const struct lp_option *option = group->options; option->name && !group->is_unlisted; option++) {
+            if (is_heading(option) && !has_shown_help)
+                print_option(&HELP);
+            has_shown_help |= is_heading(option);
+            if (is_heading(option))
+                printf("\n%s:\n", option->help);
+            else if (!lp_option_lack(option->name))
+                print_option(option);
+        }
+    }
+    if (!has_shown_help)
+        print_option(&HELP);
+}
+
 static void print_help(const struct parser *parser) {
     const struct lp_syntax *syntax = parser->syntax;
-    printf("Usage: limpet %s [OPTION...] %s\n\n%s\n\nOptions:\n", syntax->command, syntax->operands, syntax->purpose);
-    LP_VECTOR_EACH (known, &parser->known)
-        if (!known->is_unlisted && !lp_option_lack(known->option->name))
-            print_option(known->option);
+    printf("Usage: limpet %s [OPTION...] %s\n\n%s\n\n", syntax->command, syntax->operands, syntax->purpose);
+    print_options(parser);
     puts("\nExamples:");
     for (const char *line = syntax->examples; *line;) {
         size_t length = strcspn(line, "\n");
@@ -177,10 +218,11 @@ static struct lp_error *parse(struct parser *parser, struct lp_arguments *argume
 
 struct lp_error *lp_arguments_init(struct lp_arguments *arguments, const struct lp_syntax *syntax,
                                    const struct lp_option_group *groups, char **argv) {
-    struct parser parser = {.syntax = syntax, .next = argv};
+    struct parser parser = {.syntax = syntax, .groups = groups, .next = argv};
     for (const struct lp_option_group *group = groups; group->options; group++)
         for (const struct lp_option *option = group->options; option->name; option++)
-            LP_VECTOR_PUSH(&parser.known, {option, group->settings, group->is_unlisted});
+            if (!is_heading(option))
+                LP_VECTOR_PUSH(&parser.known, {option, (char *)group->settings + option->offset});
     LP_VECTOR_PUSH(&parser.known, {&HELP, NULL});
 
     *arguments = (struct lp_arguments){0};

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -16,7 +17,23 @@ struct lp_option {
     const char *help;
     /* Stores the option in `settings`. An error says what the value should have been. */
     struct lp_error *(*take)(void *settings, const char *value);
+    size_t offset; /* of what `take` gets, within its group's settings */
 };
+
+/* An entry that starts a section of the help. */
+#define LP_HEADING(title) "", 0, NULL, title
+
+/* The last two fields of an option that only fills in one member of its group's settings. */
+#define LP_FLAG(type, member) lp_take_flag, LP_OFFSET_AS(type, member, bool : 0, uint8_t : 0)
+#define LP_FILE(type, member) lp_take_file, LP_OFFSET_AS(type, member, const char * : 0)
+#define LP_ROWS(type, member) lp_take_rows, LP_OFFSET_AS(type, member, uint64_t : 0)
+#define LP_TIME(type, member) lp_take_time, LP_OFFSET_AS(type, member, uint64_t : 0)
+#define LP_OFFSET_AS(type, member, ...) (offsetof(type, member) + _Generic(((type *)NULL)->member, __VA_ARGS__))
+
+struct lp_error *lp_take_flag(void *flag, const char *value);
+struct lp_error *lp_take_file(void *path, const char *value);
+struct lp_error *lp_take_rows(void *count, const char *value);
+struct lp_error *lp_take_time(void *time, const char *value);
 
 /* Options that several commands share come as a group of their own. */
 struct lp_option_group {
@@ -28,7 +45,7 @@ struct lp_option_group {
 struct lp_syntax {
     const char *command;  /* "report" */
     const char *operands; /* "CAPTURE" */
-    const char *purpose;
+    const char *purpose;  /* a paragraph "VIEW is a, b or c." in it gives the shells their completions */
     const char *examples; /* one a line */
     bool ends_at_operand; /* the first operand starts another program's command line */
 };

@@ -30,29 +30,11 @@ static struct lp_error *take_for(void *settings, const char *value) {
                : lp_errorf("expected a time with its unit, such as 10s or 5min");
 }
 
-static struct lp_error *take_tree(void *settings, const char *value) {
-    (void)value;
-    ((struct request *)settings)->attachment.takes_tree = true;
-    return NULL;
-}
-
-static struct lp_error *take_stacks(void *settings, const char *value) {
-    (void)value;
-    ((struct request *)settings)->wants_stacks = true;
-    return NULL;
-}
-
-static struct lp_error *take_force(void *settings, const char *value) {
-    (void)value;
-    ((struct request *)settings)->attachment.forces = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
     {"for", 0, "TIME", "Detach after this long", take_for},
-    {"tree", 0, NULL, "Record the descendants that it has already too", take_tree},
-    {"stacks", 0, NULL, "Only print each thread's stack; load nothing", take_stacks},
-    {"force", 0, NULL, "Go on despite a deadlock or unknown seccomp", take_force},
+    {"tree", 0, NULL, "Also record the descendants that it has now", LP_FLAG(struct request, attachment.takes_tree)},
+    {"stacks", 0, NULL, "Only print each thread's stack; load nothing", LP_FLAG(struct request, wants_stacks)},
+    {"force", 0, NULL, "Go on despite a deadlock or unknown seccomp", LP_FLAG(struct request, attachment.forces)},
     {0},
 };
 
@@ -63,7 +45,7 @@ static struct lp_error *check_call(struct lp_attachment *attachment, const struc
                              ? "give one process; --tree takes its descendants too"
                              : "no process to attach to; give its pid, as in 'limpet attach 4711'");
     if (!lp_parse_count(arguments->operands.items[0], &pid) || pid == 0 || pid > INT32_MAX)
-        return lp_errorf("'%s' is no pid; pgrep, or tasklist on Windows, finds one by name",
+        return lp_errorf("'%s' is no process id; pgrep, or tasklist on Windows, finds one by name",
                          arguments->operands.items[0]);
     attachment->pid = (uint32_t)pid;
     if (attachment->takes_tree && !attachment->options->settings.follows_children)

@@ -93,56 +93,21 @@ static struct lp_error *take_suppressions(void *settings, const char *value) {
     return lp_suppressions_read(&options->gates.suppressions, value);
 }
 
-static struct lp_error *take_allow_unscanned(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_check_options *)settings)->gates.allows_unscanned = true;
-    return NULL;
-}
-
 static struct lp_error *take_baseline(void *settings, const char *value) {
     struct lp_check_options *options = settings;
     LP_VECTOR_PUSH(&options->inputs, options->baseline_path = value);
     return lp_baseline_read(&options->baseline, value);
 }
 
-static struct lp_error *take_file(const char **path, const char *value) {
-    *path = value;
-    return *value ? NULL : lp_errorf("expected a file's name");
-}
-
-static struct lp_error *take_new_baseline(void *settings, const char *value) {
-    return take_file(&((struct lp_check_options *)settings)->new_baseline_path, value);
-}
-
 static struct lp_error *take_json(void *settings, const char *value) {
-    return take_file(&((struct lp_check_options *)settings)->outputs[LP_FORM_JSON], value ? value : "-");
-}
-
-static struct lp_error *take_junit(void *settings, const char *value) {
-    return take_file(&((struct lp_check_options *)settings)->outputs[LP_FORM_JUNIT], value);
-}
-
-static struct lp_error *take_markdown(void *settings, const char *value) {
-    return take_file(&((struct lp_check_options *)settings)->outputs[LP_FORM_MARKDOWN], value);
-}
-
-static struct lp_error *take_output(void *settings, const char *value) {
-    return take_file(&((struct lp_check_options *)settings)->recording.output, value);
-}
-
-static struct lp_error *take_quiet(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_check_options *)settings)->recording.is_quiet = true;
-    return NULL;
-}
-
-static struct lp_error *take_as_wrapper(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_check_options *)settings)->is_wrapper = true;
-    return NULL;
+    return lp_take_file(&((struct lp_check_options *)settings)->outputs[LP_FORM_JSON], value ? value : "-");
 }
 
 static const struct lp_option OPTIONS[] = {
+    {"output", 'o', "FILE", "Keep the capture", LP_FILE(struct lp_check_options, recording.output)},
+    {"quiet", 'q', NULL, "Print nothing if the check passes", LP_FLAG(struct lp_check_options, recording.is_quiet)},
+    {"as-wrapper", 0, NULL, "A harness runs limpet for each test", LP_FLAG(struct lp_check_options, is_wrapper)},
+    {LP_HEADING("Gates")},
     {"no-leaks", 0, NULL, "No test may lose a block", take_no_leaks},
     {"max-peak", 0, "LIMIT", "The most that a test's heap may hold", take_max_peak},
     {"max-allocations", 0, "LIMIT", "The most allocations that a test may make", take_max_allocations},
@@ -150,15 +115,15 @@ static const struct lp_option OPTIONS[] = {
     {"no-allocations-in", 0, "GLOB", "These functions must not allocate", take_no_allocations_in},
     {"zone", 0, "[MODULE:]GLOB", "Each of these functions is a test", take_zone},
     {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
-    {"allow-unscanned", 0, NULL, "Excuse processes that are killed or left running", take_allow_unscanned},
+    {"allow-unscanned", 0, NULL, "Excuse processes that are killed or left running",
+     LP_FLAG(struct lp_check_options, gates.allows_unscanned)},
+    {LP_HEADING("Baselines and verdicts")},
     {"baseline", 0, "FILE", "The figures to compare with", take_baseline},
-    {"save-baseline", 0, "FILE", "Write this run's figures", take_new_baseline},
-    {"junit", 0, "FILE", "Write the verdict as JUnit XML", take_junit},
-    {"markdown", 0, "FILE", "Write it as Markdown, for a job's summary", take_markdown},
+    {"save-baseline", 0, "FILE", "Write this run's figures", LP_FILE(struct lp_check_options, new_baseline_path)},
+    {"junit", 0, "FILE", "Write the verdict as JUnit XML", LP_FILE(struct lp_check_options, outputs[LP_FORM_JUNIT])},
+    {"markdown", 0, "FILE", "Write it as Markdown, for a job's summary",
+     LP_FILE(struct lp_check_options, outputs[LP_FORM_MARKDOWN])},
     {"json", 0, "[=FILE]", "Write it as JSON (to stdout)", take_json},
-    {"output", 'o', "FILE", "Keep the capture", take_output},
-    {"quiet", 'q', NULL, "Print nothing if the check passes", take_quiet},
-    {"as-wrapper", 0, NULL, "A harness runs limpet for each test", take_as_wrapper},
     {0},
 };
 

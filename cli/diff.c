@@ -1,5 +1,4 @@
 /* `limpet diff`. */
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/selection_options.h"
 #include "cli/sheets.h"
@@ -30,22 +29,10 @@ static struct lp_error *take_json(void *settings, const char *value) {
     return NULL;
 }
 
-static struct lp_error *take_top(void *settings, const char *value) {
-    struct form *form = settings;
-    if (!lp_parse_count(value, &form->top) || form->top == 0)
-        return lp_errorf("expected a number of rows, from 1");
-    return NULL;
-}
-
-static struct lp_error *take_html(void *settings, const char *value) {
-    ((struct form *)settings)->page.path = value;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
-    {"html", 0, "FILE", "Also write a page with differential flame graphs", take_html},
+    {"html", 0, "FILE", "Also write a page with differential flame graphs", LP_FILE(struct form, page.path)},
     {"json", 0, NULL, "Print the changes as JSON", take_json},
-    {"top", 0, "N", "Rows that grew, and that shrank, in each list (5)", take_top},
+    {"top", 0, "N", "Rows that grew, and that shrank, in each list (5)", LP_ROWS(struct form, top)},
     {0},
 };
 
@@ -74,6 +61,8 @@ static struct lp_error *parse(struct lp_loaded_capture *capture, enum lp_side si
                                              {lp_symbol_option_table, &capture->symbols},
                                              {0}};
     struct lp_error *error = lp_arguments_init(&capture->arguments, &SYNTAX, groups, argv);
+    if (!error && form->page.path && lp_output_is_stdout(&form->page))
+        error = lp_errorf("the changes go to stdout; give --html a file");
     if (of_side[side].from.is_set)
         period->from = of_side[side].from;
     if (of_side[side].to.is_set)

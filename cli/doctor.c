@@ -141,7 +141,7 @@ static void examine_program(struct lp_examination *examination, const char *name
 int lp_command_doctor(char **argv) {
     struct lp_examination examination = {.page = lp_page_for(stdout)};
     struct lp_arguments arguments;
-    const struct lp_option_group groups[] = {{lp_symbol_option_table, &examination.symbols}, {0}};
+    const struct lp_option_group groups[] = {{lp_debug_search_option_table, &examination.symbols}, {0}};
     struct lp_error *error = lp_arguments_init(&arguments, &SYNTAX, groups, argv);
     if (!error && arguments.operands.count > 1)
         error = lp_errorf("'doctor' looks at one program, without its arguments");

@@ -1,5 +1,4 @@
 /* `limpet export`. */
-#include <string.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -17,9 +16,11 @@ static const struct lp_syntax SYNTAX = {
     .command = "export",
     .operands = "CAPTURE...",
     .purpose = "Writes captures for other tools: stacks as folded or pprof, a table as csv, the\n"
-               "timeline as perfetto or puffin, or the whole report as html. The metrics of the\n"
-               "first three are allocations, allocated-bytes, peak-bytes, unfreed-bytes,\n"
-               "leaked-bytes, and in nanoseconds cpu, lock-wait, zone-time and wait-time.",
+               "timeline as perfetto or puffin, or the whole report as html. The first three\n"
+               "have a metric, in which times are nanoseconds.\n\n"
+               "FORMAT is folded, csv, pprof, perfetto, puffin or html.\n\n"
+               "METRIC is allocations, allocated-bytes, peak-bytes, unfreed-bytes, leaked-bytes,\n"
+               "cpu, lock-wait, zone-time or wait-time.",
     .examples = "limpet export --format folded app.limpet | flamegraph.pl > cpu.svg\n"
                 "limpet export --format pprof -o app.pb.gz app.limpet\n"
                 "limpet export --format csv --metric peak-bytes -o peak.csv app.limpet\n"
@@ -54,32 +55,13 @@ static struct lp_error *take_metric(void *settings, const char *value) {
     return lp_choose(value, lp_measure_names, LP_MEASURE_COUNT, &((struct job *)settings)->measure);
 }
 
-static struct lp_error *take_output(void *settings, const char *value) {
-    ((struct job *)settings)->output.path = strcmp(value, "-") == 0 ? NULL : value;
-    return NULL;
-}
-
-static struct lp_error *take_no_source(void *settings, const char *value) {
-    (void)value;
-    ((struct job *)settings)->withholds_source = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
-    {"format", 0, "FORMAT", "folded, csv, pprof, perfetto, puffin or html", take_format},
+    {"format", 0, "FORMAT", "What to write", take_format},
     {"metric", 0, "METRIC", "What to count (cpu if sampled, else allocations)", take_metric},
-    {"output", 'o', "FILE", "Write here, not to stdout", take_output},
-    {"no-source", 0, NULL, "Put no lines of source into html", take_no_source},
+    {"output", 'o', "FILE", "Write here, not to stdout", LP_FILE(struct job, output.path)},
+    {"no-source", 0, NULL, "Put no lines of source into html", LP_FLAG(struct job, withholds_source)},
     {0},
 };
-
-static const char *first_path(const struct job *job) {
-    return job->capture.arguments.operands.items[0];
-}
-
-static const char *name_of_input(const struct job *job) {
-    return job->capture.arguments.operands.count > 1 ? LP_SEVERAL_CAPTURES : first_path(job);
-}
 
 static struct lp_error *read_captures(struct job *job) {
     struct lp_error *error = lp_loaded_capture_read(&job->capture);
@@ -105,7 +87,7 @@ static struct lp_error *write_measure(struct job *job, const struct lp_breakdown
     enum lp_measure measure =
         job->measure < LP_MEASURE_COUNT ? (enum lp_measure)job->measure : lp_usual_measure(subject);
     if (lp_measure_lack(subject, measure))
-        return lp_errorf("%s holds no %s%s", name_of_input(job), lp_measure_lack(subject, measure),
+        return lp_errorf("%s holds no %s%s", lp_loaded_capture_name(&job->capture), lp_measure_lack(subject, measure),
                          job->measure < LP_MEASURE_COUNT ? "" : ", or choose a --metric");
     FILE *out = lp_output_file_open(&job->output);
     if (out && job->format == PPROF)
@@ -134,7 +116,7 @@ static struct lp_error *export_perfetto(struct job *job) {
     if (!error)
         lp_perfetto_finish(&perfetto);
     if (!error && !perfetto.has_tried_to_open)
-        error = lp_errorf("%s holds nothing for a timeline", name_of_input(job));
+        error = lp_errorf("%s holds nothing for a timeline", lp_loaded_capture_name(&job->capture));
     lp_perfetto_deinit(&perfetto);
     return error;
 }
@@ -142,7 +124,7 @@ static struct lp_error *export_perfetto(struct job *job) {
 static struct lp_error *export_puffin(struct job *job) {
     struct lp_feed_options options = {job->capture.selection, .symbols = &job->capture.symbols};
     struct lp_puffin_export frames = {&options, lp_output_file_open, &job->output};
-    const char *path = first_path(job);
+    const char *path = job->capture.arguments.operands.items[0];
     int fd;
     if (lp_capture_path_is_stream(path))
         return lp_errorf("%s would have to be read twice; save it as a file", path);
@@ -180,7 +162,7 @@ static struct lp_error *check_call(const struct job *job) {
         return lp_errorf("%s is no metric of a pool; drop --pool", lp_measure_names[job->measure]);
     if (job->format == PUFFIN && job->capture.arguments.operands.count > 1)
         return lp_errorf("puffin shows one process; name one capture");
-    if (job->format >= PPROF && !job->output.path && lp_os_terminal_width(stdout))
+    if (job->format >= PPROF && lp_output_is_stdout(&job->output) && lp_os_terminal_width(stdout))
         return lp_errorf("%s is %s, and this is a terminal; name a file with -o", name,
                          job->format == HTML ? "for a browser" : "binary");
     return NULL;

@@ -32,14 +32,8 @@ struct job {
     struct lp_hook_targets targets;
 };
 
-static struct lp_error *take_json(void *settings, const char *value) {
-    (void)value;
-    ((struct job *)settings)->wants_json = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
-    {"json", 0, NULL, "Print the list as JSON", take_json},
+    {"json", 0, NULL, "Print the list as JSON", LP_FLAG(struct job, wants_json)},
     {0},
 };
 
@@ -131,7 +125,7 @@ static struct lp_error *look_at(struct job *job, const char *name, const char *p
 int lp_command_functions(char **argv) {
     struct job job = {0};
     struct lp_arguments arguments;
-    const struct lp_option_group groups[] = {{OPTIONS, &job}, {lp_symbol_option_table, &job.options}, {0}};
+    const struct lp_option_group groups[] = {{OPTIONS, &job}, {lp_debug_search_option_table, &job.options}, {0}};
     struct lp_error *error = lp_arguments_init(&arguments, &SYNTAX, groups, argv);
     char **operands = arguments.operands.items;
     if (!error && !arguments.helped && (arguments.operands.count == 0 || arguments.operands.count > 2))

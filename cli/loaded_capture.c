@@ -20,7 +20,7 @@ static struct lp_error *take_suppressions(void *settings, const char *value) {
 }
 
 static const struct lp_option HEAP_OPTIONS[] = {
-    {"pool", 0, "NAME", "mmap or a pool of the program's, in place of the heap", take_pool},
+    {"pool", 0, "NAME", "Show mmap or a program's pool, not the heap", take_pool},
     {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
     {0},
 };
@@ -88,9 +88,17 @@ static struct lp_error *read_events(struct lp_loaded_capture *capture, char *con
     return error;
 }
 
+static const char *name_of(char *const *paths, size_t count) {
+    return count == 1 ? *paths : LP_SEVERAL_CAPTURES;
+}
+
+const char *lp_loaded_capture_name(const struct lp_loaded_capture *capture) {
+    return name_of(capture->arguments.operands.items, capture->arguments.operands.count);
+}
+
 static struct lp_error *read_files(struct lp_loaded_capture *capture, char *const *paths, size_t count,
                                    const struct lp_symbol_options *symbols) {
-    const char *path = count == 1 ? *paths : LP_SEVERAL_CAPTURES;
+    const char *path = name_of(paths, count);
     struct lp_outlet outlet = {0};
     struct lp_period *period = &capture->selection.period;
     struct lp_clipper clipper;

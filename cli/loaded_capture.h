@@ -33,3 +33,6 @@ struct lp_error *lp_expect_one_capture(const struct lp_arguments *arguments, con
 struct lp_error *lp_loaded_capture_read(struct lp_loaded_capture *capture);
 struct lp_error *lp_loaded_capture_read_file(struct lp_loaded_capture *capture, const char *path,
                                              const struct lp_symbol_options *symbols);
+
+/* What a message calls the captures of the command line. */
+const char *lp_loaded_capture_name(const struct lp_loaded_capture *capture);

@@ -15,7 +15,7 @@ static const struct command {
     const char *purpose;
 } COMMANDS[] = {
     {"run", lp_command_run, "Record a program and its descendants, and print a summary"},
-    {"attach", lp_command_attach, "The same for a running process, which is left as it was"},
+    {"attach", lp_command_attach, "Record a running process, and leave it as it was"},
     {"ctl", lp_command_ctl, "Pause, resume or mark a recording in progress"},
     {"report", lp_command_report, "Show where memory and time went"},
     {"view", lp_command_view, "Open the report in a browser, as one HTML file"},
@@ -73,6 +73,10 @@ static void print_help(FILE *out) {
     fputs("\nOptions:\n"
           "  -h, --help     Show this help; 'limpet COMMAND --help' shows a command's\n"
           "      --version  Show the version\n\n"
+          "Environment:\n"
+          "  LIMPET_CACHE    The folder in which names are cached, or off\n"
+          "  LIMPET_OPTIONS  Options of 'limpet run', where the agent starts by itself\n"
+          "  NO_COLOR        Turns colour off\n\n"
           "Examples:\n"
           "  limpet run -o app.limpet -- ./app --verbose\n"
           "  limpet report --view peak app.limpet\n",

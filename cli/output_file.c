@@ -22,22 +22,28 @@ struct lp_error *lp_spare_capture(const char *path) {
     return is_capture ? lp_errorf("%s is a capture, and would be lost; write to another file", path) : NULL;
 }
 
+bool lp_output_is_stdout(const struct lp_output_file *output) {
+    return !output->path || strcmp(output->path, "-") == 0;
+}
+
 struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments) {
+    if (lp_output_is_stdout(output))
+        return NULL;
     LP_VECTOR_EACH (path, &arguments->operands)
-        if (output->path && lp_os_is_same_file(output->path, *path))
+        if (lp_os_is_same_file(output->path, *path))
             return lp_errorf("%s is the capture itself; choose another file", output->path);
-    return output->path ? lp_spare_capture(output->path) : NULL;
+    return lp_spare_capture(output->path);
 }
 
 FILE *lp_output_file_open(void *context) {
     struct lp_output_file *output = context;
-    output->file = output->path ? fopen(output->path, "wb") : stdout;
+    output->file = lp_output_is_stdout(output) ? stdout : fopen(output->path, "wb");
     output->error = output->file ? 0 : errno;
     return output->file;
 }
 
 struct lp_error *lp_output_file_close(struct lp_output_file *output, struct lp_error *earlier) {
-    if (output->path && output->file && (ferror(output->file) | fclose(output->file)))
+    if (output->file && output->file != stdout && (ferror(output->file) | fclose(output->file)))
         output->error = errno;
     return earlier || !output->error
                ? earlier

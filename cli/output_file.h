@@ -7,10 +7,12 @@
 #include "cli/arguments.h"
 
 struct lp_output_file {
-    const char *path; /* NULL for stdout */
+    const char *path; /* NULL or "-" for stdout */
     FILE *file;
     int error;
 };
+
+bool lp_output_is_stdout(const struct lp_output_file *output);
 
 /* Refuses a path that holds a capture: a pattern gives its first one to an option whose value was forgotten. */
 struct lp_error *lp_spare_capture(const char *path);

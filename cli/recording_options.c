@@ -18,15 +18,9 @@ enum {
 };
 
 static struct lp_error *take_output(void *settings, const char *value) {
-    ((struct lp_recording_options *)settings)->output = value;
-    ((struct lp_recording_options *)settings)->has_own_output = true;
-    return *value ? NULL : lp_errorf("expected a file's name");
-}
-
-static struct lp_error *take_quiet(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->is_quiet = true;
-    return NULL;
+    struct lp_recording_options *options = settings;
+    options->has_own_output = true;
+    return lp_take_file(&options->output, value);
 }
 
 static struct lp_error *take_heap(void *settings, const char *value) {
@@ -78,12 +72,6 @@ static struct lp_error *take_no_children(void *settings, const char *value) {
     return NULL;
 }
 
-static struct lp_error *take_wait_children(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->waits_for_children = true;
-    return NULL;
-}
-
 static struct lp_error *take_locks(void *settings, const char *value) {
     static const char *const choices[] = {
         [LP_LOCKS_OFF] = "off", [LP_LOCKS_CONTENDED] = "contended", [LP_LOCKS_ALL] = "all"};
@@ -97,59 +85,12 @@ static struct lp_error *take_zone(void *settings, const char *value) {
     return lp_choose_zone(&((struct lp_recording_options *)settings)->hooks, value);
 }
 
-static struct lp_error *take_min_zone(void *settings, const char *value) {
-    bool is_time = lp_parse_time(value, &((struct lp_recording_options *)settings)->min_zone);
-    return is_time ? NULL : lp_errorf("expected a time with its unit, such as 50us or 1ms");
-}
-
 static struct lp_error *take_frame(void *settings, const char *value) {
     return lp_choose_frame(&((struct lp_recording_options *)settings)->hooks, value);
 }
 
 static struct lp_error *take_allocator(void *settings, const char *value) {
     return lp_choose_allocator(&((struct lp_recording_options *)settings)->hooks, value);
-}
-
-static struct lp_error *take_waits(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->settings.records_waits = true;
-    return NULL;
-}
-
-static struct lp_error *take_leaks(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->settings.scans_leaks = true;
-    return NULL;
-}
-
-static struct lp_error *take_zone_stacks(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->records_zone_stacks = true;
-    return NULL;
-}
-
-static struct lp_error *take_switches(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->records_switches = true;
-    return NULL;
-}
-
-static struct lp_error *take_wait_viewer(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->waits_for_viewer = true;
-    return NULL;
-}
-
-static struct lp_error *take_on_demand(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->is_on_demand = true;
-    return NULL;
-}
-
-static struct lp_error *take_paused(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->is_paused = true;
-    return NULL;
 }
 
 static struct lp_error *take_viewed(void *settings, const char *value) {
@@ -170,42 +111,48 @@ static struct lp_error *take_clock(void *settings, const char *value) {
     return error;
 }
 
-static struct lp_error *take_keep_tracy_client(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_recording_options *)settings)->settings.keeps_tracy_client = true;
-    return NULL;
-}
-
 const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
-    {"quiet", 'q', NULL, "Print no summary", take_quiet},
+    {"quiet", 'q', NULL, "Print no summary", LP_FLAG(struct lp_recording_options, is_quiet)},
+    {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
+    {"paused", 0, NULL, "Record nothing until 'limpet ctl PID resume'",
+     LP_FLAG(struct lp_recording_options, is_paused)},
+    {"no-children", 0, NULL, "Record no child process", take_no_children},
+    {"wait-children", 0, NULL, "Wait for children that outlive the program",
+     LP_FLAG(struct lp_recording_options, waits_for_children)},
+    {LP_HEADING("What to record")},
     {"heap", 0, "all|off|SIZE", "Each allocation, none, or one per SIZE (all)", take_heap},
     {"heap-seed", 0, "N", "Take the same sample as another run", take_heap_seed},
-    {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones", take_leaks},
+    {"leaks", 0, NULL, "At exit, tell lost blocks from reachable ones",
+     LP_FLAG(struct lp_recording_options, settings.scans_leaks)},
     {"cpu", 0, "HZ|off", "Samples per second of CPU time (1000)", take_cpu},
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
-    {"clock", 0, "WHICH", "Time by cycles or by the system's clock (auto)", take_clock},
-    {"locks", 0, "WHICH", "Record contended locks, all, or off (contended)", take_locks},
+    {"clock", 0, "auto|cycles|system", "What events are timed by (auto)", take_clock},
+    {"locks", 0, "contended|all|off", "Which locks to record (contended)", take_locks},
+    {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy",
+     LP_FLAG(struct lp_recording_options, records_switches)},
+    {LP_HEADING("Zones")},
     {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},
-    {"zone-stacks", 0, NULL, "Record where each of those calls came from", take_zone_stacks},
-    {"min-zone", 0, "TIME", "Keep only slower calls; all are still counted", take_min_zone},
+    {"zone-stacks", 0, NULL, "Record where each of those calls came from",
+     LP_FLAG(struct lp_recording_options, records_zone_stacks)},
+    {"min-zone", 0, "TIME", "Keep only slower calls; all are still counted",
+     LP_TIME(struct lp_recording_options, min_zone)},
     {"frame", 0, "[MODULE:]GLOB", "Each call ends a frame", take_frame},
-    {"waits", 0, NULL, "Time blocking calls, with their stacks", take_waits},
+    {"waits", 0, NULL, "Time blocking calls, with their stacks",
+     LP_FLAG(struct lp_recording_options, settings.records_waits)},
     {"allocator", 0, "SPEC", "A pool, as 'NAME: get(_, size), put(_, ptr)'", take_allocator},
-    {"keep-tracy-client", 0, NULL, "Leave a program its own Tracy client", take_keep_tracy_client},
-    {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy", take_switches},
-    {"paused", 0, NULL, "Record nothing until 'limpet ctl PID resume'", take_paused},
-    {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
-    {"no-children", 0, NULL, "Record no child process", take_no_children},
-    {"wait-children", 0, NULL, "Wait for children that outlive the program", take_wait_children},
+    {"keep-tracy-client", 0, NULL, "Leave a program its own Tracy client",
+     LP_FLAG(struct lp_recording_options, settings.keeps_tracy_client)},
     {0},
 };
 
 static const struct lp_option LIVE_OPTIONS[] = {
     {"zone-socket", 0, "[=PORT]", "Take zones from clients on loopback (9001)", take_zone_socket},
     {"process", 0, "GLOB", "The program that viewers see (the busiest)", take_viewed},
-    {"wait-viewer", 0, NULL, "Stay until a viewer has everything", take_wait_viewer},
-    {"on-demand", 0, NULL, "Record only while a viewer is connected", take_on_demand},
+    {"wait-viewer", 0, NULL, "Stay until a viewer has everything",
+     LP_FLAG(struct lp_recording_options, waits_for_viewer)},
+    {"on-demand", 0, NULL, "Record only while a viewer is connected",
+     LP_FLAG(struct lp_recording_options, is_on_demand)},
     {0},
 };
 

@@ -1,14 +1,14 @@
 /* `limpet report`. */
 #include "profiler/report/report.h"
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
 
 static const struct lp_syntax SYNTAX = {
     .command = "report",
     .operands = "CAPTURE...",
-    .purpose = "Shows where memory and time went. The views are summary, heap, peak, leaks,\n"
-               "growth, cpu, zones, locks, frames, plots, messages, marks and processes.",
+    .purpose = "Shows where memory and time went. Several captures are read as one.\n\n"
+               "VIEW is summary, heap, peak, leaks, growth, cpu, zones, locks, frames, plots,\n"
+               "messages, marks or processes.",
     .examples = "limpet report app.limpet\n"
                 "limpet report --view peak --top 20 app.limpet\n"
                 "limpet report --from warm --to 10min server.limpet\n"
@@ -50,21 +50,10 @@ static struct lp_error *take_view(void *settings, const char *value) {
     return lp_choose(value, names, LP_COUNT(names), &((struct choices *)settings)->view);
 }
 
-static struct lp_error *take_top(void *settings, const char *value) {
-    uint64_t *top = &((struct choices *)settings)->top;
-    return lp_parse_count(value, top) && *top > 0 ? NULL : lp_errorf("expected a number of rows, from 1");
-}
-
-static struct lp_error *take_json(void *settings, const char *value) {
-    (void)value;
-    ((struct choices *)settings)->json = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
     {"view", 0, "VIEW", "What to show (summary)", take_view},
-    {"top", 0, "N", "Rows in each list", take_top},
-    {"json", 0, NULL, "Print every view's figures as JSON", take_json},
+    {"top", 0, "N", "Rows in each list", LP_ROWS(struct choices, top)},
+    {"json", 0, NULL, "Print every view's figures as JSON", LP_FLAG(struct choices, json)},
     {0},
 };
 

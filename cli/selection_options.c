@@ -22,6 +22,7 @@ static struct lp_error *take_pid(void *settings, const char *value) {
 }
 
 const struct lp_option lp_selection_option_table[] = {
+    {LP_HEADING("Selection")},
     {"process", 0, "GLOB", "Only programs of this name; may be repeated", take_process},
     {"exclude-process", 0, "GLOB", "No programs of this name; may be repeated", take_excluded},
     {"pid", 0, "PID", "Only this process; may be repeated", take_pid},

@@ -31,29 +31,16 @@ struct job {
 
 static volatile sig_atomic_t is_interrupted;
 
-static struct lp_feed_options *feed_of(void *settings) {
-    return &((struct job *)settings)->viewers.feed;
-}
-
-static struct lp_error *take_min_lifetime(void *settings, const char *value) {
-    bool is_time = lp_parse_time(value, &feed_of(settings)->min_lifetime);
-    return is_time ? NULL : lp_errorf("expected a time with its unit, such as 250ms or 10s");
-}
-
 static struct lp_error *take_min_size(void *settings, const char *value) {
-    return lp_parse_size(value, &feed_of(settings)->min_size) ? NULL : lp_errorf("expected a size, such as 256 or 4k");
-}
-
-static struct lp_error *take_once(void *settings, const char *value) {
-    (void)value;
-    ((struct job *)settings)->serves_once = true;
-    return NULL;
+    uint64_t *size = &((struct job *)settings)->viewers.feed.min_size;
+    return lp_parse_size(value, size) ? NULL : lp_errorf("expected a size, such as 256 or 4k");
 }
 
 static const struct lp_option OPTIONS[] = {
-    {"wait-viewer", 0, NULL, "End as soon as a viewer has everything", take_once},
+    {"wait-viewer", 0, NULL, "End as soon as a viewer has everything", LP_FLAG(struct job, serves_once)},
     {"min-size", 0, "SIZE", "Leave out smaller blocks", take_min_size},
-    {"min-lifetime", 0, "TIME", "Leave out blocks that were freed sooner", take_min_lifetime},
+    {"min-lifetime", 0, "TIME", "Leave out blocks that were freed sooner",
+     LP_TIME(struct job, viewers.feed.min_lifetime)},
     {0},
 };
 
@@ -100,10 +87,10 @@ int lp_command_serve(char **argv) {
     struct job job = {0};
     struct lp_arguments arguments;
     lp_viewer_options_init(&job.viewers, &job.symbols);
-    const struct lp_option_group groups[] = {{lp_viewer_option_table, &job.viewers},
-                                             {OPTIONS, &job},
-                                             {lp_period_option_table, &job.viewers.feed.selection.period},
+    const struct lp_option_group groups[] = {{OPTIONS, &job},
+                                             {lp_viewer_option_table, &job.viewers},
                                              {lp_selection_option_table, &job.viewers.feed.selection},
+                                             {lp_period_option_table, &job.viewers.feed.selection.period},
                                              {lp_symbol_option_table, &job.symbols},
                                              {0}};
     struct lp_error *error = lp_arguments_init(&arguments, &SYNTAX, groups, argv);

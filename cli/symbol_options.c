@@ -17,21 +17,17 @@ static struct lp_error *take_debug_dir(void *settings, const char *value) {
     return NULL;
 }
 
-static struct lp_error *take_no_inline(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_symbol_options *)settings)->no_inline = true;
-    return NULL;
-}
+// clang-format off
+#define SEARCH_OPTIONS \
+    {LP_HEADING("Symbols")}, \
+    {"debug-dir", 0, "DIR", "Look for debug files here first; may be repeated", take_debug_dir}, \
+    {"debuginfod", 0, NULL, "Download missing ones from DEBUGINFOD_URLS", LP_FLAG(struct lp_symbol_options, debuginfod)}
+// clang-format on
 
-static struct lp_error *take_debuginfod(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_symbol_options *)settings)->debuginfod = true;
-    return NULL;
-}
+const struct lp_option lp_debug_search_option_table[] = {SEARCH_OPTIONS, {0}};
 
 const struct lp_option lp_symbol_option_table[] = {
-    {"debug-dir", 0, "DIR", "Look for debug files here first; may be repeated", take_debug_dir},
-    {"no-inline", 0, NULL, "Give inlined code to the function around it", take_no_inline},
-    {"debuginfod", 0, NULL, "Download missing debug files from DEBUGINFOD_URLS", take_debuginfod},
+    SEARCH_OPTIONS,
+    {"no-inline", 0, NULL, "Give inlined code to the function around it", LP_FLAG(struct lp_symbol_options, no_inline)},
     {0},
 };

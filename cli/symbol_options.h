@@ -5,3 +5,6 @@
 #include "cli/arguments.h"
 
 extern const struct lp_option lp_symbol_option_table[];
+
+/* Those of them that find debug files, for a command that shows no frames. */
+extern const struct lp_option lp_debug_search_option_table[];

@@ -36,14 +36,8 @@ struct job {
     bool has_warned;
 };
 
-static struct lp_error *take_json(void *settings, const char *value) {
-    (void)value;
-    ((struct job *)settings)->wants_json = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
-    {"json", 0, NULL, "Print one JSON document, once the input has ended", take_json},
+    {"json", 0, NULL, "Print one JSON document, once the input has ended", LP_FLAG(struct job, wants_json)},
     {0},
 };
 

@@ -20,20 +20,9 @@ struct choices {
     bool withholds_source;
 };
 
-static struct lp_error *take_output(void *settings, const char *value) {
-    ((struct choices *)settings)->output.path = value;
-    return NULL;
-}
-
-static struct lp_error *take_no_source(void *settings, const char *value) {
-    (void)value;
-    ((struct choices *)settings)->withholds_source = true;
-    return NULL;
-}
-
 static const struct lp_option OPTIONS[] = {
-    {"output", 'o', "FILE", "The page (the first capture's name, and .html)", take_output},
-    {"no-source", 0, NULL, "Put no lines of source into it", take_no_source},
+    {"output", 'o', "FILE", "The page (the first capture's name, and .html)", LP_FILE(struct choices, output.path)},
+    {"no-source", 0, NULL, "Put no lines of source into it", LP_FLAG(struct choices, withholds_source)},
     {0},
 };
 
@@ -53,7 +42,9 @@ static struct lp_error *view(struct lp_loaded_capture *capture, struct choices c
     struct lp_output_file *output = &choices.output;
     output->path = output->path ? output->path : usual;
     struct lp_error *error = lp_output_file_check(output, &capture->arguments);
-    if (!error && !(error = lp_output_file_close(output, lp_write_page(capture, choices.withholds_source, output))))
+    if (!error)
+        error = lp_output_file_close(output, lp_write_page(capture, choices.withholds_source, output));
+    if (!error && !lp_output_is_stdout(output))
         show(output->path);
     free(usual);
     return error;

@@ -38,18 +38,6 @@ static struct lp_error *take_puffin(void *settings, const char *value) {
     return lp_viewer_options_serve(settings, LP_SERVICE_PUFFIN, value);
 }
 
-static struct lp_error *take_ipv4(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_viewer_options *)settings)->feed.is_only_ipv4 = true;
-    return NULL;
-}
-
-static struct lp_error *take_no_source(void *settings, const char *value) {
-    (void)value;
-    ((struct lp_viewer_options *)settings)->feed.withholds_source = true;
-    return NULL;
-}
-
 static struct lp_error *take_user(void *settings, const char *value) {
     struct lp_feed_options *feed = &((struct lp_viewer_options *)settings)->feed;
     uint32_t user;
@@ -81,10 +69,13 @@ static struct lp_error *take_discovery(void *settings, const char *value) {
 }
 
 const struct lp_option lp_viewer_option_table[] = {
+    {LP_HEADING("Viewers")},
     {"tracy", 0, "[=PORT]", "Serve Tracy on loopback (8086, or the next free)", take_tracy},
     {"puffin", 0, "[=PORT]", "Serve puffin_viewer likewise (8585)", take_puffin},
-    {"ipv4", 0, NULL, "Listen on 127.0.0.1 alone, and not on ::1 too", take_ipv4},
-    {"no-source", 0, NULL, "Send viewers no source and no machine code", take_no_source},
+    {"ipv4", 0, NULL, "Listen on 127.0.0.1 alone, and not on ::1 too",
+     LP_FLAG(struct lp_viewer_options, feed.is_only_ipv4)},
+    {"no-source", 0, NULL, "Send viewers no source and no machine code",
+     LP_FLAG(struct lp_viewer_options, feed.withholds_source)},
     {"allow-user", 0, "USER", "Let this user's viewers in too; may be repeated", take_user},
     {"discovery", 0, "[=VERSION]", "Appear in the list of a local Tracy (0.14)", take_discovery},
     {0},

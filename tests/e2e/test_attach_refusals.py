@@ -23,8 +23,8 @@ def assert_refused(target, message, *options, pid=None):
     "arguments, message",
     [
         ("", "no process to attach to"),
-        ("nginx", "'nginx' is no pid"),
-        ("0", "'0' is no pid"),
+        ("nginx", "'nginx' is no process id"),
+        ("0", "'0' is no process id"),
         ("5 6", "give one process"),
         ("--for 10 5", "expected a time with its unit"),
         ("--tree --no-children 5", "drop one of them"),
