@@ -1,7 +1,7 @@
 project(
   'limpet',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_ndebug=if-release'],
@@ -86,6 +86,7 @@ foreach series, drop_in : drop_ins
 endforeach
 
 install_headers('include/limpet.h')
+subdir('packaging')
 
 # The tests for Windows build their own programs.
 if os == 'linux'

@@ -23,6 +23,7 @@
         libunwind-dev lua5.4 perl-base sqlite3)
     WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
         util-linux wine wine64)
+    PACKAGING_PACKAGES=(build-essential debhelper git lintian xz-utils zip)
     LINT_PACKAGES=(clang clang-format clang-tidy flake8 git mypy shellcheck)
 }
 

@@ -8,6 +8,7 @@ source scripts/debian_sources.sh
 
 MINGW=x86_64-w64-mingw32
 LIBRARIES=${SOURCES%/*}/windows
+WINDOWS_LIBRARIES=(libzstd lz4 xxhash libdeflate protobuf-c libstb capstone libiberty json-c)
 
 # archive NAME FLAGS FILE... makes the library, and the file by which pkg-config knows it.
 archive() {
@@ -77,7 +78,7 @@ build_for_windows() {
     local package
     install_packages "${CROSS_PACKAGES[@]}"
     mkdir -p "$LIBRARIES"/{include,lib/pkgconfig}
-    for package in libzstd lz4 xxhash libdeflate protobuf-c libstb capstone libiberty json-c; do
+    for package in "${WINDOWS_LIBRARIES[@]}"; do
         [ ! -e "$LIBRARIES/$package.done" ] || continue
         echo "Building $package for Windows" >&2
         fetch_source "$package"
