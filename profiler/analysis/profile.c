@@ -119,15 +119,27 @@ static struct lp_heap_tally *meet(struct lp_profile *profile, uint32_t id) {
     return process->is_selected ? process->heap : NULL;
 }
 
-static void meet_pools(struct lp_profile *profile) {
-    for (uint32_t pool = LP_POOL_MMAP; profile->pool == LP_POOL_HEAP && pool < profile->catalog->pools.count; pool++) {
-        if (profile->pools[pool])
-            continue;
-        lp_profile_init(profile->pools[pool] = LP_NEW(struct lp_profile), profile->catalog, profile->selection);
-        profile->pools[pool]->pool = pool;
-        profile->pools[pool]->follows_growth = profile->follows_growth;
-        profile->pools[pool]->keeps_holdings = profile->keeps_holdings;
+/* A program may name a pool at any time, so its profile catches up with the processes that the heap's has met. */
+static struct lp_profile *create_pool_profile(const struct lp_profile *of_heap, uint32_t pool) {
+    struct lp_profile *profile = LP_NEW(struct lp_profile);
+    lp_profile_init(profile, of_heap->catalog, of_heap->selection);
+    profile->pool = pool;
+    profile->follows_growth = of_heap->follows_growth;
+    profile->keeps_holdings = of_heap->keeps_holdings;
+    LP_VECTOR_EXTEND(&profile->processes, of_heap->processes.count);
+    for (uint32_t id = 1; id < of_heap->processes.count; id++) {
+        const struct lp_process_profile *met = &of_heap->processes.items[id];
+        profile->processes.items[id].is_selected = met->is_selected;
+        if (met->heap && met->heap->trend && !lp_period_is_all(&profile->selection->period))
+            lp_profile_begin_period(profile, id);
     }
+    return profile;
+}
+
+static void meet_pools(struct lp_profile *profile) {
+    for (uint32_t pool = LP_POOL_MMAP; profile->pool == LP_POOL_HEAP && pool < profile->catalog->pools.count; pool++)
+        if (!profile->pools[pool])
+            profile->pools[pool] = create_pool_profile(profile, pool);
 }
 
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count);
@@ -266,9 +278,9 @@ void lp_profile_begin_period(struct lp_profile *profile, uint32_t process) {
     struct lp_heap_tally *heap = meet(profile, process);
     if (!heap)
         return;
+    meet_pools(profile);
     lp_tally_note_peak(heap, profile->selection->period.from.time);
     begin_trend(profile, process, heap);
-    meet_pools(profile);
     for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
         if (profile->pools[pool])
             lp_profile_begin_period(profile->pools[pool], process);

@@ -176,6 +176,29 @@ TEST(in_a_sampled_heap_a_gain_must_be_beyond_its_error) {
     expect_pace((struct run){leak_after_cache, .heap_interval = 10000}, 0, 0);
 }
 
+TEST(a_pool_that_is_named_after_a_range_has_begun_is_followed) {
+    enum {
+        POOL = LP_POOL_MMAP + 1
+    };
+    struct lp_catalog catalog;
+    struct lp_profile profile;
+    struct lp_selection range = {.period.from = {.is_set = true}};
+    describe(&catalog, (struct run){.tick_time = LP_MILLISECOND});
+    lp_profile_init(&profile, &catalog, &range);
+    profile.follows_growth = true;
+    lp_profile_begin_period(&profile, 1);
+    LP_VECTOR_EXTEND(&catalog.pools, POOL + 1);
+    for (uint64_t tick = 1; tick < TICKS; tick++) {
+        struct lp_event block = {tick * LP_MILLISECOND, 16 * tick, 10, LP_MARKER_COUNT, 1, LP_EVENT_ALLOCATION, POOL};
+        profile.sink.take(&profile.sink, 1, &block, 1);
+    }
+    profile.sink.end_process(&profile.sink, 1);
+    lp_profile_find_growth(&profile);
+    assert_int_equal(profile.pools[POOL]->growth.sites.count, 1);
+    lp_profile_deinit(&profile);
+    lp_catalog_deinit(&catalog);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_leak_is_listed_at_its_own_pace),
@@ -187,6 +210,7 @@ int main(void) {
         cmocka_unit_test(clearing_up_at_exit_hides_nothing),
         cmocka_unit_test(the_stacks_of_a_site_count_together),
         cmocka_unit_test(in_a_sampled_heap_a_gain_must_be_beyond_its_error),
+        cmocka_unit_test(a_pool_that_is_named_after_a_range_has_begun_is_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

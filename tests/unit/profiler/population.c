@@ -47,10 +47,27 @@ TEST(an_id_that_is_given_out_again_counts_again) {
     expect_population(&catalog, 3, 5);
 }
 
+TEST(a_pool_that_is_named_late_knows_the_processes_that_have_ended) {
+    struct lp_catalog catalog;
+    struct lp_profile profile;
+    struct lp_selection everything = {0};
+    lp_catalog_init(&catalog);
+    lp_profile_init(&profile, &catalog, &everything);
+    add_process(&catalog, 1, 0, 100);
+    add_process(&catalog, 2, 1, 200);
+    profile.sink.end_process(&profile.sink, 1);
+    LP_VECTOR_EXTEND(&catalog.pools, 3);
+    profile.sink.end_process(&profile.sink, 2);
+    assert_int_equal(lp_profile_population(profile.pools[2]).pids, 2);
+    lp_profile_deinit(&profile);
+    lp_catalog_deinit(&catalog);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exec_makes_no_new_process_or_thread),
         cmocka_unit_test(an_id_that_is_given_out_again_counts_again),
+        cmocka_unit_test(a_pool_that_is_named_late_knows_the_processes_that_have_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
