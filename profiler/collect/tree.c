@@ -52,8 +52,7 @@ static void note_crash(const struct lp_image *image, struct lp_process *process)
 static void name_generated_code(const struct lp_tree *tree, const struct lp_image *image) {
     if (!image->space.generated_module)
         return;
-    const struct lp_catalog *catalog = tree->collection->catalog;
-    uint64_t started_at = catalog->recording.started_at + catalog->processes.items[image->process].start_time;
+    uint64_t started_at = lp_process_started_at(tree->collection->catalog, image->process);
     int fd = lp_perf_map_open(image->identity.pid, image->identity.inner_pid, started_at);
     lp_resolver_provide(tree->collection->code.resolver, image->space.generated_module, fd);
 }

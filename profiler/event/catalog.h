@@ -309,6 +309,12 @@ static inline bool lp_catalog_has_pause(const struct lp_catalog *catalog) {
     return lp_pauses_between(catalog, 0, UINT64_MAX).count > 0;
 }
 
+/* In nanoseconds since 1970; 0 for the one that was attached to, whose age is unknown. */
+static inline uint64_t lp_process_started_at(const struct lp_catalog *catalog, uint32_t process) {
+    const struct lp_process *entry = &catalog->processes.items[process];
+    return catalog->recording.is_attached && !entry->parent ? 0 : catalog->recording.started_at + entry->start_time;
+}
+
 /* The file name of the process's program; "?" if that is unknown. */
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process);
 

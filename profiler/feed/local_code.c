@@ -37,9 +37,8 @@ struct lp_symbols lp_local_code_symbolize(struct lp_local_code *code, uint32_t m
     bool is_generated = entry->kind == LP_MODULE_GENERATED;
     /* A runtime goes on naming its code for as long as it runs. */
     if (!local->names || (is_generated && lp_os_now() - local->names_read_at > (uint64_t)100 * LP_MILLISECOND)) {
-        int fd = !is_generated
-                     ? open_file(catalog, entry)
-                     : lp_perf_map_open(owner->pid, owner->pid, catalog->recording.started_at + owner->start_time);
+        int fd = !is_generated ? open_file(catalog, entry)
+                               : lp_perf_map_open(owner->pid, owner->pid, lp_process_started_at(catalog, process));
         lp_module_names_destroy(local->names);
         local->names = lp_module_names_create(entry->kind, lp_catalog_text(catalog, entry->path), fd, code->options);
         lp_module_names_find(local->names, address);

@@ -330,6 +330,15 @@ def test_root_records_a_user_who_cannot_read_the_agent(shop, unprivileged_shop):
     assert capture.from_main() == {"main;churn": 10}
 
 
+def test_code_that_was_generated_and_named_before_the_attach(shop):
+    with Target(shop, shop.build("generated_code.c"), "hot", "serve") as target:
+        time.sleep(0.1)  # the map is then plainly older than the recording
+        with target.recorded() as capture:
+            target.tell("")
+        os.remove(f"/tmp/perf-{target.pid}.map")
+    assert capture.from_main() == {"main;hot;callback": 1}
+
+
 def test_without_privileges_and_with_files_that_are_gone(unprivileged_shop):
     shop = unprivileged_shop
     program = shop.build("servant.c")

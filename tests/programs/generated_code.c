@@ -1,4 +1,5 @@
 // Runs code that it made itself, with a frame pointer, and names it in a perf map if it is given an argument.
+// With a second, it runs that code once for each line of its input, and echoes the line.
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,6 +25,11 @@ FRAME int main(int argc, char **argv) {
         fprintf(map, "%lx %zx %s\n", (unsigned long)page, sizeof code, argv[1]);
         fclose(map);
     }
-    ((void (*)(void (*)(void)))page)(callback);
+    void (*generated)(void (*)(void)) = (void (*)(void (*)(void)))page;
+    generated(callback);
+    for (char line[16]; argc > 2 && fgets(line, sizeof line, stdin); fflush(stdout)) {
+        generated(callback);
+        fputs(line, stdout);
+    }
     return 0;
 }
