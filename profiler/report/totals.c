@@ -1,4 +1,6 @@
 /* The lines with which every view begins. */
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -30,18 +32,42 @@ static void find_root(const struct lp_report *report, uint32_t *first, uint32_t 
     }
 }
 
-static void print_run(const struct lp_report *report, uint32_t first, uint32_t last) {
+/* How many different commands the captures have, each by its first selected program. */
+static size_t count_commands(const struct lp_report *report) {
+    struct lp_strings commands = {0};
+    for (uint32_t id = 1, next_part = 0; id < report->profile->processes.count; id++) {
+        const struct lp_process *process = &report->catalog->processes.items[id];
+        if (!report->profile->processes.items[id].is_selected || process->is_zone_socket || process->part < next_part)
+            continue;
+        char *command = lp_command_text(report->catalog, id);
+        lp_strings_intern(&commands, command);
+        free(command);
+        next_part = process->part + 1;
+    }
+    size_t count = commands.texts.count;
+    lp_strings_deinit(&commands);
+    return count;
+}
+
+static void print_command(const struct lp_report *report, uint32_t process) {
     enum {
-        COMMAND_WIDTH_MAX = 112
+        WIDTH_MIN = 12,
+        WIDTH_IN_A_LOG = 112
     };
-    char *command = lp_command_text(report->catalog, first), *printable = lp_text_printable(command);
-    char *shortened =
-        lp_text_shorten(printable, report->page.width > 20 ? report->page.width - 8 : COMMAND_WIDTH_MAX, false);
-    print_line(report, "Command", "%s", shortened);
+    size_t count = count_commands(report), width = report->page.width > 20 ? report->page.width - 8 : WIDTH_IN_A_LOG;
+    char *others =
+        count > 1 ? lp_format(" (and %s other command%s)", lp_show_count(count - 1).text, lp_plural(count - 1, "s"))
+                  : lp_strdup("");
+    char *command = lp_command_text(report->catalog, process), *printable = lp_text_printable(command);
+    char *shortened = lp_text_shorten(printable, width - LP_MIN(width - WIDTH_MIN, strlen(others)), false);
+    print_line(report, "Command", "%s%s", shortened, others);
     free(shortened);
     free(printable);
     free(command);
+    free(others);
+}
 
+static void print_run(const struct lp_report *report, uint32_t first, uint32_t last) {
     const struct lp_process *processes = report->catalog->processes.items;
     /* Children may have been waited for. */
     bool is_known = processes[last].end_time && !report->catalog->recording.waits_for_children;
@@ -311,6 +337,7 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
         print_line(report, "Run", "nothing was recorded");
         return;
     }
+    print_command(report, first);
     print_run(report, first, last);
     print_period(report);
     if (which & LP_TOTALS_EXTRAS)

@@ -179,6 +179,12 @@ def test_several_captures_are_one(shop):
     assert len(read_trace(shop, export(shards[2], "perfetto", "s0"))["Frames"]) == 18
 
 
+def test_the_summary_of_several_captures_says_if_their_commands_differ(shop):
+    first, *_ = (shard(shop, name, "ls", *words) for name, *words in (["a"], ["b"], ["c", "-a"], ["d", "-l"]))
+    for others, line in ("b", "ls"), ("bc", "ls (and 1 other command)"), ("bcd", "ls (and 2 other commands)"):
+        assert shop.limpet("report", first.path, *others).stdout.splitlines()[0] == f"Command {line}"
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_any_events_add_up(shop, seed):
     made_up(shop, seed + 2, events=4000).path.rename(shop.folder / "other")
