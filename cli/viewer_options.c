@@ -8,7 +8,7 @@
 #include "profiler/feed/puffin/puffin.h"
 #include "profiler/feed/socket.h"
 #include "profiler/feed/tracy/tracy.h"
-#include "profiler/feed/zone_socket/zone_socket.h"
+#include "profiler/feed/zone_socket.h"
 
 static const struct {
     const struct lp_feed_protocol *protocol;

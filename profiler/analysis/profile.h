@@ -4,7 +4,7 @@
 
 #include "profiler/analysis/frame_profile.h"
 #include "profiler/analysis/gpu_profile.h"
-#include "profiler/analysis/growth.h"
+#include "profiler/analysis/growth/growth.h"
 #include "profiler/analysis/journal.h"
 #include "profiler/analysis/lock_profile.h"
 #include "profiler/analysis/selection.h"

@@ -5,7 +5,7 @@
 #include "profiler/capture/file.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/station.h"
-#include "profiler/collect/zone_inbox.h"
+#include "profiler/collect/zone_socket/inbox.h"
 #include "profiler/event/event.h"
 #include "profiler/symbols/resolver.h"
 

@@ -1,9 +1,9 @@
 #include "profiler/collect/image.h"
 
 #include "base/memory.h"
-#include "profiler/collect/blocks.h"
-#include "profiler/collect/plain_blocks.h"
-#include "profiler/collect/plain_calls.h"
+#include "profiler/collect/calls/plain_calls.h"
+#include "profiler/collect/heap/blocks.h"
+#include "profiler/collect/heap/plain_blocks.h"
 #include "wire/heap_sampling.h"
 
 struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,

@@ -3,18 +3,18 @@
 #pragma once
 
 #include "profiler/collect/address_space.h"
-#include "profiler/collect/calls.h"
+#include "profiler/collect/calls/calls.h"
+#include "profiler/collect/calls/hook_table.h"
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
-#include "profiler/collect/hook_table.h"
+#include "profiler/collect/heap/leaks.h"
+#include "profiler/collect/heap/mapped_memory.h"
+#include "profiler/collect/heap/thinning.h"
 #include "profiler/collect/instrumented/instrumented.h"
 #include "profiler/collect/instrumented/sources.h"
-#include "profiler/collect/leaks.h"
-#include "profiler/collect/locks.h"
-#include "profiler/collect/mapped_memory.h"
+#include "profiler/collect/locks/locks.h"
 #include "profiler/collect/ring_reader.h"
 #include "profiler/collect/station.h"
-#include "profiler/collect/thinning.h"
 #include "profiler/event/event.h"
 #include "profiler/event/live_blocks.h"
 
@@ -142,13 +142,14 @@ static inline uint32_t lp_stream_zone(const struct lp_stream *stream, uint64_t i
 /* For image.c, from image_records.c: acts on a record other than a heap event. False if it makes no sense. */
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record);
 
+/* From image_account.c, as is the next. */
 void lp_image_spend(struct lp_image *image, uint32_t thread, enum lp_event_kind kind, uint32_t stack, uint64_t time);
 
 /* Reports what the kernel has counted and no sample stands for: starting up, each thread's last part of a period, and
  * system calls that no sample followed. pre: the outlet is switched to this image, which has a slot. */
 void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used);
 
-/* From usage.c. The first comes before the clock is read for a drain, and the second after that drain. */
+/* From image_usage.c. The first comes before the clock is read for a drain, and the second after that drain. */
 void lp_image_measure(struct lp_image *image, bool even_if_idle);
 void lp_image_report_measurement(struct lp_image *image, uint64_t watermark);
 void lp_image_note_usage(struct lp_image *image, uint64_t cpu_time, uint64_t rss);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profiler/analysis/breakdown.h"
+#include "profiler/analysis/breakdown/breakdown.h"
 #include "profiler/export/metrics.h"
 
 /* With LP_MEASURE_COUNT, each measure of stacks that the capture has is a type of sample.

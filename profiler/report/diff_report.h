@@ -2,7 +2,7 @@
  * Context: one thread. */
 #pragma once
 
-#include "profiler/analysis/diff.h"
+#include "profiler/analysis/diff/diff.h"
 #include "profiler/report/table.h"
 
 struct lp_diff_report {

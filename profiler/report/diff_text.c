@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "profiler/report/diff_parts.h"
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 /* Ends the line. */
 LP_PRINTF(3, 4) static void say(const struct lp_diff_report *report, enum lp_style style, const char *format, ...) {

@@ -1,5 +1,5 @@
 #include "profiler/report/json_parts.h"
-#include "profiler/report/rankings.h"
+#include "profiler/report/order.h"
 
 static void set_signed_if(struct json_object *object, const char *key, bool is_known, int64_t value) {
     json_object_object_add(object, key, is_known ? json_object_new_int64(value) : NULL);

@@ -1,7 +1,7 @@
 /* The locks view, and deadlocks. */
 #include "base/memory.h"
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 enum {
     PARTIES_SHOWN = 3

@@ -1,6 +1,6 @@
 /* One screen: the totals, and the top of each list. */
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 enum {
     CRASHES_SHOWN = 1,

@@ -4,8 +4,8 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 LP_PRINTF(3, 4) static void print_line(const struct lp_report *report, const char *label, const char *format, ...) {
     va_list arguments;

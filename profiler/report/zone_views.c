@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 static const char *zone_name(const struct lp_report *report, uint32_t zone) {
     return lp_catalog_text(report->catalog, report->catalog->zones.items[zone].name);

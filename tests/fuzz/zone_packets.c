@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "profiler/feed/zone_socket/packets.h"
+#include "profiler/collect/zone_socket/inbox.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/profiler/fake_image.h"
 

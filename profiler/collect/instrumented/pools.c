@@ -1,7 +1,7 @@
 /* The pools that instrumented code names. They are apart from the heap, which may well hold the same blocks. */
 #include <string.h>
 
-#include "profiler/collect/blocks.h"
+#include "profiler/collect/heap/blocks.h"
 
 /* LP_POOLS_MAX if there is none. */
 static uint32_t find_pool(struct lp_catalog *catalog, const char *name, bool may_add) {

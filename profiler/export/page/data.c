@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "profiler/export/page/page.h"
 #include "profiler/export/page/tree.h"
+#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
-#include "profiler/report/rankings.h"
 
 struct maker {
     const struct lp_sheet *sheet;

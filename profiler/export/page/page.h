@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "profiler/analysis/breakdown.h"
+#include "profiler/analysis/breakdown/breakdown.h"
 #include "profiler/export/metrics.h"
 
 struct lp_sheet {

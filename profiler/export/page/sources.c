@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "profiler/export/page/tree.h"
-#include "profiler/feed/source_file.h"
+#include "profiler/symbols/source_file.h"
 
 enum {
     LINES_AROUND = 4,

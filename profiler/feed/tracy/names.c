@@ -2,8 +2,8 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "profiler/feed/source_file.h"
 #include "profiler/feed/tracy/replay.h"
+#include "profiler/symbols/source_file.h"
 
 enum {
     KIND_BITS = 2

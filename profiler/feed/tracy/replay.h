@@ -6,8 +6,8 @@
 #include "profiler/analysis/sites.h"
 #include "profiler/event/event.h"
 #include "profiler/event/live_blocks.h"
-#include "profiler/feed/local_code.h"
 #include "profiler/feed/tracy/output.h"
+#include "profiler/symbols/local_code.h"
 
 /* Where zones nest: a thread's own stack, or a fiber. */
 struct lp_tracy_track {
