@@ -10,7 +10,6 @@
 #include "cli/loaded_capture.h"
 #include "injector/program.h"
 #include "profiler/feed/subject.h"
-#include "profiler/report/order.h"
 #include "profiler/report/report.h"
 
 static struct lp_obstacle find_obstacle(const char *program) {

@@ -113,6 +113,7 @@ profiler = declare_dependency(
       'event/catalog.c',
       'event/event.c',
       'event/live_blocks.c',
+      'event/wording.c',
       'feed/connection.c',
       'feed/listener.c',
       'feed/server.c',

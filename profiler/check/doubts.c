@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profiler/check/verdict.h"
+#include "profiler/event/wording.h"
 
 static bool needs_heap(const struct lp_verdict *verdict) {
     const struct lp_gates *gates = verdict->gates;

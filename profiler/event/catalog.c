@@ -60,6 +60,14 @@ struct lp_location lp_zone_location(const struct lp_catalog *catalog, const stru
                                  : (struct lp_location){0};
 }
 
+struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog) {
+    struct lp_hook_count count = {0};
+    for (size_t id = 1; id < catalog->zones.count; id++)
+        if (!catalog->zones.items[id].is_instrumented)
+            *(catalog->zones.items[id].refusal ? &count.refused : &count.hooked) += 1;
+    return count;
+}
+
 struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id) {
     LP_VECTOR_EXTEND(&catalog->processes, (size_t)id + 1);
     LP_VECTOR_PUSH(&catalog->changed_processes, id);
@@ -158,23 +166,6 @@ struct lp_pauses lp_pauses_of_part(const struct lp_catalog *catalog, uint32_t pa
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {
     const struct lp_process *entry = &catalog->processes.items[process];
     return entry->command.count ? lp_path_name(lp_catalog_text(catalog, entry->command.items[0])) : "?";
-}
-
-const char *lp_why_not_scanned(const struct lp_process *process) {
-    static const char *const reasons[LP_SCAN_RESULT_COUNT] = {
-        [LP_SCAN_NO_PROC] = "it could not read /proc",
-        [LP_SCAN_NO_MEMORY] = "it had no memory to spare",
-        [LP_SCAN_RESTLESS_THREAD] = "one of its threads would not stop",
-        [LP_SCAN_OWN_ALLOCATOR] = "it has an allocator of its own",
-        [LP_SCAN_MISSED_FREES] = "some of its frees may not have been recorded",
-    };
-    if (!process->has_heap)
-        return "its heap was not recorded";
-    if (reasons[process->scan])
-        return reasons[process->scan];
-    return process->ending == LP_ENDING_SIGNAL          ? "it died by a signal"
-           : process->ending == LP_ENDING_STILL_RUNNING ? "it was still running"
-                                                        : "it was not seen to call exit or _exit";
 }
 
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {

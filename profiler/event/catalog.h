@@ -89,9 +89,6 @@ static inline bool lp_process_lacks_scan(const struct lp_process *process) {
     return process->scan != LP_SCAN_DONE && process->ending != LP_ENDING_EXEC && !process->is_zone_socket;
 }
 
-/* As in "it was killed". pre: it lacks a scan. */
-const char *lp_why_not_scanned(const struct lp_process *process);
-
 /* A program that was started, and that the agent did not get into. */
 struct lp_unrecorded_program {
     uint32_t parent, path; /* a process or 0, and a string */
@@ -263,6 +260,12 @@ static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint
 
 /* Where it is in the source, as far as that is known. */
 struct lp_location lp_zone_location(const struct lp_catalog *catalog, const struct lp_zone *zone);
+
+struct lp_hook_count {
+    size_t hooked, refused;
+};
+
+struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog);
 
 /* Each notes the change, and adds blank entries up to `id` if it is new. */
 struct lp_process *lp_catalog_edit_process(struct lp_catalog *catalog, uint32_t id);

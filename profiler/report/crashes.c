@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/signals.h"
+#include "profiler/event/wording.h"
 #include "profiler/report/parts.h"
 
 static void print_heading(const struct lp_report *report, const struct lp_crash *crash) {

@@ -1,7 +1,7 @@
 /* `limpet diff --json`. Scripts depend on it: fields may be added, but none is renamed or given another meaning. */
+#include "profiler/event/wording.h"
 #include "profiler/report/diff_parts.h"
 #include "profiler/report/json_parts.h"
-#include "profiler/report/order.h"
 
 static void add_capture(const struct lp_diff_report *report, struct json_object *document, enum lp_side side) {
     const struct lp_profile *profile = report->diff->profiles[side];

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/event/wording.h"
 #include "profiler/report/diff_parts.h"
-#include "profiler/report/order.h"
 #include "profiler/report/parts.h"
 
 /* Ends the line. */

@@ -1,3 +1,4 @@
+#include "profiler/event/wording.h"
 #include "profiler/report/json_parts.h"
 #include "profiler/report/order.h"
 

@@ -1,5 +1,6 @@
 /* The locks view, and deadlocks. */
 #include "base/memory.h"
+#include "profiler/event/wording.h"
 #include "profiler/report/order.h"
 #include "profiler/report/parts.h"
 

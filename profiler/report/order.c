@@ -54,17 +54,3 @@ lp_order lp_order_parties(const struct lp_lock_parties *parties) {
         LP_VECTOR_PUSH(&order, {i, parties->list.items[i].time});
     return sorted(order);
 }
-
-const char *lp_lock_kind_name(enum lp_lock_kind kind) {
-    static const char *const names[LP_LOCK_KIND_COUNT] = {"mutex",   "rwlock",    "spin", "semaphore",
-                                                          "barrier", "condition", "join"};
-    return names[kind];
-}
-
-struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog) {
-    struct lp_hook_count count = {0};
-    for (size_t id = 1; id < catalog->zones.count; id++)
-        if (!catalog->zones.items[id].is_instrumented)
-            *(catalog->zones.items[id].refusal ? &count.refused : &count.hooked) += 1;
-    return count;
-}

@@ -1,8 +1,8 @@
-/* Zones, waits and locks in the order in which reports list them. Ownership: the caller releases each list, and frees
- * each string. */
+/* Zones, waits and locks in the order in which reports list them. Ownership: the caller releases each list.
+ * Context: one thread. */
 #pragma once
 
-#include "profiler/report/report.h"
+#include "profiler/analysis/profile.h"
 
 /* An index, and what it was sorted by. */
 struct lp_ranked {
@@ -23,11 +23,3 @@ lp_order lp_order_waits(const struct lp_profile *profile);
 lp_order lp_order_locks(const struct lp_profile *profile);
 
 lp_order lp_order_parties(const struct lp_lock_parties *parties);
-
-const char *lp_lock_kind_name(enum lp_lock_kind kind);
-
-struct lp_hook_count {
-    size_t hooked, refused;
-};
-
-struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog);

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/signals.h"
 #include "base/text.h"
 
 void lp_report_init(struct lp_report *report, const struct lp_profile *profile, FILE *out, size_t top) {
@@ -129,35 +126,6 @@ void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_
         lp_table_restyle(table, LP_FAINT);
         lp_add_source_cell(table, report->catalog, *caller, callers.module, lp_has_room_for_paths(report));
     }
-}
-
-char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
-    struct lp_buffer text = {0};
-    LP_VECTOR_EACH (argument, &catalog->processes.items[process].command) {
-        const char *raw = lp_catalog_text(catalog, *argument);
-        char *word = lp_text_shell_word(text.size ? raw : lp_path_name(raw));
-        lp_buffer_put_text(&text, text.size ? " " : "");
-        lp_buffer_put_text(&text, word);
-        free(word);
-    }
-    return lp_buffer_take_text(&text);
-}
-
-struct lp_shown lp_show_ending(const struct lp_process *process) {
-    struct lp_shown shown = {""};
-    const char *signal = process->ending == LP_ENDING_SIGNAL ? lp_signal_name(process->code) : NULL;
-    if (signal)
-        snprintf(shown.text, sizeof shown.text, "SIG%s", signal);
-    else if (process->ending == LP_ENDING_EXIT && lp_exception_name(process->code))
-        snprintf(shown.text, sizeof shown.text, "%s", lp_exception_name(process->code));
-    else if (process->ending == LP_ENDING_EXIT && process->code > INT32_MAX)
-        snprintf(shown.text, sizeof shown.text, "exit 0x%x", process->code);
-    else if (process->ending == LP_ENDING_SIGNAL || process->ending == LP_ENDING_EXIT)
-        snprintf(shown.text, sizeof shown.text, "%s %u", process->ending == LP_ENDING_EXIT ? "exit" : "signal",
-                 process->code);
-    else if (process->ending != LP_ENDING_UNKNOWN)
-        snprintf(shown.text, sizeof shown.text, "%s", process->ending == LP_ENDING_EXEC ? "exec" : "still running");
-    return shown;
 }
 
 struct lp_shown lp_show_peak_rss(const struct lp_process *process) {

@@ -61,9 +61,6 @@ static inline bool lp_has_room_for_paths(const struct lp_report *report) {
     return report->page.width == 0 || report->page.width >= 140;
 }
 
-/* The program's file name and its arguments, quoted where a shell would need it. */
-char *lp_command_text(const struct lp_catalog *catalog, uint32_t process);
-
 /* The first few of the user's marks, in a line; empty if there are none. */
 char *lp_marks_text(const struct lp_catalog *catalog);
 
@@ -72,9 +69,6 @@ char *lp_messages_text(const struct lp_journal *journal);
 
 /* Where the profile's period begins and ends, and its length; empty if it is the whole recording. */
 char *lp_period_text(const struct lp_profile *profile);
-
-/* "exit 0", "SIGSEGV", "exec" and so on. */
-struct lp_shown lp_show_ending(const struct lp_process *process);
 
 /* Empty if it is unknown. */
 struct lp_shown lp_show_peak_rss(const struct lp_process *process);

@@ -1,5 +1,6 @@
 /* The process tree. */
 #include "base/memory.h"
+#include "profiler/event/wording.h"
 #include "profiler/report/parts.h"
 
 enum {

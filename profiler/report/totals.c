@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "profiler/report/order.h"
+#include "profiler/event/wording.h"
 #include "profiler/report/parts.h"
 
 LP_PRINTF(3, 4) static void print_line(const struct lp_report *report, const char *label, const char *format, ...) {

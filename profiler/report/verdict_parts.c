@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "profiler/report/parts.h"
+#include "profiler/event/wording.h"
 
 /* Takes `line`. */
 static void put_line(struct lp_buffer *lines, const char *indent, char *line) {

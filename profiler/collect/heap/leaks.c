@@ -1,5 +1,6 @@
 /* The collector's side of the scan for leaks (wire/leaks.h). */
 #include "profiler/collect/image.h"
+#include "profiler/event/wording.h"
 
 void lp_leak_scan_note_free(struct lp_leak_scan *scan, uint64_t address, struct lp_block block) {
     struct lp_block earlier = {0};

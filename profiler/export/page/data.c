@@ -3,10 +3,11 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "profiler/event/wording.h"
 #include "profiler/export/page/page.h"
 #include "profiler/export/page/tree.h"
 #include "profiler/report/order.h"
-#include "profiler/report/parts.h"
+#include "profiler/report/report.h"
 
 struct maker {
     const struct lp_sheet *sheet;

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "profiler/event/wording.h"
 #include "profiler/feed/tracy/replay.h"
-#include "profiler/report/parts.h"
 
 void lp_tracy_note(struct lp_tracy_replay *replay, const char *format, ...) {
     struct lp_tracy_output *out = &replay->out;
