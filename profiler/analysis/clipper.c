@@ -26,7 +26,7 @@ static struct clip *clip_of(struct lp_clipper *clipper, uint32_t process) {
 
 static struct track *track_of(struct clip *clip, uint32_t thread) {
     uint32_t fiber = (uint32_t)lp_map_get(&clip->fiber_of_thread, thread);
-    uint64_t key = lp_pair(fiber, fiber ? 0 : thread), place = lp_map_get(&clip->place_of_track, key);
+    uint64_t key = lp_track_key(thread, fiber), place = lp_map_get(&clip->place_of_track, key);
     if (!place) {
         LP_VECTOR_PUSH(&clip->tracks, {.fiber = fiber});
         lp_map_put(&clip->place_of_track, key, place = clip->tracks.count);
@@ -44,7 +44,7 @@ static void follow_zones(struct clip *clip, const struct lp_event *event) {
         struct track *track = track_of(clip, event->thread);
         while (track->open.count > 0 && track->open.items[--track->open.count].kind != LP_EVENT_ZONE_BEGIN)
             continue;
-    } else if (event->kind >= LP_EVENT_ZONE_BEGIN && event->kind <= LP_EVENT_ZONE_TEXT) {
+    } else if (lp_event_is_of_zone(event->kind)) {
         struct track *track = track_of(clip, event->thread);
         LP_VECTOR_PUSH(&track->open, *event);
     }
@@ -103,7 +103,7 @@ static void put_span(struct lp_clipper *clipper, struct lp_event event) {
 static void take_early(struct lp_clipper *clipper, struct lp_event event) {
     if (event.kind == LP_EVENT_ALLOCATION)
         event.kind = LP_EVENT_REMAINDER;
-    if (event.kind <= LP_EVENT_REMAINDER || lp_event_is_declaration(event.kind))
+    if (lp_event_is_of_block(event.kind) || lp_event_is_declaration(event.kind))
         lp_outlet_put(&clipper->outlet, event);
 }
 

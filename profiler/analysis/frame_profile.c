@@ -46,7 +46,7 @@ void lp_frame_profile_take(struct lp_frame_profile *profile, uint32_t process, c
     } else if (event->kind == LP_EVENT_FRAME_SPAN) {
         struct lp_frame_series *series = series_of(profile, event->subject, true);
         series->count++;
-        add_time(series, event, event->time - LP_MIN(event->time, event->amount));
+        add_time(series, event, lp_event_time_ago(event));
     } else if (event->kind == LP_EVENT_FRAME_IMAGE) {
         profile->image_count++;
     } else if (event->kind == LP_EVENT_PAUSE) {

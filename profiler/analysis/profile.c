@@ -152,9 +152,9 @@ static void take_rare(struct lp_profile *profile, uint32_t process, const struct
 
 static void take_other(struct lp_profile *profile, uint32_t process, struct lp_heap_tally *heap,
                        const struct lp_event *event) {
-    if (event->kind <= LP_EVENT_REMAINDER && event->subject != profile->pool)
+    if (lp_event_is_of_block(event->kind) && event->subject != profile->pool)
         take(&profile->pools[event->subject]->sink, process, event, 1);
-    else if (event->kind <= LP_EVENT_REMAINDER && lp_profile_heap_interval(profile))
+    else if (lp_event_is_of_block(event->kind) && lp_profile_heap_interval(profile))
         count_sampled(profile, heap, tally_to_change(profile, process, heap, event), *event);
     else if (event->kind == LP_EVENT_REMAINDER)
         lp_tally_block(heap, tally_to_change(profile, process, heap, event), event);
@@ -166,7 +166,7 @@ static void take_other(struct lp_profile *profile, uint32_t process, struct lp_h
         lp_lock_profile_take(&profile->locks, event);
     else
         take_rare(profile, process, event);
-    if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(profile->catalog->locks.items[event->subject].kind))
+    if (lp_event_is_contention(profile->catalog, event))
         add(profile, process, costs_of(profile, event->stack), LP_METRIC_LOCK_WAIT, event->amount);
 }
 
@@ -357,9 +357,8 @@ bool lp_profile_has_heap(const struct lp_profile *profile) {
 
 /* What the programs that one process has run by exec share. The pid will not do, as Windows soon gives it out again. */
 static uint32_t first_image_of(const struct lp_catalog *catalog, uint32_t id) {
-    const struct lp_process *processes = catalog->processes.items;
-    while (processes[id].parent && processes[processes[id].parent].pid == processes[id].pid)
-        id = processes[id].parent;
+    while (lp_process_came_by_exec(catalog, id))
+        id = catalog->processes.items[id].parent;
     return id;
 }
 

@@ -144,7 +144,7 @@ bool lp_profile_has_heap(const struct lp_profile *profile);
 
 /* 0 unless its heap figures are estimates. */
 static inline uint64_t lp_profile_heap_interval(const struct lp_profile *profile) {
-    return profile->pool == LP_POOL_HEAP ? profile->catalog->recording.heap_interval : 0;
+    return lp_pool_interval(profile->catalog, profile->pool);
 }
 
 static inline bool lp_profile_estimates(const struct lp_profile *profile, enum lp_metric metric) {

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/event/catalog.h"
 
 /* The last part of a qualified name without template arguments, as lower-case words joined by underscores. */
 static char *plain_name(const char *function) {
@@ -88,5 +89,5 @@ enum lp_role lp_role_of(const char *function, const char *file, const char *modu
         return LP_ROLE_WRAPPER;
     if (is_standard(function, file, lp_path_name(module_path)))
         return is_start_up(function) ? LP_ROLE_START_UP : LP_ROLE_STANDARD;
-    return strstr(function, "+0x") ? LP_ROLE_UNNAMED : LP_ROLE_PROGRAM;
+    return lp_name_is_address(function) ? LP_ROLE_UNNAMED : LP_ROLE_PROGRAM;
 }

@@ -26,7 +26,7 @@ static void describe(struct lp_open_zone *zone, const struct lp_event *event) {
 struct lp_track *lp_tracks_take(struct lp_tracks *tracks, uint32_t process, const struct lp_event *event) {
     if (event->kind == LP_EVENT_FIBER_NAME)
         lp_tracks_find(tracks, process, event->thread, (uint32_t)event->amount)->name = event->subject;
-    if (event->kind != LP_EVENT_FIBER && (event->kind < LP_EVENT_ZONE_BEGIN || event->kind > LP_EVENT_ZONE_TEXT))
+    if (event->kind != LP_EVENT_FIBER && !lp_event_is_of_zone(event->kind))
         return NULL;
     LP_VECTOR_EXTEND(&tracks->of_thread, (size_t)event->thread + 1);
     struct lp_track **current = &tracks->of_thread.items[event->thread];
@@ -39,7 +39,7 @@ struct lp_track *lp_tracks_take(struct lp_tracks *tracks, uint32_t process, cons
         describe(&track->open.items[track->open.count - 1], event);
         return NULL;
     }
-    track->time = LP_MAX(track->time, event->time - LP_MIN(event->time, event->amount));
+    track->time = LP_MAX(track->time, lp_event_time_ago(event));
     if (event->kind == LP_EVENT_ZONE_BEGIN)
         LP_VECTOR_PUSH(&track->open, {track->time, .zone = event->subject});
     else

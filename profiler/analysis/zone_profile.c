@@ -29,7 +29,7 @@ static struct lp_map *tracks_of(struct lp_zone_profile *profile, uint32_t proces
 static struct lp_zone_track *switch_track(struct lp_zone_profile *profile, uint32_t process, uint32_t thread,
                                           uint32_t fiber) {
     struct lp_map *tracks = tracks_of(profile, process);
-    uint64_t key = lp_pair(fiber, fiber ? 0 : thread);
+    uint64_t key = lp_track_key(thread, fiber);
     struct lp_zone_track *track = lp_map_get_pointer(tracks, key);
     if (!track)
         lp_map_put_pointer(tracks, key, track = LP_NEW(struct lp_zone_track));
@@ -201,8 +201,7 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
             uint64_t weight = lp_heap_weight(catalog->recording.heap_interval, event->amount);
             track->so_far.allocations += weight;
             track->so_far.allocated_bytes += weight * event->amount;
-        } else if (event->kind == LP_EVENT_LOCK_WAIT &&
-                   lp_lock_is_contended(catalog->locks.items[event->subject].kind)) {
+        } else if (lp_event_is_contention(catalog, event)) {
             track->so_far.lock_wait += event->amount;
         } else if (event->kind == LP_EVENT_FIBER) {
             track = switch_track(profile, process, event->thread, event->subject);

@@ -151,7 +151,7 @@ static bool read_any(struct reading *reading, struct lp_event *event) {
     const struct lp_catalog *catalog = reading->decoder->catalog;
     struct lp_cursor *in = &reading->in.columns[LP_COLUMN_OTHER];
     uint8_t kind = event->kind = (uint8_t)lp_take_below(in, LP_EVENT_KIND_COUNT);
-    bool is_tally = kind == LP_EVENT_ZONE_TALLY || kind == LP_EVENT_INNER_TALLY;
+    bool is_tally = lp_event_is_tally(kind);
     event->subject = (uint32_t)lp_take_below(in, subject_count(catalog, kind));
     event->stack = (uint32_t)lp_take_below(in, is_tally ? UINT32_MAX : catalog->stacks.count);
     event->amount = lp_take_varint(in);
@@ -166,7 +166,7 @@ static bool read_any(struct reading *reading, struct lp_event *event) {
         lp_zone_balance_switch(&reading->process->zones, reading->in.thread, event->subject);
         reading->zone_depth = NULL;
     }
-    return kind > LP_EVENT_ZONE_TEXT || keeps_balance(reading, event);
+    return !lp_event_is_of_zone(kind) || keeps_balance(reading, event);
 }
 
 static inline bool read_event(struct reading *reading, uint8_t operation) {

@@ -78,7 +78,7 @@ static inline void put_context(struct pens *pens, struct lp_event_encoder *encod
         put(pens, LP_COLUMN_OTHER, lp_zigzag(event->time - encoder->time));
         encoder->time = event->time;
     }
-    if (event->kind <= LP_EVENT_REMAINDER && event->subject != encoder->pool) {
+    if (lp_event_is_of_block(event->kind) && event->subject != encoder->pool) {
         put_operation(pens, LP_OP_POOL);
         put(pens, LP_COLUMN_OTHER, encoder->pool = event->subject);
     }

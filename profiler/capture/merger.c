@@ -177,7 +177,7 @@ static void translate(const struct lp_merger *merger, struct lp_event *event) {
                                   [LP_SUBJECT_LOCK] = &merger->locks};
     enum lp_subject_kind subject = lp_subject_kind_of(event->kind);
     event->thread += merger->threads_before;
-    if (event->kind != LP_EVENT_ZONE_TALLY && event->kind != LP_EVENT_INNER_TALLY)
+    if (!lp_event_is_tally(event->kind))
         event->stack = merger->stacks.items[event->stack];
     if (event->kind == LP_EVENT_LEAK && event->subject)
         event->subject = merger->stacks.items[event->subject - 1] + 1;

@@ -1,7 +1,7 @@
 #include "profiler/capture/zone_balance.h"
 
 void lp_zone_balance_switch(struct lp_zone_balance *balance, uint32_t thread, uint32_t fiber) {
-    uint64_t key = lp_pair(fiber, fiber ? 0 : thread), place = lp_map_get(&balance->place_of_fiber, key);
+    uint64_t key = lp_track_key(thread, fiber), place = lp_map_get(&balance->place_of_fiber, key);
     if (!place) {
         LP_VECTOR_PUSH(&balance->fibers, {.fiber = fiber});
         lp_map_put(&balance->place_of_fiber, key, place = balance->fibers.count);

@@ -30,7 +30,7 @@ static void *entry_of(struct lp_map *map, uint64_t key, size_t size) {
 
 static track *track_of(struct account *account, uint32_t thread) {
     uint32_t fiber = (uint32_t)lp_map_get(&account->fiber_of_thread, thread);
-    return entry_of(&account->track_of_fiber, lp_pair(fiber, fiber ? 0 : thread), sizeof(track));
+    return entry_of(&account->track_of_fiber, lp_track_key(thread, fiber), sizeof(track));
 }
 
 static struct open_zone innermost(const track *open) {
@@ -71,7 +71,7 @@ static void begin_zone(struct lp_accounts *accounts, struct account *account, co
     track *open = track_of(account, event->thread);
     struct open_zone around = innermost(open), zone = enter(accounts, account, event->subject, around);
     zone.stack = event->stack;
-    zone.start = event->time - LP_MIN(event->time, event->amount);
+    zone.start = lp_event_time_ago(event);
     LP_VECTOR_PUSH(open, zone);
     account->running_count += zone.test != around.test;
     account->running_sum += zone.test - around.test;
@@ -93,7 +93,7 @@ static void end_zone(struct lp_accounts *accounts, struct account *account, cons
     if (open->count == 0)
         return;
     struct open_zone zone = open->items[--open->count];
-    uint64_t time = event->time - LP_MIN(event->time, event->amount), duration = time - LP_MIN(time, zone.start);
+    uint64_t time = lp_event_time_ago(event), duration = time - LP_MIN(time, zone.start);
     time_call(accounts, account, zone, duration);
     if (zone.test == innermost(open).test)
         return;

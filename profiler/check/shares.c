@@ -6,7 +6,7 @@
 
 static const char *function_at(const struct lp_catalog *catalog, struct lp_site site) {
     const char *name = site.location ? lp_catalog_text(catalog, site.location->function) : "";
-    if (*name && !strstr(name, "+0x"))
+    if (*name && !lp_name_is_address(name))
         return name;
     name = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[site.callers.module].path));
     return *name ? name : "?";

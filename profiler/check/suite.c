@@ -64,7 +64,7 @@ static struct lp_member decide(struct lp_suite *suite, uint32_t id, uint32_t tes
     const struct lp_process *process = &catalog->processes.items[id];
     enum lp_tool tool = is_chosen_tool(suite, id) ? LP_TOOL_NONE : tool_of(catalog, process);
     const struct lp_process *parent = &catalog->processes.items[process->parent < id ? process->parent : 0];
-    bool follows_env = parent->pid == process->pid && is_started_by_env(catalog, parent);
+    bool follows_env = lp_process_came_by_exec(catalog, id) && is_started_by_env(catalog, parent);
     enum lp_mention mention = lp_selection_mention(suite->selection, catalog, id);
     if (mention == LP_UNMENTIONED && follows_env && tool != LP_TOOL_SHELL)
         mention = lp_selection_mention(suite->selection, catalog, process->parent);

@@ -249,8 +249,7 @@ static bool read_plan_request(const struct reading *reading) {
     if (request->offset < size)
         memcpy(mailbox->part, plan->bundle + request->offset, LP_MIN(size - request->offset, sizeof mailbox->part));
     mailbox->size = (uint32_t)size;
-    mailbox->answered = request->record.detail;
-    lp_station_wake(&mailbox->answered);
+    lp_mailbox_answer(mailbox, request->record.detail);
     return true;
 }
 

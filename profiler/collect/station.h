@@ -59,6 +59,12 @@ void lp_station_ring_doorbell(struct lp_station *station);
 /* Wakes the thread that waits for a word of the shared memory to change. */
 void lp_station_wake(_Atomic uint32_t *word);
 
+/* Tells the thread that the mailbox now holds the answer to its request of this number. */
+static inline void lp_mailbox_answer(struct lp_mailbox *mailbox, uint32_t serial) {
+    mailbox->answered = serial;
+    lp_station_wake(&mailbox->answered);
+}
+
 /* A zeroed one holds nothing. */
 struct lp_held_timer {
     uint64_t served;

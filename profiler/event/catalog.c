@@ -123,12 +123,12 @@ static void add_pause(struct lp_pauses *pauses, uint64_t start, uint64_t end) {
         *pauses = (struct lp_pauses){pauses->count + 1, pauses->time + (end - start)};
 }
 
-/* That of a capture that was cut short may be after all of its events. */
+/* UINT64_MAX if its capture never resumes. */
 static uint64_t end_of_pause(const struct lp_catalog *catalog, const struct lp_mark *pause) {
     for (const struct lp_mark *mark = pause; mark < catalog->marks.items + catalog->marks.count; mark++)
         if (mark->kind == LP_MARK_RESUME && mark->part == pause->part)
             return mark->time;
-    return catalog->parts.count > 1 ? LP_MAX(lp_part_duration(catalog, pause->part), pause->time + 1) : UINT64_MAX;
+    return UINT64_MAX;
 }
 
 struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t from, uint64_t to) {
@@ -142,6 +142,9 @@ struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t fr
             start = mark->time;
         }
         uint64_t own_end = end_of_pause(catalog, mark);
+        /* In a capture that was cut short, the pause may come after all of the events. */
+        if (own_end == UINT64_MAX && catalog->parts.count > 1)
+            own_end = LP_MAX(lp_part_duration(catalog, mark->part), mark->time + 1);
         end = LP_MAX(end, own_end);
     }
     add_pause(&pauses, LP_MAX(start, from), LP_MIN(end, to));
@@ -150,16 +153,12 @@ struct lp_pauses lp_pauses_between(const struct lp_catalog *catalog, uint64_t fr
 
 struct lp_pauses lp_pauses_of_part(const struct lp_catalog *catalog, uint32_t part, uint64_t from, uint64_t to) {
     struct lp_pauses pauses = {0};
-    uint64_t start = UINT64_MAX;
     LP_VECTOR_EACH (mark, &catalog->marks) {
-        if (mark->part == part && mark->kind == LP_MARK_PAUSE) {
-            start = LP_MIN(start, LP_MAX(mark->time, from));
-        } else if (mark->part == part && mark->kind == LP_MARK_RESUME) {
-            add_pause(&pauses, start, LP_MIN(mark->time, to));
-            start = UINT64_MAX;
-        }
+        if (mark->part != part || mark->kind != LP_MARK_PAUSE)
+            continue;
+        uint64_t end = end_of_pause(catalog, mark);
+        add_pause(&pauses, LP_MAX(mark->time, from), LP_MIN(end, to));
     }
-    add_pause(&pauses, start, to);
     return pauses;
 }
 

@@ -4,6 +4,8 @@
  * Context: the source's thread. */
 #pragma once
 
+#include <string.h>
+
 #include <stdbool.h>
 
 #include "base/macros.h"
@@ -32,6 +34,11 @@ struct lp_module {
 struct lp_location {
     uint32_t function, file, line;
 };
+
+/* Whether a function has only a name such as libfoo.so+0x1a20, for want of a symbol. */
+static inline bool lp_name_is_address(const char *function) {
+    return strstr(function, "+0x");
+}
 
 struct lp_frame {
     uint64_t address; /* in the module's file; absolute in generated code */
@@ -258,8 +265,23 @@ static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint
     return lp_strings_get(&catalog->strings, string);
 }
 
+/* Whether it ends a wait that was contention. */
+static inline bool lp_event_is_contention(const struct lp_catalog *catalog, const struct lp_event *event) {
+    return event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(catalog->locks.items[event->subject].kind);
+}
+
+/* What lp_heap_weight() takes for the pool's blocks. Only the heap is ever sampled. */
+static inline uint64_t lp_pool_interval(const struct lp_catalog *catalog, uint32_t pool) {
+    return pool == LP_POOL_HEAP ? catalog->recording.heap_interval : 0;
+}
+
 /* Where it is in the source, as far as that is known. */
 struct lp_location lp_zone_location(const struct lp_catalog *catalog, const struct lp_zone *zone);
+
+/* Whether instrumented code has called it something other than its function. */
+static inline bool lp_zone_has_own_name(const struct lp_catalog *catalog, const struct lp_zone *zone) {
+    return zone->is_instrumented && zone->name != lp_zone_location(catalog, zone).function;
+}
 
 struct lp_hook_count {
     size_t hooked, refused;
@@ -310,6 +332,12 @@ static inline uint64_t lp_part_duration(const struct lp_catalog *catalog, uint32
 
 static inline bool lp_catalog_has_pause(const struct lp_catalog *catalog) {
     return lp_pauses_between(catalog, 0, UINT64_MAX).count > 0;
+}
+
+/* Whether it is what its parent turned into. */
+static inline bool lp_process_came_by_exec(const struct lp_catalog *catalog, uint32_t process) {
+    const struct lp_process *entry = &catalog->processes.items[process];
+    return entry->parent && catalog->processes.items[entry->parent].pid == entry->pid;
 }
 
 /* In nanoseconds since 1970; 0 for the one that was attached to, whose age is unknown. */

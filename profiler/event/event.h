@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/cursor.h"
+#include "base/map.h"
 
 /* Stored in captures, so the order is fixed. */
 enum lp_event_kind {
@@ -91,6 +92,19 @@ enum lp_event_kind {
     LP_EVENT_KIND_COUNT
 };
 
+static inline bool lp_event_is_of_block(uint8_t kind) {
+    return kind <= LP_EVENT_REMAINDER;
+}
+
+/* It begins, ends or describes one. */
+static inline bool lp_event_is_of_zone(uint8_t kind) {
+    return kind >= LP_EVENT_ZONE_BEGIN && kind <= LP_EVENT_ZONE_TEXT;
+}
+
+static inline bool lp_event_is_tally(uint8_t kind) {
+    return kind == LP_EVENT_ZONE_TALLY || kind == LP_EVENT_INNER_TALLY;
+}
+
 static inline bool lp_event_is_of_lock(uint8_t kind) {
     return kind >= LP_EVENT_LOCK_BLAME && kind <= LP_EVENT_LOCK_MARK;
 }
@@ -123,7 +137,7 @@ static inline enum lp_subject_kind lp_subject_kind_of(uint8_t kind) {
     case LP_EVENT_GPU_CONTEXT:
         return LP_SUBJECT_STRING;
     default:
-        return kind <= LP_EVENT_REMAINDER  ? LP_SUBJECT_POOL
+        return lp_event_is_of_block(kind)  ? LP_SUBJECT_POOL
                : lp_event_is_of_lock(kind) ? LP_SUBJECT_LOCK
                                            : LP_SUBJECT_OTHER;
     }
@@ -167,6 +181,11 @@ struct lp_event {
     uint32_t subject;
 };
 
+/* The time `amount` before it: when a zone truly began or ended, or when a span began. */
+static inline uint64_t lp_event_time_ago(const struct lp_event *event) {
+    return event->time - LP_MIN(event->time, event->amount);
+}
+
 static inline double lp_plotted_value(const struct lp_event *event) {
     double value;
     __builtin_memcpy(&value, &event->amount, sizeof value);
@@ -175,6 +194,11 @@ static inline double lp_plotted_value(const struct lp_event *event) {
 
 static inline struct lp_cursor lp_event_bytes(const struct lp_event *event) {
     return lp_cursor_over((const void *)(uintptr_t)event->address, event->amount);
+}
+
+/* Tells apart, within a process, the tracks on which zones nest. Fiber 0 is each thread's own. */
+static inline uint64_t lp_track_key(uint32_t thread, uint32_t fiber) {
+    return lp_pair(fiber, fiber ? 0 : thread);
 }
 
 /* The first member of each sink's own struct. */

@@ -49,8 +49,8 @@ static void take_block(struct lp_perfetto *perfetto, uint32_t process, const str
         put_level(perfetto, level);
         level->written_at = event->time;
     }
-    uint64_t interval = event->subject == LP_POOL_HEAP ? perfetto->writer.catalog->recording.heap_interval : 0;
-    uint64_t bytes = event->amount * (interval ? lp_heap_weight(interval, event->amount) : 1);
+    uint64_t interval = lp_pool_interval(perfetto->writer.catalog, event->subject);
+    uint64_t bytes = event->amount * lp_heap_weight(interval, event->amount);
     level->bytes += event->kind == LP_EVENT_FREE ? -bytes : bytes;
     level->time = event->time;
     if (is_in_period && level->bytes > level->highest) {
@@ -90,8 +90,6 @@ static void take_frame(struct lp_perfetto *perfetto, uint32_t process, const str
 }
 
 static void take_wait(struct lp_perfetto *perfetto, uint32_t process, const struct lp_event *event) {
-    if (!lp_lock_is_contended(perfetto->writer.catalog->locks.items[event->subject].kind))
-        return;
     char *name = lp_lock_name(&perfetto->sites, event->subject);
     put_slice(perfetto, (struct lp_perfetto_place){LP_ROW_WAITS, process, event->thread}, event, event->amount, name);
     free(name);
@@ -116,7 +114,7 @@ static void take_other(struct lp_perfetto *perfetto, uint32_t process, const str
     if (event->kind == LP_EVENT_SAMPLE && event->stack != LP_MARKER_LIMPET)
         put(perfetto, (struct lp_perfetto_place){LP_ROW_SAMPLES, process, event->thread},
             (struct lp_perfetto_event){LP_PERFETTO_INSTANT, event->time, 0, "Sample", event->stack});
-    else if (event->kind == LP_EVENT_LOCK_WAIT)
+    else if (lp_event_is_contention(perfetto->writer.catalog, event))
         take_wait(perfetto, process, event);
     else if (event->kind == LP_EVENT_FRAME)
         take_frame(perfetto, process, event);
@@ -150,7 +148,7 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
         const struct lp_track *track = lp_tracks_take(&perfetto->tracks, process, event);
         if (track)
             take_zone(perfetto, track, event);
-        else if (event->kind <= LP_EVENT_REMAINDER)
+        else if (lp_event_is_of_block(event->kind))
             take_block(perfetto, process, event);
         else
             take_other(perfetto, process, event);

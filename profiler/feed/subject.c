@@ -58,8 +58,7 @@ static bool is_convincing(const struct lp_catalog *catalog, uint32_t id) {
 }
 
 bool lp_process_succeeds(const struct lp_catalog *catalog, uint32_t process, uint32_t earlier) {
-    const struct lp_process *one = &catalog->processes.items[process], *before = &catalog->processes.items[earlier];
-    return earlier && one->parent == earlier && one->pid == before->pid;
+    return catalog->processes.items[process].parent == earlier && lp_process_came_by_exec(catalog, process);
 }
 
 uint32_t lp_last_successor(const struct lp_catalog *catalog, const struct lp_selection *selection, uint32_t process) {

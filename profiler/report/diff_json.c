@@ -8,9 +8,7 @@ static void add_capture(const struct lp_diff_report *report, struct json_object 
     const struct lp_catalog *catalog = profile->catalog;
     struct json_object *capture = lp_json_add_object(document, lp_diff_side_names[side]);
     lp_json_set_text(capture, "path", report->paths[side]);
-    struct json_object *command = lp_json_add_array(capture, "command");
-    LP_VECTOR_EACH (word, &catalog->processes.items[lp_diff_first_process(profile)].command)
-        json_object_array_add(command, lp_json_text(lp_catalog_text(catalog, *word)));
+    lp_json_add_command(capture, catalog, lp_diff_first_process(profile));
     struct json_object *recorded = lp_json_add_array(capture, "recorded");
     for (enum lp_diff_section section = 0; section < LP_DIFF_SECTION_COUNT; section++)
         if (lp_diff_has(report->diff, side, section))
@@ -21,12 +19,7 @@ static void add_capture(const struct lp_diff_report *report, struct json_object 
     lp_json_set_count_if(capture, "heap_sample_bytes", lp_profile_heap_interval(profile),
                          lp_profile_heap_interval(profile));
     lp_json_set_period(capture, profile);
-    struct json_object *warnings = lp_json_add_array(capture, "warnings");
-    LP_VECTOR_EACH (warning, &catalog->warnings) {
-        struct json_object *entry = lp_json_append_object(warnings);
-        lp_json_set_text(entry, "code", warning->code);
-        lp_json_set_text(entry, "message", warning->message);
-    }
+    lp_json_add_warnings(capture, catalog);
 }
 
 static struct json_object *percent_of(const struct lp_change *change) {

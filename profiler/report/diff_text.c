@@ -151,7 +151,7 @@ static void add_place(struct lp_table *table, enum lp_listing listing, struct lp
     else
         lp_table_add(table, "%s", entry->name);
     if (!entry->line)
-        lp_table_add(table, "%s", strstr(entry->name, "+0x") ? "" : source);
+        lp_table_add(table, "%s", lp_name_is_address(entry->name) ? "" : source);
     else if (before && before->line && before->line != entry->line)
         lp_table_add(table, "%s:%u (was %u)", source, entry->line, before->line);
     else

@@ -128,11 +128,8 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     lp_json_set_count(entry, "id", id);
     lp_json_set_count_if(entry, "parent_id", process->parent, process->parent);
     lp_json_set_count(entry, "pid", process->pid);
-    lp_json_set_string(entry, "capture", report->catalog,
-                       report->catalog->parts.count > 1 ? report->catalog->parts.items[process->part].name : 0);
-    struct json_object *command = lp_json_add_array(entry, "command");
-    LP_VECTOR_EACH (argument, &process->command)
-        json_object_array_add(command, lp_json_text(lp_catalog_text(report->catalog, *argument)));
+    lp_json_set_text(entry, "capture", lp_part_name(report->catalog, process->part));
+    lp_json_add_command(entry, report->catalog, id);
     lp_json_set_count_if(entry, "exit_status", process->ending == LP_ENDING_EXIT, process->code);
     lp_json_set_count_if(entry, "signal", process->ending == LP_ENDING_SIGNAL, process->code);
     lp_json_set_count_if(entry, "peak_rss_bytes", process->peak_rss_is_final, process->peak_rss);
@@ -212,12 +209,7 @@ struct json_object *lp_report_document(struct lp_report *report) {
         if (lp_profile_has_thread(report->profile, crash->thread))
             add_crash(report->catalog, lp_json_append_object(crashes), crash);
 
-    struct json_object *warnings = lp_json_add_array(document, "warnings");
-    LP_VECTOR_EACH (warning, &report->catalog->warnings) {
-        struct json_object *entry = lp_json_append_object(warnings);
-        lp_json_set_text(entry, "code", warning->code);
-        lp_json_set_text(entry, "message", warning->message);
-    }
+    lp_json_add_warnings(document, report->catalog);
     return document;
 }
 

@@ -48,6 +48,21 @@ void lp_json_set_place(struct lp_report *report, struct json_object *object, uin
     lp_json_set_stack(object, report->catalog, stack);
 }
 
+void lp_json_add_command(struct json_object *object, const struct lp_catalog *catalog, uint32_t process) {
+    struct json_object *command = lp_json_add_array(object, "command");
+    LP_VECTOR_EACH (word, &catalog->processes.items[process].command)
+        json_object_array_add(command, lp_json_text(lp_catalog_text(catalog, *word)));
+}
+
+void lp_json_add_warnings(struct json_object *object, const struct lp_catalog *catalog) {
+    struct json_object *warnings = lp_json_add_array(object, "warnings");
+    LP_VECTOR_EACH (warning, &catalog->warnings) {
+        struct json_object *entry = lp_json_append_object(warnings);
+        lp_json_set_text(entry, "code", warning->code);
+        lp_json_set_text(entry, "message", warning->message);
+    }
+}
+
 void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions) {
     struct json_object *list = lp_json_add_array(document, "suppressions");
     for (size_t i = 0; suppressions && i < suppressions->list.count; i++) {

@@ -17,6 +17,9 @@ void lp_json_set_thread(struct json_object *object, const struct lp_catalog *cat
 void lp_json_set_stack(struct json_object *object, const struct lp_catalog *catalog, uint32_t stack);
 void lp_json_set_place(struct lp_report *report, struct json_object *object, uint32_t stack);
 
+void lp_json_add_command(struct json_object *object, const struct lp_catalog *catalog, uint32_t process);
+void lp_json_add_warnings(struct json_object *object, const struct lp_catalog *catalog);
+
 /* Accepts NULL. */
 void lp_json_add_suppressions(struct json_object *document, const struct lp_suppressions *suppressions);
 

@@ -130,7 +130,7 @@ static void print_cycle(struct lp_report *report, const struct lp_deadlock_step 
     uint32_t process = catalog->threads.items[steps->thread].process;
     fputc('\n', report->page.out);
     lp_page_print(&report->page, LP_ALERT, "Deadlock");
-    lp_page_print(&report->page, LP_PLAIN, " of %zu thread%s in %s, pid %u", count, count == 1 ? "" : "s",
+    lp_page_print(&report->page, LP_PLAIN, " of %zu thread%s in %s, pid %u", count, lp_plural(count, "s"),
                   lp_process_name(catalog, process), catalog->processes.items[process].pid);
     fputc('\n', report->page.out);
     struct lp_table table = {0};

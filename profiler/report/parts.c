@@ -82,7 +82,7 @@ void lp_add_source_cell(struct lp_table *table, const struct lp_catalog *catalog
     else if (*file)
         lp_table_add(table, "%s", full_path ? file : lp_path_name(file));
     else
-        lp_table_add(table, "%s", strstr(function, "+0x") ? "" : binary);
+        lp_table_add(table, "%s", lp_name_is_address(function) ? "" : binary);
 }
 
 void lp_print_titled(const struct lp_report *report, const char *heading, struct lp_table *table) {

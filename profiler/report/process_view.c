@@ -22,7 +22,7 @@ static struct relatives *find_relatives(const struct lp_catalog *catalog) {
     /* What a process turns into by exec stays on its level. */
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
         uint32_t parent = processes[id].parent;
-        family[id].depth = family[parent].depth + (parent && processes[parent].pid != processes[id].pid);
+        family[id].depth = family[parent].depth + (parent && !lp_process_came_by_exec(catalog, id));
     }
     return family;
 }

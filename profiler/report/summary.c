@@ -49,7 +49,7 @@ static void add_zones(const struct lp_report *report, struct lp_table *table) {
         lp_table_add(table, "%s", lp_show_time(order.items[i].value).text);
         lp_table_skip_to(table, table->column_count - 2);
         lp_table_add(table, "%s", lp_catalog_text(report->catalog, report->catalog->zones.items[id].name));
-        lp_table_add(table, "%s call%s", lp_show_count(count).text, count == 1 ? "" : "s");
+        lp_table_add(table, "%s call%s", lp_show_count(count).text, lp_plural(count, "s"));
     }
     LP_VECTOR_DEINIT(&order);
 }
@@ -65,7 +65,7 @@ static void add_locks(struct lp_report *report, struct lp_table *table) {
         lp_table_add(table, "%s",
                      lp_show_share(order.items[i].value, report->profile->total.of[LP_METRIC_LOCK_WAIT]).text);
         lp_table_add(table, "%s", name);
-        lp_table_add(table, "%s wait%s", lp_show_count(waits).text, waits == 1 ? "" : "s");
+        lp_table_add(table, "%s wait%s", lp_show_count(waits).text, lp_plural(waits, "s"));
         free(name);
     }
     LP_VECTOR_DEINIT(&order);

@@ -27,7 +27,7 @@ static void find_root(const struct lp_report *report, uint32_t *first, uint32_t 
             continue;
         if (!*first || processes[*first].is_zone_socket)
             *first = *last = id;
-        else if (processes[id].parent == *last && processes[id].pid == processes[*first].pid)
+        else if (processes[id].parent == *last && lp_process_came_by_exec(report->catalog, id))
             *last = id;
     }
 }

@@ -24,7 +24,7 @@ static char *describe_frame(const struct lp_catalog *catalog, const char *word, 
     const char *binary = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[module].path));
     if (*file && location->line)
         return lp_format("  %s %s  %s:%u", word, function, file, location->line);
-    bool names_binary = !*binary || strstr(function, "+0x");
+    bool names_binary = !*binary || lp_name_is_address(function);
     return lp_format("  %s %s%s%s", word, function, names_binary ? "" : "  ", names_binary ? "" : binary);
 }
 

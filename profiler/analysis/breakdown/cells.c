@@ -53,7 +53,7 @@ static void coarsen(struct lp_cells *cells, uint64_t now) {
 }
 
 static inline void add_block(uint64_t *figures, const struct lp_event *event, uint64_t interval) {
-    uint64_t count = interval ? lp_heap_weight(interval, event->amount) : 1, bytes = event->amount * count;
+    uint64_t count = lp_heap_weight(interval, event->amount), bytes = event->amount * count;
     figures[LP_CELL_LIVE_BYTES] += event->kind == LP_EVENT_FREE ? -bytes : bytes;
     if (event->kind == LP_EVENT_ALLOCATION) {
         figures[LP_CELL_ALLOCATIONS] += count;
@@ -68,16 +68,16 @@ static void add_time(uint64_t *figures, const struct lp_event *event) {
 
 static inline bool has_cost(const struct lp_cells *cells, const struct lp_catalog *catalog,
                             const struct lp_event *event) {
-    if (event->kind <= LP_EVENT_REMAINDER)
+    if (lp_event_is_of_block(event->kind))
         return event->subject == cells->pool;
     if (event->kind <= LP_EVENT_CPU_TIME)
         return event->stack != LP_MARKER_LIMPET;
-    return event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(catalog->locks.items[event->subject].kind);
+    return lp_event_is_contention(catalog, event);
 }
 
 void lp_cells_take(struct lp_cells *cells, const struct lp_catalog *catalog, uint32_t process,
                    const struct lp_event *events, size_t count) {
-    uint64_t interval = cells->pool == LP_POOL_HEAP ? catalog->recording.heap_interval : 0, slice_end = 0;
+    uint64_t interval = lp_pool_interval(catalog, cells->pool), slice_end = 0;
     LP_VECTOR_EXTEND(&cells->hints, catalog->stacks.count);
     LP_VECTOR_EXTEND(&cells->frame_start_of_process, (size_t)process + 1);
     struct lp_cell key = {.frame_start = cells->frame_start_of_process.items[process]};
@@ -92,7 +92,7 @@ void lp_cells_take(struct lp_cells *cells, const struct lp_catalog *catalog, uin
         }
         key.thread = event->thread;
         key.stack = event->stack;
-        if (event->kind <= LP_EVENT_REMAINDER)
+        if (lp_event_is_of_block(event->kind))
             add_block(figures_of(cells, &key), event, interval);
         else
             add_time(figures_of(cells, &key), event);

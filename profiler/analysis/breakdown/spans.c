@@ -78,7 +78,7 @@ static void take(struct lp_spans *spans, const struct lp_catalog *catalog, uint3
     const struct lp_track *track = lp_tracks_take(&spans->tracks, process, event);
     if (track)
         take_zone(spans, track, event->kind == LP_EVENT_ZONE_BEGIN);
-    else if (event->kind == LP_EVENT_LOCK_WAIT && lp_lock_is_contended(catalog->locks.items[event->subject].kind))
+    else if (lp_event_is_contention(catalog, event))
         add_one(spans, LP_SPAN_WAIT, lp_tracks_find(&spans->tracks, process, event->thread, 0)->number, event->subject,
                 event->time, event->amount);
     else if (event->kind == LP_EVENT_FRAME)

@@ -48,7 +48,7 @@ static struct lp_ledger_entry describe_site(const struct bookkeeper *keeper, str
     struct lp_ledger_entry entry = site.location ? describe(keeper, *site.location, site.callers.module)
                                                  : describe(keeper, (struct lp_location){0}, 0);
     /* In another build, the same address is other code. */
-    if (!*entry.name || (!entry.shares_build && strstr(entry.name, "+0x")))
+    if (!*entry.name || (!entry.shares_build && lp_name_is_address(entry.name)))
         entry.name = "[unnamed]";
     return entry;
 }

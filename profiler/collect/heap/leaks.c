@@ -61,8 +61,7 @@ bool lp_leaks_answer(struct lp_image *image, struct lp_mailbox *mailbox,
     mailbox->size = (uint32_t)scan->blocks.count;
     mailbox->freed_count = (uint32_t)(scan->blocks.count - scan->live_count);
     mailbox->flags = image->scan.notes_frees || has_unrecorded_blocks(image) ? LP_BLOCKS_ARE_NOT_ALL : 0;
-    mailbox->answered = request->record.detail;
-    lp_station_wake(&mailbox->answered);
+    lp_mailbox_answer(mailbox, request->record.detail);
     return true;
 }
 

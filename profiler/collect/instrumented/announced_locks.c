@@ -27,7 +27,7 @@ static uint32_t stack_of_source(struct lp_image *image, uint32_t zone) {
 static void enter_in_catalog(struct lp_image *image, struct lock *lock, uint32_t zone) {
     struct lp_catalog *catalog = image->collection->catalog;
     const struct lp_zone *source = &catalog->zones.items[zone];
-    bool has_own_name = source->name != lp_zone_location(catalog, source).function;
+    bool has_own_name = lp_zone_has_own_name(catalog, source);
     enum lp_lock_kind kind = lock->handle & LP_ANNOUNCED_LOCK_IS_SHARED ? LP_LOCK_RWLOCK : LP_LOCK_MUTEX;
     uint32_t name = lock->name ? lock->name : has_own_name ? source->name : 0;
     lock->id = lp_lock_intern(image, (struct lp_lock){kind, LP_LOCK_ANNOUNCED, stack_of_source(image, zone), 0, name});

@@ -110,6 +110,5 @@ void lp_answer_totals(struct lp_image *image, struct lp_mailbox *mailbox, uint32
         memcpy(answers[i].name, name, lp_text_fitting(name, sizeof answers[i].name - 1));
     }
     mailbox->size = (uint32_t)count;
-    mailbox->answered = serial;
-    lp_station_wake(&mailbox->answered);
+    lp_mailbox_answer(mailbox, serial);
 }

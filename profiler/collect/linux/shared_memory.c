@@ -83,13 +83,9 @@ void lp_station_wake(_Atomic uint32_t *word) {
     syscall(SYS_futex, word, FUTEX_WAKE, 1);
 }
 
-void lp_shared_memory_ring_doorbell(struct lp_shared_memory *memory) {
-    memory->arena->doorbell++;
-    lp_station_wake(&memory->arena->doorbell);
-}
-
 void lp_station_ring_doorbell(struct lp_station *station) {
-    lp_shared_memory_ring_doorbell(&station->memory);
+    station->memory.arena->doorbell++;
+    lp_station_wake(&station->memory.arena->doorbell);
 }
 
 struct lp_arena *lp_station_arena(const struct lp_station *station) {

@@ -1,5 +1,4 @@
-/* The arena (wire/arena.h), from its owner's side. Context: the collector's thread, unless a function says otherwise.
- */
+/* The arena (wire/arena.h), from its owner's side. Context: the collector's thread. */
 #pragma once
 
 #include "base/error.h"
@@ -21,6 +20,3 @@ void lp_shared_memory_leave_signpost(const struct lp_address *address);
 
 /* Takes the lock by which agents notice the calling thread's death. */
 void lp_shared_memory_hold(struct lp_shared_memory *memory);
-
-/* Context: any thread. */
-void lp_shared_memory_ring_doorbell(struct lp_shared_memory *memory);

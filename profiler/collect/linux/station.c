@@ -110,7 +110,7 @@ static void *attend(void *argument) {
         if (ready > 0 && polled[DOOR].revents)
             answer_door(station);
         if ((ready == 0 || polled[WATCH].revents) && lp_watch_check(&station->watch))
-            lp_shared_memory_ring_doorbell(&station->memory);
+            lp_station_ring_doorbell(station);
     }
     return NULL;
 }

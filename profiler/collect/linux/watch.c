@@ -98,7 +98,7 @@ void lp_station_watch(struct lp_station *station, uint32_t pid) {
     if (!lp_map_get(&watch->fd_of_pid, pid))
         watch_process(watch, pid);
     pthread_mutex_unlock(&watch->lock);
-    lp_shared_memory_ring_doorbell(&station->memory); /* it may have ended already */
+    lp_station_ring_doorbell(station); /* it may have ended already */
 }
 
 void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd) {

@@ -47,7 +47,7 @@ static uint64_t define(struct lp_puffin_frame *frame, uint32_t id) {
         return id + 1ULL;
     struct lp_buffer *out = &frame->definitions;
     struct lp_location place = lp_zone_location(catalog, zone);
-    bool has_own_name = zone->is_instrumented && zone->name != place.function;
+    bool has_own_name = lp_zone_has_own_name(catalog, zone);
     frame->is_defined.items[id] = true;
     frame->definition_count++;
     put_number(out, SOME);

@@ -82,7 +82,7 @@ static void cut(struct lp_puffin_slicer *slicer) {
 
 /* puffin never sorts, and wants each scope within the one around it. */
 static uint64_t time_on(struct lp_puffin_row *row, const struct lp_event *event) {
-    return row->time = LP_MAX(row->time, event->time - LP_MIN(event->time, event->amount));
+    return row->time = LP_MAX(row->time, lp_event_time_ago(event));
 }
 
 static void begin(struct lp_puffin_slicer *slicer, struct lp_puffin_row *row, const struct lp_event *event) {
@@ -148,7 +148,7 @@ static void advance(struct lp_puffin_slicer *slicer, bool is_of_socket, uint64_t
 }
 
 static void take_event(struct lp_puffin_slicer *slicer, uint32_t process, const struct lp_event *event) {
-    if (event->kind >= LP_EVENT_ZONE_BEGIN && event->kind <= LP_EVENT_ZONE_TEXT) {
+    if (lp_event_is_of_zone(event->kind)) {
         struct lp_puffin_row *row = lp_map_get_pointer(&slicer->row_of_thread, event->thread);
         take_zone_event(slicer, row ? row : switch_row(slicer, process, event->thread, 0), event);
     } else if (event->kind == LP_EVENT_FIBER) {

@@ -98,8 +98,7 @@ void lp_tracy_take_block_event(struct lp_tracy_replay *replay, const struct lp_e
     struct lp_event event = *original;
     if (event.amount < replay->options->min_size)
         return;
-    if (event.subject == LP_POOL_HEAP)
-        event.amount *= lp_heap_weight(replay->catalog.recording.heap_interval, event.amount);
+    event.amount *= lp_heap_weight(lp_pool_interval(&replay->catalog, event.subject), event.amount);
     event.time = replay->now;
     event.address = (uint64_t)((int64_t)(event.address << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS));
     if (LP_LIKELY(replay->has_begun && !replay->options->min_lifetime)) {

@@ -98,10 +98,9 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
     bool is_shown = process == replay->process || replay->catalog.processes.items[process].is_zone_socket;
     for (const struct lp_event *event = events; is_shown && event < events + count && advance(replay, event->time);
          event++) {
-        if (event->kind <= LP_EVENT_REMAINDER)
+        if (lp_event_is_of_block(event->kind))
             lp_tracy_take_block_event(replay, event);
-        else if ((event->kind >= LP_EVENT_ZONE_BEGIN && event->kind <= LP_EVENT_ZONE_TEXT) ||
-                 event->kind == LP_EVENT_FIBER)
+        else if (lp_event_is_of_zone(event->kind) || event->kind == LP_EVENT_FIBER)
             lp_tracy_take_zone_event(replay, event);
         else if (replay->has_begun || lp_event_is_declaration(event->kind))
             take_rare(replay, event);

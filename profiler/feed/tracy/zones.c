@@ -21,7 +21,7 @@ enum {
 static struct lp_tracy_location location_of(const struct lp_catalog *catalog, uint32_t id) {
     const struct lp_zone *zone = &catalog->zones.items[id];
     struct lp_location place = lp_zone_location(catalog, zone);
-    bool has_own_name = zone->is_instrumented && zone->name != place.function;
+    bool has_own_name = lp_zone_has_own_name(catalog, zone);
     return (struct lp_tracy_location){lp_catalog_text(catalog, has_own_name ? place.function : zone->name),
                                       lp_catalog_text(catalog, place.file), place.line,
                                       zone->is_wait ? WAIT_COLOUR : zone->colour,
@@ -73,7 +73,7 @@ static void go_to(struct lp_tracy_replay *replay, struct lp_tracy_thread *thread
 
 /* Tracy never sorts zones. */
 static uint64_t time_on(struct lp_tracy_track *track, const struct lp_event *event) {
-    return track->last_time = LP_MAX(track->last_time, event->time - LP_MIN(event->time, event->amount));
+    return track->last_time = LP_MAX(track->last_time, lp_event_time_ago(event));
 }
 
 static void begin(struct lp_tracy_replay *replay, struct lp_tracy_track *track, const struct lp_event *event) {
