@@ -1,4 +1,5 @@
-/* Tells, by names alone, the code that a person can act on from the code that merely passes an allocation on. */
+/* Tells, by names alone, the code that a person can act on from the code that merely passes an allocation on.
+ * Context: any thread. */
 #pragma once
 
 enum lp_role {

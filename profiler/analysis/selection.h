@@ -1,4 +1,5 @@
-/* Which processes a command looks at, and when. A zeroed one selects all. Ownership: borrows the globs. */
+/* Which processes a command looks at, and when. A zeroed one selects all. Ownership: borrows the globs.
+ * Context: any thread. */
 #pragma once
 
 #include "profiler/analysis/period.h"

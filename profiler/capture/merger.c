@@ -231,8 +231,7 @@ static struct lp_map set_of(const lp_numbers *numbers) {
     return set;
 }
 
-/* A capture keeps no list of what was chosen. But one that has a function's module and not its zone did not choose it.
- */
+/* A capture lists no choices. But one that has a function's module and not its zone did not choose it. */
 uint32_t lp_merger_find_missed_zones(const struct lp_merger *merger, const struct lp_catalog *part, uint32_t name) {
     struct lp_catalog *catalog = merger->whole->catalog;
     struct lp_map modules = set_of(&merger->modules), zones = set_of(&merger->zones);

@@ -75,7 +75,8 @@ static struct lp_error *join(struct part *parts, size_t index, struct lp_union *
     part->identity = lp_os_file_identity(part->fd);
     for (size_t earlier = 0; earlier < index; earlier++)
         if (parts[earlier].identity == part->identity)
-            return lp_errorf("%s and %s are one file, which would count twice", parts[earlier].path, part->path);
+            return lp_errorf("%s and %s are one file, which would count twice; name it once", parts[earlier].path,
+                             part->path);
     if (index == 0)
         whole->catalog->recording = part->catalog.recording;
     else

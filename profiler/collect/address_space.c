@@ -31,9 +31,9 @@ void lp_address_space_unload(struct lp_address_space *space, uint64_t start) {
     unload_range(space, start, start + 1);
 }
 
-struct lp_mapping *lp_address_space_mapping(const struct lp_address_space *space, uint64_t pc) {
+struct lp_mapping *lp_address_space_mapping(const struct lp_address_space *space, uint64_t address) {
     LP_VECTOR_EACH (mapping, &space->mappings)
-        if (pc >= mapping->start && pc < mapping->end)
+        if (address >= mapping->start && address < mapping->end)
             return mapping;
     return NULL;
 }

@@ -1,5 +1,7 @@
 /* One image's side of the recording: merges its rings in order of time, and turns their records into events. It owns
- * the repair rules, so that every sink sees matched frees. Context: the collector's thread. */
+ * the repair rules, so that every sink sees matched frees.
+ * Ownership: an image owns its lanes, and borrows the collection and the slots.
+ * Context: the collector's thread. */
 #pragma once
 
 #include "profiler/collect/address_space.h"

@@ -243,7 +243,7 @@ struct lp_catalog {
     LP_VECTOR(struct lp_thread) threads;
     LP_VECTOR(struct lp_zone) zones;
     LP_VECTOR(struct lp_lock) locks;
-    LP_VECTOR(uint32_t) pools; /* their names; these five count from 0 */
+    LP_VECTOR(uint32_t) pools; /* their names; these six count from 0 */
     LP_VECTOR(struct lp_unrecorded_program) unrecorded;
     LP_VECTOR(struct lp_deadlock_step) deadlocks;
     LP_VECTOR(struct lp_warning) warnings;

@@ -41,8 +41,7 @@ enum lp_event_kind {
     LP_EVENT_INNER_TALLY, /* the same, for calls within another of their zone */
 
     LP_EVENT_FIBER, /* the subject is the fiber on which the thread goes on */
-    LP_EVENT_FRAME, /* one ends, and the next begins. The subject is a string that names the series; 0 for the main one
-                     */
+    LP_EVENT_FRAME, /* one ends, and the next begins. The subject names the series; 0 for the main one */
 
     /* The subject is a lock. */
     LP_EVENT_LOCK_BLAME,   /* the thread, which took it at the stack, has kept `address` threads waiting for `amount` in

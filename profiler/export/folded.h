@@ -1,4 +1,5 @@
-/* Folded stacks, as flame graph tools read them: "outer;inner;innermost VALUE", a line for each, in sorted order. */
+/* Folded stacks, as flame graph tools read them: "outer;inner;innermost VALUE", a line for each, in sorted order.
+ * Context: one thread. */
 #pragma once
 
 #include <stdio.h>

@@ -141,7 +141,7 @@ static bool has_any(const struct writer *writer, const struct values *values) {
     return any;
 }
 
-/* Of the path, and then the stack. The process and the thread may be 0. */
+/* Of the path, which it empties. The process and the thread may be 0. */
 static void put_sample(struct writer *writer, uint32_t process, uint32_t thread, const struct values *values) {
     Pprof__Label labels[5], *places[] = {labels, labels + 1, labels + 2, labels + 3, labels + 4};
     int64_t numbers[LP_MEASURE_COUNT];

@@ -1,4 +1,5 @@
 /* One peer's connection, as the code of a protocol sees it. Once it has ended, no call waits.
+ * Ownership: owns its inbox, and borrows the source and the socket from the server.
  * Context: the connection's own thread, but for the atomic members. */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* What viewers get, and who may be one. Ownership: borrowed by all that serves them. */
+/* What viewers get, and who may be one. Ownership: borrowed by all that serves them.
+ * Context: any thread, since nothing changes them once the server has started. */
 #pragma once
 
 #include "profiler/analysis/selection.h"

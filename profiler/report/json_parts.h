@@ -1,4 +1,5 @@
-/* The pieces that the sections of the JSON report share. */
+/* The pieces that the sections of the JSON report share.
+ * Context: one thread. */
 #pragma once
 
 #include "base/json.h"

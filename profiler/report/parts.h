@@ -1,4 +1,5 @@
-/* The pieces that the views share. Ownership: the caller frees every returned string. */
+/* The pieces that the views share. Ownership: the caller frees every returned string.
+ * Context: one thread. */
 #pragma once
 
 #include "base/units.h"
@@ -14,7 +15,7 @@ enum lp_totals {
     LP_TOTALS_FRAMES = 64,
     LP_TOTALS_LEAKS = 128,
     LP_TOTALS_JOURNAL = 256,
-    LP_TOTALS_EXTRAS = 512, /* those of the last five that have something to say */
+    LP_TOTALS_EXTRAS = 512, /* those of the five above that have something to say */
 };
 
 /* The command and how it ended, then the chosen lines of totals. */
@@ -73,7 +74,7 @@ char *lp_period_text(const struct lp_profile *profile);
 /* Empty if it is unknown. */
 struct lp_shown lp_show_peak_rss(const struct lp_process *process);
 
-/* "perf", "posix" or "perf and posix"; NULL if no timer fired. */
+/* "perf", "posix", "perf and posix" or "thread"; NULL if no timer fired. */
 const char *lp_timer_name(const struct lp_recording *recording);
 
 /* Samples for each second of the program's CPU time. */

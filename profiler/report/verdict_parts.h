@@ -1,4 +1,5 @@
-/* The pieces that the forms of a verdict share. Ownership: the caller frees every returned string. */
+/* The pieces that the forms of a verdict share. Ownership: the caller frees every returned string.
+ * Context: one thread. */
 #pragma once
 
 #include "profiler/report/verdict_report.h"

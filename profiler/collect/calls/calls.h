@@ -1,5 +1,6 @@
 /* Pairs the entries and returns of an image's hooked functions by their stack pointers, and turns them into zones,
  * frames and the blocks of pools. It repairs what longjmp and exceptions skip, and keeps coroutines apart.
+ * Ownership: a lane owns its own two fibers, and the image all the others.
  * Context: the collector's thread; the outlet is switched to the image. */
 #pragma once
 
@@ -102,8 +103,8 @@ void lp_calls_show(struct lp_image *image, struct lp_lane *lane);
 /* Shows the calls that have been open for long enough, and now and then the tallies. */
 void lp_calls_catch_up(struct lp_image *image);
 
-/* For instrumented zones. The first two are about the innermost call on lp_lane_fiber(). A key of 0 leaves the fiber.
- */
+/* For instrumented zones. The first two are about the innermost call on lp_lane_fiber(). A key of 0
+ * leaves the fiber. */
 void lp_calls_end_innermost(struct lp_image *image, struct lp_lane *lane);
 void lp_calls_describe(struct lp_image *image, struct lp_lane *lane, struct lp_event detail);
 void lp_calls_enter_named_fiber(struct lp_image *image, struct lp_lane *lane, uint64_t key, uint32_t name);

@@ -1,4 +1,5 @@
 /* The pool of an image's anonymous mappings. Unlike a heap's blocks, they can be released in part.
+ * Ownership: a zeroed one is empty, and its image releases the ranges.
  * Context: the collector's thread; the outlet is switched to the image. */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* Answers agents' hellos (wire/linux/handshake.h), and receives orders. Context: one thread at a time. */
+/* Answers agents' hellos (wire/linux/handshake.h), and receives orders.
+ * Ownership: owns its sockets, and each caller until that gives an order.
+ * Context: one thread at a time. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,6 @@
-/* The orders that have come to the door, and wait for the collector's thread. Context: any thread. */
+/* The orders that have come to the door, and wait for the collector's thread.
+ * Ownership: owns the callers' sockets until their orders are taken.
+ * Context: any thread. */
 #pragma once
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
 /* Notices when processes end, though they are not the collector's children.
+ * Ownership: owns the descriptors that it polls.
  * Context: any thread; lp_watch_check() on one only. */
 #pragma once
 

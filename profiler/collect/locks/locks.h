@@ -1,4 +1,5 @@
 /* Turns an image's lock records into events, gives each lock a name, and finds the deadlocks in which it ends.
+ * Ownership: each part is empty when zeroed, and owns its storage.
  * Context: the collector's thread; the outlet is switched to the image. */
 #pragma once
 

@@ -8,8 +8,7 @@ enum {
     REGIONS_MAX = 1 << 22
 };
 
-/* An address with this bit means the same as without. It takes the place of one that Tracy has been told has no symbol.
- */
+/* An address with this bit means the same as without. It replaces one that Tracy has been told has no symbol. */
 static const uint64_t TWIN = (uint64_t)REGIONS_MAX << 33;
 
 static uint64_t address_of(struct lp_tracy_code *code, const struct lp_catalog *catalog, uint32_t id) {

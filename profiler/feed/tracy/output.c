@@ -27,8 +27,8 @@ void lp_tracy_keep_alive(struct lp_tracy_output *out) {
     out->size = 0;
 }
 
-/* The event's number goes up by one for 32 bits and by two for 16, and each form counts on from the narrower one's end.
- */
+/* The event's number goes up by one for 32 bits and by two for 16, and each form counts on from the
+ * narrower one's end. */
 struct form {
     uint64_t value;
     uint8_t size, variant;

@@ -67,8 +67,8 @@ static uint64_t add_symbol(struct lp_tracy_replay *replay, uint64_t address, con
     return address;
 }
 
-/* Gives the name an address for good within `owner`: the first free one of `room`, from `near` on. 0 if there is none.
- */
+/* Gives the name an address for good within `owner`: the first free one of `room`, from `near` on.
+ * 0 if there is none. */
 static uint64_t symbol_by_name(struct lp_tracy_replay *replay, const struct lp_symbol *entry, uint64_t owner,
                                struct lp_range room, uint64_t near) {
     uint64_t identity = hash_of(entry->function, owner),
