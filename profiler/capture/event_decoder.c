@@ -169,6 +169,18 @@ static bool read_any(struct reading *reading, struct lp_event *event) {
     return !lp_event_is_of_zone(kind) || keeps_balance(reading, event);
 }
 
+/* False, with nothing taken, if this version knows the kind. */
+static bool skip_later_kind(struct reading *reading) {
+    struct lp_cursor in = reading->in.columns[LP_COLUMN_OTHER];
+    if (lp_take_varint(&in) < LP_EVENT_KIND_COUNT)
+        return false;
+    for (int field = 0; field < 3; field++) /* the subject, the stack and the amount */
+        lp_take_varint(&in);
+    reading->in.model.last_other += lp_unzigzag(lp_take_varint(&in));
+    reading->in.columns[LP_COLUMN_OTHER] = in;
+    return true;
+}
+
 static inline bool read_event(struct reading *reading, uint8_t operation) {
     uint64_t time = reading->in.time + take(reading, LP_COLUMN_TIMES);
     if (!reading->process || time < reading->in.time)
@@ -184,6 +196,8 @@ static inline bool read_event(struct reading *reading, uint8_t operation) {
         is_sound = read_cpu_time(reading, operation == LP_OP_SAMPLE, event);
     else if (operation <= LP_OP_ZONE_END)
         is_sound = read_plain_zone(reading, operation == LP_OP_ZONE_BEGIN, event);
+    else if (skip_later_kind(reading))
+        return true;
     else
         is_sound = read_any(reading, event);
     if (is_sound)

@@ -196,6 +196,19 @@ TEST(the_operations_of_events) {
     lp_catalog_deinit(&catalog);
 }
 
+TEST(an_event_of_a_later_kind_is_skipped) {
+    struct lp_buffer file = begin_file();
+    put_events(&file,
+               (struct lp_buffer[9]){NUMBERS(10, 9, 9),
+                                     NUMBERS(3, 4), [6] = NUMBERS(1, 200, 1000, 77, 88, 99, 20, 24, 0, 0, 5, 2)});
+    struct lp_catalog catalog;
+    event_list events = read_file(file, &catalog);
+    assert_int_equal(events.count, 1);
+    check_same(fields_of(events.items[0]), fields_of((struct lp_event){107, 11, 5, 0, 1, LP_EVENT_USAGE}));
+    LP_VECTOR_DEINIT(&events);
+    lp_catalog_deinit(&catalog);
+}
+
 static void check_counting(unsigned first, struct lp_buffer values) {
     for (size_t i = 0; i < values.size; i++)
         assert_int_equal(values.bytes[i], first + i);
@@ -246,6 +259,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_entries_of_the_catalog),
         cmocka_unit_test(the_operations_of_events),
+        cmocka_unit_test(an_event_of_a_later_kind_is_skipped),
         cmocka_unit_test(the_numbers_of_kinds),
         cmocka_unit_test(the_size_classes_and_the_weights_of_sampled_blocks),
     };
