@@ -125,6 +125,11 @@ static inline void lp_image_emit(struct lp_image *image, const struct lp_lane *l
     lp_outlet_put(&image->collection->outlet, event);
 }
 
+/* Sinks choose a process by its command, at its first event. So the collector adds none of its own until then. */
+static inline bool lp_image_has_command(const struct lp_image *image) {
+    return image->collection->catalog->processes.items[image->process].command.count > 0;
+}
+
 /* To come before an event that belongs to the zones around it. */
 static inline void lp_image_show_zones(struct lp_image *image, struct lp_lane *lane) {
     if (LP_UNLIKELY(image->calls.min_zone))

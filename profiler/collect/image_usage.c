@@ -30,7 +30,7 @@ void lp_image_report_measurement(struct lp_image *image, uint64_t watermark) {
         return;
     if (measured.size.peak > process->peak_rss)
         lp_catalog_edit_process(catalog, image->process)->peak_rss = measured.size.peak;
-    if (process->ending == LP_ENDING_EXIT)
+    if (process->ending == LP_ENDING_EXIT || !lp_image_has_command(image))
         return;
     image->time = LP_MAX(image->time, lp_clock_time(&image->collection->clock, watermark));
     lp_image_note_usage(image, measured.usage.total, measured.size.now);

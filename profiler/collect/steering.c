@@ -19,9 +19,7 @@ static void add_mark(struct lp_tree *tree, enum lp_mark_kind kind, uint32_t text
     lp_tree_drain(tree, watermark);
     LP_VECTOR_EACH (each, &tree->images) {
         struct lp_image *image = *each;
-        const struct lp_process *process = &catalog->processes.items[image->process];
-        /* Sinks choose a process by its command, at its first event. */
-        if (process->command.count == 0 || process->ending == LP_ENDING_EXIT)
+        if (!lp_image_has_command(image) || catalog->processes.items[image->process].ending == LP_ENDING_EXIT)
             continue;
         image->time = LP_MAX(image->time, time);
         lp_outlet_switch(&collection->outlet, image->process);

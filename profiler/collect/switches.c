@@ -4,7 +4,8 @@ static void emit_run(struct lp_tree *tree, const struct lp_cpu_switches *cpu, st
     struct lp_collection *collection = tree->collection;
     struct lp_image *image = lp_map_get_pointer(&tree->image_of_pid, end.pid);
     bool has_our_ids = image && image->identity.pid == image->identity.inner_pid;
-    uint32_t thread = has_our_ids ? (uint32_t)lp_map_get(&image->thread_of_tid, end.tid) : 0;
+    uint32_t thread =
+        has_our_ids && lp_image_has_command(image) ? (uint32_t)lp_map_get(&image->thread_of_tid, end.tid) : 0;
     if (!thread || cpu->running.tid != end.tid || end.time < cpu->running.time || collection->is_paused)
         return;
     uint64_t time = end.time - collection->clock.first_time;

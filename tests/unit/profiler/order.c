@@ -155,7 +155,21 @@ TEST(every_interleaving_gives_matched_frees_in_order) {
         run_world(seed);
 }
 
+TEST(a_process_has_no_event_before_its_command) {
+    struct fake_image *fake = fake_image_create(1);
+    for (size_t words = 0; words < 2; words++) {
+        LP_VECTOR_EXTEND(&fake->catalog.processes.items[fake->image->process].command, words);
+        fake->image->measured = (struct lp_measurement){.usage.total = 1000, .is_new = true};
+        lp_outlet_switch(&fake->collection.outlet, fake->image->process);
+        lp_image_report_measurement(fake->image, 0);
+        lp_outlet_flush(&fake->collection.outlet);
+        assert_int_equal(fake->kept.events.count, words);
+    }
+    fake_image_destroy(fake);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_interleaving_gives_matched_frees_in_order)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_interleaving_gives_matched_frees_in_order),
+                                       cmocka_unit_test(a_process_has_no_event_before_its_command)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

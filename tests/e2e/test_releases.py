@@ -1,0 +1,106 @@
+"""What was written for a release, or stored by one, works with this version. docs/releases.md has the rules."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from harness import BUILD, LIMPET, ROOT, x86_only
+from help_text import read_program
+from instrumented import INCLUDE, pool_of
+
+RELEASES = ROOT / "tests" / "releases"
+
+
+def each(name):
+    return pytest.mark.parametrize("path", sorted(RELEASES.glob(f"*/{name}")), ids=lambda path: path.parent.name)
+
+
+def lines_of(path):
+    return [line for line in path.read_text().splitlines() if not line.startswith("#")]
+
+
+def narrowed(new, old):
+    """`new` without the fields that have been added since `old`. Sentences for people may be reworded."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: old[key] if key == "message" else narrowed(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(narrowed, new, old))
+    return new
+
+
+@each("outputs.txt")
+def test_stored_captures_and_baselines_give_the_same_answers(shop, path):
+    for name, status, *arguments in map(shlex.split, lines_of(path)):
+        new = shop.run(LIMPET, *arguments, status=int(status), cwd=path.parent).stdout
+        old = (path.parent / name).read_text()
+        if name.endswith(".json"):
+            assert narrowed(json.loads(new), json.loads(old)) == json.loads(old), name
+        else:
+            assert sorted(new.splitlines()) == sorted(old.splitlines()), name
+
+
+@each("events.txt")
+def test_every_field_of_every_stored_event_is_read_alike(shop, path):
+    with (path.parent / "every_event.limpet").open("rb") as capture:
+        tallies = shop.run(BUILD / "tests" / "event_tally", stdin=capture).stdout.splitlines()
+    assert tallies[: len(lines_of(path))] == lines_of(path)
+    stored = {line.split()[0] for file in RELEASES.glob("*/events.txt") for line in lines_of(file) if " 0 " not in line}
+    assert stored == {line.split()[0] for line in tallies}
+
+
+def pinned_calls():
+    for path in RELEASES.glob("*/command_lines.txt"):
+        for commands, _, words in (line.partition(": ") for line in lines_of(path)):
+            yield from ((path.parent, command, shlex.split(words)) for command in commands.split(","))
+
+
+def test_every_released_option_is_accepted(shop):
+    for folder, command, words in pinned_calls():
+        assert shop.limpet(command, *words, "--help", cwd=folder).stdout.startswith(f"Usage: limpet {command} ")
+
+
+def test_every_option_and_choice_is_pinned():
+    pinned = set()
+    for _, command, words in pinned_calls():
+        pinned |= {(command, word.partition("=")[0]) for word in words}
+        pinned |= {(command, *pair) for pair in zip(words, words[1:])}
+    for command in read_program(str(LIMPET)).commands:
+        for option in command.options:
+            long = (command.name, f"--{option.name}")
+            letters = {(command.name, f"-{letter}") for letter in option.letter}
+            assert {long, *letters, *((*long, choice) for choice in option.choices)} - pinned == set()
+
+
+@x86_only("arm64 has no symbols of glibc's first versions")
+@pytest.mark.parametrize("library", ["liblimpet.so", "libTracyClient.so", "libTracyClient-0.13.so"])
+def test_a_library_exports_what_is_pinned_and_no_more(shop, library):
+    pinned = {symbol for path in RELEASES.glob(f"*/{library}.symbols") for symbol in lines_of(path)}
+    assert set(shop.run("nm", "-Dj", "--defined-only", BUILD / library).stdout.split()) == pinned
+
+
+@each("every_macro.c")
+@pytest.mark.parametrize("header", ["released", "current"])
+@pytest.mark.parametrize("compiler", ["gcc", "g++"])
+def test_a_program_for_a_released_header_is_recorded_alike(shop, path, header, compiler):
+    program = shop.build(path, INCLUDE if header == "current" else f"-I{path.parent}", compiler=compiler)
+    capture = shop.record(program)
+    assert (shop.run(program).stdout, capture.run.stdout, capture.warnings) == ("0 0 1\n", "0 1 1\n", [])
+    assert capture.counts == {"load": 1, "draw": 6, "layer": 6, "text": 6}
+    assert capture.zones["load"]["slowest"][0]["text"] == "level 1"
+    assert {call["value"] for call in capture.zones["layer"]["slowest"]} < set(range(7))
+    figures, arena = capture.json, pool_of(capture, "arena")
+    assert (figures["frames"]["count"], [series["count"] for series in figures["frames"]["named"]]) == (6, [1, 6])
+    assert (arena["allocations"], arena["peak_bytes"], arena["unfreed_bytes"]) == (3, 150, 7)
+    assert (figures["plots"][0]["max"], figures["app_info"]) == (2.5, ["version 1"])
+    severities = [message["severity"] for message in figures["messages"]["latest"]]
+    assert severities == ["trace", "debug", "info", "warning", "error", "fatal"]
+
+
+def test_every_public_name_of_the_header_is_pinned():
+    def names_in(path):
+        return set(re.findall(r"\bLIMPET_\w*[A-Z]\b", path.read_text()))
+
+    used = set().union(*map(names_in, RELEASES.glob("*/every_macro.c")))
+    assert names_in(ROOT / "include" / "limpet.h") - used == {"LIMPET_H", "LIMPET_DISABLE"}
