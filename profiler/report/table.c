@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "profiler/report/short_names.h"
 
 enum {
     GAP = 2,
@@ -102,22 +103,41 @@ static void print_row(const struct lp_table *table, const struct lp_page *page, 
     fputc('\n', page->out);
 }
 
-void lp_table_print(struct lp_table *table, const struct lp_page *page) {
+static void measure(const struct lp_table *table, const struct lp_page *page, size_t widths[]) {
     /* Without a limit, one long name would push every line's later columns out of sight. */
     enum {
         UNLIMITED_WIDTH = 200
     };
-    lp_table_skip_to(table, 0);
-    size_t widths[LP_TABLE_COLUMNS_MAX] = {0};
-    struct lp_table_cell titles[LP_TABLE_COLUMNS_MAX] = {{0}};
     for (size_t i = 0; i < table->column_count; i++) {
-        titles[i] = (struct lp_table_cell){table->columns[i].title ? (char *)table->columns[i].title : "", LP_FAINT};
-        widths[i] = lp_text_length(titles[i].text);
+        widths[i] = table->columns[i].title ? lp_text_length(table->columns[i].title) : 0;
         for (size_t cell = i; cell < table->cells.count; cell += table->column_count)
             widths[i] = LP_MAX(widths[i], lp_text_length(table->cells.items[cell].text));
     }
     fit(table, page->width ? page->width : UNLIMITED_WIDTH, widths);
+}
 
+static void shorten_names(struct lp_table *table, const size_t widths[]) {
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct lp_table_column *column = &table->columns[i % table->column_count];
+        char *text = table->cells.items[i].text;
+        if (column->alignment == LP_LEFT_SHRINKING && column->style == LP_NAME &&
+            lp_text_length(text) > widths[i % table->column_count]) {
+            table->cells.items[i].text = lp_without_template_arguments(text);
+            free(text);
+        }
+    }
+}
+
+void lp_table_print(struct lp_table *table, const struct lp_page *page) {
+    lp_table_skip_to(table, 0);
+    size_t widths[LP_TABLE_COLUMNS_MAX] = {0};
+    measure(table, page, widths);
+    shorten_names(table, widths);
+    measure(table, page, widths);
+
+    struct lp_table_cell titles[LP_TABLE_COLUMNS_MAX] = {{0}};
+    for (size_t i = 0; i < table->column_count; i++)
+        titles[i] = (struct lp_table_cell){table->columns[i].title ? (char *)table->columns[i].title : "", LP_FAINT};
     if (table->columns[0].title && table->cells.count > 0)
         print_row(table, page, widths, titles);
     for (size_t i = 0; i < table->cells.count; i += table->column_count)

@@ -187,9 +187,12 @@ void lp_report_frames(struct lp_report *report) {
 
     table = (struct lp_table){0};
     lp_add_number_columns(&table, (const char *[]){"Time", "At", NULL});
+    lp_table_add_column(&table, (struct lp_table_column){"To see it alone in any view", LP_LEFT, LP_FAINT});
     for (size_t i = 0; i < LP_MIN(LP_SLOWEST_KEPT, report->top) && frames->slowest[i].thread; i++) {
-        lp_table_add(&table, "%s", lp_show_time(frames->slowest[i].duration).text);
-        lp_table_add(&table, "%s", lp_show_time(frames->slowest[i].start).text);
+        const struct lp_call *frame = &frames->slowest[i];
+        lp_table_add(&table, "%s", lp_show_time(frame->duration).text);
+        lp_table_add(&table, "%s", lp_show_time(frame->start).text);
+        lp_table_add(&table, "--from %" PRIu64 "ns --to %" PRIu64 "ns", frame->start, frame->start + frame->duration);
     }
     lp_print_titled(report, "Slowest frames", &table);
     print_named_series(report);

@@ -75,3 +75,22 @@ def test_export_to_a_file(shop, known):
     assert re.fullmatch(
         r"_start;\S+;main;failures 7\n_start;\S+;main;unfreed 1000\n", (shop.folder / "out.txt").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    "name, shown",
+    [
+        ("lib::map<LONG, std::less<int> >::operator[]", "lib::map<…>::operator[]"),
+        ("box<LONG>::operator<<", "box<…>::operator<<"),
+        ("box<LONG, auto (*)() -> int>::get<3>", "box<…>::get<…>"),
+        ("<words::Bag<LONG> as Drop>::drop", "<words::Bag<…> as Drop>::drop"),
+        ("box<int>::get", "box<int>::get"),
+    ],
+)
+def test_a_name_that_does_not_fit_loses_its_template_arguments_first(shop, name, shown):
+    name = name.replace("LONG", "x" * 200)
+    program = shop.build("known_heap.c", "-g0")
+    shop.run("objcopy", "--redefine-sym", f"temporaries={name}", program)
+    capture = shop.record(program)
+    assert re.search(rf"%  {re.escape(shown)}( |$)", capture.report(), re.M)
+    assert capture.json["heap"]["by_allocations"][0]["function"] == name

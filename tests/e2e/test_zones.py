@@ -1,5 +1,6 @@
 """Hooked functions are counted and timed, however they are left, and the program cannot tell."""
 
+import re
 import signal
 
 import pytest
@@ -161,6 +162,14 @@ def test_frames(shop):
     assert (frames["count"], capture.json["zones"]) == (30, None)
     assert 2 * MS <= frames["min_ns"] <= frames["p50_ns"] < 200 * MS <= frames["max_ns"]
     assert "Frames  30 at " in capture.run.stderr and "Slowest frames" in capture.report("--view", "frames")
+
+
+def test_a_slow_frame_comes_with_its_range(shop):
+    capture = shop.record(shop.build("zones.c"), "frames", options=["--frame", "zone_tick", "--zone", "usleep"])
+    its_range = re.search(r"--from \S+ --to \S+", capture.report("--view", "frames"))[0].split()
+    within = capture.figures(*its_range)
+    (sleep,) = within["zones"]
+    assert sleep["count"] == 1 and 200 * MS <= sleep["total_ns"] <= capture.json["frames"]["max_ns"]
 
 
 def test_blocking_calls_are_zones_with_stacks(shop):
