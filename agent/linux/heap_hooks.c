@@ -103,7 +103,7 @@ static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
         return lp_next.realloc(old, size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
-        return lp_heap_leave_with(lp_next.realloc(old, size), size);
+        return lp_heap_leave_with_copy(old, lp_next.realloc(old, size), size);
     return lp_heap_leave_resized(old, lp_next.realloc(old, size), size);
 }
 
@@ -118,6 +118,6 @@ LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
     if (__builtin_mul_overflow(count, item_size, &size) || !lp_heap_enter())
         return LP_NEXT(reallocarray)(old, count, item_size);
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
-        return lp_heap_leave_with(lp_next.reallocarray(old, count, item_size), size);
+        return lp_heap_leave_with_copy(old, lp_next.reallocarray(old, count, item_size), size);
     return lp_heap_leave_resized(old, lp_next.reallocarray(old, count, item_size), size);
 }

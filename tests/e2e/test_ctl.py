@@ -118,6 +118,13 @@ def test_a_scan_neither_invents_a_leak_nor_vouches_for_a_pause(shop):
         assert "was paused" in verdict.stderr and json.loads(verdict.stdout)["tests"][0]["allocations"] is None
 
 
+def test_a_block_that_is_being_resized_as_a_pause_ends_keeps_its_pointers(shop):
+    library = shop.build("slow_resize.c", "-shared", "-fPIC", "-DLIBRARY", output="libslow.so")
+    with leading(shop, *shop.recorder("-q", "--leaks", "--paused"), shop.build("slow_resize.c", library)) as lead:
+        lead.do("resume")
+    assert shop.capture().json["heap"]["allocated_bytes"] == 800
+
+
 def test_a_leak_outside_the_pause_is_found(shop):
     capture = play(shop, "hold 5", "resume", "lose 30", "pause", options=["--leaks", "--paused"])
     assert 2800 <= by_function(capture, "leaked-bytes")["lose"] <= 3000  # a stale pointer may be left in the heap
