@@ -103,6 +103,8 @@ static void leave_arenas_out(struct lp_roots *roots, struct lp_marker *marker, c
         leave_heap_out(roots, marker, past_executable(region->range));
     for (uintptr_t at = (region->range.start + heap_size - 1) & -heap_size;
          region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
+        if (!lp_os_can_read(at)) /* a guard page need not show in the map */
+            continue;
         uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
         if (arena > heap_size && arena % heap_size - 32 <= 32 && size > 0 && size <= usable && usable <= heap_size &&
             (size | usable) % lp_page_size() == 0)
@@ -157,7 +159,8 @@ static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const 
 /* The descriptor shows that the stack has not been unmapped since. It is live until the thread is joined. */
 static void leave_out_if_dead(struct lp_roots *roots, struct lp_marker *marker, struct lp_range home) {
     uintptr_t descriptor = home.end, tls = descriptor + lp_descriptor_size(), end = tls + lp_tls_above_descriptor();
-    if (!lp_memory_map_has(roots->map, (struct lp_range){safe_start(home), end}) || !lp_is_descriptor(descriptor))
+    if (!lp_memory_map_has(roots->map, (struct lp_range){safe_start(home), end}) || !lp_os_can_read(descriptor) ||
+        !lp_is_descriptor(descriptor))
         return;
     int32_t tid = (int32_t)lp_word_at(descriptor + LP_DESCRIPTOR_TID);
     if (tid > 0)

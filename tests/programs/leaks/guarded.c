@@ -7,6 +7,7 @@
 
 enum {
     PAGE = 4096,
+    HEAP_ALIGNMENT = 64 << 20,
     INSTALL_GUARD = 102
 };
 
@@ -21,6 +22,10 @@ FRAME static void work(void) {
     kept = aligned_alloc(PAGE, (size_t)2 * PAGE);
     *(void **)(kept + PAGE) = malloc(22);
     madvise(kept, PAGE, INSTALL_GUARD);
+
+    // glibc's heaps begin at such addresses.
+    char *wide = mmap(NULL, HEAP_ALIGNMENT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(wide + -(size_t)wide % HEAP_ALIGNMENT, PAGE, INSTALL_GUARD);
     keep(malloc(67));
 }
 
