@@ -56,7 +56,7 @@ struct lp_thread_self {
     uint8_t saves_vectors; /* how many saves are in progress */
     bool is_shared;        /* with a child that runs at the same time */
     bool is_nested;        /* the nested ring is being written */
-    bool has_inner_stack;  /* a local array has served as one, so frames below the stack pointer may be live */
+    bool shares_home;      /* with another stack, perhaps: so what lies below the stack pointer may be live */
     bool is_in_lock;       /* in a function of the system that takes or releases it by way of other hooked ones */
     struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };

@@ -283,8 +283,10 @@ static struct lp_range find_home(uintptr_t stack_start) {
 
 bool lp_area_take_over(uintptr_t stack_start) {
     struct lp_area *area = lp_own_area();
-    if (!lp_self.home.end)
+    if (!lp_self.home.end) {
         lp_self.home = find_home(stack_start);
+        lp_self.shares_home |= stack_start != 0; /* one mapping may hold several stacks */
+    }
     if (lp_self.is_shared || (!area && is_amid_robust_mutex()))
         return true; /* the second is adopted at its next hook */
     if (!area) {

@@ -23,7 +23,7 @@ DEFINE_JUMP_HOOK(siglongjmp)
 DEFINE_JUMP_HOOK(__longjmp_chk)
 
 static LP_OUT_OF_LINE void before_switch(const ucontext_t *context) {
-    lp_self.has_inner_stack |= lp_range_has(lp_self.home, (uintptr_t)context->uc_stack.ss_sp);
+    lp_self.shares_home |= lp_range_has(lp_self.home, (uintptr_t)context->uc_stack.ss_sp);
     if (!lp_agent.follows_stacks)
         return;
     struct lp_place place = lp_place_of_context(context);

@@ -77,7 +77,7 @@ LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
         *old = believed_stack(old);
     stack_t installed = {0};
     if (result == 0 && stack && !lp_memory_is_borrowed() && LP_CALL(sigaltstack, NULL, &installed) == 0) {
-        lp_self.has_inner_stack |= lp_range_has(lp_self.home, (uintptr_t)installed.ss_sp);
+        lp_self.shares_home |= lp_range_has(lp_self.home, (uintptr_t)installed.ss_sp);
         lp_signals_choose_stack(&installed);
     }
     if (!(mask & LP_SAMPLE_SIGNAL_BIT))

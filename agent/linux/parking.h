@@ -12,7 +12,7 @@ enum {
 
 /* The calling thread's stack, if all of it below the stack pointer is dead. */
 static inline struct lp_range lp_plain_home(void) {
-    return lp_self.has_inner_stack ? (struct lp_range){0} : lp_self.home;
+    return lp_self.shares_home ? (struct lp_range){0} : lp_self.home;
 }
 
 struct lp_parked_thread {

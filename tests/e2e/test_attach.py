@@ -241,6 +241,13 @@ def test_blocks_from_before_are_no_leak(shop, servant):
     assert "of an attach" in shop.limpet("check", "--max-allocations", "1000", capture.path, status=2).stdout
 
 
+def test_a_stack_that_shares_its_mapping_with_another_is_a_root(shop):
+    with Target(shop, shop.build("adjoining_stacks.c")) as target, target.recorded("--leaks", ending=None) as capture:
+        target.tell("", "", "")
+        target.end()
+    assert (capture.json["heap"]["leaked_bytes"], capture.json["heap"]["unfreed_bytes"]) == (0, 300)
+
+
 def test_a_crash_is_recorded(shop, servant):
     with Target(shop, servant, status=-signal.SIGSEGV) as target, target.recorded(ending=None) as capture:
         print("crash 8", file=target.process.stdin, flush=True)
