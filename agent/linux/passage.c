@@ -1,6 +1,9 @@
 #include "agent/linux/passage.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
@@ -15,12 +18,71 @@ enum {
     LEAST_ADDRESS_LIMIT = 64 << 20
 };
 
+/* Besides those that the loader makes too. */
+static const struct lp_call_probe AGENT_CALLS[] = {
+    {SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC}},
+    {SYS_connect},
+    {SYS_getsockopt, {0, SOL_SOCKET, SO_PEERCRED}},
+    {SYS_setsockopt, {0, SOL_SOCKET, SO_RCVTIMEO}},
+    {SYS_sendto},
+    {SYS_recvmsg},
+    {SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
+    {SYS_mremap, {0, 0, 0, MREMAP_MAYMOVE}},
+    {SYS_munlock},
+    {SYS_mprotect, {0, 0, PROT_READ | PROT_WRITE | PROT_EXEC}},
+    {SYS_madvise, {0, 0, MADV_WIPEONFORK}},
+    {SYS_madvise, {0, 0, MADV_DONTFORK}},
+    {SYS_madvise, {0, 0, MADV_DONTDUMP}},
+    {SYS_madvise, {0, 0, MADV_NOHUGEPAGE}},
+    {SYS_futex, {0, FUTEX_WAIT}},
+    {SYS_futex, {0, FUTEX_WAKE}},
+    {SYS_futex, {0, FUTEX_WAIT_PRIVATE}},
+    {SYS_getpid},
+    {SYS_getppid},
+    {SYS_gettid},
+    {SYS_geteuid},
+    {SYS_getcwd},
+    {SYS_getrusage},
+    {SYS_prlimit64, {0, RLIMIT_STACK}},
+    {SYS_prctl, {PR_GET_NAME}},
+    {SYS_readlinkat},
+    {SYS_faccessat},
+    {SYS_newfstatat},
+    {SYS_pread64},
+    {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
+    {SYS_timer_settime},
+    {SYS_timer_delete},
+    {SYS_sigaltstack},
+    {SYS_rt_sigaction},
+    {SYS_rt_sigprocmask},
+    {SYS_rt_sigpending},
+    {SYS_rt_sigtimedwait},
+    {SYS_rt_sigqueueinfo},
+    {SYS_rt_tgsigqueueinfo},
+    {SYS_rt_sigreturn},
+};
+
+static const struct lp_call_probe LEAK_SCAN_CALLS[] = {
+    {SYS_getdents64},
+    {SYS_mincore},
+    {SYS_clock_nanosleep, {CLOCK_MONOTONIC}},
+    {SYS_madvise, {0, 0, MADV_HUGEPAGE}},
+};
+
+static bool any_is_fatal(const struct lp_call_probe *calls, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (lp_sandbox_verdict(calls[i].number, calls[i].arguments) == LP_CALL_FATAL)
+            return true;
+    return false;
+}
+
 /* The new image inherits the seccomp filters, but not the agent's copies of them. So each call that an agent makes
  * must be harmless under them. */
 static bool sandbox_admits_agent(void) {
-    for (size_t i = 0; i < LP_COUNT(LP_AGENT_CALLS); i++)
-        if (lp_sandbox_verdict(LP_AGENT_CALLS[i].number, LP_AGENT_CALLS[i].arguments) == LP_CALL_FATAL)
-            return false;
+    if (any_is_fatal(AGENT_CALLS, LP_COUNT(AGENT_CALLS)) ||
+        (lp_agent.settings.scans_leaks && any_is_fatal(LEAK_SCAN_CALLS, LP_COUNT(LEAK_SCAN_CALLS))))
+        return false;
     /* Many filters forbid only perf, which the agent can do without. */
     if (lp_sandbox_verdict(SYS_perf_event_open, (const long[6]){0}) == LP_CALL_FATAL ||
         lp_sandbox_verdict(SYS_fcntl, (const long[6]){0, F_SETSIG}) == LP_CALL_FATAL)

@@ -1,5 +1,7 @@
 #include "agent/linux/sandbox.h"
 
+#include <sys/syscall.h>
+
 #include "agent/thread.h"
 #include "system_call.h"
 

@@ -1,6 +1,10 @@
 #include "injector/linux/filters.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/linux/proc.h"

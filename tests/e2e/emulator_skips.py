@@ -9,6 +9,7 @@ CANNOT_RUN = {
         cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room""",
     "qemu-user has no seccomp": """
         confinement::without_perf confinement::a_forced_perf doctor::forbidden_perf stress::stress[seccomp_layers]
+        confinement::a_scan_for_leaks_makes
         leaks::a_vast_shared leaks::a_process_that_was_not_scanned_is_never_clean[no-""",
     "qemu-user has no robust mutexes": """
         stress::stress[mutex_kinds] stress::stress[many_threads] header::an_open_zone_does_not_outlast

@@ -27,6 +27,12 @@ def test_a_forced_perf_timer_that_cannot_be_had_is_reported(shop):
     assert (capture.warnings, capture.json["cpu"]["samples"]) == (["no-timer"], 0)
 
 
+def test_a_scan_for_leaks_makes_no_call_that_an_inherited_filter_kills_for(shop):
+    words = [shop.build("forbids_listing.c"), shop.build("known_heap.c")]
+    assert shop.record(*words).under("temporaries") == 1000
+    assert "seccomp" in shop.record(*words, options=["--leaks"]).report()
+
+
 @needs_root
 def test_a_child_that_drops_privileges_is_recorded(unprivileged_shop):
     shop = unprivileged_shop

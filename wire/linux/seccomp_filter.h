@@ -1,20 +1,11 @@
-/* What a seccomp filter would do with a system call, and which calls the agent makes. The agent and the injector both
- * ask. Context: signal-safe. */
+/* What a seccomp filter would do with a system call. Context: signal-safe. */
 #pragma once
 
-#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
-#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <time.h>
 
 #include "elf_machine.h"
 
@@ -132,49 +123,7 @@ static inline enum lp_seccomp_verdict lp_filter_verdict(const struct sock_fprog 
     return action == SECCOMP_RET_ERRNO ? LP_CALL_FAILS : LP_CALL_FATAL;
 }
 
-/* Each with the arguments that filters look at. */
-static const struct lp_call_probe {
+/* A call to ask about, with the arguments that filters look at. */
+struct lp_call_probe {
     long number, arguments[6];
-} LP_AGENT_CALLS[] = {
-    {SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC}},
-    {SYS_connect},
-    {SYS_getsockopt, {0, SOL_SOCKET, SO_PEERCRED}},
-    {SYS_setsockopt, {0, SOL_SOCKET, SO_RCVTIMEO}},
-    {SYS_sendto},
-    {SYS_recvmsg},
-    {SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
-    {SYS_mremap, {0, 0, 0, MREMAP_MAYMOVE}},
-    {SYS_munlock},
-    {SYS_mprotect, {0, 0, PROT_READ | PROT_WRITE | PROT_EXEC}},
-    {SYS_madvise, {0, 0, MADV_WIPEONFORK}},
-    {SYS_madvise, {0, 0, MADV_DONTFORK}},
-    {SYS_madvise, {0, 0, MADV_DONTDUMP}},
-    {SYS_madvise, {0, 0, MADV_NOHUGEPAGE}},
-    {SYS_futex, {0, FUTEX_WAIT}},
-    {SYS_futex, {0, FUTEX_WAKE}},
-    {SYS_futex, {0, FUTEX_WAIT_PRIVATE}},
-    {SYS_getpid},
-    {SYS_getppid},
-    {SYS_gettid},
-    {SYS_geteuid},
-    {SYS_getcwd},
-    {SYS_getrusage},
-    {SYS_prlimit64, {0, RLIMIT_STACK}},
-    {SYS_prctl, {PR_GET_NAME}},
-    {SYS_readlinkat},
-    {SYS_faccessat},
-    {SYS_newfstatat},
-    {SYS_pread64},
-    {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
-    {SYS_timer_create, {CLOCK_THREAD_CPUTIME_ID}},
-    {SYS_timer_settime},
-    {SYS_timer_delete},
-    {SYS_sigaltstack},
-    {SYS_rt_sigaction},
-    {SYS_rt_sigprocmask},
-    {SYS_rt_sigpending},
-    {SYS_rt_sigtimedwait},
-    {SYS_rt_sigqueueinfo},
-    {SYS_rt_tgsigqueueinfo},
-    {SYS_rt_sigreturn},
 };
