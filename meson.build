@@ -42,6 +42,7 @@ relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symli
 bindir_to_libdir = run_command(relative_path, bindir, libdir, check: true).stdout().strip()
 libdir_to_bindir = run_command(relative_path, libdir, bindir, check: true).stdout().strip()
 
+subdir('platform')
 subdir('base')
 subdir('wire')
 subdir('agent')

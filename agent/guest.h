@@ -11,18 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform/compiler.h"
+
 #pragma GCC poison printf fprintf snprintf strdup getenv setenv
 
 #define LP_EXPORT __attribute__((visibility("default")))
 
 /* Says that a variable is the agent's own, so that it is reached without the GOT. */
 #define LP_INTERNAL __attribute__((visibility("hidden")))
-
-#define LP_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define LP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define LP_ALWAYS_INLINE inline __attribute__((always_inline))
-#define LP_OUT_OF_LINE __attribute__((noinline))
-#define LP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define LP_LOAD_RELAXED(object) atomic_load_explicit(object, memory_order_relaxed)
 #define LP_STORE_RELAXED(object, value) atomic_store_explicit(object, value, memory_order_relaxed)

@@ -1,7 +1,7 @@
 # Portable, and free of hooks, so that tests can link it too.
 ring_writer_sources = files('ring.c')
 
-agent_sources = ring_writer_sources + wire_sources + files(
+agent_sources = ring_writer_sources + platform_sources + wire_sources + files(
   'agent.c',
   'bundle.c',
   'fibers.c',

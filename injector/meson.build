@@ -1,6 +1,6 @@
 injector_deps = [base, wire, symbolizer, dependency('capstone', version: '>= 4', include_type: 'system')]
 
-injector_sources = files(
+injector_sources = wire_sources + files(
   'hooks/bundle_writer.c',
   'hooks/choices.c',
   'hooks/parameters.c',

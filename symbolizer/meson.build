@@ -1,6 +1,6 @@
 symbolizer_deps = [
   base,
-  wire,
+  platform,
   dependency('libzstd'),
   dependency('threads'),
 ]

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "agent/guest.h"
-#include "wire/linux/seccomp_filter.h"
+#include "platform/linux/seccomp_filter.h"
 
 /* What all the filters would do. */
 enum lp_seccomp_verdict lp_sandbox_verdict(long number, const long arguments[6]);

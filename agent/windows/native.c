@@ -1,7 +1,7 @@
 #include "agent/windows/native.h"
 
 #include "agent/os.h"
-#include "wire/windows/clock.h"
+#include "platform/windows/clock.h"
 
 enum {
     MILLISECOND = 1000000

@@ -1,7 +1,7 @@
 #include "agent/windows/process.h"
 
 #include "agent/windows/sampler.h"
-#include "wire/windows/command_line.h"
+#include "platform/windows/command_line.h"
 
 enum {
     LINE_LENGTH_MAX = 32768

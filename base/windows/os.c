@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/windows/processes.h"
-#include "wire/windows/clock.h"
+#include "platform/windows/clock.h"
 
 uint64_t lp_os_now(void) {
     return lp_performance_time();

@@ -7,7 +7,7 @@
 #include "base/os.h"
 #include "base/vector.h"
 #include "base/windows/system.h"
-#include "wire/windows/command_line.h"
+#include "platform/windows/command_line.h"
 
 static LP_VECTOR(char *) words;
 static LP_VECTOR(const wchar_t *) starts;

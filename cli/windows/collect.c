@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/windows/system.h"
 #include "injector/attach.h"
-#include "wire/windows/command_line.h"
+#include "platform/windows/command_line.h"
 #include "wire/windows/handshake.h"
 
 static HANDLE program;

@@ -9,8 +9,8 @@
 
 #include "base/linux/proc.h"
 #include "base/memory.h"
+#include "platform/linux/seccomp_filter.h"
 #include "wire/linux/attach.h"
-#include "wire/linux/seccomp_filter.h"
 
 /* Those of dlopen(), and those that the injector has a thread make. The agent is given the filters, and does without
  * what they forbid it. */

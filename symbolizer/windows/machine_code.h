@@ -1,8 +1,8 @@
 /* Context: as for symbolizer/machine_code.h. */
 #pragma once
 
+#include "platform/windows/pe.h"
 #include "symbolizer/machine_code.h"
-#include "wire/windows/pe.h"
 
 /* Borrowed from the code. */
 const struct lp_pe *lp_machine_code_image(const struct lp_machine_code *code);

@@ -1,4 +1,4 @@
-symbolizer_sources += wire_sources + files(
+symbolizer_sources += platform_sources + files(
   'binary.c',
   'frame_table.c',
   'machine_code.c',
@@ -8,4 +8,4 @@ symbolizer_sources += wire_sources + files(
   'pe_symbols.c',
 )
 
-symbolizer_deps += [wire, cc.find_library('dbghelp'), dependency('libiberty', include_type: 'system')]
+symbolizer_deps += [cc.find_library('dbghelp'), dependency('libiberty', include_type: 'system')]

@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vector.h"
-#include "wire/windows/pe.h"
+#include "platform/windows/pe.h"
 
 struct lp_pe_section {
     IMAGE_SECTION_HEADER header;

@@ -2,24 +2,23 @@
 
 #include <string.h>
 
+#include "dwarf_registers.h"
+
 enum {
     RBX = 3,
-    RBP = 6,
-    RSP = 7,
     R12 = 12,
     R13 = 13,
     R14 = 14,
     R15 = 15,
-    RIP = 16,
     ELF_MACHINE_X86_64 = 62
 };
 
 const struct lp_cpu lp_cpu = {
     .elf_machine = ELF_MACHINE_X86_64,
-    .register_count = RIP + 1,
-    .stack_pointer = RSP,
-    .program_counter = RIP,
-    .kept_registers = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .register_count = LP_DWARF_PC + 1,
+    .stack_pointer = LP_DWARF_SP,
+    .program_counter = LP_DWARF_PC,
+    .kept_registers = 1 << RBX | 1 << LP_DWARF_FP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .least_plt_entry = 8,
     .greatest_plt_entry = 16,
     .argument_registers = {5, 4, 1, 2, 8, 9},

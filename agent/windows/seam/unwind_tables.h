@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/guest.h"
-#include "wire/windows/pe.h"
+#include "platform/windows/pe.h"
 
 struct lp_unwind_tables {
     struct lp_pe pe;

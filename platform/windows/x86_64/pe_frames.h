@@ -1,8 +1,8 @@
 /* What an image's function table says about a frame. The agent makes compact rules of it, and the collector follows
- * all of it. Context: as for wire/windows/pe.h. */
+ * all of it. Context: as for platform/windows/pe.h. */
 #pragma once
 
-#include "wire/windows/pe.h"
+#include "platform/windows/pe.h"
 
 enum {
     LP_PE_MACHINE = IMAGE_FILE_MACHINE_AMD64,

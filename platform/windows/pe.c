@@ -1,4 +1,4 @@
-#include "wire/windows/pe.h"
+#include "platform/windows/pe.h"
 
 #include <string.h>
 
