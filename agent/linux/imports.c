@@ -1,7 +1,7 @@
 #include "agent/linux/imports.h"
 
-#include "agent/linux/detours.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/detours.h"
 #include "agent/modules.h"
 #include "system_call.h"
 

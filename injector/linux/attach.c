@@ -194,7 +194,7 @@ static void *keep_trying(void *context) {
     return NULL;
 }
 
-/* As the agent will ask (agent/linux/patches.c). A wrong guess costs only time. */
+/* As the agent will ask (agent/linux/patching/patches.c). A wrong guess costs only time. */
 static void plan_ahead(const struct lp_attacher *attacher, const struct lp_target *target) {
     const struct lp_target_module *allocator = lp_target_libc(target);
     LP_VECTOR_EACH (module, &target->modules)

@@ -3,7 +3,7 @@
  * Context: the scanning thread, on a visit. */
 #pragma once
 
-#include "agent/linux/roots.h"
+#include "agent/linux/leaks/roots.h"
 #include "agent/ring.h"
 
 /* Leaves out all of those frames but the registers that they have saved. `frame` is the LP_OWN_FRAME() of an exit

@@ -1,4 +1,4 @@
-#include "agent/linux/memory_map.h"
+#include "agent/linux/leaks/memory_map.h"
 
 #include <fcntl.h>
 

@@ -1,5 +1,5 @@
 /* It borrows the signal by which libc changes ids in all threads: no thread can block that through libc. */
-#include "agent/linux/parking.h"
+#include "agent/linux/leaks/parking.h"
 
 #include <dirent.h>
 #include <fcntl.h>

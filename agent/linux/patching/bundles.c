@@ -1,4 +1,4 @@
-#include "agent/linux/bundles.h"
+#include "agent/linux/patching/bundles.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "agent/linux/detours.h"
+#include "agent/linux/patching/detours.h"
 
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"

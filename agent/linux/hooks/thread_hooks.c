@@ -3,8 +3,8 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/leaks/roots.h"
 #include "agent/linux/next.h"
-#include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
 #include "descriptor.h"
 

@@ -4,7 +4,7 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
-#include "agent/linux/leak_scan.h"
+#include "agent/linux/leaks/leak_scan.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
 #include "agent/linux/text_files.h"

@@ -1,10 +1,10 @@
 /* Libraries that come and go. dlopen() is not wrapped, because it searches on behalf of its caller. */
 #include "agent/instrumentation/instrumentation.h"
 #include "agent/linux/announce.h"
+#include "agent/linux/hooks/operators.h"
 #include "agent/linux/imports.h"
 #include "agent/linux/next.h"
-#include "agent/linux/operators.h"
-#include "agent/linux/patches.h"
+#include "agent/linux/patching/patches.h"
 #include "agent/linux/process.h"
 #include "agent/linux/tracy_client.h"
 

@@ -1,4 +1,4 @@
-#include "agent/linux/roots.h"
+#include "agent/linux/leaks/roots.h"
 
 #include "agent/linux/area.h"
 #include "agent/linux/dynamic.h"

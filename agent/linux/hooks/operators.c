@@ -1,4 +1,4 @@
-#include "agent/linux/operators.h"
+#include "agent/linux/hooks/operators.h"
 
 #include "agent/heap.h"
 #include "agent/linux/imports.h"

@@ -1,4 +1,4 @@
-/* What the program's own unwinder makes of the stubs (agent/stubs.h). */
+/* What the program's own unwinder makes of the stubs (agent/linux/seam/stubs.h). */
 #include <alloca.h>
 #include <unwind.h>
 

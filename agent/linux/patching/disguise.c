@@ -1,10 +1,10 @@
-#include "agent/linux/disguise.h"
+#include "agent/linux/patching/disguise.h"
 
 #include <dlfcn.h>
 
 #include "agent/agent.h"
-#include "agent/linux/bundles.h"
 #include "agent/linux/imports.h"
+#include "agent/linux/patching/bundles.h"
 
 /* The planner refuses a function that ends by a jump to one of these, but it cannot follow a jump through a pointer. */
 #define MINDING_THEIR_CALLER(X) X(dlopen) X(dlmopen) X(dlsym) X(dlvsym)

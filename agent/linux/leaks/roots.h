@@ -2,8 +2,8 @@
  * Context: the scanning thread, with the others parked; the notes are signal-safe and lock-free. */
 #pragma once
 
-#include "agent/linux/memory_map.h"
-#include "agent/linux/parking.h"
+#include "agent/linux/leaks/memory_map.h"
+#include "agent/linux/leaks/parking.h"
 
 struct lp_roots {
     const struct lp_memory_map *map;

@@ -1,9 +1,9 @@
 /* The anonymous memory that the program takes for itself. What its allocator takes is counted as the heap's blocks. */
 #include <stdarg.h>
 
+#include "agent/linux/leaks/roots.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
-#include "agent/linux/roots.h"
 #include "agent/thread.h"
 #include "system_call.h"
 

@@ -1,15 +1,15 @@
-#include "agent/linux/patches.h"
+#include "agent/linux/patching/patches.h"
 
 #include <sys/mman.h>
 
 #include "agent/bundle.h"
 #include "agent/linux/area.h"
-#include "agent/linux/bundles.h"
 #include "agent/linux/calls.h"
-#include "agent/linux/detours.h"
-#include "agent/linux/disguise.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/bundles.h"
+#include "agent/linux/patching/detours.h"
+#include "agent/linux/patching/disguise.h"
 #include "system_call.h"
 
 static const struct link_map *last_at_start;

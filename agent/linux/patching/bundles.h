@@ -1,5 +1,5 @@
 /* The memory that holds the modules' bundles of hooks (wire/patches.h).
- * Context: as for agent/linux/patches.h; lp_bundle_at() is signal-safe. */
+ * Context: as for agent/linux/patching/patches.h; lp_bundle_at() is signal-safe. */
 #pragma once
 
 #include "agent/linux/module.h"

@@ -1,13 +1,13 @@
-#include "agent/linux/leak_scan.h"
+#include "agent/linux/leaks/leak_scan.h"
 
 #include <sys/mman.h>
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
-#include "agent/linux/exit_frames.h"
+#include "agent/linux/leaks/exit_frames.h"
+#include "agent/linux/leaks/roots.h"
 #include "agent/linux/next.h"
-#include "agent/linux/roots.h"
 #include "agent/linux/signals.h"
 #include "agent/mailbox.h"
 

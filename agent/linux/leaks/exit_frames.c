@@ -1,4 +1,4 @@
-#include "agent/linux/exit_frames.h"
+#include "agent/linux/leaks/exit_frames.h"
 
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"

@@ -1,9 +1,9 @@
 /* Masks, waits and alternate stacks, through which a program could see the agent's signal (agent/linux/signals.h). */
 #include "agent/linux/calls.h"
+#include "agent/linux/hooks/raw_calls.h"
+#include "agent/linux/leaks/parking.h"
 #include "agent/linux/next.h"
-#include "agent/linux/parking.h"
 #include "agent/linux/process.h"
-#include "agent/linux/raw_calls.h"
 #include "agent/linux/signals.h"
 
 static bool is_in_use(void) {

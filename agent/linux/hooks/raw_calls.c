@@ -1,4 +1,4 @@
-#include "agent/linux/raw_calls.h"
+#include "agent/linux/hooks/raw_calls.h"
 
 #include <sys/syscall.h>
 

@@ -5,9 +5,9 @@
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/crash.h"
+#include "agent/linux/hooks/raw_calls.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
-#include "agent/linux/raw_calls.h"
 #include "agent/linux/sandbox.h"
 
 static bool is_readable(const void *start, size_t size) {
