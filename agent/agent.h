@@ -45,6 +45,12 @@ static LP_ALWAYS_INLINE uint64_t lp_now(void) {
     return LP_LIKELY(clock == LP_CLOCK_ORDERED_CYCLES) ? lp_cycles_ordered() : lp_os_now();
 }
 
+/* From now on there may be several threads, whose records must sort rightly between them. */
+static inline void lp_agent_expect_threads(void) {
+    if (lp_agent.clock == LP_CLOCK_CYCLES)
+        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+}
+
 /* Acquire: the collector stops the filtering of frees before it ends a pause. A thread that then records a block must
  * not find the filter still in force, and drop that block's free. pre: the agent has started. */
 static LP_ALWAYS_INLINE bool lp_agent_is_paused(void) {

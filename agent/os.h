@@ -12,7 +12,7 @@ uint64_t lp_os_now(void);
 void lp_os_wait(_Atomic uint32_t *word, uint32_t seen);
 void lp_os_wake(_Atomic uint32_t *word);
 
-/* Zeroed memory that is never given back, or NULL. */
+/* Zeroed private memory, or NULL. Portable code never gives it back. */
 void *lp_os_map(size_t size);
 
 /* Asks the system, so it costs a call. */

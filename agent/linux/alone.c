@@ -35,8 +35,8 @@ static void start(void) {
     if (!lp_bare_start_collector(lp_environment_agent_path(), LP_FOR_DROP_IN, &address) || !lp_process_join(address))
         return;
     lp_agent.is_alone = true;
-    if (!__libc_single_threaded && lp_agent.clock == LP_CLOCK_CYCLES)
-        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    if (!__libc_single_threaded)
+        lp_agent_expect_threads();
     struct lp_ring *ring = lp_process_begin() ? lp_visit_begin() : NULL;
     if (!ring)
         return;

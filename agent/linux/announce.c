@@ -66,11 +66,6 @@ static void remember(const struct lp_module *module, uint64_t fingerprint, uint6
     has_overflowed = true;
 }
 
-static void forget_addresses(void) {
-    lp_rules_forget();
-    lp_agent.code_epoch++;
-}
-
 static bool retire(struct known_module *module, uint64_t fingerprint, struct lp_ring *ring) {
     uintptr_t start = module->start;
     if (!atomic_compare_exchange_strong(&module->fingerprint, &fingerprint, VACANT))
@@ -103,7 +98,7 @@ static bool retire_stale(const struct lp_module *newcomer, uint64_t its_fingerpr
 
 void lp_modules_retire_unloaded(struct lp_ring *ring) {
     if (retire_stale(NULL, VACANT, ring) || has_overflowed)
-        forget_addresses();
+        lp_forget_code();
 }
 
 static uint32_t flags_of(const struct lp_module *module) {
@@ -163,7 +158,7 @@ bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring) {
     if (is_known(fingerprint))
         return true;
     if (retire_stale(module, fingerprint, ring))
-        forget_addresses();
+        lp_forget_code();
     if (!send_and_remember(module, fingerprint, ring))
         return false;
     lp_agent_ring_doorbell(); /* so that the file is opened before the program can delete it */
@@ -181,7 +176,7 @@ void lp_modules_announce_all(struct lp_ring *ring) {
     if (known_count > 0) { /* to an earlier collector */
         memset(known, 0, known_count * sizeof *known);
         known_count = 0;
-        forget_addresses();
+        lp_forget_code();
     }
     find_program_path();
     struct lp_module module;
@@ -201,7 +196,7 @@ void lp_modules_announce_again(struct lp_ring *ring) {
         if (known[i].fingerprint > BEING_FILLED && lp_module_at(known[i].start, &module))
             send_record(&module, known[i].file_stamp, ring);
     if (has_overflowed)
-        forget_addresses();
+        lp_forget_code();
 }
 
 bool lp_module_tables(uintptr_t pc, struct lp_ring *ring, struct lp_unwind_tables *ret) {

@@ -99,8 +99,8 @@ static bool provide_slot(struct lp_area *area) {
 }
 
 struct lp_area *lp_area_claim(void) {
-    if (area_count > 0 && lp_agent.clock == LP_CLOCK_CYCLES)
-        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    if (area_count > 0)
+        lp_agent_expect_threads();
     struct lp_area *area = reuse_area();
     if (!area)
         area = add_area();

@@ -69,8 +69,8 @@ static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
         return LP_ANSWER_NO_COLLECTOR;
     lp_environment_set_agent_path((const char *)request->agent_path);
     lp_agent.has_missed_thread = false;
-    if (!__libc_single_threaded && lp_agent.clock == LP_CLOCK_CYCLES)
-        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    if (!__libc_single_threaded)
+        lp_agent_expect_threads();
     if (has_recorded)
         memset(lp_takers, 0, sizeof lp_takers);
     if (lp_agent.settings.sample_period)

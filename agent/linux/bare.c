@@ -6,17 +6,10 @@
 
 #include "agent/linux/calls.h"
 #include "agent/linux/environment.h"
+#include "agent/linux/text_files.h"
 
 /* Static, since start-up may happen on a small stack. */
 static char path[LP_PATH_ROOM + sizeof LP_AGENT_TO_PROGRAM + 1];
-
-static void format_decimal(char out[24], unsigned long value) {
-    size_t length = 0;
-    for (unsigned long rest = value; rest || !length; rest /= 10)
-        length++;
-    for (out[length] = '\0'; length > 0; value /= 10)
-        out[--length] = (char)('0' + value % 10);
-}
 
 /* The collector must not load the agent. This process is a copy, so its environment can be edited in place. */
 static void drop_preload(void) {
@@ -35,8 +28,8 @@ static void become_collector(const char *agent_path, const char *purpose, int re
         LP_CALL(dup3, reply, LP_ADDRESS_FD, 0);
     drop_preload();
 
-    char pid_text[24];
-    format_decimal(pid_text, (unsigned long)pid);
+    char pid_text[LP_DECIMAL_SIZE];
+    lp_write_decimal(pid_text, (uint32_t)pid);
     const char *arguments[] = {"limpet", "collect", purpose, pid_text, lp_initial_arguments()[0], NULL};
     char *name = strrchr(strncpy(path, agent_path, LP_PATH_ROOM), '/');
     for (size_t i = 0; name && i < LP_COUNT(places); i++) {

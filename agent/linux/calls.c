@@ -4,19 +4,14 @@
 
 #include "agent/linux/next.h"
 #include "agent/linux/sandbox.h"
-#include "agent/os.h"
 #include "system_call.h"
 
 long lp_call(long number, const long arguments[6]) {
     return lp_sandbox_verdict(number, arguments) == LP_CALL_ALLOWED ? lp_enter_kernel(number, arguments) : -EPERM;
 }
 
-void *lp_map(size_t size) {
-    return lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-}
-
 void *lp_os_map(size_t size) {
-    return lp_map(size);
+    return lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
 static uint64_t nanoseconds_of(struct timespec time) {

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 
-#include "agent/guest.h"
+#include "agent/os.h"
 
 /* Returns the result, or minus an errno value. A call that the program's seccomp filter would not allow is not made,
  * and gives -EPERM. */
@@ -23,9 +23,6 @@ long lp_call(long number, const long arguments[6]);
 static inline void *lp_mapped(long result) {
     return result < 0 ? NULL : (void *)result;
 }
-
-/* Zeroed private memory, or NULL. The caller unmaps it. */
-void *lp_map(size_t size);
 
 /* The calling thread's CPU time in nanoseconds, or 0 if it cannot be read. */
 uint64_t lp_thread_cpu_time(void);

@@ -1,5 +1,6 @@
 #include "agent/linux/crash.h"
 
+#include "agent/crash_record.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
@@ -26,18 +27,8 @@ static void record_crash(const siginfo_t *info, const ucontext_t *context, bool 
     if (info->si_signo == SIGSEGV && is_fault(info) && (uintptr_t)info->si_addr == registers.pc)
         lp_registers_undo_call(&registers); /* through a bad pointer: the caller is what matters */
 
-    /* The walker is the sampler's, whose ring knows other stacks than this one. */
-    struct lp_ring *ring = &area->thread.crashes;
-    lp_walker_forget(&area->thread.sample_walker);
-    bool has_stack = lp_stack_of_interruption(&area->thread.sample_walker, ring, &registers);
-    lp_walker_forget(&area->thread.sample_walker);
-
-    struct lp_crash_record *crash =
-        has_stack ? lp_ring_begin(ring, LP_RECORD_CRASH, sizeof *crash, (uint32_t)info->si_signo) : NULL;
-    if (crash) {
-        *crash = (struct lp_crash_record){crash->record, (uintptr_t)info->si_addr, is_fault(info), is_fatal};
-        lp_ring_end(ring, &crash->record);
-    }
+    lp_record_crash(&area->thread, &area->thread.sample_walker, &registers, (uint32_t)info->si_signo,
+                    (struct lp_crash_record){.address = (uintptr_t)info->si_addr, is_fault(info), is_fatal});
 }
 
 /* The action is back at its default by now. A fault happens again on return; anything else is sent again. */
@@ -50,7 +41,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (!is_fault(info))
         LP_CALL(rt_tgsigqueueinfo, pid, tid, number, info);
     /* It may have come during a wait with another mask. */
-    *lp_mask_of(&((ucontext_t *)context)->uc_sigmask) &= ~((uint64_t)1 << (number - 1));
+    *lp_mask_of(&((ucontext_t *)context)->uc_sigmask) &= ~LP_SIGNAL_BIT(number);
 }
 
 static LP_OUT_OF_LINE void record_handled_signal(const siginfo_t *info, const ucontext_t *context) {

@@ -38,13 +38,6 @@ const char *lp_object_soname(const struct link_map *object) {
     return names ? names + dynamic_value(object, DT_SONAME) : "";
 }
 
-/* strcmp may be the program's own, and not ready to run. */
-static bool same_name(const char *a, const char *b) {
-    while (*a && *a == *b)
-        a++, b++;
-    return *a == *b;
-}
-
 struct search {
     const char *name, *names;
     const Elf64_Sym *symbols;
@@ -59,7 +52,7 @@ static bool is_definition(const struct search *search, uint32_t index) {
     const Elf64_Sym *symbol = &search->symbols[index];
     bool is_old = search->versions && search->versions[index] & OLD_VERSION;
     return symbol->st_shndx != SHN_UNDEF && is_old == search->wants_old &&
-           same_name(search->names + symbol->st_name, search->name);
+           lp_names_match(search->names + symbol->st_name, search->name);
 }
 
 static uint32_t search_gnu_table(const struct search *search, const uint32_t *table) {

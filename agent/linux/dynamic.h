@@ -7,6 +7,13 @@
 
 #include "agent/guest.h"
 
+/* Not by strcmp(), which is itself looked up by name. Of a library's many thousands of names, most differ early on. */
+static inline bool lp_names_match(const char *a, const char *b) {
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 /* The executable. The other objects follow it in the order in which the loader searches them. */
 const struct link_map *lp_first_object(void);
 

@@ -77,7 +77,7 @@ static char *format_address(char *out, const struct lp_address *address) {
 /* As setenv() would, but without the program's heap. */
 static bool publish_address(const struct lp_address *address) {
     size_t count = count_of(environ), pointers = (count + 2) * sizeof(char *);
-    char **copy = lp_map(pointers + sizeof marked_address);
+    char **copy = lp_os_map(pointers + sizeof marked_address);
     if (!copy)
         return false;
     memcpy((void *)copy, (const void *)environ, count * sizeof *copy);

@@ -15,14 +15,6 @@ static void redirect(const struct lp_module *module, const struct lp_import *imp
         lp_module_overwrite(module, import->slot, (uintptr_t)hook);
 }
 
-/* A large library has many thousands of imports, and most names differ early on. */
-static bool has_name(const struct lp_import *import, const char *name) {
-    const char *at = import->name;
-    for (; *at && *at == *name; at++)
-        name++;
-    return *at == *name;
-}
-
 struct redirecting {
     const struct lp_module *module;
     const struct lp_redirection *list;
@@ -32,7 +24,7 @@ struct redirecting {
 static void redirect_if_listed(const struct lp_import *import, void *context) {
     const struct redirecting *job = context;
     for (const struct lp_redirection *each = job->list; each < job->list + job->count; each++)
-        if (*each->real && has_name(import, each->name) &&
+        if (*each->real && lp_names_match(import->name, each->name) &&
             (*import->slot == (uintptr_t)*each->real || is_unbound(job->module, import)))
             redirect(job->module, import, each->hook);
 }

@@ -91,7 +91,7 @@ void lp_process_look_for_fork(const struct lp_area *spared) {
 static bool watch_for_forks(void) {
     if (has_not_forked)
         return true;
-    _Atomic bool *page = lp_map(lp_page_size());
+    _Atomic bool *page = lp_os_map(lp_page_size());
     if (!page || !lp_wipe_on_fork(page, lp_page_size()))
         return false;
     *page = true;

@@ -36,7 +36,8 @@ static void restart_own_sampler(void) {
         lp_sampler_start(&lp_own_area()->sampler, false);
 }
 
-void lp_signals_raise_again(const siginfo_t *info) {
+/* Makes a sample signal that the program sent pending again. */
+static void raise_again(const siginfo_t *info) {
     /* The kernel lets a thread keep the sender's details only if it names itself, but still signals the process. */
     long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
     if (info->si_code == SI_TKILL)
@@ -52,7 +53,7 @@ void lp_signals_discard_pending_sample(void) {
         LP_CALL(rt_sigtimedwait, &wanted, &info, &(struct timespec){0}, sizeof wanted) != lp_sample_signal)
         return;
     if (!lp_is_sample_signal(&info))
-        lp_signals_raise_again(&info);
+        raise_again(&info);
 }
 
 static void hold(const siginfo_t *info, ucontext_t *context) {
@@ -62,7 +63,7 @@ static void hold(const siginfo_t *info, ucontext_t *context) {
     if (lp_self.thread && lp_own_area()->slot)
         lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
     *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
-    lp_signals_raise_again(info);
+    raise_again(info);
 }
 
 static bool is_handler(const struct sigaction *action) {

@@ -11,7 +11,19 @@
 #include "agent/thread.h"
 
 /* Masks are the kernel's: signal n is bit n - 1. */
-#define LP_SAMPLE_SIGNAL_BIT ((uint64_t)1 << (lp_sample_signal - 1))
+#define LP_SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
+#define LP_SAMPLE_SIGNAL_BIT LP_SIGNAL_BIT(lp_sample_signal)
+
+/* As rt_sigaction takes it, which is not as libc does. */
+struct lp_kernel_action {
+    union {
+        sighandler_t handler;
+        void (*handler_with_info)(int, siginfo_t *, void *);
+    };
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
 
 struct lp_thread_signals {
     /* The whole mask, as the program believes it, when it last blocked the sample signal; or 0. siglongjmp() and the
@@ -64,9 +76,6 @@ void lp_signals_swap_action(const struct sigaction *action, struct sigaction *ol
 /* Installs the agent's alternate stack unless `program_stack`, which is the one installed now, has room for a sample.
  */
 void lp_signals_choose_stack(const stack_t *program_stack);
-
-/* Makes a sample signal that the program sent pending again. */
-void lp_signals_raise_again(const siginfo_t *info);
 
 /* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
 void lp_signals_discard_pending_sample(void);

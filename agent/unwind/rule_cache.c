@@ -1,5 +1,6 @@
 #include "agent/unwind/rule_cache.h"
 
+#include "agent/agent.h"
 #include "agent/modules.h"
 
 /* An entry is one word, so that it cannot tear: the address bits that the set's number leaves open, above the rule. */
@@ -46,9 +47,10 @@ lp_rule lp_rule_for(uintptr_t pc, bool is_exact, struct lp_ring *ring) {
     return LP_LIKELY(rule) ? rule : learn(pc, is_exact, ring);
 }
 
-void lp_rules_forget(void) {
+void lp_forget_code(void) {
     for (size_t i = 0; i < LP_COUNT(sets); i++)
         for (size_t way = 0; way < WAYS; way++)
             if (LP_LOAD_RELAXED(&sets[i][way])) /* leaves untouched pages untouched */
                 LP_STORE_RELAXED(&sets[i][way], 0);
+    lp_agent.code_epoch++;
 }

@@ -10,4 +10,5 @@ lp_rule lp_rule_for(uintptr_t pc, bool is_exact, struct lp_ring *ring);
 /* 0 if it has not been learnt. It calls nothing outside the agent. */
 lp_rule lp_rule_if_known(uintptr_t pc);
 
-void lp_rules_forget(void);
+/* Drops the rules, and with a new epoch all else that was learnt about addresses. */
+void lp_forget_code(void);

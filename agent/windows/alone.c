@@ -2,29 +2,20 @@
 #include "agent/instrumentation/instrumentation.h"
 #include "agent/windows/errand.h"
 #include "agent/windows/native.h"
-
-extern char __ImageBase[];
+#include "platform/windows/own_folder.h"
 
 /* Static, since the caller's stack may be small. */
 static struct lp_ticket ticket = {.errand = LP_ERRAND_ALONE};
 static wchar_t program[LP_AGENT_PATH_MAX];
-
-static bool find_program(void) {
-    static const wchar_t name[] = L"limpet.exe";
-    DWORD room = LP_COUNT(program) - LP_COUNT(name), length = GetModuleFileNameW((HMODULE)__ImageBase, program, room);
-    wchar_t *last = length && length < room ? wcsrchr(program, L'\\') : NULL;
-    if (last)
-        wcscpy(last + 1, name);
-    return last;
-}
 
 /* The collector inherits nothing, and writes its address straight into the ticket. */
 static bool start_collector(PROCESS_INFORMATION *ret) {
     wchar_t line[96] = L"limpet collect " LP_FOR_DROP_IN " ";
     _ui64tow(lp_own_teb()->pid, line + wcslen(line), 10);
     _ui64tow((uintptr_t)&ticket.address, line + wcslen(wcscat(line, L" ")), 10);
-    return find_program() && CreateProcessW(program, line, NULL, NULL, FALSE, DETACHED_PROCESS, NULL, NULL,
-                                            &(STARTUPINFOW){sizeof(STARTUPINFOW)}, ret);
+    return lp_path_in_own_folder(L"limpet.exe", program, LP_COUNT(program)) &&
+           CreateProcessW(program, line, NULL, NULL, FALSE, DETACHED_PROCESS, NULL, NULL,
+                          &(STARTUPINFOW){sizeof(STARTUPINFOW)}, ret);
 }
 
 /* The address's first character is written last. */

@@ -147,8 +147,8 @@ static bool take_over(HANDLE thread, bool is_programs) {
     if (!facts.teb) /* it has not begun, and is adopted at its first hook */
         return true;
     struct lp_thread_self *self = lp_self_of((uint32_t)facts.tid);
-    if (area_count > 0 && lp_agent.clock == LP_CLOCK_CYCLES)
-        lp_agent.clock = LP_CLOCK_ORDERED_CYCLES;
+    if (area_count > 0)
+        lp_agent_expect_threads();
     lp_sampler_hold();
     struct lp_area *area = self->thread ? (struct lp_area *)((char *)self->thread - offsetof(struct lp_area, thread))
                                         : bind_area(thread, &facts, self);

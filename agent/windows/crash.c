@@ -1,5 +1,6 @@
 #include "agent/windows/crash.h"
 
+#include "agent/crash_record.h"
 #include "agent/windows/area.h"
 #include "agent/windows/detours.h"
 
@@ -11,17 +12,8 @@ static void record_crash(DWORD status, const struct lp_registers *registers, con
     uint8_t activity;
     if (!lp_visit_begin_anywhere(&activity))
         return;
-    /* The walker is that of the hooks, whose ring knows other stacks than this one. */
-    struct lp_ring *ring = &lp_self.thread->crashes;
-    struct lp_walker *walker = &lp_self.thread->hook_stacks.walker;
-    lp_walker_forget(walker);
-    bool has_stack = lp_stack_of_interruption(walker, ring, registers);
-    lp_walker_forget(walker);
-    struct lp_crash_record *crash = has_stack ? lp_ring_begin(ring, LP_RECORD_CRASH, sizeof *crash, status) : NULL;
-    if (crash) {
-        *crash = (struct lp_crash_record){crash->record, address ? *address : 0, address != NULL};
-        lp_ring_end(ring, &crash->record);
-    }
+    lp_record_crash(lp_self.thread, &lp_self.thread->hook_stacks.walker, registers, status,
+                    (struct lp_crash_record){.address = address ? *address : 0, address != NULL});
     lp_set_activity(activity);
 }
 

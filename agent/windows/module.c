@@ -110,11 +110,6 @@ void lp_modules_announce(struct lp_ring *ring) {
     is_announced = true;
 }
 
-static void forget_addresses(void) {
-    lp_rules_forget();
-    lp_agent.code_epoch++;
-}
-
 /* Those that lay in the range. `ring` may be NULL. */
 static void remove_modules(struct lp_range range, struct lp_ring *ring) {
     for (struct known_module *each = known; each < known + known_count; each++) {
@@ -123,7 +118,7 @@ static void remove_modules(struct lp_range range, struct lp_ring *ring) {
             continue;
         lp_sampler_hold();
         each->is_loaded = false;
-        forget_addresses();
+        lp_forget_code();
         lp_patches_drop(its.start);
         lp_sampler_release();
         if (ring)
@@ -192,7 +187,7 @@ void lp_modules_stop_watching(void) {
     registration = NULL;
     is_announced = false;
     known_count = 0;
-    forget_addresses();
+    lp_forget_code();
 }
 
 void lp_modules_freeze(void) {

@@ -2,25 +2,12 @@
  * x16, x17 and the flags survives both: gcc lets a caller keep values in any other that the function leaves alone.
  *
  * There is no note that claims BTI, so the agent's code is not guarded, and needs no landing pads. */
+#include "agent/linux/function_macros.inc"
 #include "stub_layout.h"
 
 #define CALL_SIZE 176 /* of a struct lp_hooked_call */
 #define BODY 24
 #define STUB 168
-
-    .macro function name
-    .globl \name
-    .hidden \name
-    .type \name, %function
-    .balign 16
-\name:
-    .cfi_startproc
-    .endm
-
-    .macro end_function name
-    .cfi_endproc
-    .size \name, . - \name
-    .endm
 
     .macro each_pair move
     \move x0, x1, [sp, 32]

@@ -88,7 +88,7 @@ static bool needs_hook(int number, sighandler_t handler) {
 
 static sighandler_t swap_handler(int number, sighandler_t handler, unsigned flags) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, old;
-    *lp_mask_of(&action.sa_mask) = flags & SA_RESTART ? (uint64_t)1 << (number - 1) : 0;
+    *lp_mask_of(&action.sa_mask) = flags & SA_RESTART ? LP_SIGNAL_BIT(number) : 0;
     return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
@@ -121,7 +121,7 @@ LP_EXPORT sighandler_t sigset(int number, sighandler_t handler) {
     else
         old.sa_handler = swap_handler(number, handler, 0);
     sigset_t just_this = {0}, before = {0};
-    *lp_mask_of(&just_this) = (uint64_t)1 << (number - 1);
+    *lp_mask_of(&just_this) = LP_SIGNAL_BIT(number);
     sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &just_this, &before);
     return *lp_mask_of(&before) & *lp_mask_of(&just_this) ? SIG_HOLD : old.sa_handler;
 }

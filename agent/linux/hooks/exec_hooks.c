@@ -69,7 +69,7 @@ static int call_through(const struct request *request, enum lp_passage passage) 
         return call_next(request, environment);
 
     size_t size = lp_environment_room(environment);
-    void *room = size <= STACK_ROOM_MAX ? alloca(size) : lp_map(size);
+    void *room = size <= STACK_ROOM_MAX ? alloca(size) : lp_os_map(size);
     if (room)
         environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room);
     int result = call_next(request, environment);

@@ -13,7 +13,8 @@ static bool is_in_use(void) {
 
 static uint64_t mask_after(int how, uint64_t before, uint64_t change) {
     /* The kernel and libc never let these be blocked. */
-    change &= ~((uint64_t)1 << (SIGKILL - 1) | (uint64_t)1 << (SIGSTOP - 1) | (uint64_t)3 << (__SIGRTMIN - 1));
+    change &=
+        ~(LP_SIGNAL_BIT(SIGKILL) | LP_SIGNAL_BIT(SIGSTOP) | LP_SIGNAL_BIT(__SIGRTMIN) | LP_SIGNAL_BIT(__SIGRTMIN + 1));
     if (how == SIG_SETMASK)
         return change;
     return how == SIG_BLOCK ? before | change : before & ~change;
@@ -95,7 +96,7 @@ LP_EXPORT int sigpending(sigset_t *set) {
 }
 
 /* A set that was filled by memset has libc's own signals in it. */
-static const uint64_t PARKING_BIT = (uint64_t)1 << (LP_PARKING_SIGNAL - 1);
+static const uint64_t PARKING_BIT = LP_SIGNAL_BIT(LP_PARKING_SIGNAL);
 
 static bool has_agents_signal(const sigset_t *set) {
     return (is_in_use() && lp_has_sample_signal(set)) ||

@@ -6,13 +6,6 @@
 #include "agent/linux/next.h"
 #include "agent/linux/signals.h"
 
-struct kernel_action {
-    sighandler_t handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
-
 static bool is_null_or_readable(long pointer) {
     return !pointer || lp_os_can_read((uintptr_t)pointer);
 }
@@ -30,7 +23,7 @@ bool lp_raw_call_matters(long number, const long arguments[6]) {
            is_null_or_readable(arguments[2]);
 }
 
-static int swap_raw_action(int number, const struct kernel_action *wanted, struct kernel_action *old) {
+static int swap_raw_action(int number, const struct lp_kernel_action *wanted, struct lp_kernel_action *old) {
     struct sigaction action = {0}, before;
     if (wanted) {
         action = (struct sigaction){.sa_handler = wanted->handler, .sa_flags = (int)wanted->flags};
@@ -38,8 +31,8 @@ static int swap_raw_action(int number, const struct kernel_action *wanted, struc
     }
     int result = sigaction(number, wanted ? &action : NULL, &before);
     if (result == 0 && old)
-        *old = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags, before.sa_restorer,
-                                      *lp_mask_of(&before.sa_mask)};
+        *old = (struct lp_kernel_action){
+            {before.sa_handler}, (unsigned)before.sa_flags, before.sa_restorer, *lp_mask_of(&before.sa_mask)};
     return result;
 }
 
@@ -57,7 +50,7 @@ long lp_raw_call(long number, const long arguments[6]) {
     case SYS_sigaltstack:
         return sigaltstack((const stack_t *)a[0], (stack_t *)a[1]);
     case SYS_rt_sigaction:
-        return swap_raw_action((int)a[0], (const struct kernel_action *)a[1], (struct kernel_action *)a[2]);
+        return swap_raw_action((int)a[0], (const struct lp_kernel_action *)a[1], (struct lp_kernel_action *)a[2]);
     default:
         return lp_change_believed_mask(change_raw_mask, (int)a[0], (const sigset_t *)a[1], (sigset_t *)a[2]);
     }

@@ -41,7 +41,7 @@ static struct command carry_agent(const char *text) {
 
     size_t room = lp_environment_room(environ);
     command.size = room + 4 * (room + strlen(text)) + 256;
-    if (!(command.memory = lp_map(command.size)))
+    if (!(command.memory = lp_os_map(command.size)))
         return command;
 
     char **end = lp_environment_add_agent(environ, command.memory);

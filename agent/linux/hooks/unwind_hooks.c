@@ -55,7 +55,7 @@ static LP_OUT_OF_LINE int backtrace_without_agent(void **frames, int size) {
         STACK_ROOM_MAX = 4096
     };
     size_t room = (2 * lp_least((size_t)size, 1 << 20) + OWN_FRAMES_MAX) * sizeof *frames;
-    void **all = room <= STACK_ROOM_MAX ? alloca(room) : lp_map(room);
+    void **all = room <= STACK_ROOM_MAX ? alloca(room) : lp_os_map(room);
     if (!all)
         return lp_next.backtrace(frames, size);
     int count = lp_next.backtrace(all, (int)(room / sizeof *all)), kept = 0;

@@ -49,7 +49,7 @@ static bool fetch_blocks(struct workspace *work) {
     const struct lp_mailbox *mailbox = ask(0);
     size_t count = mailbox ? mailbox->size : 0, at_once = sizeof mailbox->part / sizeof(struct lp_scanned_block);
     size_t size = count * sizeof(struct lp_scanned_block) + lp_marker_room(count);
-    struct lp_scanned_block *blocks = count ? lp_map(size) : NULL;
+    struct lp_scanned_block *blocks = count ? lp_os_map(size) : NULL;
     if (!blocks)
         return mailbox && count == 0;
     LP_CALL(madvise, blocks, size, MADV_HUGEPAGE); /* pointers lead all over it */
@@ -101,7 +101,7 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
 static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
     if (lp_allocator_ahead())
         return LP_SCAN_OWN_ALLOCATOR;
-    struct workspace *work = lp_map(sizeof *work);
+    struct workspace *work = lp_os_map(sizeof *work);
     if (!work)
         return LP_SCAN_NO_MEMORY;
     work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "agent/linux/calls.h"
+#include "agent/linux/signals.h"
 #include "agent/linux/text_files.h"
 #include "agent/thread.h"
 
@@ -13,13 +14,7 @@ enum {
     LINGERING_SECONDS = 2
 };
 
-static struct kernel_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void *restorer;
-    uint64_t mask;
-} libc_action;
-
+static struct lp_kernel_action libc_action;
 static struct lp_parking *lot;
 static _Atomic uint32_t is_released, arrivals;
 
@@ -58,7 +53,7 @@ static bool is_busy(const ucontext_t *context) {
 
 static void on_signal(int number, siginfo_t *info, void *context) {
     if (info->si_code != SI_QUEUE) {
-        libc_action.handler(number, info, context);
+        libc_action.handler_with_info(number, info, context);
         return;
     }
     struct lp_parked_thread *thread = info->si_value.sival_ptr;
@@ -72,7 +67,8 @@ static bool borrow_signal(void) {
     if (is_borrowed)
         return true;
     LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, NULL, &libc_action, sizeof libc_action.mask);
-    struct kernel_action action = {on_signal, libc_action.flags | SA_ONSTACK, libc_action.restorer, UINT64_MAX};
+    struct lp_kernel_action action = {
+        {.handler_with_info = on_signal}, libc_action.flags | SA_ONSTACK, libc_action.restorer, UINT64_MAX};
     return is_borrowed = libc_action.flags & SA_SIGINFO &&
                          LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
 }
@@ -110,7 +106,7 @@ static bool is_beyond_reach(struct lp_parked_thread *thread) {
     if (!mask || strstr(status, "State:\tZ"))
         return true;
     mask += strlen("SigBlk:\t");
-    uint64_t signals = lp_agent.is_emulated ? UINT64_MAX << LP_PARKING_SIGNAL : (uint64_t)1 << (LP_PARKING_SIGNAL - 1);
+    uint64_t signals = lp_agent.is_emulated ? UINT64_MAX << LP_PARKING_SIGNAL : LP_SIGNAL_BIT(LP_PARKING_SIGNAL);
     return strstr(status, "State:\tS") && (lp_read_number(&mask, 16) & signals) == signals && !thread->is_parked;
 }
 

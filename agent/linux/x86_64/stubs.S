@@ -1,5 +1,6 @@
-/* The way into and out of a hooked function (agent/linux/seam/stubs.h, wire/linux/x86_64/thunk.h). Every register survives both: gcc
- * lets a caller keep values in any that the function itself leaves alone. */
+/* The way into and out of a hooked function (agent/linux/seam/stubs.h, wire/linux/x86_64/thunk.h). Every register
+ * survives both: gcc lets a caller keep values in any that the function itself leaves alone. */
+#include "agent/linux/function_macros.inc"
 #include "stub_layout.h"
 
     .macro push_registers names:vararg
@@ -14,20 +15,6 @@
     pop %\name
     .cfi_adjust_cfa_offset -8
     .endr
-    .endm
-
-    .macro function name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .balign 16
-\name:
-    .cfi_startproc
-    .endm
-
-    .macro end_function name
-    .cfi_endproc
-    .size \name, . - \name
     .endm
 
 /* Builds a struct lp_hooked_call under the two words that are there, and passes it to `handler`. */

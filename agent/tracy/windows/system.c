@@ -2,19 +2,12 @@
 #include <windows.h>
 
 #include "agent/tracy/client.h"
+#include "platform/windows/own_folder.h"
 #include "wire/windows/handshake.h"
 
-extern char __ImageBase[];
-
 static HMODULE load_from_own_folder(void) {
-    static const wchar_t name[] = L"" LP_AGENT_NAME;
     wchar_t path[LP_AGENT_PATH_MAX];
-    DWORD room = LP_COUNT(path) - LP_COUNT(name), length = GetModuleFileNameW((HMODULE)__ImageBase, path, room);
-    wchar_t *last = length && length < room ? wcsrchr(path, L'\\') : NULL;
-    if (!last)
-        return NULL;
-    wcscpy(last + 1, name);
-    return LoadLibraryW(path);
+    return lp_path_in_own_folder(L"" LP_AGENT_NAME, path, LP_COUNT(path)) ? LoadLibraryW(path) : NULL;
 }
 
 const struct lp_instrumentation *lp_tracy_find_agent(void) {
