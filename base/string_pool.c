@@ -1,13 +1,13 @@
 #include "base/string_pool.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* Strings whose hashes collide take the keys that follow. Leaves `*key` where the text is, or would go. */
 static uint32_t search(const struct lp_strings *strings, const char *text, uint64_t *key) {
-    *key = XXH3_64bits(text, strlen(text));
+    *key = lp_text_hash(text);
     for (uint32_t id; (id = (uint32_t)lp_map_get(&strings->by_hash, *key)); ++*key)
         if (strcmp(lp_strings_get(strings, id), text) == 0)
             return id;

@@ -1,4 +1,4 @@
-/* Names, paths and arguments are arbitrary bytes. These functions make them safe to show.
+/* Names, paths and arguments are arbitrary bytes. These functions make them safe to show, and match them.
  * Ownership: the caller frees every returned string. Context: any thread. */
 #pragma once
 

@@ -78,7 +78,7 @@ static uint64_t unit_time(const char *unit) {
         uint64_t time;
     } units[] = {{"ns", 1},        {"us", LP_MICROSECOND},   {"µs", LP_MICROSECOND},     {"ms", LP_MILLISECOND},
                  {"s", LP_SECOND}, {"m", 60ULL * LP_SECOND}, {"min", 60ULL * LP_SECOND}, {"h", 3600ULL * LP_SECOND}};
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+    for (size_t i = 0; i < LP_COUNT(units); i++)
         if (strcmp(unit, units[i].name) == 0)
             return units[i].time;
     return 0;

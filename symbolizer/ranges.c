@@ -77,7 +77,7 @@ void lp_ranges_seal(struct lp_ranges *ranges, enum lp_overlap_rule rule) {
     *ranges = pieces;
 }
 
-const struct lp_range *lp_ranges_find(const struct lp_ranges *ranges, uint64_t address) {
+const struct lp_range *lp_ranges_last_started(const struct lp_ranges *ranges, uint64_t address) {
     size_t low = 0, high = ranges->list.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -86,7 +86,12 @@ const struct lp_range *lp_ranges_find(const struct lp_ranges *ranges, uint64_t a
         else
             high = middle;
     }
-    return low > 0 && address < ranges->list.items[low - 1].end ? &ranges->list.items[low - 1] : NULL;
+    return low > 0 ? &ranges->list.items[low - 1] : NULL;
+}
+
+const struct lp_range *lp_ranges_find(const struct lp_ranges *ranges, uint64_t address) {
+    const struct lp_range *range = lp_ranges_last_started(ranges, address);
+    return range && address < range->end ? range : NULL;
 }
 
 void lp_ranges_deinit(struct lp_ranges *ranges) {

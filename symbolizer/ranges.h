@@ -32,6 +32,9 @@ void lp_ranges_seal(struct lp_ranges *ranges, enum lp_overlap_rule rule);
 /* The piece that holds `address`, or NULL. pre: sealed. */
 const struct lp_range *lp_ranges_find(const struct lp_ranges *ranges, uint64_t address);
 
+/* The same, but it may have ended before `address`. */
+const struct lp_range *lp_ranges_last_started(const struct lp_ranges *ranges, uint64_t address);
+
 /* Leaves it empty and usable. */
 void lp_ranges_deinit(struct lp_ranges *ranges);
 

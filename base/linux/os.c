@@ -111,9 +111,8 @@ bool lp_os_is_same_file(const char *path, const char *other_path) {
 }
 
 char *lp_os_parent_name(void) {
-    char path[32], name[32];
-    snprintf(path, sizeof path, "/proc/%d/comm", getppid());
-    lp_proc_read(path, name, sizeof name);
+    char name[32];
+    lp_proc_read_of((uint32_t)getppid(), "comm", name, sizeof name);
     return lp_memdup(name, strcspn(name, "\n"));
 }
 

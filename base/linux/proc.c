@@ -22,7 +22,7 @@ int lp_proc_open(uint32_t pid, const char *name, int flags) {
     return open(path, flags | O_CLOEXEC);
 }
 
-static void read_own_file(uint32_t pid, const char *name, char *text, size_t size) {
+void lp_proc_read_of(uint32_t pid, const char *name, char *text, size_t size) {
     char path[48];
     snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
     lp_proc_read(path, text, size);
@@ -40,7 +40,7 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
         KERNEL_THREAD_FLAGS = 0x200000 | 0x10 /* PF_KTHREAD, and PF_IO_WORKER for io_uring's */
     };
     char text[2048];
-    read_own_file(pid, "stat", text, sizeof text);
+    lp_proc_read_of(pid, "stat", text, sizeof text);
     const char *at = strrchr(text, ')');
     if (!at || strlen(at) < 3)
         return false;
@@ -63,7 +63,7 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
 
 void lp_proc_status_fields(uint32_t pid, const char *const *names, uint64_t *ret) {
     char text[4096], label[48];
-    read_own_file(pid, "status", text, sizeof text);
+    lp_proc_read_of(pid, "status", text, sizeof text);
     for (; *names; names++) {
         snprintf(label, sizeof label, "\n%s:", *names);
         const char *at = strstr(text, label);
@@ -73,7 +73,7 @@ void lp_proc_status_fields(uint32_t pid, const char *const *names, uint64_t *ret
 
 uint32_t lp_proc_inner_id(uint32_t tid) {
     char text[4096];
-    read_own_file(tid, "status", text, sizeof text);
+    lp_proc_read_of(tid, "status", text, sizeof text);
     char *at = strstr(text, "\nNSpid:");
     for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
         tid = (uint32_t)strtoul(at, &at, 10);

@@ -13,6 +13,9 @@ int lp_proc_open(uint32_t pid, const char *name, int flags);
 /* Reads a small file as a string, cut to fit. It is empty if the file cannot be read. */
 void lp_proc_read(const char *path, char *text, size_t size);
 
+/* The same for a file of the process's folder. */
+void lp_proc_read_of(uint32_t pid, const char *name, char *text, size_t size);
+
 struct lp_proc_state {
     char letter; /* as ps shows it */
     uint32_t parent_pid, thread_count;

@@ -1,8 +1,6 @@
 /* The encodings are those of the Arm Architecture Reference Manual, chapter C4. */
 #include "injector/aarch64/decoder.h"
 
-#include "base/memory.h"
-
 /* The first that fits counts. An offset in instructions is `width` bits from bit `low` up. */
 static const struct encoding {
     uint32_t mask, value;
@@ -50,20 +48,14 @@ struct lp_instruction lp_instruction_at(const struct lp_machine_code *code, uint
 
 void lp_decoder_init(struct lp_decoder *decoder, const struct lp_machine_code *code) {
     *decoder = (struct lp_decoder){code};
-    if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder->engine) != CS_ERR_OK)
-        lp_out_of_memory();
-    cs_option(decoder->engine, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->decoded = lp_allocated(cs_malloc(decoder->engine));
+    lp_disassembler_init(&decoder->disassembler, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN);
 }
 
 void lp_decoder_deinit(struct lp_decoder *decoder) {
-    cs_free(decoder->decoded, 1);
-    cs_close(&decoder->engine);
+    lp_disassembler_deinit(&decoder->disassembler);
 }
 
 const cs_insn *lp_decode(struct lp_decoder *decoder, const struct lp_instruction *instruction) {
-    const uint8_t *bytes = (const uint8_t *)&instruction->word;
-    size_t size = sizeof instruction->word;
-    uint64_t address = instruction->address;
-    return cs_disasm_iter(decoder->engine, &bytes, &size, &address, decoder->decoded) ? decoder->decoded : NULL;
+    return lp_disassemble(&decoder->disassembler, (const uint8_t *)&instruction->word, sizeof instruction->word,
+                          instruction->address);
 }

@@ -1,9 +1,8 @@
 /* What patching needs to know of A64 instructions. Ownership: borrows the code. Context: one thread at a time. */
 #pragma once
 
-#include <capstone.h>
-
 #include "base/map.h"
+#include "injector/hooks/disassembler.h"
 #include "instructions.h"
 #include "symbolizer/machine_code.h"
 
@@ -40,8 +39,7 @@ struct lp_instruction lp_instruction_at(const struct lp_machine_code *code, uint
 
 struct lp_decoder {
     const struct lp_machine_code *code;
-    csh engine;
-    cs_insn *decoded;
+    struct lp_disassembler disassembler;
 };
 
 void lp_decoder_init(struct lp_decoder *decoder, const struct lp_machine_code *code);

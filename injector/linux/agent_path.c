@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/os.h"
@@ -36,7 +35,7 @@ static bool make_own_folder(const char *path) {
 
 /* The link stays, because processes that outlive the recording still pass its name to theirs. */
 static struct lp_error *link_to_agent(const char *agent, char **ret) {
-    char *folder = lp_format("/tmp/limpet-agent-%u-%016" PRIx64, geteuid(), XXH3_64bits(agent, strlen(agent)));
+    char *folder = lp_format("/tmp/limpet-agent-%u-%016" PRIx64, geteuid(), lp_text_hash(agent));
     char *link = lp_format("%s/" LP_AGENT_NAME, folder);
     struct lp_error *error = NULL;
     if (make_own_folder(folder) && (symlink(agent, link) == 0 || errno == EEXIST)) {

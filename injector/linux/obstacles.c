@@ -19,9 +19,7 @@ struct status {
 
 static struct status status_of(uint32_t pid) {
     struct status status;
-    char *path = lp_format("/proc/%u/status", pid);
-    lp_proc_read(path, status.text, sizeof status.text);
-    free(path);
+    lp_proc_read_of(pid, "status", status.text, sizeof status.text);
     return status;
 }
 
@@ -47,11 +45,9 @@ static uint64_t other_id(const struct status *status, const char *label, uint64_
 }
 
 char *lp_running_program(uint32_t pid) {
-    char name[4096] = "", *link = lp_format("/proc/%u/exe", lp_proc_live_thread(pid)),
-         *comm = lp_format("/proc/%u/comm", pid);
+    char name[4096] = "", *link = lp_format("/proc/%u/exe", lp_proc_live_thread(pid));
     if (readlink(link, name, sizeof name - 1) <= 0)
-        lp_proc_read(comm, name, sizeof name);
-    free(comm);
+        lp_proc_read_of(pid, "comm", name, sizeof name);
     free(link);
     char *deleted = strstr(name, " (deleted)");
     return lp_memdup(lp_path_name(name),

@@ -46,10 +46,8 @@ static void add_lines(struct job *job, struct lp_thread_stack *stack, struct lp_
 static void begin_stack(struct job *job, const struct lp_position *position) {
     struct lp_thread_stack stack = {position->thread->tid, position->holder ? position->holder->thread->tid : 0,
                                     position->is_deadlocked};
-    char *path = lp_format("/proc/%u/comm", stack.tid);
-    lp_proc_read(path, stack.name, sizeof stack.name);
+    lp_proc_read_of(stack.tid, "comm", stack.name, sizeof stack.name);
     stack.name[strcspn(stack.name, "\n")] = '\0';
-    free(path);
     LP_VECTOR_PUSH(job->stacks, stack);
 }
 

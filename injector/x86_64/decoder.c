@@ -2,21 +2,15 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
 static const uint64_t UNDECODABLE = (uint64_t)1 << 63; /* in `decoded_to`: the address is where decoding failed */
 
 void lp_decoder_init(struct lp_decoder *decoder, const struct lp_machine_code *code) {
     *decoder = (struct lp_decoder){code};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->engine) != CS_ERR_OK)
-        lp_out_of_memory();
-    cs_option(decoder->engine, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->decoded = lp_allocated(cs_malloc(decoder->engine));
+    lp_disassembler_init(&decoder->disassembler, CS_ARCH_X86, CS_MODE_64);
 }
 
 void lp_decoder_deinit(struct lp_decoder *decoder) {
-    cs_free(decoder->decoded, 1);
-    cs_close(&decoder->engine);
+    lp_disassembler_deinit(&decoder->disassembler);
     lp_map_deinit(&decoder->starts);
     lp_map_deinit(&decoder->decoded_to);
 }
@@ -78,30 +72,19 @@ struct lp_instruction lp_decode(struct lp_decoder *decoder, uint64_t address) {
     struct lp_cursor in = lp_machine_code_bytes(decoder->code, address);
     struct lp_instruction instruction = {.address = address, .bytes = in.at};
     size_t left = lp_cursor_left(&in);
-    if (left == 0 || !cs_disasm_iter(decoder->engine, &in.at, &left, &address, decoder->decoded))
+    const cs_insn *decoded = left ? lp_disassemble(&decoder->disassembler, in.at, left, address) : NULL;
+    if (!decoded)
         return instruction;
-    instruction.size = (uint8_t)decoder->decoded->size;
+    instruction.size = (uint8_t)decoded->size;
     while (instruction.opcode_at + 1 < instruction.size && is_prefix(instruction.bytes[instruction.opcode_at]))
         instruction.opcode_at++;
-    instruction.kind = kind_of(decoder->decoded->id, instruction.bytes + instruction.opcode_at);
-    read_operands(&instruction, &decoder->decoded->detail->x86);
+    instruction.kind = kind_of(decoded->id, instruction.bytes + instruction.opcode_at);
+    read_operands(&instruction, &decoded->detail->x86);
     return instruction;
 }
 
-const struct lp_range *lp_function_before(const struct lp_machine_code *code, uint64_t address) {
-    size_t low = 0, high = code->functions.list.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (code->functions.list.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &code->functions.list.items[low - 1] : NULL;
-}
-
 bool lp_may_be_opcode(struct lp_decoder *decoder, uint64_t address) {
-    const struct lp_range *function = lp_function_before(decoder->code, address);
+    const struct lp_range *function = lp_ranges_last_started(&decoder->code->functions, address);
     if (!function)
         return true;
     uint64_t at = LP_MAX(lp_map_get(&decoder->decoded_to, function->start), function->start);

@@ -1,9 +1,8 @@
 /* What patching needs to know of x86-64 instructions. Ownership: borrows the code. Context: one thread at a time. */
 #pragma once
 
-#include <capstone.h>
-
 #include "base/map.h"
+#include "injector/hooks/disassembler.h"
 #include "symbolizer/machine_code.h"
 
 enum lp_instruction_kind {
@@ -33,8 +32,7 @@ static inline bool lp_never_falls_through(const struct lp_instruction *instructi
 
 struct lp_decoder {
     const struct lp_machine_code *code;
-    csh engine;
-    cs_insn *decoded;
+    struct lp_disassembler disassembler;
     struct lp_map starts;     /* a bit for each instruction that is known, by address / 64 */
     struct lp_map decoded_to; /* by the start of a function */
 };
@@ -46,9 +44,6 @@ struct lp_instruction lp_decode(struct lp_decoder *decoder, uint64_t address);
 
 /* Whether an instruction's opcode can be at `address`: true unless decoding its function shows otherwise. */
 bool lp_may_be_opcode(struct lp_decoder *decoder, uint64_t address);
-
-/* The last function that starts at or before `address`, or NULL. */
-const struct lp_range *lp_function_before(const struct lp_machine_code *code, uint64_t address);
 
 static inline int32_t lp_int32_at(const uint8_t *bytes) {
     int32_t value;

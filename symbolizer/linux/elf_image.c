@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/linux/files.h"
 #include "base/memory.h"
 #include "base/os.h"
 
@@ -56,11 +57,7 @@ struct lp_elf *lp_elf_create(int fd, const char *path) {
 }
 
 struct lp_elf *lp_elf_open(const char *path) {
-    /* The path may come from a binary, and merely opening a FIFO or a device can block or have effects. */
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
+    return adopt(lp_open_regular(path, 0, &(struct stat){0}), path);
 }
 
 struct lp_elf *lp_elf_from_bytes(const void *bytes, size_t size, const char *path) {

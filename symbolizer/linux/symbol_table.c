@@ -116,7 +116,7 @@ static void note_alias(struct lp_symbol_table *table, const char *name, size_t b
     lp_map_put(&table->aliases, key, is_clear ? best + 1 : NO_ALIAS);
 }
 
-void lp_symbol_table_seal(struct lp_symbol_table *table) {
+static void seal(struct lp_symbol_table *table) {
     LP_VECTOR_SORT(&table->symbols, compare_symbols);
     const struct lp_elf_symbol *symbols = table->symbols.items;
     for (size_t first = 0, last = 0; last < table->symbols.count; last++) {
@@ -140,7 +140,7 @@ bool lp_symbol_table_load(struct lp_symbol_table *table, struct lp_elf *own, str
     /* Even beside a .symtab, which `strip --keep-symbol` may have thinned. */
     if (own)
         lp_symbol_table_add(table, own, ".dynsym");
-    lp_symbol_table_seal(table);
+    seal(table);
     return has_all;
 }
 

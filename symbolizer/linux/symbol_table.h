@@ -1,4 +1,4 @@
-/* The functions and variables in ELF symbol tables. A zeroed one is empty. Add every file, seal, then find.
+/* The functions and variables in ELF symbol tables. A zeroed one is empty. Load it, then find.
  * Ownership: it keeps its own copy of the names, and lends them until it is released. Context: one thread at a time. */
 #pragma once
 
@@ -24,10 +24,9 @@ struct lp_symbol_table {
 
 /* Adds the section .symtab or .dynsym. False if there is none. */
 bool lp_symbol_table_add(struct lp_symbol_table *table, struct lp_elf *elf, const char *section_name);
-void lp_symbol_table_seal(struct lp_symbol_table *table);
 
-/* Adds all that a binary and its debug file have, and seals the table. Either may be NULL. Returns whether that was a
- * full table, and not only the exported names. */
+/* Adds all that a binary and its debug file have, and readies the table for look-ups. Either may be NULL. Returns
+ * whether that was a full table, and not only the exported names. */
 bool lp_symbol_table_load(struct lp_symbol_table *table, struct lp_elf *own, struct lp_elf *separate);
 
 /* The variable that holds `address`, or NULL. */

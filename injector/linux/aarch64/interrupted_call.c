@@ -19,9 +19,8 @@
 #include "wire/linux/perf_timer.h"
 
 void lp_call_note(struct lp_held_thread *thread) {
-    char text[256] = "", *at, *path = lp_format("/proc/%u/syscall", thread->tid);
-    lp_proc_read(path, text, sizeof text);
-    free(path);
+    char text[256] = "", *at;
+    lp_proc_read_of(thread->tid, "syscall", text, sizeof text);
     long number = strtol(text, &at, 10);
     bool is_asleep = at > text && number >= 0 && *at == ' ';
     thread->state.asleep.number = is_asleep ? (uint64_t)number : 0;
