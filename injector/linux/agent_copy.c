@@ -120,7 +120,8 @@ struct lp_error *lp_agent_path_for(struct lp_attacher *attacher, uint32_t tid, c
     if (path)
         *ret = lp_strdup(path);
     else if (!error)
-        error = lp_errorf("it cannot read %s, and its root has no /tmp, /run or /dev that takes a copy", original);
+        error = lp_errorf(
+            "it cannot read %s, and its root has no /tmp, /run or /dev that takes a copy; make one writable", original);
     free(original);
     return error;
 }

@@ -68,7 +68,7 @@ struct lp_error *lp_agent_start(const struct lp_crew *crew, const char *collecto
     LP_VECTOR_EACH (filter, filters) {
         uint64_t instructions = put(crew->remote, &used, filter->filter, filter->len * sizeof *filter->filter);
         if (!instructions)
-            return lp_errorf("its seccomp filters are too long");
+            return lp_errorf("its seccomp filters are too long; use limpet run");
         request.filters[request.filter_count++] = (struct lp_attach_filter){instructions, filter->len};
     }
     struct lp_error *error = take_step(crew, crew->leader, &request, LP_STEP_PREPARE);

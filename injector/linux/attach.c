@@ -67,12 +67,13 @@ static struct lp_error *take_answer(struct job *job, enum lp_attach_answer answe
     job->hindrance = "a thread stays in the agent or in the loader";
     if (job->is_done || answer == LP_ANSWER_BUSY)
         return NULL;
-    return lp_errorf(
-        answer == LP_ANSWER_RECORDING       ? "limpet is already recording it; end that recording first"
-        : answer == LP_ANSWER_NO_COLLECTOR  ? "it cannot reach the collector; it may have no descriptor to spare"
-        : answer == LP_ANSWER_SHARED_THREAD ? "it has cloned a child that shares its thread-local storage"
-        : answer == LP_ANSWER_NO_MEMORY     ? "it has no memory to spare for the agent"
-                                            : "it has the agent of another version of limpet; use that version");
+    return lp_errorf(answer == LP_ANSWER_RECORDING ? "limpet is already recording it; end that recording first"
+                     : answer == LP_ANSWER_NO_COLLECTOR
+                         ? "it cannot reach the collector, perhaps for want of a descriptor; raise its limit"
+                     : answer == LP_ANSWER_SHARED_THREAD ? "it has cloned a child that shares its thread-local storage"
+                     : answer == LP_ANSWER_NO_MEMORY
+                         ? "it has no memory to spare for the agent"
+                         : "it has the agent of another version of limpet; use that version");
 }
 
 /* Whatever an earlier recording has left is taken out first, since its limpet may have been killed. */

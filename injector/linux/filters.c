@@ -74,7 +74,8 @@ struct lp_error *lp_filters_read(struct lp_attacher *attacher, const struct lp_h
     LP_VECTOR_EACH (thread, &hold->threads) {
         lp_proc_status_fields(thread->tid, FIELDS, its);
         if (its[MODE] == SECCOMP_MODE_STRICT)
-            return lp_errorf("it is under strict seccomp, which forbids the calls that limpet would give it");
+            return lp_errorf(
+                "it is under strict seccomp, which forbids the calls that limpet would give it; use limpet run");
         if (its[MODE] == SECCOMP_MODE_DISABLED || read_of_thread(thread->tid, ret))
             continue;
         uint64_t count = LP_MAX(its[COUNT], 1);
@@ -87,7 +88,8 @@ struct lp_error *lp_filters_read(struct lp_attacher *attacher, const struct lp_h
     bool are_safe = ret->count <= LP_ATTACH_FILTERS_MAX;
     LP_VECTOR_EACH (filter, ret)
         are_safe &= allows(filter);
-    return are_safe ? NULL : lp_errorf("its seccomp filter forbids the calls that limpet would give it");
+    return are_safe ? NULL
+                    : lp_errorf("its seccomp filter forbids the calls that limpet would give it; use limpet run");
 }
 
 void lp_filters_deinit(lp_filters *filters) {

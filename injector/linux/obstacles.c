@@ -172,7 +172,8 @@ struct lp_error *lp_attach_obstacle(uint32_t pid) {
 
 struct lp_error *lp_hold_failure(uint32_t pid, int error) {
     if (error == ETIMEDOUT)
-        return lp_errorf("one of its threads does not stop; it may be waiting for a disk, or in vfork");
+        return lp_errorf(
+            "one of its threads does not stop, and may be waiting for a disk or in vfork; try again later");
     struct lp_error *obstacle = lp_tracing_obstacle(pid);
     return obstacle ? obstacle : error == ESRCH ? lp_errorf("it has ended") : of_permission(lp_proc_live_thread(pid));
 }

@@ -221,7 +221,7 @@ struct lp_error *lp_remote_begin(struct lp_remote *remote, const struct lp_targe
     *remote = (struct lp_remote){target, hold, thread, find_code(target, lp_system_call_code),
                                  find_code(target, lp_handler_return_code)};
     if (!remote->system_call_code || !remote->handler_return_code)
-        return lp_errorf("its C library is built in a way that limpet does not know");
+        return lp_errorf("its C library is built in a way that limpet does not know; use limpet run");
     long result = make_scratch(remote);
     if (result < 0)
         return lp_errorf("it cannot map the memory that limpet needs: %s", strerror((int)-result));

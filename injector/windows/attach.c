@@ -31,7 +31,7 @@ static struct lp_error *open_process(uint32_t pid, HANDLE *ret) {
         return lp_errorf("access is denied: it is protected, or is another user's or an administrator's");
     struct lp_error *error =
         !*ret || WaitForSingleObject(*ret, 0) != WAIT_TIMEOUT ? lp_errorf("there is no such process")
-        : lp_process_is_32_bit(*ret) ? lp_errorf("it is a 32-bit process, and limpet records only 64-bit ones")
+        : lp_process_is_32_bit(*ret)                          ? lp_errorf("it is a 32-bit program; use a 64-bit build")
         : lp_user_of_process(*ret) != lp_user_of_process(GetCurrentProcess())
             ? lp_errorf("it is another user's, and could not reach the collector; run limpet as that user")
             : NULL;
@@ -42,7 +42,7 @@ static struct lp_error *open_process(uint32_t pid, HANDLE *ret) {
 
 struct lp_error *lp_attach_obstacle(uint32_t pid) {
     if (pid == GetCurrentProcessId())
-        return lp_errorf("that is this limpet");
+        return lp_errorf("that is limpet itself");
     HANDLE process;
     struct lp_error *error = open_process(pid, &process);
     if (!error)
@@ -66,7 +66,7 @@ static struct lp_error *explain(DWORD outcome) {
     static const char *const reasons[LP_OUTCOME_COUNT] = {
         [LP_OUTCOME_KILLED] = "the agent's thread was ended from outside",
         [LP_OUTCOME_NO_COLLECTOR] = "it cannot reach the collector's pipe, as in a sandbox",
-        [LP_OUTCOME_TAKEN] = "another limpet is recording it",
+        [LP_OUTCOME_TAKEN] = "limpet is already recording it; end that recording first",
         [LP_OUTCOME_BUSY] = "one of its threads stays inside the allocator",
         [LP_OUTCOME_NO_MEMORY] = "it has no memory to spare",
     };
