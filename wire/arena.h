@@ -6,7 +6,7 @@
  * chain of chunks. Its writer always goes on in the lowest free one, and so touches only as much memory as the
  * collector is behind.
  *
- * A plain access to an _Atomic field is sequentially consistent. Each use says what it needs. */
+ * A plain access to an _Atomic field is sequentially consistent. Each use says what it needs. Context: signal-safe. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,5 @@
-/* What the collector asks of the planner of function hooks, and what it gets. The agent sees only the bundle. */
+/* What the collector asks of the planner of function hooks, and what it gets. The agent sees only the bundle.
+ * Context: one thread at a time. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* The records of code that is instrumented, with limpet.h or with Tracy's C API. */
+/* The records of code that is instrumented, with limpet.h or with Tracy's C API. Context: signal-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,7 +28,8 @@ struct lp_scope_record {
     uint64_t fields; /* from the top: the token, 16 bits for the source's id and the flag, and a 16-bit stack id */
 };
 
-/* Each comment lists the values, and says what the text is. */
+/* Each comment lists the values, and says what the text is. The drop-ins hold these numbers too
+ * (agent/instrumentation/api.h). */
 enum lp_note_kind {
     /* These are dropped in a pause, and while instrumentation is turned off. */
     LP_NOTE_FRAME,       /* the series */

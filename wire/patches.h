@@ -1,6 +1,6 @@
 /* The finished patches for one module, as the planner makes them and the agent applies them. A bundle is a header, the
  * code, its unwind tables, the patches, the fixups and the moved instructions. The agent maps all of it near the
- * module, and offsets count from its start. */
+ * module, and offsets count from its start. Context: signal-safe. */
 #pragma once
 
 #include <stdbool.h>

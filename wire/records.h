@@ -1,5 +1,5 @@
 /* The records that an agent writes into its rings. Each starts with a stamp and fills whole 8-byte words. The
- * profiled program can scribble on them, so the collector trusts no field. */
+ * profiled program can scribble on them, so the collector trusts no field. Context: signal-safe. */
 #pragma once
 
 #include <stdint.h>

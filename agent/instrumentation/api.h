@@ -1,5 +1,6 @@
 /* What the agent offers to instrumented code: limpet.h's table, and behind it what Tracy's C API needs besides. The
- * drop-in libraries may be of another release than the agent, so it only grows.
+ * drop-in libraries may be of another release than the agent, so any change to these structs, or to the numbers of the
+ * kinds of note, needs a new name for the export.
  * Context: signal-safe; no call takes a lock or changes errno. */
 #pragma once
 

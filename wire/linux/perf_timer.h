@@ -1,4 +1,4 @@
-/* The perf event that samples a thread, whichever side opens it. */
+/* The perf event that samples a thread, whichever side opens it. Context: signal-safe. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,6 +1,6 @@
 /* What the beginning of a zone returns. With TRACY_ON_DEMAND, 0.14 has a third field under the same names and soname.
  * Both forms come back in registers, so one function serves both. Only a caller of the wide form hands the third field
- * back, in the place of the next argument, and no true argument has its value. */
+ * back, in the place of the next argument, and no true argument has its value. Context: signal-safe. */
 #pragma once
 
 #include <stdint.h>

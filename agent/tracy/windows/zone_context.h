@@ -1,5 +1,5 @@
 /* What the beginning of a zone returns. The wide form of 0.14 with TRACY_ON_DEMAND comes back through memory here, so
- * it cannot be served by the same function. */
+ * it cannot be served by the same function. Context: signal-safe. */
 #pragma once
 
 #include <stdint.h>
