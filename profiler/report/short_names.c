@@ -1,17 +1,20 @@
 #include "profiler/report/short_names.h"
 
-#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 
 #include "base/buffer.h"
 
+static bool follows(const char *name, const char *at, const char *text) {
+    size_t length = strlen(text);
+    return (size_t)(at - name) >= length && strncmp(at - length, text, length) == 0;
+}
+
 /* Not the < of an operator, nor that which starts Rust's <Type as Trait>. */
 static bool opens_arguments(const char *name, const char *at) {
-    static const char KEYWORD[] = "operator";
-    size_t length = strlen(KEYWORD);
-    return *at == '<' && at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_') &&
-           !((size_t)(at - name) >= length && strncmp(at - length, KEYWORD, length) == 0);
+    if (*at != '<' || at == name || follows(name, at, "operator") || follows(name, at, "operator<"))
+        return false;
+    return !strchr(" :(", at[-1]) || follows(name, at, "< ");
 }
 
 /* The > that matches, or NULL. */

@@ -84,6 +84,8 @@ def test_export_to_a_file(shop, known):
         ("box<LONG>::operator<<", "box<…>::operator<<"),
         ("box<LONG, auto (*)() -> int>::get<3>", "box<…>::get<…>"),
         ("<words::Bag<LONG> as Drop>::drop", "<words::Bag<…> as Drop>::drop"),
+        ("operator>><LONG, less<int> >", "operator>><…>"),
+        ("operator<< <LONG>", "operator<< <…>"),
         ("box<int>::get", "box<int>::get"),
     ],
 )
