@@ -80,7 +80,7 @@ int lp_command_report(char **argv) {
         lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
     void (*print)(struct lp_report *) = VIEWS[choices.view].print;
     bool is_of_memory = print == lp_report_heap || print == lp_report_peak || print == lp_report_growth;
-    if (!error && capture.pool && (choices.json || !is_of_memory))
+    if (!error && !capture.arguments.helped && capture.pool && (choices.json || !is_of_memory))
         error = lp_errorf("--pool is for the views heap, peak and growth; the JSON has every pool");
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));

@@ -19,6 +19,7 @@ foreach name, parts : unit_tests
 endforeach
 
 executable('odd_capture', ['tools/odd_capture.c', odd_run_sources], dependencies: [cmocka, profiler])
+executable('event_tally', 'tools/event_tally.c', dependencies: [cmocka, profiler])
 executable('stack_tally', 'tools/stack_tally.c', dependencies: [cmocka, profiler])
 shared_module(
   'unwind_oracle',

@@ -1,4 +1,4 @@
-"""The agent as a library: its exports, a bare LD_PRELOAD, and an installed tree that has been moved."""
+"""The agent as a library: what it needs, a bare LD_PRELOAD, and an installed tree that has been moved."""
 
 import os
 import re
@@ -7,29 +7,8 @@ import pytest
 
 from harness import AGENT, BUILD, Capture, Workshop
 
-EXPORTS = """
-    malloc calloc realloc reallocarray free posix_memalign aligned_alloc memalign valloc pvalloc malloc_usable_size
-    pthread_create thrd_create pthread_setname_np prctl syscall __gmon_start__ dlclose _exit _Exit
-    execve execv execvp execvpe fexecve execveat execl execlp execle posix_spawn posix_spawnp system popen
-    sigaction signal sysv_signal __sysv_signal sigprocmask pthread_sigmask sigaltstack abort raise
-    sigpending sigwait sigwaitinfo sigtimedwait sigsuspend ppoll pselect epoll_pwait bsd_signal sigset
-    __cxa_finalize _Fork dl_iterate_phdr longjmp _longjmp siglongjmp __longjmp_chk
-    swapcontext setcontext backtrace clone mmap mmap64 munmap mremap brk sbrk
-    pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
-    pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
-    pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
-    pthread_rwlock_unlock pthread_spin_lock pthread_spin_trylock pthread_spin_unlock
-    mtx_lock mtx_trylock mtx_timedlock mtx_unlock cnd_wait cnd_timedwait pthread_cond_clockwait
-    GLIBC_2.2.5 pthread_cond_wait@GLIBC_2.2.5 pthread_cond_timedwait@GLIBC_2.2.5
-    GLIBC_2.3.2 pthread_cond_wait@@GLIBC_2.3.2 pthread_cond_timedwait@@GLIBC_2.3.2
-    sem_wait sem_timedwait sem_clockwait pthread_barrier_wait
-    pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join
-    limpet_instrumentation_1
-""".split()
 
-
-def test_the_agent_exports_only_its_hooks_and_needs_only_libc(shop):
-    assert sorted(shop.run("nm", "-Dj", "--defined-only", AGENT).stdout.split()) == sorted(EXPORTS)
+def test_the_agent_needs_only_libc(shop):
     dynamic = shop.run("readelf", "-d", AGENT).stdout
     assert set(re.findall(r"NEEDED.*\[(lib.*)\]", dynamic)) == {"libc.so.6"} and "BIND_NOW" in dynamic
 

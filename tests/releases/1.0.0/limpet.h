@@ -46,7 +46,8 @@ struct limpet_total {
     uint64_t count, nanoseconds;
 };
 
-/* All that follows is for the macros. Programs that were built with it keep working, so the structs only grow. */
+/* All that follows is for the macros. Programs that were built with it keep working. So struct limpet_agent may
+ * grow at its end, which `size` tells, and any other change to a struct needs a new name for limpet_link_1. */
 
 struct limpet_source {
     const char *name; /* NULL for the function's */
