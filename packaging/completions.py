@@ -48,14 +48,15 @@ def zsh_specs(option: Option) -> list[str]:
     value = f":{escape(option.value)}:{zsh_action(kind_of(option))}" if option.value else ""
     rest = f"[{escape(option.help)}]" + (":" if option.is_optional else "") + value
     joiner = "=-" if option.is_optional else "=" if value else ""
-    return [f"*--{option.name}{joiner}{rest}"] + ([f"-{option.letter}{'+' * bool(value)}{rest}"] if option.letter else [])
+    short = [f"-{option.letter}{'+' if value else ''}{rest}"] if option.letter else []
+    return [f"*--{option.name}{joiner}{rest}", *short]
 
 
 def zsh_call(command: Command) -> str:
     kinds = operand_kinds(command)
     specs = [spec for option in command.options for spec in zsh_specs(option)]
     if kinds[0] == "PROGRAM":
-        specs += ["(-):program:_command_names -e", "*::argument:_normal"]
+        specs += ["(-):program: _command_names -e", "*::argument:_normal"]
     elif kinds[0] == "FILE":
         specs.append("*:file:_files")
     else:
@@ -69,12 +70,12 @@ def for_zsh(program: Program) -> str:
     cases = "".join(f"{command.name})\n    {zsh_call(command)} ;;\n" for command in program.commands)
     return f"""#compdef limpet
 
-local -a commands=(
+local -a verbs=(
 {commands})
 local dashes=${{words[(i)--]}}
 if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
-    [[ $PREFIX != -* ]] || commands=('--help:Show the help' '--version:Show the version')
-    _describe command commands
+    [[ $PREFIX != -* ]] || verbs=('--help:Show the help' '--version:Show the version')
+    _describe command verbs
     return
 elif ((dashes < CURRENT)) && [[ $words[2] == ({runners}) ]]; then
     shift $dashes words

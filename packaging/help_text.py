@@ -72,8 +72,8 @@ def read_options(lines: list[str], choices: dict[str, list[str]]) -> list[Option
         if not found:
             raise ValueError(f"no option in the help's line {line!r}")
         value = found["optional"] or found["value"] or ""
-        words = choices.get(value) or words_of(value)
-        options.append(Option(found["name"], found["letter"] or "", value, bool(found["optional"]), text.strip(), words))
+        letter, words = found["letter"] or "", choices.get(value) or words_of(value)
+        options.append(Option(found["name"], letter, value, bool(found["optional"]), text.strip(), words))
     return options
 
 
@@ -94,4 +94,5 @@ def read_program(limpet: str) -> Program:
     (_, purpose), sections = split(ask(limpet, "--help"))
     commands = [read_command(limpet, name, summary) for name, summary in read_table(sections["Commands"]).items()]
     examples = [line.strip() for line in sections["Examples"]]
-    return Program(ask(limpet, "--version").split()[1], purpose, commands, read_table(sections["Environment"]), examples)
+    version = ask(limpet, "--version").split()[1]
+    return Program(version, purpose, commands, read_table(sections["Environment"]), examples)

@@ -41,7 +41,8 @@ def spelling(option: Option) -> str:
 
 
 def tail(examples: list[str], docs: str, others: list[str]) -> list[str]:
-    return [".SH EXAMPLES", ".EX", *map(plain, examples), ".EE", ".SH SEE ALSO", *others, f"The manual is in {plain(docs)}."]
+    manual = f"The manual is in {plain(docs)}."
+    return [".SH EXAMPLES", ".EX", *map(plain, examples), ".EE", ".SH SEE ALSO", *others, manual]
 
 
 def command_page(command: Command, version: str, docs: str) -> list[str]:

@@ -8,10 +8,11 @@
     TOOL_PACKAGES=(meson ninja-build pkg-config protobuf-c-compiler)
     BUILD_PACKAGES=(gcc "${TOOL_PACKAGES[@]}" "${LIBRARY_PACKAGES[@]}")
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils chromium chromium-driver clang cmake cmark-gfm dwz elfutils gdb
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils chromium chromium-driver clang cmake cmark-gfm dwz elfutils fish gdb
         git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev
-        libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm musl-tools nodejs protobuf-compiler
-        python3-lz4 python3-pytest python3-pytest-xdist python3-selenium rustc strace util-linux xz-utils)
+        libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db musl-tools nodejs
+        protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium rustc strace util-linux
+        xz-utils zsh)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev

@@ -88,6 +88,6 @@ drop_in_links_to_agent = true
 drop_in_options = {
   'link_args': '-Wl,-z,now,-z,nodelete',
   'install_dir': get_option('libdir') / 'limpet',
-  # The loader does not resolve a symbolic link to find $ORIGIN.
-  'install_rpath': '$ORIGIN/..:' + libdir,
+  # The loader does not resolve a symbolic link to find $ORIGIN. It searches /usr by itself.
+  'install_rpath': '$ORIGIN/..' + (get_option('prefix') == '/usr' ? '' : ':' + libdir),
 }

@@ -6,10 +6,10 @@ CANNOT_RUN = {
     "qemu-user has no ptrace": """
         attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach""",
     "qemu-user has no perf events": """
-        cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room""",
+        cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room tracy::many_threads_at_one_lock""",
     "qemu-user has no seccomp": """
         confinement::without_perf confinement::a_forced_perf doctor::forbidden_perf stress::stress[seccomp_layers]
-        confinement::a_scan_for_leaks_makes
+        confinement::a_scan_for_leaks_makes tracy::without_perf_events
         leaks::a_vast_shared leaks::a_process_that_was_not_scanned_is_never_clean[no-""",
     "qemu-user has no robust mutexes": """
         stress::stress[mutex_kinds] stress::stress[many_threads] header::an_open_zone_does_not_outlast
@@ -18,7 +18,8 @@ CANNOT_RUN = {
         cpu::the_vdso tree::the_child_is_recorded_apart[execveat""",
     "qemu-user has no child that shares memory, or that ends without a signal": """
         stress::stress[shared_memory_child] stress::stress[vfork_spawn] leaks::children_that_borrow
-        ctl::under_a_bare drop_in::by_itself drop_in::loaded_by_dlopen drop_in::an_installed""",
+        ctl::under_a_bare drop_in::by_itself drop_in::loaded_by_dlopen drop_in::an_installed
+        tracy_connections::without_the_launcher""",
     "qemu-user has a thread, memory and signals of its own": """
         stress::stress[count_self] stress::stress[unshare_user] stress::stress[low_limits]
         stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives
@@ -30,17 +31,23 @@ CANNOT_RUN = {
     "qemu-user shows no mappings once the first thread has ended": """
         leaks::the_lost_bytes_are_the_true_ones[main_ends_first]""",
     "under qemu-user, vfork() is a fork, whose child is an entry of its own": """
-        crashes::a_childs_crash tree::scripts_and_each_exec""",
+        crashes::a_childs_crash tree::scripts_and_each_exec report::the_processes_view""",
     "qemu-user gives no address out twice": """
-        unwind::libraries_that_follow""",
+        unwind::libraries_that_follow tracy::addresses_that_are_used""",
     "the namespace has one user": """
         confinement::a_child_that_drops confinement::a_user_who cpu::a_known_split ctl::only_the_owner
-        tree::a_setuid""",
+        tree::a_setuid privacy::another_user tracy::threads_are_on_a_cpu tracy_connections::another_user
+        zone_socket::another_user""",
     "it takes programs or libraries that are here only for this machine's processor": """
-        real_ workloads check_harnesses install confinement::a_program_in_another_root
+        real_ workloads check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
         hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs
-        drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust""",
+        drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust
+        symbolize_agreement::rust symbolize_agreement::glibc symbolize_debug_files::rust
+        symbolize_debug_files::debuginfod check_gates::a_test_that_went_unrecorded check_gates::a_program_of_the_system
+        tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example""",
+    "it expects a program to start, and to be sampled, on time": """
+        puffin::without_frames tracy::each_version_live""",
     "it takes many minutes under an emulator": """
         scale page own_leaks hooking::a_workload unit::unit[test_growth]""",
 }

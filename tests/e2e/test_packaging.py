@@ -29,7 +29,8 @@ def test_each_man_page_says_all_that_the_help_does(shop, prefix):
 
     for command in read_program(str(LIMPET)).commands:
         page = shop.run("man", "--warnings", "-M", prefix / "share" / "man", f"limpet-{command.name}")
-        assert (words_in(shop.limpet(command.name, "--help").stdout) - words_in(page.stdout), page.stderr) == (set(), "")
+        missing = words_in(shop.limpet(command.name, "--help").stdout) - words_in(page.stdout)
+        assert (missing, page.stderr) == (set(), "")
         assert f"limpet-{command.name}(1)" in shop.run("man", "-M", prefix / "share" / "man", "limpet").stdout
 
 
