@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -27,7 +28,7 @@ const char *lp_nearest_choice(const char *word, const char *const *choices, size
     size_t least = strlen(word) < 5 ? 2 : 3;
     for (size_t i = 0; i < count; i++) {
         bool is_prefix = strlen(word) > 2 && strncmp(word, choices[i], strlen(word)) == 0;
-        size_t distance = is_prefix ? 1 : lp_text_distance(word, choices[i]);
+        size_t distance = is_prefix ? 0 : lp_text_distance(word, choices[i]);
         if (distance < least) {
             least = distance;
             nearest = choices[i];
@@ -141,6 +142,12 @@ static struct lp_error *unknown_option(const struct parser *parser, const char *
                      parser->syntax->command);
 }
 
+/* Whether the word behind an option whose value is optional was surely meant as that value. */
+static bool is_stray_value(const struct lp_option *option, const char *word) {
+    return strstr(option->value, "FILE") ? lp_glob_matches("*.json", word)
+                                         : isdigit((unsigned char)*word) && !word[strspn(word, "0123456789.")];
+}
+
 /* `value` is what was joined to the option's name, or NULL. */
 static struct lp_error *apply(struct parser *parser, const struct known_option *known, const char *value) {
     const struct lp_option *option = known->option;
@@ -148,6 +155,9 @@ static struct lp_error *apply(struct parser *parser, const struct known_option *
         return lp_errorf("--%s %s", option->name, lp_option_lack(option->name));
     if (!option->value && value)
         return lp_errorf("--%s takes no value", option->name);
+    if (!value && has_optional_value(option) && *parser->next && is_stray_value(option, *parser->next))
+        return lp_errorf("--%s takes its value only after an equals sign; write --%s=%s", option->name, option->name,
+                         *parser->next);
     if (option->value && !value && !has_optional_value(option)) {
         if (!*parser->next)
             return lp_errorf("--%s needs a value, as in --%s %s", option->name, option->name, option->value);

@@ -96,7 +96,8 @@ static struct lp_error *take_suppressions(void *settings, const char *value) {
 static struct lp_error *take_baseline(void *settings, const char *value) {
     struct lp_check_options *options = settings;
     LP_VECTOR_PUSH(&options->inputs, options->baseline_path = value);
-    return lp_baseline_read(&options->baseline, value);
+    return lp_is_capture(value) ? lp_errorf("that is a capture; --save-baseline makes a baseline from it")
+                                : lp_baseline_read(&options->baseline, value);
 }
 
 static struct lp_error *take_json(void *settings, const char *value) {
@@ -105,7 +106,8 @@ static struct lp_error *take_json(void *settings, const char *value) {
 
 static const struct lp_option OPTIONS[] = {
     {"output", 'o', "FILE", "Keep the capture", LP_FILE(struct lp_check_options, recording.output)},
-    {"quiet", 'q', NULL, "Print nothing if the check passes", LP_FLAG(struct lp_check_options, recording.is_quiet)},
+    {"quiet", 'q', NULL, "Print nothing if it passes and no test is new",
+     LP_FLAG(struct lp_check_options, recording.is_quiet)},
     {"as-wrapper", 0, NULL, "A harness runs limpet for each test", LP_FLAG(struct lp_check_options, is_wrapper)},
     {LP_HEADING("Gates")},
     {"no-leaks", 0, NULL, "No test may lose a block", take_no_leaks},
@@ -135,18 +137,24 @@ static bool matches_zone(const void *context, size_t choice, const struct lp_cat
                            catalog->frames.items[zone->entry].address);
 }
 
+/* Its own options would be taken for limpet's. */
+static struct lp_error *check_dashes(const struct lp_arguments *arguments) {
+    const char *first = arguments->operands.items[0];
+    char *program = !first || arguments->follow_dashes || lp_os_has_content(first) ? NULL : lp_program_find(first);
+    struct lp_error *error = program ? lp_errorf("'check' reads captures; to run %s, put -- before it", first) : NULL;
+    free(program);
+    return error;
+}
+
 static struct lp_error *check_operands(struct lp_check_options *options) {
     const struct lp_arguments *arguments = &options->arguments;
     if (arguments->operands.count == 0)
         return lp_errorf("nothing to check; name a capture, or a program as in 'limpet check --no-leaks -- ./app'");
     if (arguments->follow_dashes)
         return NULL;
-    char *program =
-        lp_os_has_content(arguments->operands.items[0]) ? NULL : lp_program_find(arguments->operands.items[0]);
-    bool is_command = program && arguments->operands.count > 1;
-    free(program);
-    if (is_command)
-        return lp_errorf("'check' reads captures; to run %s, put -- before it", arguments->operands.items[0]);
+    struct lp_error *error = arguments->operands.count > 1 ? check_dashes(arguments) : NULL;
+    if (error)
+        return error;
     LP_VECTOR_EACH (path, &arguments->operands)
         LP_VECTOR_PUSH(&options->inputs, *path);
     return options->recording.output ? lp_errorf("-o keeps the capture of a program, and none is run; drop it") : NULL;
@@ -189,12 +197,25 @@ static bool is_run_by_harness(const struct lp_arguments *arguments) {
     return is_harness && arguments->follow_dashes && lp_tool_at(arguments->operands.items[0]) != LP_TOOL_HARNESS;
 }
 
+/* These look like gates, and by themselves would pass anything. */
+static struct lp_error *check_for_gate(const struct lp_check_options *options) {
+    const struct lp_gates *gates = &options->gates;
+    if (gates->forbids_leaks || gates->heap_limits.count || options->new_baseline_path ||
+        lp_gates_have_role(gates, LP_ZONE_IS_TIMED | LP_ZONE_MUST_NOT_ALLOCATE))
+        return NULL;
+    if (options->recording.settings.scans_leaks)
+        return lp_errorf("--leaks only records them; to fail on leaks, use --no-leaks");
+    return options->baseline_path ? lp_errorf("--baseline has no limit to serve; add one, as --max-allocations +5%%")
+                                  : NULL;
+}
+
 static struct lp_error *finish(struct lp_check_options *options) {
     const struct lp_limit *relative = lp_gates_relative_limit(&options->gates);
     if (relative && !options->baseline_path && !options->new_baseline_path)
         return lp_errorf("the limit %s needs a baseline; name one with --baseline", relative->text);
     struct lp_error *error;
-    if ((error = check_operands(options)) || (error = lp_recording_options_finish(&options->recording)))
+    if ((error = check_for_gate(options)) || (error = check_operands(options)) ||
+        (error = lp_recording_options_finish(&options->recording)))
         return error;
     options->recording.symbols.postpones_system = !options->recording.output;
     options->gates.matcher = (struct lp_zone_matcher){matches_zone, &options->recording.hooks};
@@ -215,6 +236,11 @@ struct lp_error *lp_check_options_init(struct lp_check_options *options, char **
                                              {lp_symbol_option_table, &recording->symbols},
                                              {0}};
     struct lp_error *error = lp_arguments_init(&options->arguments, &SYNTAX, groups, argv);
+    struct lp_error *deeper_cause = error ? check_dashes(&options->arguments) : NULL;
+    if (deeper_cause) {
+        lp_error_destroy(error);
+        return deeper_cause;
+    }
     return error || options->arguments.helped ? error : finish(options);
 }
 

@@ -5,21 +5,31 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "base/text.h"
 #include "profiler/capture/block.h"
-#include "profiler/capture/file.h"
 
-struct lp_error *lp_spare_capture(const char *path) {
+bool lp_is_capture(const char *path) {
     int fd;
     if (!lp_os_has_content(path))
-        return NULL;
+        return false;
     struct lp_error *error = lp_capture_file_open(path, &fd);
     if (error) {
         lp_error_destroy(error);
-        return NULL;
+        return false;
     }
     bool is_capture = lp_has_signature(fd);
     close(fd);
-    return is_capture ? lp_errorf("%s is a capture, and would be lost; write to another file", path) : NULL;
+    return is_capture;
+}
+
+struct lp_error *lp_spare_capture(const char *path) {
+    return lp_is_capture(path) ? lp_errorf("%s is a capture, and would be lost; write to another file", path) : NULL;
+}
+
+struct lp_error *lp_open_for_capture(struct lp_capture_output *output, const char *path) {
+    bool is_other = lp_os_has_content(path) && !lp_glob_matches("*.limpet", path) && !lp_is_capture(path);
+    return is_other ? lp_errorf("%s is no capture, and would be lost; remove it, or choose another file with -o", path)
+                    : lp_capture_output_open(output, path);
 }
 
 bool lp_output_is_stdout(const struct lp_output_file *output) {

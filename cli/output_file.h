@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/arguments.h"
+#include "profiler/capture/file.h"
 
 struct lp_output_file {
     const char *path; /* NULL or "-" for stdout */
@@ -13,6 +14,11 @@ struct lp_output_file {
 };
 
 bool lp_output_is_stdout(const struct lp_output_file *output);
+
+bool lp_is_capture(const char *path);
+
+/* Refuses a file that holds something else: if the value of -o is forgotten, that is the program itself. */
+struct lp_error *lp_open_for_capture(struct lp_capture_output *output, const char *path);
 
 /* Refuses a path that holds a capture: a pattern gives its first one to an option whose value was forgotten. */
 struct lp_error *lp_spare_capture(const char *path);

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
+#include "cli/output_file.h"
 #include "injector/program.h"
 #include "profiler/feed/subject.h"
 #include "profiler/report/report.h"
@@ -68,8 +69,8 @@ static struct lp_error *open_file(struct lp_recorder *recorder) {
     int reader = -1;
     char *path =
         pattern ? lp_output_path(pattern, recorder->program, recorder->pid ? recorder->pid : (uint32_t)getpid()) : NULL;
-    struct lp_error *error = path ? lp_capture_output_open(recorder->output, path)
-                                  : lp_capture_output_open_nameless(recorder->output, &reader);
+    struct lp_error *error =
+        path ? lp_open_for_capture(recorder->output, path) : lp_capture_output_open_nameless(recorder->output, &reader);
     if (reader >= 0)
         close(reader);
     free(path);

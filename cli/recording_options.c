@@ -129,7 +129,7 @@ const struct lp_option lp_recording_option_table[] = {
     {"timer", 0, "auto|perf|posix", "The sampler's timer (auto)", take_timer},
     {"clock", 0, "auto|cycles|system", "What events are timed by (auto)", take_clock},
     {"locks", 0, "contended|all|off", "Which locks to record (contended)", take_locks},
-    {"switches", 0, NULL, "Record when each thread is on a CPU, for Tracy",
+    {"switches", 0, NULL, "Show Tracy when each thread ran; not with attach",
      LP_FLAG(struct lp_recording_options, records_switches)},
     {LP_HEADING("Zones")},
     {"zone", 0, "[MODULE:]GLOB", "Time these functions, or @FILE's; may be repeated", take_zone},

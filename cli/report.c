@@ -1,5 +1,9 @@
 /* `limpet report`. */
 #include "profiler/report/report.h"
+
+#include <string.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
 
@@ -72,16 +76,26 @@ static struct lp_error *print_report(struct lp_loaded_capture *capture, const st
     return NULL;
 }
 
+static struct lp_error *check_call(const struct lp_loaded_capture *capture, const struct choices *choices) {
+    const char *first = capture->arguments.operands.items[0];
+    for (size_t i = 0; i < LP_COUNT(VIEWS); i++)
+        if (strcmp(first, VIEWS[i].name) == 0 && access(first, F_OK) != 0)
+            return lp_errorf("there is no capture named %s; for that view, write --view %s", first, first);
+    void (*print)(struct lp_report *) = VIEWS[choices->view].print;
+    bool is_of_memory = print == lp_report_heap || print == lp_report_peak || print == lp_report_growth;
+    return capture->pool && (choices->json || !is_of_memory)
+               ? lp_errorf("--pool is for the views heap, peak and growth; the JSON has every pool")
+               : NULL;
+}
+
 int lp_command_report(char **argv) {
     struct choices choices = {0};
     struct lp_loaded_capture capture;
     lp_loaded_capture_init(&capture);
     struct lp_error *error =
         lp_loaded_capture_parse(&capture, &SYNTAX, (struct lp_option_group){OPTIONS, &choices}, argv);
-    void (*print)(struct lp_report *) = VIEWS[choices.view].print;
-    bool is_of_memory = print == lp_report_heap || print == lp_report_peak || print == lp_report_growth;
-    if (!error && !capture.arguments.helped && capture.pool && (choices.json || !is_of_memory))
-        error = lp_errorf("--pool is for the views heap, peak and growth; the JSON has every pool");
+    if (!error && !capture.arguments.helped)
+        error = check_call(&capture, &choices);
     int status = error || capture.arguments.helped ? lp_exit_with(LP_EXIT_WRONG_CALL, error)
                                                    : lp_exit_with(LP_EXIT_FAILURE, print_report(&capture, &choices));
     lp_loaded_capture_deinit(&capture);

@@ -1,6 +1,7 @@
 /* `limpet run`. */
 #include "cli/commands.h"
 #include "cli/listening.h"
+#include "cli/output_file.h"
 #include "cli/supervision.h"
 
 static const struct lp_syntax SYNTAX = {
@@ -23,6 +24,10 @@ static int record(struct lp_recording_options *options, char **command) {
         return lp_exit_with(LP_EXIT_OWN_FAILURE, lp_record_without_program(options));
     struct lp_supervision supervision = {options, command};
     struct lp_error *error = lp_supervise(&supervision);
+    if (error && lp_is_capture(command[0])) {
+        lp_error_destroy(error);
+        error = lp_errorf("cannot run %s: it is a capture; 'limpet report' reads it", command[0]);
+    }
     return error ? lp_exit_with(supervision.failure_status, error) : lp_launch_end_alike(&supervision.launch);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/supervision.h"
 
+#include "cli/output_file.h"
+
 struct lp_error *lp_supervision_open_output(struct lp_supervision *supervision, const char *program, uint32_t pid,
                                             struct lp_capture_output *ret) {
     if (!supervision->options->output)
@@ -8,7 +10,7 @@ struct lp_error *lp_supervision_open_output(struct lp_supervision *supervision, 
     struct lp_error *error =
         supervision->goes_on && lp_capture_path_is_stream(path)
             ? lp_errorf("the capture is read again, and %s is no ordinary file; choose another with -o", path)
-            : lp_capture_output_open(ret, path);
+            : lp_open_for_capture(ret, path);
     free(path);
     return error;
 }

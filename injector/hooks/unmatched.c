@@ -112,14 +112,14 @@ static void say(struct lp_buffer *message, char *text) {
 static void tell_findings(const struct inquiry *inquiry, struct lp_buffer *message) {
     if (inquiry->inlined)
         say(message, lp_format("; %s was inlined everywhere, so it has no entry to hook", inquiry->inlined));
-    if (inquiry->stripped)
-        say(message, lp_format("; %s lacks symbols, so install its debug file or hook by address",
-                               lp_path_name(inquiry->stripped)));
     if (inquiry->runtime)
         say(message, lp_format("; to look into the runtime, name it: '%s:%s'", lp_path_name(inquiry->runtime),
                                inquiry->choice->glob));
     for (size_t i = 0; i < NAMES_SUGGESTED && inquiry->nearest[i].name; i++)
         say(message, lp_format("%s%s", i == 0 ? "; the nearest names are " : ", ", inquiry->nearest[i].name));
+    if (inquiry->stripped)
+        say(message, lp_format("; %s lacks symbols, so install its debug file or hook by address",
+                               lp_path_name(inquiry->stripped)));
 }
 
 char *lp_planner_explain(const struct lp_planner *planner, const struct lp_hook_choice *choice, bool is_thorough) {

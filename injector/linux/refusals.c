@@ -12,7 +12,8 @@ const char *const lp_blocking_functions[] = {
     "libc:fsync", "libc:fdatasync", "libc:poll", "libc:ppoll", "libc:select", "libc:pselect", "libc:epoll_wait",
     "libc:epoll_pwait", "libc:epoll_pwait2", "libc:sleep", "libc:usleep", "libc:nanosleep", "libc:clock_nanosleep",
     "libc:thrd_sleep", "libc:pause", "libc:connect", "libc:accept", "libc:accept4", "libc:wait", "libc:waitpid",
-    "libc:waitid", "libc:wait3", "libc:wait4", NULL,
+    "libc:waitid", "libc:wait3", "libc:wait4", "libc:open", "libc:openat",
+    "libstdc++:std::__atomic_futex_unsigned_base::_M_futex_wait_until*", NULL,
 };
 // clang-format on
 

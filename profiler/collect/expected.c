@@ -1,5 +1,7 @@
 #include "profiler/collect/expected.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 static void destroy(struct lp_expected_program *program) {
@@ -50,6 +52,8 @@ static void warn(struct lp_catalog *catalog, const struct lp_expected_program *p
     struct lp_obstacle obstacle = find(program->path);
     if (!obstacle.code)
         obstacle = of_passage[program->passage];
+    if (!obstacle.code && strcmp(lp_process_name(catalog, program->parent), "limpet") == 0)
+        obstacle = (struct lp_obstacle){"unrecorded-program", "was started by another limpet"};
     if (obstacle.code)
         lp_catalog_warn(catalog, program->parent, obstacle.code, "%s %s and was not recorded", name, obstacle.reason);
     else

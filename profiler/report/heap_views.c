@@ -33,14 +33,27 @@ static void add_site(struct lp_report *report, struct lp_table *table, const str
     lp_add_callers(report, table, row->callers);
 }
 
+/* What is lost only indirectly goes away with the rest, so it comes last. */
+static void put_causes_first(lp_ranking *rows) {
+    lp_ranking sorted = {0};
+    for (int wants_indirect = 0; wants_indirect < 2; wants_indirect++)
+        LP_VECTOR_EACH (row, rows)
+            if ((row->costs.of[LP_METRIC_INDIRECT_BYTES] == row->value) == wants_indirect)
+                LP_VECTOR_PUSH(&sorted, *row);
+    LP_VECTOR_DEINIT(rows);
+    *rows = sorted;
+}
+
 static void print_sites(struct lp_report *report, const struct site_list *list) {
     struct lp_table table = {0};
     lp_table_add_column(&table, (struct lp_table_column){"Share", LP_RIGHT});
     for (size_t i = 0; i < list->metric_count; i++)
         lp_table_add_column(&table, (struct lp_table_column){title_of(list->metrics[i]), LP_RIGHT});
-    lp_add_site_columns(&table, "Site");
+    lp_add_site_columns(&table, "Site, and its heaviest stack");
 
     lp_ranking rows = lp_rank(&report->ranker, LP_BY_SITE, list->metrics[0]);
+    if (list->metrics[0] == LP_METRIC_LEAKED_BYTES)
+        put_causes_first(&rows);
     for (size_t i = 0; i < LP_MIN(rows.count, report->top); i++)
         add_site(report, &table, list, &rows.items[i]);
     lp_print_titled(report, list->heading, &table);

@@ -1,4 +1,6 @@
 /* One screen: the totals, and the top of each list. */
+#include <string.h>
+
 #include "profiler/report/order.h"
 #include "profiler/report/parts.h"
 
@@ -15,21 +17,42 @@ struct list {
     enum lp_metric metric;
 };
 
-/* Of callers, those that every stack has tell nothing, and nor do the runtime's. */
-static bool is_worth_a_line(const struct lp_report *report, const struct list *list, const struct lp_row *row) {
-    if (list->grouping != LP_BY_CALLER)
-        return true;
+static bool is_on_every_stack(const struct lp_report *report, const struct lp_row *row) {
     uint64_t sampled = report->profile->total.of[LP_METRIC_SAMPLES];
-    return row->role != LP_ROLE_START_UP && row->costs.of[LP_METRIC_SAMPLES] < sampled - sampled / 50;
+    return row->costs.of[LP_METRIC_SAMPLES] >= sampled - sampled / 50;
+}
+
+static bool is_own_caller(const struct lp_report *report, const struct lp_row *row) {
+    return row->role != LP_ROLE_START_UP && row->role != LP_ROLE_STANDARD &&
+           strcmp(lp_catalog_text(report->catalog, row->location.function), "main") != 0;
+}
+
+/* Of the functions that nearly every stack has, only the innermost tells anything. NULL if there is none. */
+static const struct lp_row *innermost_common_caller(const struct lp_report *report, const lp_ranking *rows) {
+    const struct lp_row *innermost = NULL;
+    size_t most = 0;
+    LP_VECTOR_EACH (row, rows) {
+        if (!is_on_every_stack(report, row) || !is_own_caller(report, row))
+            continue;
+        size_t depth = 1;
+        for (struct lp_stack_cursor callers = row->callers; lp_stack_next(&callers);)
+            depth++;
+        innermost = depth > most ? row : innermost;
+        most = LP_MAX(most, depth);
+    }
+    return innermost;
 }
 
 static void add_list(struct lp_report *report, struct lp_table *table, const struct list *list) {
     lp_ranking rows = lp_rank(&report->ranker, list->grouping, list->metric);
+    bool is_of_callers = list->grouping == LP_BY_CALLER;
+    bool has_samples = report->profile->total.of[LP_METRIC_SAMPLES] > 0;
+    const struct lp_row *common = is_of_callers && has_samples ? innermost_common_caller(report, &rows) : NULL;
     size_t shown = 0;
     LP_VECTOR_EACH (row, &rows) {
         if (shown == report->top)
             break;
-        if (!is_worth_a_line(report, list, row))
+        if (is_of_callers && row != common && (!is_own_caller(report, row) || is_on_every_stack(report, row)))
             continue;
         lp_table_add(table, "%s", shown++ == 0 ? list->label : "");
         lp_table_add(table, "%s", lp_show_with_error(report->profile, &row->costs, list->metric).text);

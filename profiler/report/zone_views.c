@@ -195,6 +195,10 @@ void lp_report_frames(struct lp_report *report) {
         lp_table_add(&table, "--from %" PRIu64 "ns --to %" PRIu64 "ns", frame->start, frame->start + frame->duration);
     }
     lp_print_titled(report, "Slowest frames", &table);
+    if (frames->durations.count > 0 && !report->catalog->recording.records_waits) {
+        lp_page_print(&report->page, LP_FAINT, "If one took little CPU time, record with --waits and see its zones");
+        fputc('\n', report->page.out);
+    }
     print_named_series(report);
     lp_print_warnings(report, SIZE_MAX);
 }

@@ -9,7 +9,7 @@ import pytest
 
 from harness import Capture
 
-COMMANDS = ["run", "ctl", "report", "export", "symbolize", "doctor"]
+COMMANDS = "run attach ctl report view check diff export serve functions symbolize doctor".split()
 
 
 def fails(shop, *arguments, status):
@@ -25,6 +25,11 @@ def test_help_has_examples(shop, command):
         rf"^Usage: limpet {command} .*Examples:\n  .*limpet {command} ", shop.limpet(command, "--help").stdout, re.S
     )
     assert f"\n  {command} " in shop.limpet("--help").stdout
+
+
+def test_a_page_can_go_to_stdout(shop):
+    page = shop.limpet("view", "-o", "-", shop.record("true").path).stdout
+    assert page.rstrip().endswith("</html>") and os.listdir(shop.folder) == ["test.limpet"]
 
 
 def test_version(shop):
@@ -61,6 +66,13 @@ def test_version(shop):
         ("report /tmp", 1, "is a folder"),
         ("report /dev/null", 1, "is empty"),
         ("report /etc/passwd", 1, "not a limpet capture"),
+        ("run --tracy 9000 touch ran", 125, "write --tracy=9000"),
+        ("serve --tracy 9000 a", 2, "write --tracy=9000"),
+        ("check --no-leaks --json out.json a", 2, "write --json=out.json"),
+        ("check --no-leaks touch --no-create ran", 2, "to run touch, put -- before it"),
+        ("check --leaks -- touch ran", 2, "use --no-leaks"),
+        ("report --view leak a", 2, "did you mean 'leaks'"),
+        ("report leaks a", 2, "--view leaks"),
         ("export a", 2, "--format folded"),
         ("export --format folded --metric cup a", 2, "did you mean 'cpu'"),
     ],
@@ -78,6 +90,33 @@ def test_a_failed_start_keeps_the_old_capture(shop, text, words):
     before = capture.path.read_bytes()
     assert words in fails(shop, "run", "-o", capture.path, shop.script("broken", text), status=127)
     assert capture.path.read_bytes() == before
+
+
+def test_a_capture_never_replaces_another_kind_of_file(shop):
+    source = shop.script("main.c", "int main;")
+    assert "is no capture, and would be lost" in fails(shop, "run", "-o", source, "true", status=125)
+    assert source.read_text() == "int main;"
+    for name, text in ("empty", ""), ("spoilt.limpet", "garbage"):
+        path = shop.script(name, text)
+        shop.limpet("run", "-o", path, "true")
+        shop.limpet("run", "-o", path, "true")
+
+
+def test_a_capture_in_the_wrong_place_is_called_one(shop):
+    path = shop.record("true").path
+    assert "--save-baseline" in fails(shop, "check", "--baseline", path, path, status=2)
+    assert "limpet report" in fails(shop, "run", path, status=126)
+
+
+def test_a_baseline_without_a_limit_never_passes(shop, acts):
+    shop.limpet("check", "--save-baseline", "base.json", "--", acts)
+    assert "--max-allocations +5%" in fails(shop, "check", "--baseline", "base.json", "--", acts, status=2)
+
+
+@pytest.mark.plain_only
+def test_a_program_under_another_limpet_is_said_to_be(shop, acts):
+    inner = [*shop.limpet_command, "run", "-q", "-o", "inner.limpet", acts]
+    assert "acts was started by another limpet" in shop.record("sh", "-c", '"$@"; true', "-", *inner).report()
 
 
 def test_a_new_capture_replaces_a_longer_one(shop):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from feeds import NEWEST, recording, replay, step, steps_in
-from harness import AGENT, LIMPET
+from harness import AGENT, LIMPET, Workshop
 from steering import by_function, leading, play, recorded
 from tracy import Viewer
 
@@ -134,7 +134,8 @@ def test_a_leak_outside_the_pause_is_found(shop):
 def test_only_the_owner_and_root_are_heard(shop, unprivileged_shop):
     other = unprivileged_shop
     become, program = other.limpet_command[:-1], other.build("phases.c")
-    with leading(shop, *shop.recorder("-q"), *become, program) as lead:
+    readable_copy = Workshop(shop.folder, other.limpet_command[-1:])
+    with leading(shop, *readable_copy.recorder("-q"), *become, program) as lead:
         assert "belongs to user 0" in other.limpet("ctl", str(lead.pid), "pause", status=1).stderr
         assert "no permission" in other.limpet("ctl", str(lead.process.pid), "pause", status=1).stderr
     assert marks_of(shop.capture()) == []

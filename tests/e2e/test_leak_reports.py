@@ -46,7 +46,7 @@ def test_the_view_and_the_summary_name_each_site(known):
     assert total in view and total in squeezed(known.run.stderr)
     assert re.search(rf" 30 B 0 B 3 cache::fill \S*known_leaks.cpp:{line}\n", view)
     assert " 3.91 KiB 3.91 KiB 1 make_leaf " in view
-    assert sorted(LOST, key=view.index) == sorted(LOST, key=LOST.get, reverse=True)
+    assert sorted(LOST, key=view.index) == [*sorted(set(LOST) - {"make_leaf"}, key=LOST.get)[::-1], "make_leaf"]
 
 
 def test_the_json_and_the_folded_stacks_have_each_site(known):

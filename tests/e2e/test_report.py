@@ -96,3 +96,18 @@ def test_a_name_that_does_not_fit_loses_its_template_arguments_first(shop, name,
     capture = shop.record(program)
     assert re.search(rf"%  {re.escape(shown)}( |$)", capture.report(), re.M)
     assert capture.json["heap"]["by_allocations"][0]["function"] == name
+
+
+def test_the_views_lead_to_the_cause_of_a_slow_frame_and_of_a_leak(shop):
+    program = shop.build("slow_frames.cpp")
+    capture = shop.record(program, options=["--frame", "present", "--leaks"])
+    callers = re.findall(r"%  (\S+)", capture.report().partition("CPU total")[2])
+    assert callers[0] == "rebuild" and not {"main", "tick"} & set(callers) and not any("std::" in f for f in callers)
+    assert "record with --waits" in capture.report("--view", "frames")
+    first, second = re.findall(r"% +(.+? [KM]?i?B) +(.+? [KM]?i?B) +1  lose_ring", capture.report("--view", "leaks"))
+    assert first[1] == "0 B" and second[0] == second[1]
+
+    capture = shop.record(program, options=["--frame", "present", "--waits"])
+    waits = {wait["name"]: wait["total_ns"] for wait in capture.json["waits"] if wait["function"] == "await_others"}
+    assert {re.sub(".*::", "", name) for name, time in waits.items() if time > 1e6} == {"_M_futex_wait_until", "open"}
+    assert "record with --waits" not in capture.report("--view", "frames")
