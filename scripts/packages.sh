@@ -56,13 +56,13 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# install_from_conda FOLDER PACKAGE. Without micromamba it does nothing, and the tests that need the package are skipped.
+# install_from_conda FOLDER PACKAGE... Without micromamba it does nothing, and the tests that need the package are skipped.
 install_from_conda() {
     if [ -e "$1/conda-meta" ] || ! command -v micromamba >/dev/null; then
         return
     fi
-    echo "Installing $2" >&2
-    micromamba create -y -p "$PWD/$1" -c conda-forge "$2" >/dev/null || echo "$2 could not be installed" >&2
+    echo "Installing ${*:2}" >&2
+    micromamba create -y -p "$PWD/$1" -c conda-forge "${@:2}" >/dev/null || echo "${*:2} could not be installed" >&2
 }
 
 # Tracy's own client, against which the tests' viewer and the drop-in are checked.
