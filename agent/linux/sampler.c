@@ -77,7 +77,7 @@ static bool ask_for_perf_event(struct lp_sampler *sampler) {
  *
  * So does a thread that the injector holds, and after a delay: a signal that came before it was back in the call in
  * which it slept would end that call. */
-bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
+static bool start_timer(struct lp_sampler *sampler, bool is_alone) {
     enum {
         TIME_TO_GET_BACK = 2000000
     };
@@ -121,6 +121,19 @@ void lp_sampler_stop(struct lp_sampler *sampler) {
     }
 }
 
+/* Another thread may have ended all sampling, and passed this sampler while it had nothing to stop yet. */
+static void stop_if_overtaken(struct lp_sampler *sampler) {
+    atomic_thread_fence(memory_order_seq_cst);
+    if (!lp_agent.settings.sample_period)
+        lp_sampler_stop(sampler);
+}
+
+bool lp_sampler_start(struct lp_sampler *sampler, bool is_alone) {
+    bool has_started = start_timer(sampler, is_alone);
+    stop_if_overtaken(sampler);
+    return has_started;
+}
+
 bool lp_is_sample_signal(const siginfo_t *info) {
     if (info->si_signo != lp_sample_signal)
         return false;
@@ -136,8 +149,8 @@ static void move_to_perf(struct lp_sampler *sampler, const siginfo_t *info) {
         return;
     if (info->si_code != SI_TIMER)
         stop_own_timers(sampler);
-    else if (!sampler->has_asked)
-        ask_for_perf_event(sampler);
+    else if (!sampler->has_asked && ask_for_perf_event(sampler))
+        stop_if_overtaken(sampler);
 }
 
 /* Periods pass without a signal while the thread is in the kernel, but also while the signal is blocked. So they are

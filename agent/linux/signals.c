@@ -14,6 +14,8 @@ bool lp_signal_is_borrowed;
 static struct sigaction program_actions[4];
 static _Atomic unsigned action_in_force, actions_written;
 
+static _Atomic bool has_ever_held;
+
 uint64_t lp_believed_mask(uint64_t true_mask) {
     uint64_t with = lp_thread_signals.blocked_with;
     return with && ((true_mask | LP_SAMPLE_SIGNAL_BIT) & with) == with ? true_mask | LP_SAMPLE_SIGNAL_BIT : true_mask;
@@ -59,7 +61,7 @@ void lp_signals_discard_pending_sample(void) {
 static void hold(const siginfo_t *info, ucontext_t *context) {
     stop_own_sampler();
     lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
-    lp_thread_signals.holds = true;
+    has_ever_held = lp_thread_signals.holds = true;
     if (lp_self.thread && lp_own_area()->slot)
         lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
     *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
@@ -121,6 +123,14 @@ static void install_handler(const struct sigaction *program_action) {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack | restart};
     *lp_mask_of(&action.sa_mask) = UINT64_MAX;
     lp_libc.sigaction(lp_sample_signal, &action, NULL);
+}
+
+/* To ignore a signal for a moment discards it on every thread. One that is held for the program would go too. */
+void lp_signals_discard_all_samples(void) {
+    if (has_ever_held || lp_signals_program_has_handler())
+        return;
+    lp_libc.sigaction(lp_sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    install_handler(&program_actions[action_in_force]);
 }
 
 void lp_signals_borrow(void) {

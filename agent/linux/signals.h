@@ -80,6 +80,9 @@ void lp_signals_choose_stack(const stack_t *program_stack);
 /* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
 void lp_signals_discard_pending_sample(void);
 
+/* The same for all threads, also those that wait for a CPU. pre: their samplers have been stopped. */
+void lp_signals_discard_all_samples(void);
+
 /* Resumes sampling if the calling thread held a signal that the program has now taken. */
 void lp_signals_end_hold(void);
 

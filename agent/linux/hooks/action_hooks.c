@@ -55,6 +55,7 @@ void lp_signals_renew_shields(void) {
 static LP_OUT_OF_LINE void step_aside(void) {
     if (!lp_area_is_only_one()) {
         lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
+        lp_signals_discard_all_samples();
         return;
     }
     lp_signals_give_back();
