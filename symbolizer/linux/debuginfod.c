@@ -32,7 +32,8 @@ static void *start_client(struct lp_trouble *trouble) {
     pthread_once(&once, load_library);
     void *client = library.begin && library.find_debuginfo && library.end ? library.begin() : NULL;
     if (!client)
-        lp_trouble_note(trouble, "--debuginfod needs libdebuginfod.so.1; install it (libdebuginfod1 on Debian)");
+        lp_trouble_note(trouble, "--debuginfod needs a libdebuginfod.so.1 that can download; install it "
+                                 "(libdebuginfod1 on Debian)");
     return client;
 }
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from feeds import replay
+from feeds import heap_of, replay
 from harness import ROOT, Workshop
 
 pytestmark = pytest.mark.soak
@@ -50,5 +50,5 @@ def test_it_profiles_hooks_feeds_tracy_and_writes_a_page(shop, packages, install
     assert capture.counts["sqlite3_step"] > 1000 and capture.under("sqlite3_step") > 1000
     viewer = replay(user, capture)
     assert len(viewer.zones) == capture.counts["sqlite3_step"]
-    assert len([block for block in viewer.allocations if not block.pool]) == capture.json["heap"]["allocations"]
+    assert len(heap_of(viewer)) == capture.json["heap"]["allocations"]
     assert user.limpet("view", "-o", "-", capture.path).stdout.rstrip().endswith("</html>")

@@ -8,9 +8,10 @@
 static char *volatile kept;
 
 FRAME static void work(void) {
-    kept = aligned_alloc(4096, (size_t)3 * 4096);
-    *(void **)(kept + (size_t)2 * 4096) = malloc(11);
-    CHECK(mprotect(kept + 4096, 4096, PROT_NONE) == 0);
+    size_t page = (size_t)getpagesize();
+    kept = aligned_alloc(page, 3 * page);
+    *(void **)(kept + 2 * page) = malloc(11);
+    CHECK(mprotect(kept + page, page, PROT_NONE) == 0);
     int fd = memfd_create("short", 0);
     CHECK(ftruncate(fd, 10) == 0 && mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) != MAP_FAILED);
     keep(malloc(66));
