@@ -2,15 +2,26 @@
  * Context: signal-safe. */
 #pragma once
 
-#include "agent/guest.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/next.h"
 
 /* Where it has the thread's id, which a join sets to -1. */
 enum {
     LP_DESCRIPTOR_TID = 720
 };
 
+/* It varies even within a release of glibc, which publishes it for debuggers. */
 static inline size_t lp_descriptor_size(void) {
-    return 2304;
+    enum {
+        LEAST_SIZE = 2304
+    };
+    static _Atomic size_t known;
+    if (LP_LOAD_RELAXED(&known))
+        return LP_LOAD_RELAXED(&known);
+    const Elf64_Sym *symbol = lp_object_symbol(lp_next.libc, "_thread_db_sizeof_pthread");
+    size_t size = symbol ? *(const uint32_t *)(lp_next.libc->l_addr + symbol->st_value) : LEAST_SIZE;
+    LP_STORE_RELAXED(&known, size);
+    return size;
 }
 
 /* How much static TLS lies behind it. */
