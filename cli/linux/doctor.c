@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "wire/arena.h"
 
-const char lp_cure_for_failed_trial[] = "allow Unix sockets and memfd, on Linux 4.14 and glibc 2.35 or later";
+const char lp_cure_for_failed_trial[] = "allow Unix sockets and memfd, on Linux 5.10 and glibc 2.35 or later";
 const char lp_cure_for_no_clock[] = "boot with clocksource=tsc, if the processor keeps it steady";
 const char lp_cure_for_no_lines[] = "build with -g, or install its debug symbols and pass --debug-dir if need be";
 
