@@ -29,7 +29,7 @@ const char *lp_nearest_choice(const char *word, const char *const *choices, size
     for (size_t i = 0; i < count; i++) {
         bool is_prefix = strlen(word) > 2 && strncmp(word, choices[i], strlen(word)) == 0;
         size_t distance = is_prefix ? 0 : lp_text_distance(word, choices[i]);
-        if (distance < least) {
+        if (distance < least || (is_prefix && strlen(choices[i]) < strlen(nearest))) {
             least = distance;
             nearest = choices[i];
         }
@@ -143,7 +143,10 @@ static struct lp_error *unknown_option(const struct parser *parser, const char *
 }
 
 /* Whether the word behind an option whose value is optional was surely meant as that value. */
-static bool is_stray_value(const struct lp_option *option, const char *word) {
+static bool is_stray_value(const struct parser *parser, const struct lp_option *option) {
+    const char *word = *parser->next;
+    if (!word || strcmp(parser->syntax->operands, "PID") == 0)
+        return false;
     return strstr(option->value, "FILE") ? lp_glob_matches("*.json", word)
                                          : isdigit((unsigned char)*word) && !word[strspn(word, "0123456789.")];
 }
@@ -155,7 +158,7 @@ static struct lp_error *apply(struct parser *parser, const struct known_option *
         return lp_errorf("--%s %s", option->name, lp_option_lack(option->name));
     if (!option->value && value)
         return lp_errorf("--%s takes no value", option->name);
-    if (!value && has_optional_value(option) && *parser->next && is_stray_value(option, *parser->next))
+    if (!value && has_optional_value(option) && is_stray_value(parser, option))
         return lp_errorf("--%s takes its value only after an equals sign; write --%s=%s", option->name, option->name,
                          *parser->next);
     if (option->value && !value && !has_optional_value(option)) {

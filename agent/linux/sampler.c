@@ -66,8 +66,8 @@ static bool ask_for_perf_event(struct lp_sampler *sampler) {
     long tid = LP_CALL(gettid);
     if (tid <= 0 || lp_agent.image.pid != lp_agent.image.inner_pid)
         return false;
-    sampler->has_asked = true;
     ask_collector(sampler, (uint32_t)tid);
+    sampler->has_asked = true; /* only now, or another thread could withdraw the request before it is made */
     lp_agent_ring_doorbell();
     return true;
 }

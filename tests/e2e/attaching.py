@@ -105,3 +105,10 @@ def marks_of_limpet(pid):
         "shared": [line for line in mappings(pid) if line[1].endswith("s")],
         "bytes": {place: hash(content) for place, content in sealed_bytes(pid).items()},
     }
+
+
+@contextmanager
+def waiting_server(shop):
+    with subprocess.Popen([shop.build("waits.c")], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdout.readline()
+        yield server

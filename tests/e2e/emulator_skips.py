@@ -4,7 +4,8 @@ import os
 
 CANNOT_RUN = {
     "qemu-user has no ptrace": """
-        attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach""",
+        attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach
+        releases::each_call""",
     "qemu-user has no perf events": """
         cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room tracy::many_threads_at_one_lock""",
     "qemu-user has no seccomp": """

@@ -72,6 +72,7 @@ def test_version(shop):
         ("check --no-leaks touch --no-create ran", 2, "to run touch, put -- before it"),
         ("check --leaks -- touch ran", 2, "use --no-leaks"),
         ("report --view leak a", 2, "did you mean 'leaks'"),
+        ("run --wait touch ran", 125, "did you mean --waits"),
         ("report leaks a", 2, "--view leaks"),
         ("export a", 2, "--format folded"),
         ("export --format folded --metric cup a", 2, "did you mean 'cpu'"),

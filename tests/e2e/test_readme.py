@@ -2,11 +2,10 @@
 
 import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
+from attaching import waiting_server
 from harness import BUILD, ROOT
 
 README = (ROOT / "README.md").read_text()
@@ -24,14 +23,11 @@ def test_the_commands_run_and_the_output_is_real(shop):
     (shop.folder / "examples").symlink_to(ROOT / "examples")
     (shop.folder / "my-build").mkdir()
     (shop.folder / "my-build" / "CTestTestfile.cmake").write_text(f"add_test(acts {shop.build('acts.c')})")
-    shutil.copy("/bin/sleep", shop.folder / "my-server")
     commands = re.findall(r"^\$ (.*)", README, re.M)
-    with subprocess.Popen([shop.folder / "my-server", "600"]) as server:
-        try:
-            environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
-            said = shop.run("bash", "-ec", "\n".join(commands), env=environment).stderr
-        finally:
-            server.kill()
+    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    with waiting_server(shop) as server:
+        script = "\n".join([f"pidof() {{ echo {server.pid}; }}", *commands])
+        said = shop.run("bash", "-ec", script, env=environment).stderr
     shown = steady_lines(README)
     assert len(commands) > 10 and len(shown) == 6 and steady_lines(said)[: len(shown)] == shown
 

@@ -1,12 +1,14 @@
-"""What was written for a release, or stored by one, works with this version. docs/releases.md has the rules."""
+"""What was written for a release, or stored by one, works with this version. docs/maintaining.md has the rules."""
 
 import json
+import os
 import re
 import shlex
 
 import pytest
 
-from harness import BUILD, LIMPET, ROOT, x86_only
+from attaching import waiting_server
+from harness import AGENT, BUILD, LIMPET, ROOT, x86_only
 from help_text import read_program
 from instrumented import INCLUDE, pool_of
 
@@ -61,6 +63,17 @@ def test_every_released_option_is_accepted(shop):
         assert shop.limpet(command, *words, "--help", cwd=folder).stdout.startswith(f"Usage: limpet {command} ")
 
 
+@pytest.mark.plain_only
+@each("calls.txt")
+def test_each_call_ends_with_its_status(shop, path):
+    shop.build("known_heap.c", output="app")
+    with waiting_server(shop) as server:
+        variables = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+        variables |= {"PATH": f"{BUILD}:{os.environ['PATH']}", "PID": str(server.pid), "AGENT": str(AGENT)}
+        for status, _, command in (line.partition(" ") for line in lines_of(path)):
+            shop.run("bash", "-o", "pipefail", "-c", command, status=int(status), env=variables)
+
+
 def test_every_option_and_choice_is_pinned():
     pinned = set()
     for _, command, words in pinned_calls():
@@ -80,13 +93,14 @@ def test_a_library_exports_what_is_pinned_and_no_more(shop, library):
     assert set(shop.run("nm", "-Dj", "--defined-only", BUILD / library).stdout.split()) == pinned
 
 
-@each("every_macro.c")
+@each("limpet.h")
 @pytest.mark.parametrize("header", ["released", "current"])
 @pytest.mark.parametrize("compiler", ["gcc", "g++"])
 def test_a_program_for_a_released_header_is_recorded_alike(shop, path, header, compiler):
-    program = shop.build(path, INCLUDE if header == "current" else f"-I{path.parent}", compiler=compiler)
+    source = path.with_name("every_macro.c")
+    program = shop.build(source, INCLUDE if header == "current" else f"-I{path.parent}", compiler=compiler)
     capture = shop.record(program)
-    assert (shop.run(program).stdout, capture.run.stdout, capture.warnings) == ("0 0 1\n", "0 1 1\n", [])
+    assert (shop.run(program).stdout, capture.run.stdout, capture.warnings) == ("0 0 0\n", "0 1 1\n", [])
     assert capture.counts == {"load": 1, "draw": 6, "layer": 6, "text": 6}
     assert capture.zones["load"]["slowest"][0]["text"] == "level 1"
     assert {call["value"] for call in capture.zones["layer"]["slowest"]} < set(range(7))

@@ -1,6 +1,7 @@
 // Uses all that this release's limpet.h offers. It compiles as C and as C++.
 #include <limpet.h>
 #include <stdio.h>
+#include <string.h>
 
 static char arena[256];
 
@@ -45,6 +46,9 @@ int main(void) {
     unseen();
     int was_on = LIMPET_IS_ON();
     LIMPET_ENABLE(1);
-    printf("%d %d %d\n", was_on, LIMPET_IS_ON(), count <= 8 && (count == 0 || totals[0].count <= 6));
+    int draws = 0;
+    for (size_t i = 0; i < count; i++)
+        draws += strcmp(totals[i].name, "draw") == 0 && totals[i].nanoseconds > 0 ? (int)totals[i].count : 0;
+    printf("%d %d %d\n", was_on, LIMPET_IS_ON(), draws);
     return 0;
 }
