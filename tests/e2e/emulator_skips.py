@@ -20,7 +20,7 @@ CANNOT_RUN = {
     "qemu-user has no child that shares memory, or that ends without a signal": """
         stress::stress[shared_memory_child] stress::stress[vfork_spawn] leaks::children_that_borrow
         ctl::under_a_bare drop_in::by_itself drop_in::loaded_by_dlopen drop_in::an_installed
-        tracy_connections::without_the_launcher""",
+        tracy_connections::without_the_launcher command_line::a_bare_preload""",
     "qemu-user has a thread, memory and signals of its own": """
         stress::stress[count_self] stress::stress[unshare_user] stress::stress[low_limits]
         stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import Capture
+from harness import AGENT, Capture
 
 COMMANDS = "run attach ctl report view check diff export serve functions symbolize doctor".split()
 
@@ -74,6 +74,18 @@ def test_version(shop):
         ("report --view leak a", 2, "did you mean 'leaks'"),
         ("run --wait touch ran", 125, "did you mean --waits"),
         ("report leaks a", 2, "--view leaks"),
+        ("--leaks run", 2, "expected a command before"),
+        ("collect", 2, "use 'limpet run'"),
+        ("run --max-size 1k touch ran", 125, "at least"),
+        ("run --zone-stacks touch ran", 125, "add --zone"),
+        ("report --pid me a", 2, "process id"),
+        ("report --pool mmap a", 2, "is for the views"),
+        ("diff --html - a b", 2, "give --html a file"),
+        ("functions", 2, "expected a binary"),
+        ("doctor ./app --verbose", 2, "--verbose"),
+        ("doctor ./app more", 2, "one program"),
+        ("export --format perfetto --pool mmap a", 2, "drop --pool"),
+        ("export --format puffin a b", 2, "name one capture"),
         ("export a", 2, "--format folded"),
         ("export --format folded --metric cup a", 2, "did you mean 'cpu'"),
     ],
@@ -107,6 +119,29 @@ def test_a_capture_in_the_wrong_place_is_called_one(shop):
     path = shop.record("true").path
     assert "--save-baseline" in fails(shop, "check", "--baseline", path, path, status=2)
     assert "limpet report" in fails(shop, "run", path, status=126)
+
+
+def test_a_program_in_this_folder_needs_its_path(shop):
+    shop.script("here", "#!/bin/sh\n")
+    assert "write ./here" in fails(shop, "run", "here", status=127)
+
+
+@pytest.mark.parametrize("command", ["report", "report --json", "export --format csv", "view -o -"])
+def test_output_that_cannot_be_written_is_a_failure(shop, command):
+    line = f'"$0" {command} "$1" >/dev/full'
+    said = shop.run("sh", "-c", line, *shop.limpet_command, shop.record("ls").path, status=1).stderr
+    assert "cannot write" in said and said.count("\n") == 1
+
+
+def test_several_captures_cannot_come_through_a_pipe(shop):
+    line = 'cat "$1" | "$0" report "$1" /dev/stdin'
+    said = shop.run("sh", "-c", line, *shop.limpet_command, shop.record("ls").path, status=1).stderr
+    assert "save it as a file" in said
+
+
+def test_a_bare_preload_takes_no_operands(shop):
+    run = shop.run("/bin/echo", "ran", env={**os.environ, "LD_PRELOAD": str(AGENT), "LIMPET_OPTIONS": "x.limpet"})
+    assert run.stdout == "ran\n" and "takes only the options" in run.stderr
 
 
 def test_a_baseline_without_a_limit_never_passes(shop, acts):
