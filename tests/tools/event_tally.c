@@ -5,9 +5,7 @@
 
 #include "profiler/capture/reader.h"
 
-static struct {
-    uint64_t count, checksum;
-} tallies[LP_EVENT_KIND_COUNT];
+static struct { uint64_t count, checksum; } tallies[LP_EVENT_KIND_COUNT];
 
 static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *events, size_t count) {
     (void)sink;
