@@ -59,7 +59,7 @@ LEFT_TO_SOAK = {
         check_ command_line ctl diff exports growth leak_reports privacy puffin ranges report sampled_heap symbol_cache
         symbolize_damage symbolize_debug_files symbolize_agreement tracy zone_socket leaks::other_allocators
         faults::garbage faults::max_size faults::a_full_disk zones::min_zone confinement::more_processes
-        symbolize_names::cpp symbolize_names::discarded""",
+        symbolize_names::cpp symbolize_names::discarded doctor drop_in pools tree::the_child_is_recorded_apart[exec""",
 }
 
 

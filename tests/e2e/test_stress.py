@@ -20,6 +20,8 @@ from harness import EMULATOR, PROGRAMS
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
 OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
+if EMULATOR:  # it has no other timer
+    OPTIONS.remove(["--timer", "posix"])
 
 
 def directives_of(source):

@@ -7,6 +7,10 @@
 #include "machine.h"
 #include "testing.h"
 
+#ifndef BURN_MS
+#define BURN_MS 60
+#endif
+
 static volatile int variable = 24;
 
 FRAME void leaf(long milliseconds) {
@@ -49,13 +53,13 @@ FRAME static void realigned(int size) {
     char varying[size];
     keep(aligned);
     keep(varying);
-    leaf(60);
+    leaf(BURN_MS);
 }
 
 FRAME static void huge_frame(void) {
     char room[1 << 20];
     keep(room);
-    leaf(60);
+    leaf(BURN_MS);
 }
 
 // Its frame is found through a register that no compact rule follows.
@@ -63,7 +67,7 @@ void by_other_register(long milliseconds);
 FUNCTION(by_other_register, CALL_LEAF_BY_OTHER_REGISTER);
 
 FRAME static void handler(int number) {
-    leaf(number == SIGUSR1 ? 60 : 0);
+    leaf(number == SIGUSR1 ? BURN_MS : 0);
 }
 
 FRAME static void signalled(void) {
@@ -76,7 +80,7 @@ FRAME static void signalled(void) {
 }
 
 FRAME static void coroutine(void) {
-    leaf(60);
+    leaf(BURN_MS);
 }
 
 FRAME static void switching(void) {
@@ -105,7 +109,7 @@ FRAME int main(void) {
     }
     realigned(variable);
     huge_frame();
-    by_other_register(60);
+    by_other_register(BURN_MS);
     signalled();
     switching();
     recurse(1000);
