@@ -206,12 +206,13 @@ def essence(seen):
     return {
         "zones": Counter(repr(zone) for zone in zones),
         "colours": {zone.location.name or zone.function: zone.location.color for zone in seen.zones},
-        "stacks": [bool(item.stack) for item in sorted(seen.zones + seen.messages, key=lambda item: repr(item.text))],
+        # Tracy's client sends the threads' zones in any order.
+        "stacks": Counter((zone.name, zone.line) for zone in seen.zones if zone.stack),
         "thread": {seen.threads[zone.thread] for zone in seen.zones if zone.name == "step"},
         "frames": {name: len(marks) for name, marks in seen.frames.items()},
         "images": {frame: image[:2] for frame, image in seen.frame_images.items()},
         "plots": {name: plotted(seen, name) for name in ("half", "float", "bytes")},
-        "messages": fields(seen.messages, "text color"),
+        "messages": [(message.text, message.color, bool(message.stack)) for message in seen.messages],
         "blocks": [(block.size, block.freed is None) for block in seen.allocations if block.pool == "arena"],
         "locks": [(lock.name, [event.kind for event in lock.events]) for lock in seen.locks],
         "gpu": [(zone.name, zone.end - zone.start) for zone in seen.gpu_zones],

@@ -140,7 +140,7 @@ def test_a_pause(shop, marked):
 
 
 def test_brief_zones_are_only_counted(shop, marked):
-    capture = shop.record(marked, "all", options=["--min-zone", "10s"])
+    capture = shop.record(marked, "all", options=["--min-zone", "10s", "--cpu", "off"])  # a sample would keep its zone
     assert capture.counts["descend"] == 40
     assert {zone.name for zone in replay(shop, capture).zones} == {"load", "frame", "update"}
 
