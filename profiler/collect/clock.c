@@ -29,12 +29,14 @@ void lp_clock_init(struct lp_clock *clock, bool uses_cycle_counter) {
     *clock = (struct lp_clock){uses_cycle_counter, first.ticks, first.time, .scale = (uint64_t)1 << 32};
 }
 
-void lp_clock_restart_at(struct lp_clock *clock, uint64_t agent_ticks) {
+uint64_t lp_clock_restart_at(struct lp_clock *clock, uint64_t agent_ticks) {
     lp_clock_adjust(clock);
     uint64_t ticks = LP_MIN(agent_ticks - clock->first_ticks, lp_clock_now(clock));
-    clock->first_time += lp_clock_time(clock, ticks);
+    uint64_t skipped = lp_clock_time(clock, ticks);
+    clock->first_time += skipped;
     clock->first_ticks += ticks;
     clock->anchor_ticks = clock->anchor_time = 0;
+    return skipped;
 }
 
 uint64_t lp_clock_now(const struct lp_clock *clock) {

@@ -13,8 +13,9 @@ struct lp_clock {
 
 void lp_clock_init(struct lp_clock *clock, bool uses_cycle_counter);
 
-/* Moves the start to these ticks of an agent's, if they are in the past. Earlier times lose their meaning. */
-void lp_clock_restart_at(struct lp_clock *clock, uint64_t agent_ticks);
+/* Moves the start to these ticks of an agent's, if they are in the past. Earlier times lose their meaning.
+ * Returns by how many nanoseconds it has moved. */
+uint64_t lp_clock_restart_at(struct lp_clock *clock, uint64_t agent_ticks);
 
 /* Ticks since the start. Later reads of memory come after it. */
 uint64_t lp_clock_now(const struct lp_clock *clock);

@@ -151,7 +151,7 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
 
 /* To plan an attach and to find a safe point can take seconds, which are no part of the recording. */
 static void begin_time_at(struct lp_collection *collection, uint64_t ticks) {
-    lp_clock_restart_at(&collection->clock, ticks);
+    collection->catalog->recording.started_at += lp_clock_restart_at(&collection->clock, ticks);
     for (size_t i = 0; i < collection->catalog->marks.count; i++)
         collection->catalog->marks.items[i].time = i;
 }

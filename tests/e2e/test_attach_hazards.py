@@ -1,7 +1,9 @@
 """Places in which a process must be left alone, or put back with care."""
 
 import os
+import re
 import subprocess
+import time
 
 import pytest
 
@@ -57,11 +59,20 @@ def test_a_busy_child_keeps_a_tree_from_being_idle(shop):
         target.tell("join")
 
 
+def calendar_start(capture):
+    """Field 9 of a pprof profile, in nanoseconds since 1970."""
+    capture.shop.limpet("export", "--format", "pprof", "-o", "profile.gz", capture.path)
+    fields = capture.shop.run("sh", "-c", "gzip -dc profile.gz | protoc --decode_raw").stdout
+    return int(re.search(r"^9: (\d+)$", fields, re.M)[1])
+
+
 def test_time_counts_from_the_attach(shop):
     with Target(shop, shop.build("servant.c")) as target:
         target.tell("in-libc")
         command = [*shop.limpet_command, "attach", "-o", shop.capture().path, "--for", "10ms", str(target.pid)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL):
             shop.run("sleep", "0.5")
+            released_at = time.time_ns()
             target.tell("")
         assert shop.capture().figures("--to", "1ms")["processes"]
+    assert released_at - 1e6 < calendar_start(shop.capture()) < time.time_ns()
