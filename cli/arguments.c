@@ -145,7 +145,7 @@ static struct lp_error *unknown_option(const struct parser *parser, const char *
 /* Whether the word behind an option whose value is optional was surely meant as that value. */
 static bool is_stray_value(const struct parser *parser, const struct lp_option *option) {
     const char *word = *parser->next;
-    if (!word || strcmp(parser->syntax->operands, "PID") == 0)
+    if (!word || parser->syntax->takes_number)
         return false;
     return strstr(option->value, "FILE") ? lp_glob_matches("*.json", word)
                                          : isdigit((unsigned char)*word) && !word[strspn(word, "0123456789.")];

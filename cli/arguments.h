@@ -48,6 +48,7 @@ struct lp_syntax {
     const char *purpose;  /* a paragraph "VIEW is a, b or c." in it gives the shells their completions */
     const char *examples; /* one a line */
     bool ends_at_operand; /* the first operand starts another program's command line */
+    bool takes_number;    /* as its operand */
 };
 
 struct lp_arguments {

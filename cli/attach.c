@@ -16,6 +16,7 @@ static const struct lp_syntax SYNTAX = {
                 "limpet attach --heap 512k -o server.limpet $(pidof server)\n"
                 "limpet attach --tree --zone 'parse_*' $(pidof ctest)\n"
                 "limpet attach --stacks 4711",
+    .takes_number = true,
 };
 
 struct request {

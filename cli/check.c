@@ -7,7 +7,6 @@
 #include "cli/check_options.h"
 #include "cli/commands.h"
 #include "cli/supervision.h"
-#include "injector/program.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
 #include "profiler/capture/several.h"
@@ -86,13 +85,10 @@ static struct lp_error *read_capture(struct check *check) {
     error = error ? error : read_suite(check, fd);
     const struct lp_process *root = &check->catalog.processes.items[lp_root_process(&check->catalog)];
     check->verdict.program = (struct lp_process){.ending = root->ending, .code = root->code, .part = root->part};
-    char *program = error ? lp_program_find(subject_of(check)) : NULL;
-    if (program) {
+    struct lp_error *advice = error ? lp_check_ask_for_dashes(subject_of(check)) : NULL;
+    if (advice)
         lp_error_destroy(error);
-        error = lp_errorf("%s is no capture; to run it, put -- before it", subject_of(check));
-    }
-    free(program);
-    return error;
+    return advice ? advice : error;
 }
 
 static struct lp_error *run_program(struct check *check) {

@@ -137,13 +137,17 @@ static bool matches_zone(const void *context, size_t choice, const struct lp_cat
                            catalog->frames.items[zone->entry].address);
 }
 
-/* Its own options would be taken for limpet's. */
-static struct lp_error *check_dashes(const struct lp_arguments *arguments) {
-    const char *first = arguments->operands.items[0];
-    char *program = !first || arguments->follow_dashes || lp_os_has_content(first) ? NULL : lp_program_find(first);
-    struct lp_error *error = program ? lp_errorf("'check' reads captures; to run %s, put -- before it", first) : NULL;
+struct lp_error *lp_check_ask_for_dashes(const char *operand) {
+    char *program = lp_program_find(operand);
+    struct lp_error *error = program ? lp_errorf("'check' reads captures; to run %s, put -- before it", operand) : NULL;
     free(program);
     return error;
+}
+
+/* A program's own options would be taken for limpet's. */
+static struct lp_error *check_dashes(const struct lp_arguments *arguments) {
+    const char *first = arguments->operands.items[0];
+    return !first || arguments->follow_dashes || lp_os_has_content(first) ? NULL : lp_check_ask_for_dashes(first);
 }
 
 static struct lp_error *check_operands(struct lp_check_options *options) {

@@ -27,3 +27,6 @@ struct lp_check_options {
  * suite may run for long. */
 struct lp_error *lp_check_options_init(struct lp_check_options *options, char **argv);
 void lp_check_options_deinit(struct lp_check_options *options);
+
+/* The error for an operand that is no capture, if it names a program; or else NULL. */
+struct lp_error *lp_check_ask_for_dashes(const char *operand);

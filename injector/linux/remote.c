@@ -122,6 +122,13 @@ static int await_return(struct lp_remote *remote, struct lp_held_thread *thread,
     return run(remote->hold, thread, PTRACE_CONT, lp_os_now() + (remote->hold->is_stopped ? LP_SECOND : PATIENCE));
 }
 
+/* The agent may have changed it. */
+static uint64_t word_of_context(const struct lp_return_frame *frame, size_t offset) {
+    uint64_t word;
+    memcpy(&word, frame->bytes + (frame->context - frame->start) + offset, sizeof word);
+    return word;
+}
+
 static struct lp_error *finish_call(struct lp_remote *remote, struct lp_held_thread *thread, struct saved_thread *saved,
                                     int signal, uint64_t *ret) {
     lp_thread_state after;
@@ -135,8 +142,8 @@ static struct lp_error *finish_call(struct lp_remote *remote, struct lp_held_thr
     *ret = lp_state_function_result(&after);
     if (signal == SIGCHLD &&
         lp_target_read(remote->target, saved->frame.start, saved->frame.bytes, saved->frame.size)) {
-        saved->mask = lp_return_frame_mask(&saved->frame);
-        lp_state_set_next_pc(&thread->state, lp_return_frame_pc(&saved->frame));
+        saved->mask = word_of_context(&saved->frame, offsetof(ucontext_t, uc_sigmask));
+        lp_state_set_next_pc(&thread->state, word_of_context(&saved->frame, lp_context_pc_offset));
     }
     restore(thread, saved);
     return signal == SIGCHLD

@@ -41,9 +41,8 @@ struct lp_return_frame {
 void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t return_address,
                           const lp_thread_state *state, const struct lp_extended_state *extended, uint64_t mask);
 
-/* What the agent may have changed in it. */
-uint64_t lp_return_frame_pc(const struct lp_return_frame *frame);
-uint64_t lp_return_frame_mask(const struct lp_return_frame *frame);
+/* Where a ucontext_t has the address at which the thread goes on. */
+extern const size_t lp_context_pc_offset;
 
 struct lp_code {
     const void *bytes;

@@ -43,18 +43,23 @@ static const struct lp_row *innermost_common_caller(const struct lp_report *repo
     return innermost;
 }
 
+static void keep_telling_callers(const struct lp_report *report, lp_ranking *rows) {
+    bool has_samples = report->profile->total.of[LP_METRIC_SAMPLES] > 0;
+    const struct lp_row *common = has_samples ? innermost_common_caller(report, rows) : NULL;
+    size_t kept = 0;
+    LP_VECTOR_EACH (row, rows)
+        if (row == common || (is_own_caller(report, row) && !is_on_every_stack(report, row)))
+            rows->items[kept++] = *row;
+    rows->count = kept;
+}
+
 static void add_list(struct lp_report *report, struct lp_table *table, const struct list *list) {
     lp_ranking rows = lp_rank(&report->ranker, list->grouping, list->metric);
-    bool is_of_callers = list->grouping == LP_BY_CALLER;
-    bool has_samples = report->profile->total.of[LP_METRIC_SAMPLES] > 0;
-    const struct lp_row *common = is_of_callers && has_samples ? innermost_common_caller(report, &rows) : NULL;
-    size_t shown = 0;
-    LP_VECTOR_EACH (row, &rows) {
-        if (shown == report->top)
-            break;
-        if (is_of_callers && row != common && (!is_own_caller(report, row) || is_on_every_stack(report, row)))
-            continue;
-        lp_table_add(table, "%s", shown++ == 0 ? list->label : "");
+    if (list->grouping == LP_BY_CALLER)
+        keep_telling_callers(report, &rows);
+    for (size_t i = 0; i < LP_MIN(rows.count, report->top); i++) {
+        const struct lp_row *row = &rows.items[i];
+        lp_table_add(table, "%s", i == 0 ? list->label : "");
         lp_table_add(table, "%s", lp_show_with_error(report->profile, &row->costs, list->metric).text);
         lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metric]).text);
         lp_table_add(table, "%s", lp_catalog_text(report->catalog, row->location.function));

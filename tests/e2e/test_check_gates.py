@@ -251,7 +251,7 @@ def test_a_test_that_went_unrecorded_never_passes(shop, acts):
     [
         ([], "nothing to check"),
         (["meson", "test"], "to run meson, put -- before it"),
-        (["./acts"], "to run it, put -- before it"),
+        (["./acts"], "to run ./acts, put -- before it"),
         (["--", "./missing"], "./missing"),
         (["--max-peak", "5%", "--", "./acts"], "expected a size such as 64MiB, or +512k or +5% over the baseline"),
         (["--max-allocations", "-5", "--", "./acts"], "expected a count"),

@@ -20,6 +20,7 @@ enum {
 /* svc; ret. And mov x8, #SYS_rt_sigreturn; svc. */
 const struct lp_code lp_system_call_code = {"\x01\0\0\xd4\xc0\x03\x5f\xd6", 8, "getpid"};
 const struct lp_code lp_handler_return_code = {"\x68\x11\x80\xd2\x01\0\0\xd4", 8, NULL};
+const size_t lp_context_pc_offset = offsetof(ucontext_t, uc_mcontext.pc);
 
 /* Returns how much there was. */
 static size_t get_set(uint32_t tid, long type, void *ret, size_t size) {
@@ -138,25 +139,11 @@ void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t 
     memcpy(frame->bytes + LP_SIGNAL_CONTEXT, &context, sizeof context);
 }
 
-static uint64_t word_of_frame(const struct lp_return_frame *frame, size_t offset) {
-    uint64_t word;
-    memcpy(&word, frame->bytes + offset, sizeof word);
-    return word;
-}
-
-uint64_t lp_return_frame_pc(const struct lp_return_frame *frame) {
-    return word_of_frame(frame, LP_SIGNAL_CONTEXT + offsetof(ucontext_t, uc_mcontext.pc));
-}
-
-uint64_t lp_return_frame_mask(const struct lp_return_frame *frame) {
-    return word_of_frame(frame, LP_SIGNAL_CONTEXT + offsetof(ucontext_t, uc_sigmask));
-}
-
 static void aim(lp_thread_state *state, uint64_t pc, const struct lp_return_frame *frame, const uint64_t *arguments,
                 size_t count) {
     lp_state_set_next_pc(state, pc);
     state->general.sp = frame->start;
-    state->general.regs[LP_DWARF_RETURN_ADDRESS] = word_of_frame(frame, 0);
+    memcpy(&state->general.regs[LP_DWARF_RETURN_ADDRESS], frame->bytes, sizeof(uint64_t));
     memcpy(state->general.regs, arguments, count * sizeof *arguments);
 }
 

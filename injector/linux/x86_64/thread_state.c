@@ -20,6 +20,7 @@ enum {
 
 const struct lp_code lp_system_call_code = {"\x0f\x05\xc3", 3, "getpid"};
 const struct lp_code lp_handler_return_code = {"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, "sigaction"};
+const size_t lp_context_pc_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
 
 bool lp_state_get(uint32_t tid, lp_thread_state *ret) {
     struct iovec room = {ret, sizeof *ret};
@@ -141,20 +142,6 @@ void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t 
     memset(frame->bytes, 0, EXTENDED_AT);
     memcpy(frame->bytes, &return_address, sizeof return_address);
     memcpy(frame->bytes + CONTEXT_AT, &context, sizeof context);
-}
-
-static uint64_t word_of_context(const struct lp_return_frame *frame, size_t offset) {
-    uint64_t word;
-    memcpy(&word, frame->bytes + (frame->context - frame->start) + offset, sizeof word);
-    return word;
-}
-
-uint64_t lp_return_frame_pc(const struct lp_return_frame *frame) {
-    return word_of_context(frame, offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]));
-}
-
-uint64_t lp_return_frame_mask(const struct lp_return_frame *frame) {
-    return word_of_context(frame, offsetof(ucontext_t, uc_sigmask));
 }
 
 static void aim(lp_thread_state *state, uint64_t pc, uint64_t sp, uint64_t first, uint64_t second) {
