@@ -160,7 +160,7 @@ profiler = declare_dependency(
       'report/parts.c',
       'report/process_view.c',
       'report/short_names.c',
-  'report/summary.c',
+      'report/summary.c',
       'report/table.c',
       'report/totals.c',
       'report/verdict_json.c',

@@ -54,7 +54,8 @@ def workload(name: str) -> str:
 
 def build_program(name: str, folder: str) -> str:
     source, program = ROOT / "tests" / "programs" / f"{name}.c", f"{folder}/{name}"
-    subprocess.run(["gcc", "-O2", "-pthread", f"-I{ROOT}/wire/{platform.machine()}", source, "-o", program], check=True)
+    headers = ROOT / "platform" / platform.machine()
+    subprocess.run(["gcc", "-O2", "-pthread", "-I", headers, source, "-o", program], check=True)
     return program
 
 
