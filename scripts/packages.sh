@@ -105,3 +105,11 @@ install_from_npm() {
     npm install --silent --prefix "$1" --no-save --ignore-scripts --no-audit --no-fund "${@:2}"
     echo "${*:2}" >"$1/installed"
 }
+
+# All that the tests need, and the plain build.
+prepare_for_tests() {
+    install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    install_tracy_client
+    install_from_npm build-speedscope speedscope@1.25.0
+    build_with_tests build -Dwerror=true
+}

@@ -266,6 +266,7 @@ def test_speedscope_opens_the_folded_export(driver, game):
     game.shop.limpet("export", "--format", "folded", "--metric", "allocations", "-o", "game.txt", game.path)
     page = Page(driver)
     driver.get(viewer.as_uri())
+    wait_until(lambda: page.each("input[type=file]"))
     page.find("input[type=file]").send_keys(str(game.shop.folder / "game.txt"))
     wait_until(lambda: "game.txt" in driver.title)
     page.press("3")
