@@ -1,6 +1,7 @@
 """Tracy's C API: the drop-in libraries, and the agent in place of Tracy's own client."""
 
 import os
+import re
 import sys
 from collections import Counter
 
@@ -164,7 +165,8 @@ def test_an_installed_drop_in_is_found_by_tracys_soname(shop):
     (link,) = shop.folder.glob("staging/**/libTracyClient.so.0.12.2")
     assert list(shop.folder.glob("staging/**/include/limpet.h"))
     installed = link.parent.parent.relative_to(shop.folder / "staging")
-    assert f":/{installed}]" in shop.run("readelf", "-d", link).stdout  # for a copy or a link in another folder
+    searched = re.search(r"runpath: \[(.*)]", shop.run("readelf", "-d", link).stdout)[1].split(":")
+    assert f"/{installed}" in searched  # for a copy or a link in another folder
     program = shop.build("instrumented/drop_in.c", "-DOLD", mock_client(shop, "0.12.2"))
     with running(shop, program, "all", LD_LIBRARY_PATH=str(link.parent), LIMPET_OPTIONS="--tracy=0 -o kept"):
         pass
