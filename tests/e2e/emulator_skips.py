@@ -14,7 +14,8 @@ CANNOT_RUN = {
         leaks::a_vast_shared leaks::a_process_that_was_not_scanned_is_never_clean[no-""",
     "qemu-user has no robust mutexes": """
         stress::stress[mutex_kinds] stress::stress[many_threads] header::an_open_zone_does_not_outlast
-        faults::the_program_outlives_a_ki leaks::the_lost_bytes_are_the_true_ones[dead_threads]""",
+        faults::the_program_outlives_a_ki leaks::the_lost_bytes_are_the_true_ones[dead_threads]
+        leaks::other_allocators_lose_the_same[dead_threads]""",
     "qemu-user has no vDSO and no execveat": """
         cpu::the_vdso tree::the_child_is_recorded_apart[execveat""",
     "qemu-user has no child that shares memory, or that ends without a signal": """

@@ -130,7 +130,8 @@ def test_max_size_ends_the_capture_and_not_the_program(shop):
     capture = shop.capture()
     assert 90 * 1024 < capture.path.stat().st_size <= 100 * 1024
     assert (capture.json["complete"], capture.warnings) == (False, ["max-size"])
-    assert capture.under("step") > 0 and capture.report() in said
+    # By the build that recorded: names are missing, and only it can find those of its processor's PLT entries.
+    assert capture.under("step") > 0 and shop.run(*shop.limpet_command, "report", capture.path).stdout in said
 
 
 def test_a_full_disk_ends_the_capture_and_not_the_program(shop):

@@ -101,7 +101,9 @@ def test_a_name_that_does_not_fit_loses_its_template_arguments_first(shop, name,
 def test_the_views_lead_to_the_cause_of_a_slow_frame_and_of_a_leak(shop):
     program = shop.build("slow_frames.cpp")
     capture = shop.record(program, options=["--frame", "present", "--leaks"])
-    callers = re.findall(r"%  (\S+)", capture.report().partition("CPU total")[2])
+    ranges = re.findall(r"(--from) (\S+) (--to) (\S+)", capture.report("--view", "frames"))
+    busiest = max(ranges, key=lambda options: capture.figures(*options)["cpu"]["samples"])
+    callers = re.findall(r"%  (\S+)", capture.report(*busiest).partition("CPU total")[2])
     assert callers[0] == "rebuild" and not {"main", "tick"} & set(callers) and not any("std::" in f for f in callers)
     assert "record with --waits" in capture.report("--view", "frames")
     first, second = re.findall(r"% +(.+? [KM]?i?B) +(.+? [KM]?i?B) +1  lose_ring", capture.report("--view", "leaks"))
