@@ -147,7 +147,7 @@ def test_a_full_disk_ends_the_capture_and_not_the_program(shop):
 
 
 def test_a_capture_cut_before_its_names_gets_them_from_this_machine(shop):
-    with stepping(shop) as program:
+    with stepping(shop, "--cpu", "off") as program:  # a sample can fall into start-up code, which has no names
         program.step(1000)
         program.finish()
     whole = shop.capture().path.read_bytes()
