@@ -61,8 +61,10 @@ def test_a_handler_that_interrupts_a_hook_is_counted_too(shop):
 
 def test_a_child_returns_from_the_zone_that_forked_it(shop):
     capture = record(shop, "fork")
-    assert capture.counts == {"zone_forker": 1, "zone_outer": 2, "zone_leaf": 6}
-    assert {stack[0] for stack in capture.stacks("cpu") if "zone_outer" in stack} == {"_start"}
+    assert capture.counts == {"zone_forker": 1, "zone_outer": 200, "zone_leaf": 600}
+    for process in capture.json["processes"]:
+        sampled = capture.stacks("cpu", "--pid", str(process["pid"]))
+        assert {stack[0] for stack in sampled if "zone_outer" in stack} == {"_start"}
 
 
 def test_zones_end_with_a_thread_that_is_cancelled_or_exits(shop):

@@ -134,7 +134,8 @@ FRAME static pid_t zone_forker(void) {
 
 static void forks(void) {
     pid_t child = zone_forker();
-    zone_outer();
+    for (int i = 0; i < 100; i++) // long enough for the POSIX timer
+        zone_outer();
     if (child)
         waitpid(child, NULL, 0);
 }
