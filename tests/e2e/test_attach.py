@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -151,8 +152,9 @@ def test_two_hundred_times(shop):
         rounds = int(target.tell(""))
         wait_until(lambda: int(target.tell("")) > rounds)
     assert calls > 0 and {descriptors for _, descriptors in sizes} == {4}
-    # A brief thread can find the last one's memory still in use, once.
-    assert sizes[-1][0] - sizes[20][0] < 20 << 20 and sizes[-1][0] in [size for size, _ in sizes[:-20]]
+    # In any one cycle, a brief thread can find the last one's memory still in use.
+    highs = set(accumulate((size for size, _ in sizes[20:]), max))
+    assert len(highs) <= 2 and max(highs) - min(highs) < 20 << 20
 
 
 def test_the_hooks_pass_calls_on_once_limpet_is_killed(shop, servant):

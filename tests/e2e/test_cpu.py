@@ -42,8 +42,9 @@ def test_the_rate_follows_the_option(shop, rate):
 
 def test_the_vdso_is_unwound_and_named(shop):
     capture = shop.record(shop.build("cpu_work.c"), "clock")
-    assert any("[vdso]" == function["module"] for function in capture.json["cpu"]["by_self"])
-    assert capture.under("[truncated]", "cpu") == 0
+    functions = capture.figures("--top", "99")["cpu"]["by_self"]
+    names = {function["function"] for function in functions if function["module"] == "[vdso]"}
+    assert {stack[0] for stack in capture.stacks("cpu") if names & set(stack)} == {"_start"}
 
 
 def test_limpets_own_time_is_kept_apart(shop):
