@@ -168,3 +168,7 @@ def perf_is_allowed():
     paranoia = Path("/proc/sys/kernel/perf_event_paranoid")
     is_filtered = "Seccomp:\t0" not in Path("/proc/self/status").read_text()
     return paranoia.exists() and int(paranoia.read_text()) <= 2 and not is_filtered
+
+
+def has_only_posix_timer():
+    return bool(EMULATOR) or not perf_is_allowed()

@@ -152,7 +152,7 @@ def test_two_hundred_times(shop):
         rounds = int(target.tell(""))
         wait_until(lambda: int(target.tell("")) > rounds)
     assert calls > 0 and {descriptors for _, descriptors in sizes} == {4}
-    # In any one cycle, a brief thread can find the last one's memory still in use.
+    # A brief thread can find the last one's memory still in use: once, but in any cycle.
     highs = set(accumulate((size for size, _ in sizes[20:]), max))
     assert len(highs) <= 2 and max(highs) - min(highs) < 20 << 20
 

@@ -16,7 +16,7 @@ import re
 
 import pytest
 
-from harness import EMULATOR, PROGRAMS, perf_is_allowed
+from harness import EMULATOR, PROGRAMS, has_only_posix_timer
 
 SOURCES = sorted(path for path in (PROGRAMS / "stress").iterdir() if path.suffix in (".c", ".cpp"))
 OPTIONS = [[], ["--cpu", "10000", "--leaks"], ["--timer", "posix"], ["--zone", "*", "--waits", "--locks", "all"]]
@@ -69,5 +69,5 @@ def test_stress(shop, source, tmp_path_factory):
         assert allocations >= int(directives["records"]) or "shared-tls" in capture.warnings, options
         # The POSIX timer fires only on a tick, and short bursts of work can fall between them all.
         is_brief = max(process["cpu"]["seconds"] for process in report["processes"]) < 0.1
-        may_miss = is_brief and ("posix" in options or EMULATOR or not perf_is_allowed())
+        may_miss = is_brief and ("posix" in options or has_only_posix_timer())
         assert report["cpu"]["samples"] > 0 or "samples" in directives or may_miss, options

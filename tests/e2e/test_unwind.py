@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import BRANCH_PROTECTION, EMULATOR, perf_is_allowed
+from harness import BRANCH_PROTECTION, has_only_posix_timer
 
 BUILDS = [("gcc", "-O2"), ("gcc", "-O0"), ("gcc", "-no-pie"), ("clang", "-O2"), ("clang", "-fuse-ld=lld")]
 BUILDS += [("gcc", BRANCH_PROTECTION), ("gcc", "-fomit-frame-pointer"), ("clang", "-fomit-frame-pointer")]
@@ -14,7 +14,7 @@ NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 @pytest.mark.parametrize("compiler, flag", BUILDS)
 def test_odd_frames(shop, compiler, flag):
     # On a busy machine, the POSIX timer can miss a dozen ticks in a row.
-    longer = ["-DBURN_MS=300"] if EMULATOR or not perf_is_allowed() else []
+    longer = ["-DBURN_MS=300"] if has_only_posix_timer() else []
     capture = shop.record(shop.build("odd_stacks.c", flag, *longer, compiler=compiler))
     found = capture.from_main()
     in_handlers = {stack: found.pop(stack) for stack in list(found) if ";handler;" in stack}
