@@ -26,6 +26,9 @@ struct lp_elf_facts {
 /* False if the file is not ELF. */
 bool lp_elf_read_facts(int fd, struct lp_elf_facts *ret);
 
+/* Whether it has a dynamic symbol of this name, and defines it. */
+bool lp_elf_exports(int fd, const char *name);
+
 /* A descriptor of a copy of this process's vDSO, which the caller closes; or -1. Processes of one kind on one kernel
  * have the same vDSO. */
 int lp_elf_open_vdso(void);

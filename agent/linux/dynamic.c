@@ -4,8 +4,11 @@
 
 #include "system_call.h"
 
+/* musl's way to what glibc calls _r_debug. */
+extern struct r_debug *_dl_debug_addr __attribute__((weak));
+
 const struct link_map *lp_first_object(void) {
-    return _r_debug.r_map;
+    return LP_LIKELY(&_r_debug) ? _r_debug.r_map : _dl_debug_addr->r_map;
 }
 
 const struct link_map *lp_own_object(void) {
@@ -27,10 +30,12 @@ static uintptr_t dynamic_value(const struct link_map *object, Elf64_Sxword tag) 
     return entry ? entry->d_un.d_val : 0;
 }
 
-/* The loader adds the bias to these addresses itself, except where the section is read-only. */
+/* The loader adds the bias to these addresses itself, except where the section is read-only. The comparison is signed,
+ * since gVisor's vDSO is linked at a negative address, and a prelinked library can have a negative bias. */
 static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag) {
     uintptr_t address = dynamic_value(object, tag);
-    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+    bool lacks_bias = address && (intptr_t)address < (intptr_t)object->l_addr;
+    return (const void *)(lacks_bias ? address + object->l_addr : address);
 }
 
 const char *lp_object_soname(const struct link_map *object) {
@@ -132,13 +137,27 @@ const struct link_map *lp_object_defining(const struct link_map *from, const cha
     return from;
 }
 
+const struct link_map *lp_libc_object(const struct link_map *from) {
+    return lp_object_defining(from, &_r_debug ? "gnu_get_libc_version" : "_dl_debug_addr");
+}
+
 bool lp_agent_is_late(void) {
-    return !lp_object_defining(lp_own_object(), "gnu_get_libc_version");
+    return !lp_libc_object(lp_own_object());
 }
 
 const struct link_map *lp_allocator_ahead(void) {
     const struct link_map *first = lp_object_defining(lp_first_object(), "malloc");
     return first == lp_own_object() || (first != lp_first_object() && lp_agent_is_late()) ? NULL : first;
+}
+
+void lp_object_each_function(const struct link_map *object,
+                             void (*visit)(const Elf64_Sym *, const char *name, void *context), void *context) {
+    const char *names = dynamic_table(object, DT_STRTAB);
+    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
+    uint32_t count = ((const uint32_t *)dynamic_table(object, DT_HASH))[1];
+    for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++)
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+            visit(symbol, names + symbol->st_name, context);
 }
 
 const char *lp_import_version(const struct link_map *object, const struct lp_import *import) {

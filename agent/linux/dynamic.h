@@ -5,7 +5,7 @@
 
 #include <link.h>
 
-#include "agent/guest.h"
+#include "agent/linux/libc_imports.h"
 
 /* Not by strcmp(), which is itself looked up by name. Of a library's many thousands of names, most differ early on. */
 static inline bool lp_names_match(const char *a, const char *b) {
@@ -18,6 +18,9 @@ static inline bool lp_names_match(const char *a, const char *b) {
 const struct link_map *lp_first_object(void);
 
 const struct link_map *lp_own_object(void);
+
+/* The C library, if it is `from` or comes after that; or NULL. */
+const struct link_map *lp_libc_object(const struct link_map *from);
 
 /* Whether the agent was loaded into a running process, so that the loader binds no call to its hooks. */
 bool lp_agent_is_late(void);
@@ -42,6 +45,10 @@ void *lp_object_old_function(const struct link_map *object, const char *name);
 
 /* The first object from `from` on that defines the function, or NULL. */
 const struct link_map *lp_object_defining(const struct link_map *from, const char *name);
+
+/* Each function that the object exports. pre: it has a DT_HASH table. */
+void lp_object_each_function(const struct link_map *object,
+                             void (*visit)(const Elf64_Sym *, const char *name, void *context), void *context);
 
 /* A word in which the loader puts the address of a function. */
 struct lp_import {

@@ -1,5 +1,6 @@
 #include "agent/linux/environment.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "agent/linux/bare.h"
@@ -12,10 +13,13 @@
 static char agent_path[LP_PATH_ROOM + 1];
 static char marked_address[sizeof ADDRESS + sizeof(struct lp_address) + sizeof LP_HIDE_MARK];
 
-extern void *__libc_stack_end;
-
 char *const *lp_initial_arguments(void) {
-    return (char *const *)__libc_stack_end + 1;
+    static char *const unknown[] = {"", NULL};
+    /* A loader that is run by name drops its own arguments. Before glibc 2.36, it left the stack's end behind them. */
+    const struct link_map *loader = getauxval(AT_BASE) ? NULL : lp_object_defining(lp_first_object(), "_dl_argv");
+    if (loader)
+        return *(char *const **)lp_object_function(loader, "_dl_argv");
+    return &__libc_stack_end ? (char *const *)__libc_stack_end + 1 : unknown;
 }
 
 static size_t count_of(char *const *environment) {

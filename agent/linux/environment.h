@@ -6,7 +6,7 @@
 #include "agent/guest.h"
 #include "wire/linux/handshake.h"
 
-/* The program's argv. */
+/* The program's argv; under musl, one empty word. */
 char *const *lp_initial_arguments(void);
 
 /* Reads the collector's address, or starts a collector if there is none. Context: start-up. */

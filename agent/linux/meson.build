@@ -12,8 +12,11 @@ agent_sources += unwinder_sources + files(
   'crash.c',
   'dynamic.c',
   'environment.c',
+  'exec_target.c',
+  'exports.c',
   'imports.c',
   'late_signals.c',
+  'libc_imports.c',
   'link.c',
   'module.c',
   'next.c',
@@ -21,10 +24,12 @@ agent_sources += unwinder_sources + files(
   'process.c',
   'sampler.c',
   'sandbox.c',
+  'scratch.c',
   'signals.c',
   'strings.c',
   'text_files.c',
   'tracy_client.c',
+  'unsupported_libc.c',
   'hooks/abort_hooks.c',
   'hooks/action_hooks.c',
   'hooks/control_hooks.c',
@@ -75,6 +80,8 @@ agent_options = {'link_depends': files(cpu / 'exports.map')}
 # Lazy binding would call the loader from a signal handler.
 agent_link_args = [
   '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--entry=lp_attach_entry',
+  # The old table tells how many symbols there are. Only glibc's loader has the name by which it would be needed.
+  '-Wl,--hash-style=both,--as-needed',
   '-Wl,--version-script=' + meson.current_source_dir() / cpu / 'exports.map',
 ]
 

@@ -39,8 +39,10 @@ static bool find_object(uintptr_t address, struct dl_find_object *ret) {
     enum {
         LOADER_SIZE_MAX = 1 << 20
     };
-    return _dl_find_object((void *)address, ret) == 0 ||
-           (address - _r_debug.r_ldbase < LOADER_SIZE_MAX && _dl_find_object((void *)_r_debug.r_ldbase, ret) == 0);
+    if (_dl_find_object((void *)address, ret) == 0)
+        return true;
+    return lp_libc_is_supported() && address - _r_debug.r_ldbase < LOADER_SIZE_MAX &&
+           _dl_find_object((void *)_r_debug.r_ldbase, ret) == 0;
 }
 
 bool lp_module_at(uintptr_t address, struct lp_module *ret) {
@@ -66,6 +68,28 @@ void lp_each_module(void (*visit)(const struct lp_module *module)) {
     for (const struct link_map *object = lp_first_object(); object; object = object->l_next)
         if (object->l_ld != _DYNAMIC && lp_module_at((uintptr_t)object->l_ld, &module))
             visit(&module);
+}
+
+struct module_visitor {
+    void (*visit)(const struct lp_module *module, void *context);
+    void *context;
+};
+
+static int visit_listed(struct dl_phdr_info *listed, size_t size, void *context) {
+    (void)size;
+    const struct module_visitor *visitor = context;
+    struct lp_module module = {.headers = listed->dlpi_phdr, .header_count = listed->dlpi_phnum};
+    for (module.object = lp_first_object(); module.object; module.object = module.object->l_next)
+        if (module.object->l_addr == listed->dlpi_addr &&
+            (uintptr_t)module.object->l_ld == lp_module_segment(&module, PT_DYNAMIC).start)
+            visitor->visit(&module, visitor->context);
+    return 0;
+}
+
+void lp_each_module_by_loader(void (*visit)(const struct lp_module *module, void *context), void *context) {
+    static _Atomic(void *) cache;
+    __typeof__(dl_iterate_phdr) *iterate = lp_libc_function(&cache, "dl_iterate_phdr");
+    iterate(visit_listed, &(struct module_visitor){visit, context});
 }
 
 struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type) {

@@ -18,6 +18,9 @@ bool lp_module_at(uintptr_t address, struct lp_module *ret);
 /* All but the agent. pre: none is being loaded or unloaded. */
 void lp_each_module(void (*visit)(const struct lp_module *module));
 
+/* All, the agent too, over any C library. It takes the loader's lock, and leaves each `range` empty. */
+void lp_each_module_by_loader(void (*visit)(const struct lp_module *module, void *context), void *context);
+
 /* The memory of the first segment of this type; empty if there is none. */
 struct lp_range lp_module_segment(const struct lp_module *module, uint32_t type);
 

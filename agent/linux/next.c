@@ -6,12 +6,20 @@
 struct lp_next lp_next;
 struct lp_libc lp_libc;
 
+/* The first definition, since the program may have a copy. */
+static void find_single_threaded(void) {
+    static const char name[] = "__libc_single_threaded";
+    const char *variable = lp_object_function(lp_object_defining(lp_first_object(), name), name);
+    if (variable)
+        lp_single_threaded = variable;
+}
+
 void lp_next_resolve(void) {
     if (lp_next.is_resolved)
         return;
     lp_next.is_late = lp_agent_is_late();
     const struct link_map *after = (lp_next.is_late ? lp_first_object() : lp_own_object())->l_next;
-    const struct link_map *libc = lp_object_defining(lp_first_object(), "gnu_get_libc_version");
+    const struct link_map *libc = lp_libc_object(lp_first_object());
 
 #define RESOLVE_NEXT(name) lp_next.name = lp_object_function(lp_object_defining(after, #name), #name);
 #define RESOLVE_IN_LIBC(name) lp_libc.name = lp_object_function(libc, #name);
@@ -21,6 +29,7 @@ void lp_next_resolve(void) {
     lp_next.sanitizer = lp_object_defining(lp_first_object(), "__sanitizer_get_allocated_size");
     lp_next.libc = libc;
     lp_next.allocator = lp_object_defining(after, "malloc");
+    find_single_threaded();
     lp_next.is_resolved = true;
 }
 

@@ -21,11 +21,12 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "agent/guest.h"
+#include "agent/linux/libc_imports.h"
 
 /* No header declares these for the agent's use. */
 void __cxa_finalize(void *module);
 void __longjmp_chk(jmp_buf place, int value);
+__typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 on */
 
 // clang-format off
 #define LP_HOOKED_FUNCTIONS(X)                                                                                         \
@@ -33,6 +34,7 @@ void __longjmp_chk(jmp_buf place, int value);
     X(pvalloc) X(malloc_usable_size)                                                                                   \
     X(pthread_create) X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlclose) X(_exit)                     \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen)   \
+    X(pidfd_spawn) X(pidfd_spawnp)                                                                                     \
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)         \
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)              \

@@ -10,6 +10,7 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/environment.h"
 #include "agent/linux/sandbox.h"
+#include "agent/linux/scratch.h"
 #include "elf_machine.h"
 #include "wire/linux/loader_check.h"
 
@@ -99,32 +100,23 @@ static size_t read_file(const char *path, uint64_t offset, void *bytes, size_t s
     return got > 0 ? (size_t)got : 0;
 }
 
-static bool is_executable(const char *path) {
-    return LP_CALL(faccessat, AT_FDCWD, path, X_OK) == 0;
+static bool rejects_agent(const struct lp_exec_target *target) {
+    struct buffers {
+        struct lp_loader_check check;
+        char path[LP_PATH_ROOM];
+    };
+    struct lp_scratch scratch = lp_scratch_take(sizeof(struct buffers));
+    struct buffers *buffers = scratch.memory;
+    if (!buffers)
+        return false;
+    buffers->check.read = read_file;
+    bool rejects = lp_exec_target_find(target, buffers->path) &&
+                   lp_loader_rejects_agent(&buffers->check, buffers->path, LP_USUAL_LOADER, LP_ELF_MACHINE);
+    lp_scratch_release(&scratch);
+    return rejects;
 }
 
-static bool rejects_agent(const char *path) {
-    return lp_loader_rejects_agent(read_file, path, LP_USUAL_LOADER, LP_ELF_MACHINE);
-}
-
-static bool search_finds_rejection(const char *name) {
-    const char *folders = lp_environment_value("PATH=");
-    size_t name_size = strlen(name) + 1;
-    char path[512];
-    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
-        size_t length = strcspn(at, ":");
-        if (length + 1 + name_size <= sizeof path) {
-            memcpy(mempcpy(mempcpy(path, at, length), "/", length ? 1 : 0), name, name_size);
-            if (is_executable(path))
-                return rejects_agent(path);
-        }
-        at += length;
-        if (!*at)
-            return false;
-    }
-}
-
-enum lp_passage lp_passage_into(const char *path, bool is_searched) {
+enum lp_passage lp_passage_into(const struct lp_exec_target *target) {
     if (!sandbox_admits_agent())
         return LP_PASSAGE_SANDBOXED;
     if (lp_limit_on(RLIMIT_DATA) < LEAST_DATA_LIMIT || lp_limit_on(RLIMIT_AS) < LEAST_ADDRESS_LIMIT)
@@ -133,9 +125,5 @@ enum lp_passage lp_passage_into(const char *path, bool is_searched) {
     long readable = LP_CALL(faccessat, AT_FDCWD, lp_environment_agent_path(), R_OK);
     if (readable < 0 && readable != -EPERM)
         return LP_PASSAGE_OUT_OF_REACH;
-    if (!path)
-        return LP_PASSAGE_OPEN;
-    bool rejects =
-        is_searched && !strchr(path, '/') ? search_finds_rejection(path) : is_executable(path) && rejects_agent(path);
-    return rejects ? LP_PASSAGE_WRONG_LOADER : LP_PASSAGE_OPEN;
+    return rejects_agent(target) ? LP_PASSAGE_WRONG_LOADER : LP_PASSAGE_OPEN;
 }

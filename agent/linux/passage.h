@@ -2,8 +2,7 @@
  * the loader would complain, or the program would be killed. Context: signal-safe, and safe in a vfork child. */
 #pragma once
 
-#include "agent/guest.h"
+#include "agent/linux/exec_target.h"
 #include "wire/records.h"
 
-/* `path` may be NULL if it is unknown. A name without a slash is sought on the PATH if `is_searched`. */
-enum lp_passage lp_passage_into(const char *path, bool is_searched);
+enum lp_passage lp_passage_into(const struct lp_exec_target *target);

@@ -10,6 +10,7 @@
 #include "agent/linux/crash.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/environment.h"
+#include "agent/linux/exports.h"
 #include "agent/linux/hooks/operators.h"
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/link.h"
@@ -17,6 +18,7 @@
 #include "agent/linux/patching/bundles.h"
 #include "agent/linux/patching/patches.h"
 #include "agent/linux/signals.h"
+#include "agent/linux/unsupported_libc.h"
 #include "system_call.h"
 
 /* In a page that any kind of fork leaves zeroed. */
@@ -100,7 +102,7 @@ static bool watch_for_forks(void) {
 }
 
 bool lp_process_join(struct lp_address address) {
-    if (!(lp_agent.image.pid = lp_link_open(&address)))
+    if (!lp_libc_is_supported() || !(lp_agent.image.pid = lp_link_open(&address)))
         return false;
     lp_environment_set_collector(&address);
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
@@ -149,10 +151,20 @@ void lp_process_hook(struct lp_ring *ring) {
                     allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
 }
 
+/* False if the agent cannot record over this one. */
+static bool adapt_to_libc(void) {
+    if (!lp_libc_is_supported()) {
+        lp_leave_unsupported_libc();
+        return false;
+    }
+    lp_exports_withdraw_missing();
+    return true;
+}
+
 static void start(void) {
     uint64_t cpu_time = lp_thread_cpu_time();
     struct lp_address address;
-    if (lp_next.is_late || !lp_environment_find_collector(&address) || !lp_process_join(address)) {
+    if (lp_next.is_late || !adapt_to_libc() || !lp_environment_find_collector(&address) || !lp_process_join(address)) {
         lp_agent.phase = LP_PHASE_PASSIVE;
         return;
     }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "elf_machine.h"
 #include "symbolizer/elf_file.h"
 #include "wire/linux/loader_check.h"
@@ -46,8 +47,9 @@ static size_t read_file(const char *path, uint64_t offset, void *bytes, size_t s
 }
 
 static struct lp_error *missing_interpreter(const char *path) {
-    char interpreter[LP_INTERPRETER_SIZE];
-    if (!lp_find_interpreter(read_file, path, interpreter))
+    struct lp_loader_check check = {.read = read_file};
+    const char *interpreter = check.interpreter;
+    if (!lp_find_interpreter(&check, path))
         return lp_errorf(
             "cannot run %s: the dynamic loader that it names is missing; it may be built for another system", path);
     if (strchr(interpreter, '\r'))
@@ -98,7 +100,25 @@ static bool gains_privileges(const char *path) {
            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
+/* A forecast, from the libc that lies beside the loader. The agent judges the one that the program does load. */
+static bool has_old_glibc(struct lp_loader_check *check, const char *path) {
+    if (!lp_read_elf_header(check, path) || !lp_find_loader(check, path) || strcmp(check->loader, LP_USUAL_LOADER) == 0)
+        return false;
+    char *loader = realpath(check->loader, NULL);
+    if (!loader)
+        return false;
+    char *libc = lp_format("%.*slibc.so.6", (int)(lp_path_name(loader) - loader), loader);
+    int fd = is_file(libc) ? open(libc, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_old = fd >= 0 && !lp_elf_exports(fd, "_dl_find_object");
+    if (fd >= 0)
+        close(fd);
+    free(libc);
+    free(loader);
+    return is_old;
+}
+
 static struct lp_program_obstacle obstacle_in_binary(const char *path) {
+    struct lp_loader_check check = {.read = read_file};
     struct lp_elf_facts facts;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     bool is_elf = fd >= 0 && lp_elf_read_facts(fd, &facts);
@@ -112,9 +132,10 @@ static struct lp_program_obstacle obstacle_in_binary(const char *path) {
                                             "use a build for this one", true};
     if (is_elf && !facts.has_interpreter && !facts.has_soname)
         return (struct lp_program_obstacle){"static-program", "is statically linked", "link it dynamically"};
-    if (lp_loader_rejects_agent(read_file, path, LP_USUAL_LOADER, LP_ELF_MACHINE))
+    bool rejects_agent = lp_loader_rejects_agent(&check, path, LP_USUAL_LOADER, LP_ELF_MACHINE);
+    if (rejects_agent || has_old_glibc(&check, path))
         return (struct lp_program_obstacle){"foreign-program", "needs another C library than glibc 2.35 or later",
-                                            "use a build for this system's glibc", true};
+                                            "use a build for this system's glibc", rejects_agent};
     if (gains_privileges(path))
         return (struct lp_program_obstacle){"setuid-program", "gains privileges (setuid, setgid or capabilities)",
                                             "run limpet as the user that it becomes, or profile a copy"};
@@ -122,8 +143,9 @@ static struct lp_program_obstacle obstacle_in_binary(const char *path) {
 }
 
 char *lp_program_binary(const char *name) {
-    char *path = lp_program_find(name), interpreter[LP_INTERPRETER_SIZE];
-    const char *binary = path ? lp_binary_behind(read_file, path, interpreter) : NULL;
+    char *path = lp_program_find(name);
+    struct lp_loader_check check = {.read = read_file};
+    const char *binary = path ? lp_binary_behind(&check, path) : NULL;
     char *copy = binary && is_file(binary) ? lp_strdup(binary) : NULL;
     free(path);
     return copy;

@@ -39,6 +39,14 @@ uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t
     return parent;
 }
 
+void lp_expected_add_unsupported(struct lp_expected *expected, uint32_t parent, const char *path, size_t length) {
+    struct lp_expected_program *program = LP_NEW(struct lp_expected_program);
+    program->parent = parent;
+    program->path = lp_format("%.*s", (int)length, path);
+    program->has_unsupported_libc = true;
+    LP_VECTOR_PUSH(&expected->missed, program);
+}
+
 static void warn(struct lp_catalog *catalog, const struct lp_expected_program *program, lp_obstacle_finder *find) {
     const char *name = *program->path ? program->path : "a program of unknown name";
     static const struct lp_obstacle of_passage[LP_PASSAGE_COUNT] = {
@@ -48,8 +56,9 @@ static void warn(struct lp_catalog *catalog, const struct lp_expected_program *p
         [LP_PASSAGE_NO_ROOM] = {"no-room", "started under a limit on memory that leaves no room for the agent"},
         [LP_PASSAGE_PROTECTED] = {"protected-program", "lets nothing be loaded into it"},
     };
+    static const struct lp_obstacle of_libc = {"foreign-program", "needs another C library than glibc 2.35 or later"};
     LP_VECTOR_PUSH(&catalog->unrecorded, {program->parent, lp_strings_intern(&catalog->strings, program->path)});
-    struct lp_obstacle obstacle = find(program->path);
+    struct lp_obstacle obstacle = program->has_unsupported_libc ? of_libc : find(program->path);
     if (!obstacle.code)
         obstacle = of_passage[program->passage];
     if (!obstacle.code && strcmp(lp_process_name(catalog, program->parent), "limpet") == 0)

@@ -10,6 +10,7 @@ struct lp_expected_program {
     uint32_t parent;
     enum lp_passage passage;
     char *path;
+    bool has_unsupported_libc; /* its agent has said so */
 };
 
 struct lp_expected {
@@ -32,6 +33,9 @@ void lp_expected_cancel(struct lp_expected *expected, uint32_t pid);
 
 /* An image has begun after exec. Returns the process that announced it, or 0. */
 uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks);
+
+/* An image whose agent cannot record there. It has arrived. The path is copied. */
+void lp_expected_add_unsupported(struct lp_expected *expected, uint32_t parent, const char *path, size_t length);
 
 /* Warns of the programs that never came, unless `find_obstacle` is NULL, and leaves `expected` empty. */
 void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle);

@@ -3,6 +3,7 @@
 #include "base/signals.h"
 #include "profiler/collect/notices.h"
 #include "profiler/symbols/module_file.h"
+#include "wire/unsupported_libc.h"
 
 static uint64_t bit_of(uint32_t slot) {
     return (uint64_t)1 << slot % 64;
@@ -67,11 +68,14 @@ static void forget(struct lp_tree *tree, const struct lp_image *image) {
     lp_map_remove(&tree->image_of_pid, image->identity.pid);
 }
 
+static void free_slot(struct lp_tree *tree, uint32_t slot) {
+    tree->slots_in_use[slot / 64] &= ~bit_of(slot);
+    lp_station_free_slot(tree->station, slot);
+}
+
 static void free_slots(struct lp_tree *tree, const struct lp_image *image) {
-    LP_VECTOR_EACH (lane, &image->lanes) {
-        tree->slots_in_use[(*lane)->slot / 64] &= ~bit_of((*lane)->slot);
-        lp_station_free_slot(tree->station, (*lane)->slot);
-    }
+    LP_VECTOR_EACH (lane, &image->lanes)
+        free_slot(tree, (*lane)->slot);
 }
 
 /* Reads the last of the image's records, and destroys it. `ending` overrides what the agent said, unless it is
@@ -200,6 +204,31 @@ static void take_announcements(struct lp_tree *tree, arrival_list *arrivals) {
     }
 }
 
+static void note_unsupported(struct lp_tree *tree, const struct lp_slot *slot) {
+    struct lp_collection *collection = tree->collection;
+    struct lp_image_identity identity = slot->image;
+    uint64_t ticks = identity.start_ticks - collection->clock.first_ticks;
+    uint32_t announcer = lp_expected_arrive(&collection->expected, identity.inner_pid, ticks);
+    uint32_t parent = announcer ? announcer : (uint32_t)lp_map_get(&tree->process_of_pid, identity.pid);
+    size_t length = slot->mailbox.size;
+    lp_expected_add_unsupported(&collection->expected, parent ? parent : nearest_ancestor(tree, &identity),
+                                (const char *)slot->mailbox.part, LP_MIN(length, sizeof slot->mailbox.part));
+}
+
+static void take_unsupported(struct lp_tree *tree) {
+    size_t kept = 0;
+    LP_VECTOR_EACH (index, &tree->unsupported) {
+        const struct lp_slot *slot = lp_station_slot(tree->station, *index);
+        if (slot->mailbox.answered == LP_PATH_IS_WRITTEN) {
+            note_unsupported(tree, slot);
+            free_slot(tree, *index);
+        } else {
+            tree->unsupported.items[kept++] = *index;
+        }
+    }
+    tree->unsupported.count = kept;
+}
+
 void lp_tree_adopt(struct lp_tree *tree) {
     /* Until a scan finds nothing: one alone could see an image and miss the earlier one that it came from. */
     enum {
@@ -213,6 +242,10 @@ void lp_tree_adopt(struct lp_tree *tree) {
     }
     LP_VECTOR_SORT(&arrivals, compare_arrivals);
     LP_VECTOR_EACH (arrival, &arrivals) {
+        if (lp_has_unsupported_libc(&arrival->identity)) {
+            LP_VECTOR_PUSH(&tree->unsupported, arrival->slot);
+            continue;
+        }
         struct lp_image *image = lp_map_get_pointer(&tree->image_of_id, arrival->identity.id);
         if (!image && (!arrival->identity.id || lp_map_get(&tree->process_of_id, arrival->identity.id)))
             continue; /* no true announcement is blank, or comes after its process has ended */
@@ -221,6 +254,7 @@ void lp_tree_adopt(struct lp_tree *tree) {
         lp_image_add_slot(image, arrival->slot, lp_station_slot(tree->station, arrival->slot));
     }
     LP_VECTOR_DEINIT(&arrivals);
+    take_unsupported(tree);
 }
 
 uint64_t lp_tree_drain(struct lp_tree *tree, uint64_t watermark) {
@@ -258,6 +292,7 @@ void lp_tree_finish(struct lp_tree *tree) {
         end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
     lp_switches_deinit(&tree->switches);
     LP_VECTOR_DEINIT(&tree->images);
+    LP_VECTOR_DEINIT(&tree->unsupported);
     lp_map_deinit(&tree->image_of_id);
     lp_map_deinit(&tree->image_of_pid);
     lp_map_deinit(&tree->process_of_id);

@@ -13,6 +13,7 @@ struct lp_tree {
     struct lp_map image_of_id, image_of_pid;
     struct lp_map process_of_id, process_of_pid; /* these two outlast the images */
     uint64_t slots_in_use[LP_SLOTS_MAX / 64];
+    LP_VECTOR(uint32_t) unsupported; /* the slots of agents that cannot record, and have yet to name their program */
     uint32_t announcements_seen;
     struct lp_switches switches;
 };

@@ -1,6 +1,7 @@
 #include "symbolizer/elf_file.h"
 
 #include <link.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "symbolizer/cpu.h"
@@ -31,6 +32,30 @@ bool lp_elf_read_facts(int fd, struct lp_elf_facts *ret) {
     }
     lp_elf_destroy(elf);
     return true;
+}
+
+static bool table_defines(const struct lp_elf *elf, Elf_Scn *table, size_t names, const char *name) {
+    Elf_Data *symbols = elf_getdata(table, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *its_name = elf_strptr(elf->handle, names, symbol.st_name);
+        if (symbol.st_shndx != SHN_UNDEF && its_name && strcmp(its_name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool lp_elf_exports(int fd, const char *name) {
+    struct lp_elf *elf = lp_elf_create(fd, "");
+    if (!elf)
+        return false;
+    bool is_found = false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; !is_found && (section = elf_nextscn(elf->handle, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM)
+            is_found = table_defines(elf, section, header.sh_link, name);
+    lp_elf_destroy(elf);
+    return is_found;
 }
 
 int lp_elf_open_vdso(void) {

@@ -1,5 +1,5 @@
 /* Carries the agent into the programs that this one starts, and tells the collector whom to expect. All of this may
- * run in a vfork child. */
+ * run in a vfork child, or on a stack that has room for little more than the call itself. */
 #include <alloca.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -9,7 +9,9 @@
 #include "agent/linux/next.h"
 #include "agent/linux/passage.h"
 #include "agent/linux/process.h"
+#include "agent/linux/scratch.h"
 #include "agent/linux/signals.h"
+#include "agent/linux/text_files.h"
 
 enum way {
     EXECVE,
@@ -19,7 +21,9 @@ enum way {
     FEXECVE,
     EXECVEAT,
     SPAWN,
-    SPAWNP
+    SPAWNP,
+    PIDFD_SPAWN,
+    PIDFD_SPAWNP
 };
 
 struct request {
@@ -28,7 +32,7 @@ struct request {
     char *const *arguments;
     char *const *environment;
     int fd, flags;
-    pid_t *pid;
+    int *child; /* gets its pid, or its pidfd */
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
     bool follows; /* the new program is to be recorded */
@@ -52,61 +56,47 @@ static int call_next(const struct request *request, char *const *environment) {
         return lp_next.fexecve(request->fd, arguments, environment);
     case EXECVEAT:
         return lp_next.execveat(request->fd, path, arguments, environment, request->flags);
-    default:
+    case SPAWN:
+    case SPAWNP:
         return (request->way == SPAWN ? lp_next.posix_spawn : lp_next.posix_spawnp)(
-            request->pid, path, request->actions, request->attributes, arguments, environment);
+            request->child, path, request->actions, request->attributes, arguments, environment);
+    default:
+        return (request->way == PIDFD_SPAWN ? lp_next.pidfd_spawn : lp_next.pidfd_spawnp)(
+            request->child, path, request->actions, request->attributes, arguments, environment);
     }
 }
 
 static int call_through(const struct request *request, enum lp_passage passage) {
-    /* The stack is preferred: what a vfork child maps stays behind in its parent. */
-    enum {
-        STACK_ROOM_MAX = 8 * 1024
-    };
     char *const *environment = request->environment;
     bool takes_agent = passage == LP_PASSAGE_OPEN;
     if (lp_environment_has_agent(environment) == takes_agent || (takes_agent && !request->follows))
         return call_next(request, environment);
 
-    size_t size = lp_environment_room(environment);
-    void *room = size <= STACK_ROOM_MAX ? alloca(size) : lp_os_map(size);
-    if (room)
-        environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room);
+    struct lp_scratch room = lp_scratch_take(lp_environment_room(environment));
+    if (room.memory)
+        environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room.memory);
     int result = call_next(request, environment);
-    if (room && size > STACK_ROOM_MAX)
-        LP_CALL(munmap, room, size);
+    lp_scratch_release(&room);
     return result;
 }
 
-static bool is_searched(const struct request *request) {
-    return request->way == EXECVP || request->way == EXECVPE || request->way == SPAWNP;
-}
-
-static bool has_path(const struct request *request) {
-    return request->path && lp_os_can_read((uintptr_t)request->path);
-}
-
-static bool is_from_working_directory(const struct request *request) {
-    return request->way != EXECVEAT || request->fd == AT_FDCWD || request->path[0] == '/';
+static struct lp_exec_target target_of(const struct request *request) {
+    enum way way = request->way;
+    bool has_path = request->path && lp_os_can_read((uintptr_t)request->path);
+    return (struct lp_exec_target){
+        .path = has_path ? request->path : NULL,
+        .fd = way == FEXECVE || way == EXECVEAT ? request->fd : AT_FDCWD,
+        .is_searched = way == EXECVP || way == EXECVPE || way == SPAWNP || way == PIDFD_SPAWNP,
+        .actions = request->actions,
+    };
 }
 
 /* Even after the recording has ended, the variables may be there to do harm. */
 static enum lp_passage passage_for(const struct request *request) {
     if (!lp_agent.arena)
         return LP_PASSAGE_OPEN;
-    return lp_passage_into(has_path(request) && is_from_working_directory(request) ? request->path : NULL,
-                           is_searched(request));
-}
-
-static size_t copy_program_path(char out[LP_PATH_ROOM], const struct request *request) {
-    const char *path = request->path;
-    if (!has_path(request))
-        return 0;
-    if ((!is_searched(request) || strchr(path, '/')) && is_from_working_directory(request))
-        return lp_copy_full_path(out, path);
-    size_t length = strnlen(path, LP_PATH_ROOM);
-    memcpy(out, path, length);
-    return length;
+    struct lp_exec_target target = target_of(request);
+    return lp_passage_into(&target);
 }
 
 /* `ticks` is a time before the new image can have started. */
@@ -116,8 +106,9 @@ static void expect_image(const struct request *request, enum lp_passage passage,
         return;
     struct lp_exec_record *exec = lp_ring_begin(ring, LP_RECORD_EXEC, sizeof *exec + LP_PATH_ROOM, pid);
     if (exec) {
+        struct lp_exec_target target = target_of(request);
         exec->record.stamp = lp_stamp(ticks, LP_RECORD_EXEC);
-        exec->record.size = (uint32_t)(sizeof *exec + copy_program_path(exec->path, request));
+        exec->record.size = (uint32_t)(sizeof *exec + lp_exec_target_name(&target, exec->path));
         exec->passage = passage;
         lp_ring_end(ring, &exec->record);
     }
@@ -144,7 +135,28 @@ static int replace_image(struct request *request) {
     return result;
 }
 
-static int spawn(struct request *request, pid_t *ret) {
+/* 0 without /proc, or once the child has been waited for. */
+static LP_OUT_OF_LINE uint32_t pid_behind(int pidfd) {
+    char path[sizeof "/proc/self/fdinfo/" + LP_DECIMAL_SIZE], text[128];
+    lp_write_decimal(stpcpy(path, "/proc/self/fdinfo/"), (uint32_t)pidfd);
+    lp_read_small_file(path, text, sizeof text);
+    const char *at = strstr(text, "\nPid:\t");
+    if (!at)
+        return 0;
+    at += strlen("\nPid:\t");
+    return (uint32_t)lp_read_number(&at, 10);
+}
+
+static void expect_child(const struct request *request, enum lp_passage passage, uint64_t ticks) {
+    bool is_pidfd = request->way == PIDFD_SPAWN || request->way == PIDFD_SPAWNP;
+    uint32_t pid = is_pidfd ? pid_behind(*request->child) : (uint32_t)*request->child;
+    if (pid)
+        expect_image(request, passage, pid, ticks);
+    else if (passage != LP_PASSAGE_OPEN) /* no image will come, so any pid that no process has will do */
+        expect_image(request, passage, INT32_MAX, ticks);
+}
+
+static int spawn(struct request *request, int *ret) {
     lp_agent_catch_up();
     enum lp_passage passage = passage_for(request);
     request->follows = lp_follows_into(true);
@@ -153,9 +165,9 @@ static int spawn(struct request *request, pid_t *ret) {
     int error = call_through(request, passage);
     lp_signals_pretend_again(truth);
     if (!error && request->follows)
-        expect_image(request, passage, (uint32_t)*request->pid, ticks);
+        expect_child(request, passage, ticks);
     if (!error && ret)
-        *ret = *request->pid;
+        *ret = *request->child;
     return error;
 }
 
@@ -176,7 +188,7 @@ LP_EXPORT int execvpe(const char *name, char *const arguments[], char *const env
 }
 
 LP_EXPORT int fexecve(int fd, char *const arguments[], char *const environment[]) {
-    return replace_image(&(struct request){FEXECVE, NULL, arguments, environment, fd});
+    return replace_image(&(struct request){FEXECVE, "", arguments, environment, fd});
 }
 
 LP_EXPORT int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags) {
@@ -211,10 +223,12 @@ DEFINE_LIST_HOOK(execlp, EXECVP)
 DEFINE_LIST_HOOK(execle, EXECVE)
 
 #define DEFINE_SPAWN_HOOK(name, way)                                                                                   \
-    LP_EXPORT int name(pid_t *ret, const char *path, const posix_spawn_file_actions_t *actions,                        \
+    LP_EXPORT int name(int *ret, const char *path, const posix_spawn_file_actions_t *actions,                          \
                        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) {      \
-        pid_t pid = 0;                                                                                                 \
-        return spawn(&(struct request){way, path, arguments, environment, 0, 0, &pid, actions, attributes}, ret);      \
+        int child = 0;                                                                                                 \
+        return spawn(&(struct request){way, path, arguments, environment, 0, 0, &child, actions, attributes}, ret);    \
     }
 DEFINE_SPAWN_HOOK(posix_spawn, SPAWN)
 DEFINE_SPAWN_HOOK(posix_spawnp, SPAWNP)
+DEFINE_SPAWN_HOOK(pidfd_spawn, PIDFD_SPAWN)
+DEFINE_SPAWN_HOOK(pidfd_spawnp, PIDFD_SPAWNP)

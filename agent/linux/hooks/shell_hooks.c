@@ -1,5 +1,7 @@
 /* system() and popen() pass `environ` to a shell without going through any hook. If the agent is not in it, the shell
  * is told to start another that has it: changing `environ` instead would be seen by the other threads. */
+#include <fcntl.h>
+
 #include "agent/linux/calls.h"
 #include "agent/linux/environment.h"
 #include "agent/linux/next.h"
@@ -11,6 +13,8 @@
 enum {
     COMMAND_SIZE_MAX = 128 * 1024
 };
+
+static const struct lp_exec_target SHELL = {.path = "/bin/sh", .fd = AT_FDCWD};
 
 struct command {
     const char *text;
@@ -31,7 +35,7 @@ static char *put_quoted(char *out, const char *word) {
 static struct command carry_agent(const char *text) {
     lp_agent_catch_up();
     struct command command = {.text = text};
-    bool is_open = !lp_agent.arena || lp_passage_into(NULL, false) == LP_PASSAGE_OPEN;
+    bool is_open = !lp_agent.arena || lp_passage_into(&SHELL) == LP_PASSAGE_OPEN;
     if (!is_open && lp_environment_has_agent(environ))
         lp_environment_hide_agent();
     if (!is_open)
