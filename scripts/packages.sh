@@ -8,11 +8,11 @@
     TOOL_PACKAGES=(meson ninja-build pkg-config protobuf-c-compiler)
     BUILD_PACKAGES=(gcc "${TOOL_PACKAGES[@]}" "${LIBRARY_PACKAGES[@]}")
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils chromium chromium-driver clang cmake cmark-gfm dwz elfutils fish gdb
-        git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1 libgtest-dev
-        libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db musl-tools nodejs
-        protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium rustc strace util-linux
-        xz-utils zsh)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils bubblewrap busybox-static chromium chromium-driver clang cmake
+        cmark-gfm dwz elfutils fish gdb git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1
+        libgc-dev libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db
+        musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium runsc rustc
+        strace util-linux xz-utils zsh)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
@@ -70,6 +70,15 @@ install_tracy_client() {
     install_from_conda build-tracy-client tracy-profiler-client=0.13.1
 }
 
+# The C libraries of RHEL 7 and RHEL 9, which are too old for the agent.
+install_old_glibcs() {
+    [ "$(uname -m)" = x86_64 ] || return 0
+    local version
+    for version in 2.17 2.34; do
+        install_from_conda "build-glibc-$version" "sysroot_linux-64=$version"
+    done
+}
+
 # build FOLDER [MESON-OPTION...], from the top of the repository. It says nothing unless it fails.
 build() {
     local folder=$1 log
@@ -110,6 +119,7 @@ install_from_npm() {
 prepare_for_tests() {
     install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     install_tracy_client
+    install_old_glibcs
     install_from_npm build-speedscope speedscope@1.25.0
     build_with_tests build -Dwerror=true
 }
