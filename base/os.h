@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/derived_file.h"
+
 /* Comes first in main(). Returns the arguments to use, which are UTF-8 on Windows. */
 char **lp_os_start(char **argv);
 
@@ -73,11 +75,12 @@ bool lp_os_has_content(const char *path);
 /* Whether the file could be written or made now, without doing so. Returns 0 or an errno value. */
 int lp_os_try_writing(const char *path);
 
-/* Readers see the old content or the new, and a failure leaves the old. Returns 0 or an errno value. */
-int lp_os_replace_file(const char *path, const void *bytes, size_t size);
+/* Readers see the old content or the new, and a failure leaves the old. A file that exists keeps its permissions.
+ * Returns 0 or an errno value. */
+int lp_os_replace_file(const char *path, const void *bytes, size_t size, struct lp_originals originals);
 
 /* The same, but a link or a device of that name is itself replaced. */
-int lp_os_swap_in_file(const char *path, const void *bytes, size_t size);
+int lp_os_swap_in_file(const char *path, const void *bytes, size_t size, struct lp_originals originals);
 
 /* Waits until no other process holds the lock for this file, which need not exist. The second accepts -1. */
 int lp_os_lock_beside(const char *path);

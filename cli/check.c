@@ -6,11 +6,13 @@
 #include "base/os.h"
 #include "cli/check_options.h"
 #include "cli/commands.h"
+#include "cli/output_file.h"
 #include "cli/supervision.h"
 #include "profiler/capture/file.h"
 #include "profiler/capture/reader.h"
 #include "profiler/capture/several.h"
 #include "profiler/check/accounts.h"
+#include "profiler/event/secrets.h"
 #include "profiler/report/verdict_report.h"
 #include "profiler/symbols/resolver.h"
 
@@ -32,11 +34,21 @@ static const char *subject_of(const struct check *check) {
     return check->options.arguments.operands.items[0];
 }
 
+/* A capture that has just been recorded is private. */
+static struct lp_originals captures_of(const struct check *check) {
+    const struct lp_arguments *arguments = &check->options.arguments;
+    return (struct lp_originals){arguments->operands.items, runs_program(check) ? 0 : arguments->operands.count};
+}
+
 static void begin_afresh(struct check *check) {
     lp_suite_deinit(&check->suite);
     lp_catalog_deinit(&check->catalog);
     lp_catalog_init(&check->catalog);
     lp_suite_init(&check->suite, &check->catalog, &check->options.selection);
+    if (runs_program(check)) {
+        check->suite.command.words = (const char *const *)check->options.arguments.operands.items;
+        check->suite.command.count = check->options.arguments.operands.count;
+    }
 }
 
 /* `fd` is -1 for several captures. */
@@ -120,17 +132,23 @@ static void save_baseline(struct check *check) {
                                : NULL;
     if (!obstacle)
         find_names(check);
-    struct lp_error *error = obstacle ? NULL : lp_baseline_save(&check->suite, path, is_one_test(check));
+    struct lp_baseline_update update = {path, captures_of(check), is_one_test(check)};
+    struct lp_error *error = obstacle ? NULL : lp_baseline_save(&check->suite, &update);
     if (error)
         lp_texts_add(&verdict->doubts, "%s", error->message);
     else if (obstacle)
         lp_texts_add(&verdict->notes, "the baseline %s is not saved, since %s", path, obstacle);
     else
         lp_texts_add(&verdict->notes, "the baseline is saved in %s", path);
+    if (!error && update.may_replace_other_test) {
+        check->options.recording.is_quiet = false;
+        lp_texts_add(&verdict->notes, "the entry that was replaced had other figures; tests that differ only in a "
+                                      "secret share one entry, so give each another argument of its own");
+    }
     lp_error_destroy(error);
 }
 
-/* Other commands of the step may have written to that. */
+/* That file is the runner's to read, and other commands of the step may have written to it. */
 static bool is_github_summary(const char *path) {
     const char *summary = getenv("GITHUB_STEP_SUMMARY");
     return summary && lp_os_is_same_file(path, summary);
@@ -141,7 +159,8 @@ static bool write_form(struct check *check, enum lp_verdict_form form) {
         [LP_FORM_JSON] = lp_verdict_json, [LP_FORM_JUNIT] = lp_verdict_junit, [LP_FORM_MARKDOWN] = lp_verdict_markdown};
     const char *pattern = check->options.outputs[form];
     char *path = lp_output_path(pattern, subject_of(check), (uint32_t)check->catalog.recording.root_pid);
-    FILE *out = strcmp(pattern, "-") == 0 ? stdout : fopen(path, is_github_summary(path) ? "a" : "w");
+    struct lp_output_file output = {path, captures_of(check)};
+    FILE *out = is_github_summary(path) ? fopen(path, "a") : lp_output_file_open(&output);
     if (out)
         writers[form](&check->verdict, out);
     bool is_written = out && fflush(out) == 0 && !ferror(out);
@@ -183,10 +202,12 @@ static int judge(struct check *check) {
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     begin_afresh(check);
     struct lp_error *error = runs_program(check) ? run_program(check) : read_capture(check);
-    if (error)
-        lp_texts_add(&verdict->doubts, "%s", error->message);
+    char *failure = error ? lp_mask_text(error->message) : NULL;
+    if (failure)
+        lp_texts_add(&verdict->doubts, "%s", failure);
     else
         lp_verdict_reach(verdict);
+    free(failure);
     lp_error_destroy(error);
     if (options->new_baseline_path)
         save_baseline(check);

@@ -86,11 +86,11 @@ static struct lp_error *compare(struct lp_loaded_capture captures[LP_SIDES], str
     char *const *operands = captures[LP_BEFORE].arguments.operands.items;
     struct lp_breakdown breakdowns[LP_SIDES] = {0};
     struct lp_sheet sheets[LP_SIDES];
-    struct lp_error *error = lp_output_file_check(&form->page, &captures[LP_BEFORE].arguments);
+    struct lp_error *error = lp_output_file_prepare(&form->page, &captures[LP_BEFORE].arguments);
     for (size_t side = 0; side < LP_SIDES && !error; side++) {
         struct lp_loaded_capture *capture = &captures[side];
         sheets[side] = (struct lp_sheet){
-            {&capture->profile, &capture->profile}, &breakdowns[side], operands[operands[1] ? side : 0], true};
+            {&capture->profile, &capture->profile}, &breakdowns[side], operands[operands[1] ? side : 0]};
         if (form->page.path)
             lp_prepare_sheet(capture, &breakdowns[side], false);
         error = lp_loaded_capture_read_file(capture, sheets[side].name, &capture->symbols);

@@ -14,6 +14,7 @@
 #include "injector/program.h"
 #include "profiler/capture/reader.h"
 #include "profiler/collect/station.h"
+#include "profiler/event/secrets.h"
 
 static const struct lp_syntax SYNTAX = {
     .command = "doctor",
@@ -28,8 +29,9 @@ void lp_doctor_find(struct lp_examination *examination, enum lp_health verdict, 
     static const char *const words[] = {[LP_FINE] = "ok", [LP_LIMITED] = "limited", [LP_BROKEN] = "broken"};
     va_list arguments;
     va_start(arguments, format);
-    char *finding = lp_vformat(format, arguments);
+    char *text = lp_vformat(format, arguments), *finding = lp_mask_text(text);
     va_end(arguments);
+    free(text);
     lp_page_print(&examination->page, verdict == LP_FINE ? LP_FAINT : LP_ALERT, "%-9s", words[verdict]);
     lp_page_print(&examination->page, LP_PLAIN, "%s", finding);
     putchar('\n');

@@ -140,7 +140,7 @@ static struct lp_error *export_puffin(struct job *job) {
 }
 
 static struct lp_error *export(struct job *job) {
-    struct lp_error *error = lp_output_file_check(&job->output, &job->capture.arguments);
+    struct lp_error *error = lp_output_file_prepare(&job->output, &job->capture.arguments);
     if (error)
         return error;
     error = job->format == HTML       ? lp_write_page(&job->capture, job->withholds_source, &job->output)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "profiler/event/secrets.h"
 
 static const struct command {
     const char *name;
@@ -28,11 +29,13 @@ static const struct command {
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
 };
 
+/* A message may quote a command that was given in the wrong place. */
 static void print_line(const char *prefix, const char *message) {
-    char *printable = lp_text_printable(message);
+    char *masked = lp_mask_text(message), *printable = lp_text_printable(masked);
     fprintf(stderr, "limpet: %s%s\n", prefix, printable);
     fflush(stderr);
     free(printable);
+    free(masked);
 }
 
 int lp_exit_with(int status, struct lp_error *error) {

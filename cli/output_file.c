@@ -36,7 +36,8 @@ bool lp_output_is_stdout(const struct lp_output_file *output) {
     return !output->path || strcmp(output->path, "-") == 0;
 }
 
-struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments) {
+struct lp_error *lp_output_file_prepare(struct lp_output_file *output, const struct lp_arguments *arguments) {
+    output->captures = (struct lp_originals){arguments->operands.items, arguments->operands.count};
     if (lp_output_is_stdout(output))
         return NULL;
     LP_VECTOR_EACH (path, &arguments->operands)
@@ -45,9 +46,17 @@ struct lp_error *lp_output_file_check(const struct lp_output_file *output, const
     return lp_spare_capture(output->path);
 }
 
+static FILE *open_stream(const struct lp_output_file *output) {
+    int fd = lp_derived_file_open(output->path, output->captures);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "wb");
+    if (fd >= 0 && !file)
+        close(fd);
+    return file;
+}
+
 FILE *lp_output_file_open(void *context) {
     struct lp_output_file *output = context;
-    output->file = lp_output_is_stdout(output) ? stdout : fopen(output->path, "wb");
+    output->file = lp_output_is_stdout(output) ? stdout : open_stream(output);
     output->error = output->file ? 0 : errno;
     return output->file;
 }

@@ -1,14 +1,16 @@
 /* Where a command writes. It is opened only once there is something to write, so that a failure leaves an old file
- * alone. Ownership: borrows the path. Context: the main thread. */
+ * alone. Ownership: borrows the paths. Context: the main thread. */
 #pragma once
 
 #include <stdio.h>
 
+#include "base/derived_file.h"
 #include "cli/arguments.h"
 #include "profiler/capture/file.h"
 
 struct lp_output_file {
-    const char *path; /* NULL or "-" for stdout */
+    const char *path;             /* NULL or "-" for stdout */
+    struct lp_originals captures; /* it is made no more readable than these */
     FILE *file;
     int error;
 };
@@ -23,8 +25,8 @@ struct lp_error *lp_open_for_capture(struct lp_capture_output *output, const cha
 /* Refuses a path that holds a capture: a pattern gives its first one to an option whose value was forgotten. */
 struct lp_error *lp_spare_capture(const char *path);
 
-/* Refuses that, and a path that is one of the operands. */
-struct lp_error *lp_output_file_check(const struct lp_output_file *output, const struct lp_arguments *arguments);
+/* Refuses that, and a path that is one of the operands. Takes those as the captures that the file is made from. */
+struct lp_error *lp_output_file_prepare(struct lp_output_file *output, const struct lp_arguments *arguments);
 
 /* Takes a struct lp_output_file. NULL for a failure, which lp_output_file_close() then reports. */
 FILE *lp_output_file_open(void *context);

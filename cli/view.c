@@ -41,7 +41,7 @@ static struct lp_error *view(struct lp_loaded_capture *capture, struct choices c
     char *usual = lp_format("%s.html", *capture->arguments.operands.items);
     struct lp_output_file *output = &choices.output;
     output->path = output->path ? output->path : usual;
-    struct lp_error *error = lp_output_file_check(output, &capture->arguments);
+    struct lp_error *error = lp_output_file_prepare(output, &capture->arguments);
     if (!error)
         error = lp_output_file_close(output, lp_write_page(capture, choices.withholds_source, output));
     if (!error && !lp_output_is_stdout(output))

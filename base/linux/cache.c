@@ -119,7 +119,7 @@ void lp_cache_store(const char *name, struct lp_buffer *content) {
     if (folder && fits(content->size + sizeof checksum) && prepare(folder)) {
         char *path = lp_format("%s/%s%s", folder, name, SUFFIX);
         memcpy(lp_buffer_reserve(content, sizeof checksum), &checksum, sizeof checksum);
-        lp_os_swap_in_file(path, content->bytes, content->size + sizeof checksum);
+        lp_os_swap_in_file(path, content->bytes, content->size + sizeof checksum, (struct lp_originals){0});
         trim(folder);
         free(path);
     }

@@ -1,5 +1,6 @@
 base_sources += files(
   'cache.c',
+  'derived_file.c',
   'os.c',
   'perf.c',
   'proc.c',

@@ -39,11 +39,12 @@ static int write_and_close(int fd, const void *bytes, size_t size) {
     return close(fd) != 0 && result == 0 ? errno : result;
 }
 
-int lp_os_swap_in_file(const char *path, const void *bytes, size_t size) {
+int lp_os_swap_in_file(const char *path, const void *bytes, size_t size, struct lp_originals originals) {
     struct stat status;
+    bool exists = stat(path, &status) == 0;
     char *draft = lp_format("%s.%d.new", path, getpid());
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0 && stat(path, &status) == 0)
+    int fd = lp_derived_file_create(draft, exists ? (struct lp_originals){0} : originals);
+    if (fd >= 0 && exists)
         fchmod(fd, status.st_mode & 0777);
     int result = write_and_close(fd, bytes, size);
     if (result == 0 && rename(draft, path) != 0)
@@ -54,12 +55,12 @@ int lp_os_swap_in_file(const char *path, const void *bytes, size_t size) {
     return result;
 }
 
-int lp_os_replace_file(const char *path, const void *bytes, size_t size) {
+int lp_os_replace_file(const char *path, const void *bytes, size_t size, struct lp_originals originals) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return write_and_close(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY), bytes, size);
     char *target = target_of(path);
-    int result = lp_os_swap_in_file(target, bytes, size);
+    int result = lp_os_swap_in_file(target, bytes, size, originals);
     free(target);
     return result;
 }

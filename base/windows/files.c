@@ -83,10 +83,12 @@ static int move_over(const wchar_t *draft, const wchar_t *path) {
     return 0;
 }
 
-int lp_os_swap_in_file(const char *path, const void *bytes, size_t size) {
+int lp_os_swap_in_file(const char *path, const void *bytes, size_t size, struct lp_originals originals) {
     char *draft = lp_format("%s.%lu.new", path, GetCurrentProcessId());
     wchar_t *wide_draft = lp_widen(draft), *wide_path = lp_widen(path);
-    int fd = lp_open_file(draft, GENERIC_WRITE, CREATE_NEW, 0, false), result = write_and_close(fd, bytes, size);
+    bool exists = facts_of(path).nNumberOfLinks > 0;
+    int fd = lp_derived_file_create(draft, exists ? (struct lp_originals){(char *[]){(char *)path}, 1} : originals);
+    int result = write_and_close(fd, bytes, size);
     if (result == 0)
         result = move_over(wide_draft, wide_path);
     if (result != 0 && fd >= 0)
@@ -97,14 +99,14 @@ int lp_os_swap_in_file(const char *path, const void *bytes, size_t size) {
     return result;
 }
 
-int lp_os_replace_file(const char *path, const void *bytes, size_t size) {
+int lp_os_replace_file(const char *path, const void *bytes, size_t size, struct lp_originals originals) {
     int fd = lp_open_file(path, GENERIC_WRITE, OPEN_EXISTING, 0, false);
     if (fd >= 0 && GetFileType(lp_handle_of(fd)) != FILE_TYPE_DISK)
         return write_and_close(fd, bytes, size);
     if (fd >= 0)
         close(fd);
     char *target = lp_os_real_path(path);
-    int result = lp_os_swap_in_file(target ? target : path, bytes, size);
+    int result = lp_os_swap_in_file(target ? target : path, bytes, size, originals);
     free(target);
     return result;
 }

@@ -1,4 +1,5 @@
 base_sources += files(
+  'derived_file.c',
   'files.c',
   'missing.c',
   'os.c',

@@ -74,9 +74,14 @@ int lp_errno_for(DWORD code) {
 }
 
 int lp_open_file(const char *path, DWORD access, DWORD disposition, DWORD flags, bool is_private) {
+    return lp_open_file_with_security(path, access, disposition, flags, is_private ? lp_private_access() : NULL);
+}
+
+int lp_open_file_with_security(const char *path, DWORD access, DWORD disposition, DWORD flags,
+                               SECURITY_ATTRIBUTES *security) {
     wchar_t *wide = lp_widen(path);
-    HANDLE file = CreateFileW(wide, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                              is_private ? lp_private_access() : NULL, disposition, flags, NULL);
+    HANDLE file = CreateFileW(wide, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, security,
+                              disposition, flags, NULL);
     int error = file == INVALID_HANDLE_VALUE ? lp_errno_for(GetLastError()) : 0;
     DWORD attributes = error ? GetFileAttributesW(wide) : INVALID_FILE_ATTRIBUTES;
     free(wide);

@@ -29,6 +29,8 @@ static inline struct lp_reason lp_last_reason(void) {
 /* A descriptor that no child inherits and that keeps nobody else from the file, or -1 with errno set. `disposition` is
  * CreateFile's. A file that `is_private` is made for this user alone. */
 int lp_open_file(const char *path, DWORD access, DWORD disposition, DWORD flags, bool is_private);
+int lp_open_file_with_security(const char *path, DWORD access, DWORD disposition, DWORD flags,
+                               SECURITY_ATTRIBUTES *security);
 
 /* For reading an ordinary file on a local disk; or -1. The path may come from a binary, and to open a share would
  * reach for the network. */

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "profiler/event/secrets.h"
 
 const char *const LP_FIGURE_FIELDS[] = {"allocations", "peak_bytes"};
 const char *const LP_SHARE_FIELDS[] = {"allocations_by_function", "peak_bytes_by_function", "longest_call_ns"};
@@ -36,7 +37,10 @@ static struct lp_error *mistake(const struct trail *trail, const char *complaint
     size_t depth = LP_COUNT(trail->keys) - 1;
     while (!trail->keys[depth])
         depth--;
-    return lp_errorf("line %zu: \"%.80s\" %s", line_of(trail), trail->keys[depth], complaint);
+    char *key = lp_mask_text(trail->keys[depth]);
+    struct lp_error *error = lp_errorf("line %zu: \"%.80s\" %s", line_of(trail), key, complaint);
+    free(key);
+    return error;
 }
 
 static bool is_count(struct json_object *value) {
@@ -108,7 +112,10 @@ static struct lp_error *syntax_error(const lp_lines *lines, size_t line, const c
     if (strncmp(text, "<<<<<<<", 7) == 0)
         return lp_errorf("line %zu: a merge has left a conflict here; resolve it, or save the baseline again",
                          line + 1);
-    return lp_errorf("line %zu: this is not JSON (%s): %.60s", line + 1, cause, text);
+    char *masked = lp_mask_text(text);
+    struct lp_error *error = lp_errorf("line %zu: this is not JSON (%s): %.60s", line + 1, cause, masked);
+    free(masked);
+    return error;
 }
 
 static struct lp_error *parse(const lp_lines *lines, struct json_object **ret) {

@@ -2,6 +2,7 @@
  * Ownership: a zeroed baseline is none; one that was read owns its JSON. Context: one thread. */
 #pragma once
 
+#include "base/derived_file.h"
 #include "profiler/check/shares.h"
 
 struct lp_baseline {
@@ -20,9 +21,16 @@ enum {
 struct lp_error *lp_baseline_read(struct lp_baseline *baseline, const char *path);
 void lp_baseline_deinit(struct lp_baseline *baseline);
 
-/* Writes the suite's tests, in one step. With `keeps_others`, the file's other tests stay, also those that other
- * processes are adding at the same time. pre: the tests are named and the frames resolved. */
-struct lp_error *lp_baseline_save(const struct lp_suite *suite, const char *path, bool keeps_others);
+struct lp_baseline_update {
+    const char *path;
+    struct lp_originals captures; /* a new file is no more readable than these */
+    bool keeps_others; /* the file's other tests stay, also those that other processes are adding at the same time */
+
+    bool may_replace_other_test; /* set by the saving: one that differs from a test of the suite only in a secret */
+};
+
+/* Writes the suite's tests, in one step. pre: the tests are named and the frames resolved. */
+struct lp_error *lp_baseline_save(const struct lp_suite *suite, struct lp_baseline_update *update);
 
 bool lp_baseline_has(const struct lp_baseline *baseline, const char *test);
 

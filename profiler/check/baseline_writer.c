@@ -7,7 +7,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "profiler/check/baseline.h"
+#include "profiler/check/baseline_names.h"
 
 static void add_member(struct json_object *object, const char *name, struct json_object *value) {
     char *key = lp_text_valid_utf8(name);
@@ -93,7 +93,7 @@ static void put_value(struct lp_buffer *out, struct json_object *value, int dept
 }
 
 /* Takes `tests`. */
-static struct lp_error *write_file(struct json_object *tests, const char *path) {
+static struct lp_error *write_file(struct json_object *tests, const struct lp_baseline_update *update) {
     struct json_object *document = lp_allocated(json_object_new_object());
     lp_json_set_count(document, LP_BASELINE_VERSION_FIELD, LP_BASELINE_VERSION);
     json_object_object_add(document, "tests", tests);
@@ -103,18 +103,20 @@ static struct lp_error *write_file(struct json_object *tests, const char *path) 
     json_object_put(document);
     /* Saved as UTF-16 with CRLF, it must still be read. */
     bool is_too_large = out.size > LP_TEXT_FILE_SIZE_MAX / 3;
-    int cause = is_too_large ? 0 : lp_os_replace_file(path, out.bytes, out.size);
+    int cause = is_too_large ? 0 : lp_os_replace_file(update->path, out.bytes, out.size, update->captures);
     lp_buffer_deinit(&out);
     if (is_too_large)
         return lp_errorf("it would be over %d MiB; split the suite with --process", LP_TEXT_FILE_SIZE_MAX / 3 >> 20);
     return cause ? lp_errorf("%s", strerror(cause)) : NULL;
 }
 
-static struct lp_error *update(const struct lp_suite *suite, const char *path, bool keeps_others) {
+static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_update *update) {
     struct lp_baseline old = {0};
-    struct lp_error *error = keeps_others && lp_os_has_content(path) ? lp_baseline_read(&old, path) : NULL;
+    struct lp_error *error =
+        update->keeps_others && lp_os_has_content(update->path) ? lp_baseline_read(&old, update->path) : NULL;
     if (error)
         return error;
+    update->may_replace_other_test = old.tests && lp_baseline_match_names(&old, suite).has_other_figures;
     struct json_object *tests = old.tests ? old.tests : lp_allocated(json_object_new_object());
     struct lp_sites sites = {suite->catalog};
     for (size_t id = 1; id < suite->tests.count && old.tests; id++)
@@ -123,14 +125,14 @@ static struct lp_error *update(const struct lp_suite *suite, const char *path, b
     for (size_t id = 1; id < suite->tests.count; id++)
         add_test(tests, &sites, &suite->tests.items[id]);
     lp_sites_deinit(&sites);
-    return write_file(tests, path);
+    return write_file(tests, update);
 }
 
-struct lp_error *lp_baseline_save(const struct lp_suite *suite, const char *path, bool keeps_others) {
-    int lock = keeps_others ? lp_os_lock_beside(path) : -1;
-    struct lp_error *cause = update(suite, path, keeps_others);
+struct lp_error *lp_baseline_save(const struct lp_suite *suite, struct lp_baseline_update *update) {
+    int lock = update->keeps_others ? lp_os_lock_beside(update->path) : -1;
+    struct lp_error *cause = save(suite, update);
     lp_os_unlock(lock);
-    struct lp_error *error = cause ? lp_errorf("cannot save the baseline %s: %s", path, cause->message) : NULL;
+    struct lp_error *error = cause ? lp_errorf("cannot save the baseline %s: %s", update->path, cause->message) : NULL;
     lp_error_destroy(cause);
     return error;
 }

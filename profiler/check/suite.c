@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "profiler/check/test_name.h"
 #include "profiler/check/tools.h"
 
 void lp_suite_init(struct lp_suite *suite, const struct lp_catalog *catalog, const struct lp_selection *selection) {
@@ -177,6 +176,7 @@ static void add_folders(const struct lp_catalog *catalog, struct lp_test **names
     struct lp_naming naming = lp_naming_for(catalog, processes.items, count);
     for (size_t i = 0; i < count; i++) {
         free(namesakes[i]->name);
+        namesakes[i]->naming = naming;
         namesakes[i]->name = lp_test_name(catalog, namesakes[i]->process, naming);
     }
     LP_VECTOR_DEINIT(&processes);
@@ -204,6 +204,7 @@ static void name_processes(struct lp_suite *suite) {
             first = i;
             continue;
         }
+        wholes.items[first]->namesakes++;
         free(*name);
         *name = lp_format("%s #%zu", wholes.items[first]->name, i - first + 1);
     }

@@ -5,6 +5,7 @@
 #include "profiler/analysis/leaks.h"
 #include "profiler/analysis/selection.h"
 #include "profiler/check/gates.h"
+#include "profiler/check/test_name.h"
 
 struct lp_stack_amount {
     uint32_t stack;
@@ -32,6 +33,8 @@ static inline void lp_stack_amounts_add(lp_stack_amounts *list, struct lp_map *p
 
 struct lp_test {
     char *name;                  /* after lp_suite_finish() */
+    struct lp_naming naming;     /* that gave it */
+    size_t namesakes;            /* how many others have this name, with a number */
     uint32_t process;            /* the topmost */
     uint32_t whole;              /* the test that its processes are, which for a zone is another */
     uint32_t zone;               /* or 0 */
@@ -62,6 +65,10 @@ struct lp_suite {
     struct lp_leaks leaks;               /* by test */
     LP_VECTOR(bool) zone_has_run;        /* in a judged process */
     struct lp_map test_of_zone;
+    struct {
+        const char *const *words;
+        size_t count;
+    } command; /* borrowed: the one that limpet has just run, if any, with its secrets */
 };
 
 void lp_suite_init(struct lp_suite *suite, const struct lp_catalog *catalog, const struct lp_selection *selection);

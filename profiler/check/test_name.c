@@ -95,23 +95,30 @@ static char *shortened(const char *name) {
     return unique;
 }
 
-char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
+char *lp_test_full_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
     const struct lp_process *entry = &catalog->processes.items[process];
     const char *program = lp_catalog_text(catalog, entry->path);
-    const char *first = entry->command.count ? lp_catalog_text(catalog, entry->command.items[0]) : "";
+    lp_command_words words = lp_process_command(catalog, process);
+    const char *first = words.count ? words.items[0] : "";
     struct lp_buffer name = {0};
     put_folders(&name, program, naming.of_program);
     put_program(&name, *lp_path_name(first) ? first : program);
-    for (size_t i = 1; i < entry->command.count; i++) {
-        char *word = without_folders(lp_catalog_text(catalog, entry->command.items[i]), program, naming.of_arguments);
+    for (size_t i = 1; i < words.count; i++) {
+        char *word = without_folders(words.items[i], program, naming.of_arguments);
         lp_buffer_put_text(&name, " ");
         lp_buffer_put_text(&name, *word ? word : "''");
         free(word);
     }
-    char *raw = lp_buffer_take_text(&name), *valid = lp_text_valid_utf8(raw), *result = shortened(valid);
-    free(valid);
+    char *raw = lp_buffer_take_text(&name), *valid = lp_text_valid_utf8(raw);
     free(raw);
-    return result;
+    lp_command_words_deinit(&words);
+    return valid;
+}
+
+char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
+    char *full_name = lp_test_full_name(catalog, process, naming), *name = shortened(full_name);
+    free(full_name);
+    return name;
 }
 
 static size_t count_names(const struct lp_catalog *catalog, const uint32_t *processes, size_t count,

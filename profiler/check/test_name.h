@@ -13,3 +13,6 @@ struct lp_naming lp_naming_for(const struct lp_catalog *catalog, const uint32_t 
 
 /* Valid UTF-8, which the caller frees. Baselines hold these names, so the rules must stay as they are. */
 char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming);
+
+/* The same, but never shortened. */
+char *lp_test_full_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming);

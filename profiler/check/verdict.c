@@ -5,6 +5,8 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/check/baseline_names.h"
+#include "profiler/event/secrets.h"
 
 void lp_texts_add(lp_texts *texts, const char *format, ...) {
     va_list arguments;
@@ -49,7 +51,22 @@ static void list_programs(struct lp_verdict *verdict, bool are_judged, struct lp
     LP_VECTOR_SORT(list, compare_texts);
 }
 
+static void note_masked_namesakes(struct lp_verdict *verdict) {
+    LP_VECTOR_EACH (test, &verdict->suite->tests)
+        if (test->namesakes > 0 && strstr(test->name, LP_MASK))
+            lp_texts_add(&verdict->notes,
+                         "%zu tests are named %s once their secrets are masked, so they are numbered "
+                         "and compared by rank",
+                         test->namesakes + 1, test->name);
+}
+
 static void compare_names(struct lp_verdict *verdict) {
+    struct lp_name_findings findings = lp_baseline_match_names(verdict->baseline, verdict->suite);
+    if (findings.holds_secret)
+        lp_texts_add(&verdict->notes, "a name in the baseline holds a secret; saving the baseline again masks it");
+    if (findings.is_ambiguous)
+        lp_texts_add(&verdict->notes, "several tests of the baseline differ from this one only in a secret, so it is "
+                                      "compared with the one whose figures are nearest");
     struct lp_strings names = {0};
     LP_VECTOR_EACH (result, &verdict->results) {
         result->is_new = !lp_baseline_has(verdict->baseline, result->test->name);
@@ -58,7 +75,7 @@ static void compare_names(struct lp_verdict *verdict) {
     json_object_object_foreach(verdict->baseline->tests, name, entry) {
         (void)entry;
         if (!verdict->is_partial && !lp_strings_find(&names, name))
-            LP_VECTOR_PUSH(&verdict->missing_tests, lp_strdup(name));
+            LP_VECTOR_PUSH(&verdict->missing_tests, lp_baseline_name_to_show(name));
     }
     LP_VECTOR_SORT(&verdict->missing_tests, compare_texts);
     lp_strings_deinit(&names);
@@ -73,6 +90,7 @@ void lp_verdict_reach(struct lp_verdict *verdict) {
     list_programs(verdict, true, &names, &verdict->judged_programs);
     list_programs(verdict, false, &names, &verdict->other_programs);
     lp_strings_deinit(&names);
+    note_masked_namesakes(verdict);
     if (verdict->baseline->tests)
         compare_names(verdict);
     lp_find_doubts(verdict);

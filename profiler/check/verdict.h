@@ -42,10 +42,10 @@ struct lp_verdict {
     /* Filled in by the caller. */
     struct lp_suite *suite; /* finished */
     struct lp_gates *gates;
-    const struct lp_baseline *baseline;
-    bool is_partial;           /* the other tests of the baseline run elsewhere */
-    bool saves_baseline;       /* so the heap's figures are needed */
-    struct lp_process program; /* only how it ended */
+    struct lp_baseline *baseline; /* its entries get the names of their tests */
+    bool is_partial;              /* the other tests of the baseline run elsewhere */
+    bool saves_baseline;          /* so the heap's figures are needed */
+    struct lp_process program;    /* only how it ended */
     struct {
         void (*find)(void *context); /* resolves the frames; called before each use of a stack */
         void *context;

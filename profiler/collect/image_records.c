@@ -171,8 +171,14 @@ static bool read_command(const struct reading *reading) {
     const char *end = (const char *)reading->record + reading->record->size;
     const char *path = text_of(reading);
     process->path = lp_strings_intern(&reading->catalog->strings, path);
+    LP_VECTOR(const char *) arguments = {0};
     for (const char *argument = path + strlen(path) + 1; argument < end; argument += strlen(argument) + 1)
-        LP_VECTOR_PUSH(&process->command, lp_strings_intern(&reading->catalog->strings, argument));
+        LP_VECTOR_PUSH(&arguments, argument);
+    lp_command_words masked = lp_mask_command(arguments.items, arguments.count);
+    LP_VECTOR_EACH (word, &masked)
+        LP_VECTOR_PUSH(&process->command, lp_strings_intern(&reading->catalog->strings, *word));
+    lp_command_words_deinit(&masked);
+    LP_VECTOR_DEINIT(&arguments);
     return true;
 }
 

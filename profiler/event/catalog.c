@@ -162,9 +162,21 @@ struct lp_pauses lp_pauses_of_part(const struct lp_catalog *catalog, uint32_t pa
     return pauses;
 }
 
+lp_command_words lp_process_command(const struct lp_catalog *catalog, uint32_t process) {
+    LP_VECTOR(const char *) words = {0};
+    LP_VECTOR_EACH (word, &catalog->processes.items[process].command)
+        LP_VECTOR_PUSH(&words, lp_catalog_text(catalog, *word));
+    lp_command_words masked = lp_mask_command(words.items, words.count);
+    LP_VECTOR_DEINIT(&words);
+    return masked;
+}
+
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {
     const struct lp_process *entry = &catalog->processes.items[process];
-    return entry->command.count ? lp_path_name(lp_catalog_text(catalog, entry->command.items[0])) : "?";
+    const char *first = entry->command.count ? lp_catalog_text(catalog, entry->command.items[0]) : "?";
+    /* A server may have made its whole command its first word. */
+    bool has_secret = strpbrk(first, " =") && lp_text_has_secret(first);
+    return lp_path_name(has_secret ? lp_catalog_text(catalog, entry->path) : first);
 }
 
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {

@@ -11,6 +11,7 @@
 #include "base/macros.h"
 #include "base/string_pool.h"
 #include "profiler/event/event.h"
+#include "profiler/event/secrets.h"
 #include "symbolizer/elf_file.h"
 #include "symbolizer/symbolizer.h"
 #include "wire/hook_plan.h"
@@ -76,7 +77,7 @@ enum lp_ending {
 struct lp_process {
     uint32_t parent, pid;
     uint32_t path; /* a string: what was passed to exec, which for a script is not the command's first word */
-    LP_VECTOR(uint32_t) command; /* strings */
+    LP_VECTOR(uint32_t) command; /* strings; to show them, use lp_process_command() */
     uint64_t start_time, end_time;
     enum lp_ending ending;
     uint32_t code;
@@ -345,6 +346,9 @@ static inline uint64_t lp_process_started_at(const struct lp_catalog *catalog, u
     const struct lp_process *entry = &catalog->processes.items[process];
     return catalog->recording.is_attached && !entry->parent ? 0 : catalog->recording.started_at + entry->start_time;
 }
+
+/* Its secrets are masked, also where an older capture holds them. The caller calls lp_command_words_deinit(). */
+lp_command_words lp_process_command(const struct lp_catalog *catalog, uint32_t process);
 
 /* The file name of the process's program; "?" if that is unknown. */
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process);

@@ -4,18 +4,32 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "base/signals.h"
 #include "base/text.h"
 
+/* A mask alone calls for no quotes. */
+static char *quoted(const char *word) {
+    char *plain = lp_strdup(word);
+    for (char *mask = plain; (mask = strstr(mask, LP_MASK));)
+        memset(mask, 'x', strlen(LP_MASK));
+    char *shell_word = lp_text_shell_word(plain);
+    bool needs_quotes = strcmp(shell_word, plain) != 0;
+    free(shell_word);
+    free(plain);
+    return needs_quotes ? lp_text_shell_word(word) : lp_strdup(word);
+}
+
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
     struct lp_buffer text = {0};
-    LP_VECTOR_EACH (argument, &catalog->processes.items[process].command) {
-        const char *raw = lp_catalog_text(catalog, *argument);
-        char *word = lp_text_shell_word(text.size ? raw : lp_path_name(raw));
+    lp_command_words words = lp_process_command(catalog, process);
+    LP_VECTOR_EACH (argument, &words) {
+        char *word = quoted(text.size ? *argument : lp_path_name(*argument));
         lp_buffer_put_text(&text, text.size ? " " : "");
         lp_buffer_put_text(&text, word);
         free(word);
     }
+    lp_command_words_deinit(&words);
     return lp_buffer_take_text(&text);
 }
 

@@ -50,8 +50,10 @@ void lp_json_set_place(struct lp_report *report, struct json_object *object, uin
 
 void lp_json_add_command(struct json_object *object, const struct lp_catalog *catalog, uint32_t process) {
     struct json_object *command = lp_json_add_array(object, "command");
-    LP_VECTOR_EACH (word, &catalog->processes.items[process].command)
-        json_object_array_add(command, lp_json_text(lp_catalog_text(catalog, *word)));
+    lp_command_words words = lp_process_command(catalog, process);
+    LP_VECTOR_EACH (word, &words)
+        json_object_array_add(command, lp_json_text(*word));
+    lp_command_words_deinit(&words);
 }
 
 void lp_json_add_warnings(struct json_object *object, const struct lp_catalog *catalog) {

@@ -169,8 +169,8 @@ static void add_tree(struct maker *maker) {
     struct json_object *texts = lp_json_add_array(maker->data, "texts");
     for (uint32_t id = 0; id < lp_strings_count(&maker->texts); id++)
         json_object_array_add(texts, lp_json_text(lp_strings_get(&maker->texts, id)));
-    if (!maker->sheet->withholds_source)
-        lp_page_add_sources(&maker->tree, lp_json_add_array(maker->data, "sources"));
+    if (maker->sheet->sources)
+        lp_page_add_sources(&maker->tree, lp_json_add_array(maker->data, "sources"), maker->sheet->sources);
 }
 
 static void add_facts(struct maker *maker) {

@@ -11,7 +11,7 @@ struct lp_sheet {
     struct lp_subject subject;
     const struct lp_breakdown *breakdown;
     const char *name;
-    bool withholds_source;
+    struct lp_strings *sources; /* gets the paths of the source files that are embedded; NULL to embed none */
 };
 
 /* Two sheets are compared: the old, and the new. pre: their zone profiles have kept their paths. */

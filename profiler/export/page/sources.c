@@ -40,7 +40,7 @@ static size_t add_lines(struct json_object *object, const struct lp_buffer *sour
     return added;
 }
 
-void lp_page_add_sources(const struct lp_page_tree *tree, struct json_object *files) {
+void lp_page_add_sources(const struct lp_page_tree *tree, struct json_object *files, struct lp_strings *embedded) {
     const struct lp_catalog *catalog = tree->sites.catalog;
     struct lp_map lines = {0}, tried = {0};
     struct lp_buffer source = {0};
@@ -55,6 +55,7 @@ void lp_page_add_sources(const struct lp_page_tree *tree, struct json_object *fi
         source.size = 0;
         if (!lp_read_source_file(lp_catalog_text(catalog, file), catalog->recording.started_at, FILE_SIZE_MAX, &source))
             continue;
+        lp_strings_intern(embedded, lp_catalog_text(catalog, file));
         struct json_object *entry = lp_json_append_object(files);
         lp_json_set_text(entry, "file", lp_catalog_text(catalog, file));
         total += add_lines(lp_json_add_object(entry, "lines"), &source, &lines, file);

@@ -30,5 +30,6 @@ void lp_page_tree_deinit(struct lp_page_tree *tree);
 uint32_t lp_node_of_stack(struct lp_page_tree *tree, uint32_t stack);
 uint32_t lp_node_of_zone(struct lp_page_tree *tree, uint32_t parent, uint32_t zone);
 
-/* From sources.c: the lines around those of the places, by file, as far as the files are here. */
-void lp_page_add_sources(const struct lp_page_tree *tree, struct json_object *files);
+/* From sources.c: the lines around those of the places, by file, as far as the files are here. Adds their
+ * paths to `embedded`. */
+void lp_page_add_sources(const struct lp_page_tree *tree, struct json_object *files, struct lp_strings *embedded);

@@ -5,9 +5,13 @@
 #include "base/linux/files.h"
 #include "base/os.h"
 
-bool lp_read_source_file(const char *path, uint64_t recorded_at, size_t size_max, struct lp_buffer *ret) {
+char *lp_resolve_source_path(const char *path) {
+    return path[0] == '/' ? lp_os_real_path(path) : NULL;
+}
+
+bool lp_read_unchanged_file(const char *path, uint64_t recorded_at, size_t size_max, struct lp_buffer *ret) {
     struct stat status;
-    int fd = path[0] == '/' ? lp_open_regular(path, 0, &status) : -1;
+    int fd = lp_open_regular(path, O_NOFOLLOW, &status);
     if (fd < 0)
         return false;
     size_t size = (size_t)status.st_size;

@@ -3,7 +3,15 @@
 #include "base/os.h"
 #include "base/windows/system.h"
 
-bool lp_read_source_file(const char *path, uint64_t recorded_at, size_t size_max, struct lp_buffer *ret) {
+char *lp_resolve_source_path(const char *path) {
+    int fd = lp_open_local_file(path);
+    if (fd < 0)
+        return NULL;
+    close(fd);
+    return lp_os_real_path(path);
+}
+
+bool lp_read_unchanged_file(const char *path, uint64_t recorded_at, size_t size_max, struct lp_buffer *ret) {
     int fd = lp_open_local_file(path);
     if (fd < 0)
         return false;
