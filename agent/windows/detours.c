@@ -3,9 +3,9 @@
 #include "agent/bundle.h"
 
 static const struct lp_detour_group *const GROUPS[] = {
-    &lp_system_heap_detours,    &lp_msvcrt_detours,        &lp_ucrtbase_detours,        &lp_lock_detours,
-    &lp_ntdll_life_detours,     &lp_kernel32_life_detours, &lp_kernelbase_life_detours, &lp_msvcrt_abort_detours,
-    &lp_ucrtbase_abort_detours,
+    &lp_system_heap_detours,  &lp_msvcrt_detours,         &lp_ucrtbase_detours,      &lp_lock_detours,
+    &lp_ntdll_life_detours,   &lp_wine_life_detours,      &lp_kernel32_life_detours, &lp_kernelbase_life_detours,
+    &lp_msvcrt_abort_detours, &lp_ucrtbase_abort_detours,
 };
 
 /* The module that each group's hooks lead to. A second of the same name gets none. */
@@ -47,6 +47,8 @@ static bool prepare_group(const struct lp_detour_group *group, const struct lp_m
     }
     if (group->purpose == LP_FOR_LIFE)
         return true;
+    if (group->purpose == LP_FOR_WINE)
+        return lp_module_export(module, "wine_get_version") != 0;
     return is_whole && (group->purpose == LP_FOR_HEAP ? lp_agent.settings.records_heap : lp_agent.settings.locks);
 }
 

@@ -15,7 +15,8 @@ struct lp_detour {
 enum lp_detour_purpose {
     LP_FOR_HEAP,
     LP_FOR_LOCKS,
-    LP_FOR_LIFE
+    LP_FOR_LIFE,
+    LP_FOR_WINE /* where that differs from Windows */
 };
 
 /* Hooks of one module. Those for the heap or for locks give right figures only together, so they go in all or none. */
@@ -34,8 +35,8 @@ struct lp_detour_group {
     const struct lp_detour_group name = {module, purpose, (const struct lp_detour[]){__VA_ARGS__{0}}}
 
 extern const struct lp_detour_group lp_system_heap_detours, lp_msvcrt_detours, lp_ucrtbase_detours, lp_lock_detours,
-    lp_ntdll_life_detours, lp_kernel32_life_detours, lp_kernelbase_life_detours, lp_msvcrt_abort_detours,
-    lp_ucrtbase_abort_detours;
+    lp_ntdll_life_detours, lp_wine_life_detours, lp_kernel32_life_detours, lp_kernelbase_life_detours,
+    lp_msvcrt_abort_detours, lp_ucrtbase_abort_detours;
 
 bool lp_has_detours(const struct lp_module *module);
 

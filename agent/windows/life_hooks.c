@@ -14,7 +14,12 @@ enum {
         BOOL inherits, DWORD flags, void *environment, const wchar_t *folder, void *start, PROCESS_INFORMATION *child, \
         HANDLE *new_token
 
-static struct { void (*RtlExitUserThread)(ULONG), (*RtlExitUserProcess)(ULONG); } ntdll;
+static struct {
+    void (*RtlExitUserThread)(ULONG), (*RtlExitUserProcess)(ULONG);
+    NTSTATUS (*NtTerminateProcess)(HANDLE, NTSTATUS);
+    NTSTATUS (*NtRaiseException)(EXCEPTION_RECORD *, CONTEXT *, BOOL);
+    void (*LdrInitializeThunk)(CONTEXT *, void *, void *, void *);
+} ntdll;
 
 static struct { void (*BaseThreadInitThunk)(ULONG, void *, void *); } kernel32;
 
@@ -22,8 +27,6 @@ static struct {
     BOOL (*CreateProcessInternalW)(PROCESS_PARAMETERS);
     DWORD (*SuspendThread)(HANDLE), (*ResumeThread)(HANDLE);
     HRESULT (*SetThreadDescription)(HANDLE, const wchar_t *);
-    BOOL (*TerminateProcess)(HANDLE, UINT);
-    LONG (*UnhandledExceptionFilter)(EXCEPTION_POINTERS *);
 } kernelbase;
 
 static LP_OUT_OF_LINE void begin_thread(void) {
@@ -38,6 +41,13 @@ static LP_OUT_OF_LINE void begin_thread(void) {
 static void kernel32_BaseThreadInitThunk(ULONG purpose, void *routine, void *argument) {
     begin_thread();
     kernel32.BaseThreadInitThunk(purpose, routine, argument);
+}
+
+/* Wine 8 ignores a thread's wish that no DLL be told of it. The sampler needs nothing else that the loader sets up. */
+static void ntdll_LdrInitializeThunk(CONTEXT *start, void *second, void *third, void *fourth) {
+    if (lp_sampler_is_calling_thread())
+        NtContinue(start, FALSE);
+    ntdll.LdrInitializeThunk(start, second, third, fourth);
 }
 
 /* A process ends with its last thread, which must not be the sampler. */
@@ -63,28 +73,31 @@ static void ntdll_RtlExitUserProcess(ULONG status) {
     ntdll.RtlExitUserProcess(status);
 }
 
-/* Wine ends a process's other threads first. If the sampler has just suspended this one, nothing would resume it. */
-static void spare_own_thread(bool is_spared) {
+/* The other threads of a process are ended first. If the sampler has just suspended this one, nothing would resume it.
+ */
+static void spare_own_thread(void) {
     struct lp_area *own = lp_own_area();
-    if (!own)
+    if (!own || own->sampled.is_spared)
         return;
     lp_sampler_hold();
-    own->sampled.is_spared = is_spared;
+    own->sampled.is_spared = true;
     lp_sampler_release();
 }
 
-static BOOL kernelbase_TerminateProcess(HANDLE process, UINT status) {
-    spare_own_thread(true);
-    BOOL is_ended = kernelbase.TerminateProcess(process, status);
-    spare_own_thread(false);
-    return is_ended;
+/* Given no process, it ends the other threads and returns. */
+static NTSTATUS ntdll_NtTerminateProcess(HANDLE process, NTSTATUS status) {
+    spare_own_thread();
+    NTSTATUS result = ntdll.NtTerminateProcess(process, status);
+    if (process && lp_own_area())
+        lp_own_area()->sampled.is_spared = false;
+    return result;
 }
 
-/* Unless it has mended the fault, its caller ends the process by a system call, which has no hook. */
-static LONG kernelbase_UnhandledExceptionFilter(EXCEPTION_POINTERS *pointers) {
-    LONG verdict = kernelbase.UnhandledExceptionFilter(pointers);
-    spare_own_thread(verdict != EXCEPTION_CONTINUE_EXECUTION);
-    return verdict;
+/* After the second chance, Wine ends the process from its Unix side, which has no hook. */
+static NTSTATUS ntdll_NtRaiseException(EXCEPTION_RECORD *exception, CONTEXT *context, BOOL is_first_chance) {
+    if (!is_first_chance)
+        spare_own_thread();
+    return ntdll.NtRaiseException(exception, context, is_first_chance);
 }
 
 static enum lp_passage inject(const PROCESS_INFORMATION *child) {
@@ -166,9 +179,10 @@ static HRESULT kernelbase_SetThreadDescription(HANDLE thread, const wchar_t *nam
 }
 
 LP_DETOUR_GROUP(lp_ntdll_life_detours, "ntdll.dll", LP_FOR_LIFE, LP_DETOUR(ntdll, RtlExitUserThread),
-                LP_DETOUR(ntdll, RtlExitUserProcess), );
+                LP_DETOUR(ntdll, RtlExitUserProcess), LP_DETOUR(ntdll, NtTerminateProcess), );
+LP_DETOUR_GROUP(lp_wine_life_detours, "ntdll.dll", LP_FOR_WINE, LP_DETOUR(ntdll, NtRaiseException),
+                LP_DETOUR(ntdll, LdrInitializeThunk), );
 LP_DETOUR_GROUP(lp_kernel32_life_detours, "kernel32.dll", LP_FOR_LIFE, LP_DETOUR(kernel32, BaseThreadInitThunk), );
 LP_DETOUR_GROUP(lp_kernelbase_life_detours, "kernelbase.dll", LP_FOR_LIFE,
                 LP_DETOUR(kernelbase, CreateProcessInternalW), LP_DETOUR(kernelbase, SuspendThread),
-                LP_DETOUR(kernelbase, ResumeThread), LP_DETOUR(kernelbase, SetThreadDescription),
-                LP_DETOUR(kernelbase, TerminateProcess), LP_DETOUR(kernelbase, UnhandledExceptionFilter), );
+                LP_DETOUR(kernelbase, ResumeThread), LP_DETOUR(kernelbase, SetThreadDescription), );

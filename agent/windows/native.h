@@ -1,5 +1,5 @@
-/* What the agent takes from ntdll. Its system calls take no lock, leave the last error alone, and are never hooked, so
- * they are all that recording uses. */
+/* What the agent takes from ntdll. These system calls take no lock, leave the last error alone, and are never hooked,
+ * so they are all that recording uses. */
 #pragma once
 
 #include "agent/guest.h"
@@ -84,6 +84,7 @@ NTSTATUS NTAPI LdrRegisterDllNotification(ULONG flags, lp_module_listener *liste
 NTSTATUS NTAPI LdrUnregisterDllNotification(void *registration);
 NTSTATUS NTAPI NtAllocateVirtualMemory(HANDLE process, void **start, ULONG_PTR zero_bits, SIZE_T *size, ULONG type,
                                        ULONG protection);
+NTSTATUS NTAPI NtContinue(CONTEXT *context, BOOLEAN is_alertable);
 NTSTATUS NTAPI NtCreateThreadEx(HANDLE *ret, ACCESS_MASK access, OBJECT_ATTRIBUTES *attributes, HANDLE process,
                                 LPTHREAD_START_ROUTINE routine, void *argument, ULONG flags, SIZE_T zero_bits,
                                 SIZE_T stack_commit, SIZE_T stack_size, void *more_attributes);

@@ -23,7 +23,7 @@ enum {
 static struct {
     struct lp_turn turn; /* for starting and stopping */
     HANDLE thread, timer, begun, stop;
-    uint32_t tid;
+    _Atomic uint32_t tid; /* or 0 */
     _Atomic bool is_looking;
     _Atomic uint32_t holds;
     _Atomic uint64_t kernel_time;
@@ -36,6 +36,10 @@ struct round {
     uint64_t used, booked;         /* the user time of all other threads */
     const struct lp_area *witness; /* of a thread that was running */
 };
+
+bool lp_sampler_is_calling_thread(void) {
+    return lp_own_teb()->tid == sampler.tid;
+}
 
 void lp_sampler_hold(void) {
     sampler.holds++;
@@ -173,6 +177,14 @@ static bool has_company(struct round *round) {
     return other || !round->witness || !lp_is_signalled(round->witness->handle, 0);
 }
 
+/* Wine 8 drops a thread that has used up its guard page, with a status of 0. A process that ends with it has 1. */
+static NTSTATUS status_after(const struct lp_area *last) {
+    NTSTATUS status = lp_thread_facts_of(last->handle).exit_status;
+    bool has_overflowed = status == 0 && !last->is_leaving && lp_os_can_read((uintptr_t)last->teb) &&
+                          (uintptr_t)last->teb->tib.StackLimit == last->teb->stack_start + LP_SMALL_PAGE;
+    return has_overflowed ? 1 : status;
+}
+
 static DWORD WINAPI run(void *unused) {
     (void)unused;
     NtSetEvent(sampler.begun, NULL);
@@ -180,14 +192,14 @@ static DWORD WINAPI run(void *unused) {
     while (lp_agent_is_recording() && has_company(&round) && sleep_a_period(&round))
         go_round(&round);
     /* Not by returning, which the program's DLLs would hear of. */
-    return (DWORD)NtTerminateThread(LP_OWN_THREAD,
-                                    round.witness ? lp_thread_facts_of(round.witness->handle).exit_status : 0);
+    return (DWORD)NtTerminateThread(LP_OWN_THREAD, round.witness ? status_after(round.witness) : 0);
 }
 
 static void forget_thread(void) {
     const HANDLE handles[] = {sampler.thread, sampler.timer, sampler.begun, sampler.stop};
     if (sampler.thread)
         *lp_self_of(sampler.tid) = (struct lp_thread_self){0};
+    sampler.tid = 0; /* its handle keeps the id from being given out again */
     for (size_t i = 0; i < LP_COUNT(handles); i++)
         if (handles[i])
             NtClose(handles[i]);

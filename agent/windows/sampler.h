@@ -19,6 +19,9 @@ bool lp_sampler_start(void);
  * Context: own work. */
 void lp_sampler_stop(bool only_if_alone);
 
+/* Context: any thread, even before the loader has seen it. */
+bool lp_sampler_is_calling_thread(void);
+
 /* Between these two it has no thread suspended, and looks at none. They nest. Context: any thread. */
 void lp_sampler_hold(void);
 void lp_sampler_release(void);

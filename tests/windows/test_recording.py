@@ -51,9 +51,9 @@ def test_terminated_threads_hand_their_memory_on(shop):
     assert 0 < int(capture.run.stdout) < 25 and capture.under("work") == 50
 
 
-def test_the_sampler_has_started_before_the_program_can_end(shop):
-    """Wine prints an error if a thread is still starting then."""
-    assert shop.record(shop.build("threads.c"), "none").run.stdout == "0\n"
+def test_the_program_is_told_only_of_its_own_threads(shop):
+    program = shop.build("threads.c")
+    assert shop.record(program, "one").run.stdout == shop.native(program, "one").stdout == "1\n"
 
 
 def test_a_pdb_gives_lines_and_inline_frames(shop):
@@ -130,6 +130,7 @@ ACCESS_VIOLATION = 0xC0000005
     "way, status, frames",
     [
         ("terminate", 9, None),
+        ("nt-terminate", 9, None),
         ("last-thread", 7, None),
         ("handled", 0, None),
         ("fault", ACCESS_VIOLATION, "faults die main"),
@@ -148,7 +149,12 @@ def test_no_way_to_end_loses_anything(shop, acts, way, status, frames):
     assert [" ".join(own)[: len(frames)] for own in crashes] == ([frames] if frames else [])
 
 
-@pytest.mark.parametrize("way, status", [("terminate", 9), ("fault", 5)])
+def test_a_stack_overflow_leaves_its_usual_status(shop, acts):
+    status = shop.native(acts, "die", "overflow", status=None).returncode
+    assert status != 0 and shop.record(acts, "die", "overflow", status=status).under("allocate") == 100000
+
+
+@pytest.mark.parametrize("way, status", [("nt-terminate", 9), ("fault", 5)])
 def test_a_thread_that_ends_its_process_is_not_left_suspended(shop, acts, way, status):
     """It is a race, which one run in forty lost."""
     for _ in range(15):

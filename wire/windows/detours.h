@@ -17,7 +17,8 @@
 
 #define LP_LIFE_FUNCTIONS(X) \
     X(BaseThreadInitThunk) X(RtlExitUserThread) X(RtlExitUserProcess) X(CreateProcessInternalW) \
-    X(SuspendThread) X(ResumeThread) X(SetThreadDescription) X(TerminateProcess) X(UnhandledExceptionFilter)
+    X(SuspendThread) X(ResumeThread) X(SetThreadDescription) X(NtTerminateProcess) X(NtRaiseException) \
+    X(LdrInitializeThunk)
 // clang-format on
 
 #define LP_DETOURED_FUNCTIONS(X)                                                                                       \

@@ -60,6 +60,30 @@ static DWORD WINAPI outlive(void *thread) {
     return 7;
 }
 
+FRAME static int descend(volatile char *above) {
+    volatile char frame[256];
+    frame[0] = 1;
+    return *above ? descend(frame) + frame[0] : 0;
+}
+
+static void *from_ntdll(const char *name) {
+    return (void *)GetProcAddress(GetModuleHandleA("ntdll"), name);
+}
+
+// Each goes past kernel32, as runtimes and crash handlers do. The sampler has had time to find the thread busy.
+static void end_by_system_call(const char *way) {
+    LONG(NTAPI * terminate)(HANDLE, LONG) = from_ntdll("NtTerminateProcess");
+    LONG(NTAPI * raise_exception)(EXCEPTION_RECORD *, CONTEXT *, BOOL) = from_ntdll("NtRaiseException");
+    CONTEXT context;
+    RtlCaptureContext(&context);
+    linger(20);
+    if (strcmp(way, "nt-raise") == 0)
+        raise_exception(&(EXCEPTION_RECORD){9}, &context, FALSE);
+    if (strcmp(way, "nt-others-first") == 0)
+        terminate(NULL, 9);
+    terminate(GetCurrentProcess(), 9);
+}
+
 FRAME static void die(const char *way) {
     allocate(100000);
     if (strcmp(way, "handled") == 0)
@@ -74,6 +98,10 @@ FRAME static void die(const char *way) {
         abort();
     if (strcmp(way, "raise") == 0)
         RaiseException(0xe0001234, EXCEPTION_NONCONTINUABLE, 0, NULL);
+    if (strcmp(way, "overflow") == 0)
+        descend(&(char){1});
+    if (strncmp(way, "nt-", 3) == 0)
+        end_by_system_call(way);
     if (strcmp(way, "last-thread") == 0) {
         start_thread(outlive, OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId()));
         ExitThread(1);

@@ -4,13 +4,10 @@
 static HANDLE ready;
 static volatile LONG starts;
 
-// The loader calls it for each new thread. Wine does so even for one that asks to be spared that.
+// The loader calls it for each new thread. Wine would do so even for one that asks to be spared that.
 static void NTAPI count_start(void *module, DWORD reason, void *unused) {
-    if (module == unused || reason != DLL_THREAD_ATTACH)
-        return;
-    if (starts == 0)
-        Sleep(20);
-    starts++;
+    if (module != unused && reason == DLL_THREAD_ATTACH)
+        starts++;
 }
 
 __attribute__((section(".CRT$XLF"), used)) static const PIMAGE_TLS_CALLBACK callback = count_start;
@@ -44,15 +41,14 @@ static void terminate_threads(void) {
 }
 
 int main(int argc, char **argv) {
-    LONG starts_before = starts;
     const char *way = argv[argc - 1];
     for (int i = 0; strcmp(way, "return") == 0 && i < 600; i++)
         join(start_thread(work, NULL));
     if (strcmp(way, "terminate") == 0)
         terminate_threads();
-    if (strcmp(way, "none") == 0) {
-        Sleep(100);
-        say_number(starts - starts_before);
+    if (strcmp(way, "one") == 0) {
+        join(start_thread(work, NULL));
+        say_number(starts);
     }
     return 0;
 }
