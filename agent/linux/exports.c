@@ -66,11 +66,12 @@ void lp_exports_withdraw_missing(void) {
         withdraw(is_missing);
 }
 
-/* The drop-ins import the agent's own function. */
-static bool is_hook(const char *name) {
-    return strncmp(name, "limpet_", strlen("limpet_")) != 0;
+/* The drop-ins import the agent's own function, and AddressSanitizer refuses to run if it is shown the agent. */
+static bool is_dispensable(const char *name) {
+    return strncmp(name, "limpet_", strlen("limpet_")) != 0 &&
+           !(lp_next.sanitizer && lp_names_match(name, "dl_iterate_phdr"));
 }
 
 void lp_exports_withdraw_all(void) {
-    withdraw(is_hook);
+    withdraw(is_dispensable);
 }

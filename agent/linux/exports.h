@@ -6,4 +6,5 @@
 /* Those with no function behind them. Programs test for a function by a weak import or by dlsym(), and then call it. */
 void lp_exports_withdraw_missing(void);
 
+/* All that the program can run without. */
 void lp_exports_withdraw_all(void);

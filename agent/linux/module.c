@@ -39,13 +39,30 @@ static bool find_object(uintptr_t address, struct dl_find_object *ret) {
     enum {
         LOADER_SIZE_MAX = 1 << 20
     };
-    if (_dl_find_object((void *)address, ret) == 0)
-        return true;
-    return lp_libc_is_supported() && address - _r_debug.r_ldbase < LOADER_SIZE_MAX &&
-           _dl_find_object((void *)_r_debug.r_ldbase, ret) == 0;
+    return _dl_find_object((void *)address, ret) == 0 ||
+           (address - _r_debug.r_ldbase < LOADER_SIZE_MAX && _dl_find_object((void *)_r_debug.r_ldbase, ret) == 0);
+}
+
+struct module_search {
+    uintptr_t address;
+    struct lp_module *found;
+};
+
+static void keep_if_holder(const struct lp_module *module, void *context) {
+    const struct module_search *search = context;
+    if (lp_module_segment_at(module, search->address, 0).end)
+        *search->found = *module;
+}
+
+static bool find_by_loader(uintptr_t address, struct lp_module *ret) {
+    *ret = (struct lp_module){0};
+    lp_each_module_by_loader(keep_if_holder, &(struct module_search){address, ret});
+    return ret->object;
 }
 
 bool lp_module_at(uintptr_t address, struct lp_module *ret) {
+    if (LP_UNLIKELY(!lp_libc_is_supported()))
+        return find_by_loader(address, ret);
     struct dl_find_object found;
     if (!find_object(address, &found))
         return false;

@@ -12,7 +12,8 @@ struct lp_module {
     struct lp_range range; /* for the loader, only up to a gap */
 };
 
-/* False if no loaded object holds `address`. */
+/* False if no loaded object holds `address`. Over a libc that is not supported, it goes by
+ * lp_each_module_by_loader(). */
 bool lp_module_at(uintptr_t address, struct lp_module *ret);
 
 /* All but the agent. pre: none is being loaded or unloaded. */

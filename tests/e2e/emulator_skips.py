@@ -47,7 +47,8 @@ CANNOT_RUN = {
         drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust
         symbolize_agreement::rust symbolize_agreement::glibc symbolize_debug_files::rust
         symbolize_debug_files::debuginfod check_gates::a_test_that_went_unrecorded check_gates::a_program_of_the_system
-        tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example""",
+        tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example starting::a_program_for_musl
+        starting::programs_run_under_gvisor""",
     "it expects a program to start, and to be sampled, on time": """
         puffin::without_frames tracy::each_version_live""",
     "it takes many minutes under an emulator": """

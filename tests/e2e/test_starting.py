@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import AGENT, MACHINE, PROGRAMS, ROOT, Workshop, needs_32_bits, wait_until
+from harness import AGENT, LIBRARIES, MACHINE, PROGRAMS, ROOT, Workshop, needs_32_bits, wait_until
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 QUIET = ["-q"]
@@ -119,6 +119,18 @@ def test_an_old_program_under_a_bare_preload(shop, old):
     run = shop.run("env", *variables, old.program, status=7)
     assert (run.stdout, run.stderr) == (shop.run(old.program, status=7).stdout, "")
     wait_until(lambda: UNSUPPORTED in " ".join(shop.limpet("report", shop.capture().path, status=None).stdout.split()))
+
+
+@pytest.mark.parametrize("old", ["2.34"], indirect=True)
+def test_an_old_program_with_address_sanitizer(shop, old):
+    program = shop.build("starting/any_libc.c", "-fsanitize=address")
+    # This system's unwinder needs a recent glibc, and nothing is unwound.
+    shop.run("gcc", "-shared", "-nostdlib", "-xc", "/dev/null", "-o", "libgcc_s.so.1")
+    words = old.loader, "--library-path", f"{old.libraries}:.:{LIBRARIES}", program
+    command = "env", "ASAN_OPTIONS=fast_unwind_on_malloc=1", *words
+    if shop.run(*command, status=None).returncode != 7:
+        pytest.skip("this AddressSanitizer needs a later glibc")
+    assert_is_reported(record_beside_native(shop, *command), "any_libc")
 
 
 def test_the_doctor_knows_an_old_glibc(shop, old):

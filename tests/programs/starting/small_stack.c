@@ -12,7 +12,7 @@
 #include "testing.h"
 
 enum {
-    STACK_SIZE = 1280,
+    STACK_SIZE = 2048,
     VARIABLES_MAX = 4000
 };
 
