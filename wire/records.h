@@ -58,7 +58,7 @@ enum lp_notice {
     LP_NOTICE_ALLOCATOR_AHEAD, /* a library that is preloaded before the agent does */
     LP_NOTICE_NO_TIMER,
     LP_NOTICE_SIGNAL_HELD,  /* a thread is not sampled while the program's own use of the signal is pending */
-    LP_NOTICE_SIGNAL_TAKEN, /* the program handles the signal, and has threads, so no other can be borrowed */
+    LP_NOTICE_SIGNAL_TAKEN, /* the program shares the signal, and sends it to a thread */
     LP_NOTICE_NO_SIGNALS,   /* a seccomp filter forbids signal handlers */
     LP_NOTICE_NO_CLOCK,     /* the program has turned the cycle counter off */
     LP_NOTICE_DEEP_BINDING, /* a module is bound straight to another allocator than the program's */

@@ -141,7 +141,7 @@ static void introduce_thread(struct lp_thread *thread) {
 }
 
 void lp_area_start_sampling(struct lp_area *area, bool is_alone) {
-    if (lp_agent.settings.sample_period && !lp_sampler_start(&area->sampler, is_alone))
+    if (lp_agent.settings.sample_period && !lp_thread_signals.holds && !lp_sampler_start(&area->sampler, is_alone))
         lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
 }
 

@@ -6,11 +6,8 @@
 #include <pthread.h>
 
 #include "agent/linux/sampler.h"
+#include "agent/linux/signal_stack.h"
 #include "agent/thread.h"
-
-enum {
-    LP_SIGNAL_STACK_SIZE = 256 * 1024
-};
 
 struct lp_area {
     _Atomic uint32_t claim;

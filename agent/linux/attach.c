@@ -74,7 +74,7 @@ static enum lp_attach_answer prepare(const struct lp_attach_request *request) {
     if (has_recorded)
         memset(lp_takers, 0, sizeof lp_takers);
     if (lp_agent.settings.sample_period)
-        lp_signals_borrow_late();
+        lp_signals_borrow();
     if (!lp_process_begin() || !join(request))
         return LP_ANSWER_NO_MEMORY;
 
@@ -145,7 +145,7 @@ static enum lp_attach_answer leave(const struct lp_attach_request *request) {
 
 static enum lp_attach_answer finish(void) {
     lp_patches_retire();
-    lp_signals_give_back_late();
+    lp_signals_end();
     lp_crashes_stop_watching();
     lp_areas_let_go();
     if (lp_agent.arena)

@@ -1,6 +1,7 @@
 #include "agent/linux/crash.h"
 
 #include "agent/crash_record.h"
+#include "agent/linux/actions.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/next.h"
@@ -10,7 +11,6 @@
 static const int CRASH_SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
 
 static _Atomic uint32_t watched; /* a bit for each signal's number */
-static struct sigaction program_actions[32];
 
 static bool is_fault(const siginfo_t *info) {
     int number = info->si_signo;
@@ -31,83 +31,50 @@ static void record_crash(const siginfo_t *info, const ucontext_t *context, bool 
                     (struct lp_crash_record){.address = (uintptr_t)info->si_addr, is_fault(info), is_fatal});
 }
 
-/* The action is back at its default by now. A fault happens again on return; anything else is sent again. */
-static void on_fatal_signal(int number, siginfo_t *info, void *context) {
-    record_crash(info, context, true);
+void lp_record_handled_crash(const siginfo_t *info, const ucontext_t *context) {
+    record_crash(info, context, false);
+}
+
+/* The first process of a pid namespace ignores what it does not handle. */
+bool lp_is_fatal_by_default(int number) {
+    return number != SIGURG && LP_CALL(getpid) != 1;
+}
+
+/* A fault happens again on return; anything else is sent again. */
+void lp_die_by_signal(const siginfo_t *info, ucontext_t *context) {
+    int number = info->si_signo;
+    if (lp_crashes_are_watched_for(number))
+        record_crash(info, context, true);
     if (lp_self.activity == LP_ACTIVITY_PROGRAM && !lp_memory_is_borrowed())
         lp_record_usage(LP_USAGE_FINAL);
     lp_libc.sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
     if (!is_fault(info))
-        LP_CALL(rt_tgsigqueueinfo, pid, tid, number, info);
+        lp_send_to_own_thread(info);
     /* It may have come during a wait with another mask. */
-    *lp_mask_of(&((ucontext_t *)context)->uc_sigmask) &= ~LP_SIGNAL_BIT(number);
-}
-
-static LP_OUT_OF_LINE void record_handled_signal(const siginfo_t *info, const ucontext_t *context) {
-    uint64_t mask = lp_change_true_mask(SIG_BLOCK, UINT64_MAX);
-    record_crash(info, context, false);
-    lp_change_true_mask(SIG_SETMASK, mask);
-}
-
-/* For handlers after which the default comes back behind the hooks: abort() and SA_RESETHAND both see to that. Other
- * handlers are left alone, since runtimes fault on purpose and often. */
-static void on_handled_signal(int number, siginfo_t *info, void *context) {
-    record_handled_signal(info, context);
-    program_actions[number].sa_sigaction(number, info, context);
+    *lp_mask_of(&context->uc_sigmask) &= ~LP_SIGNAL_BIT(number);
 }
 
 bool lp_crashes_are_watched_for(int number) {
-    return (unsigned)number < LP_COUNT(program_actions) && watched >> number & 1;
+    return (unsigned)number < 32 && watched >> number & 1;
 }
 
-bool lp_crash_is_fatal(int number) {
-    struct sigaction installed;
-    return lp_libc.sigaction(number, NULL, &installed) == 0 && installed.sa_sigaction == on_fatal_signal;
-}
-
-const struct sigaction *lp_crash_action_to_install(int number, const struct sigaction *wanted, struct sigaction *room) {
-    bool is_default = wanted->sa_handler == SIG_DFL;
-    bool is_last_word = number == SIGABRT || (unsigned)wanted->sa_flags & SA_RESETHAND;
-    if (wanted->sa_handler == SIG_IGN || (!is_default && !is_last_word))
-        return wanted;
-    program_actions[number] = *room = *wanted;
-    room->sa_sigaction = is_default ? on_fatal_signal : on_handled_signal;
-    room->sa_flags |= SA_SIGINFO;
-    if (is_default) {
-        room->sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
-        *lp_mask_of(&room->sa_mask) = UINT64_MAX;
-    }
-    return room;
-}
-
-struct sigaction lp_crash_program_action(int number) {
-    return program_actions[number];
-}
-
-void lp_crash_action_to_show(const struct sigaction *before, struct sigaction *installed) {
-    if (installed->sa_sigaction == on_fatal_signal || installed->sa_sigaction == on_handled_signal)
-        *installed = *before;
+/* After some handlers the default comes back behind the hooks: abort() and SA_RESETHAND both see to that. Other
+ * handlers are left alone, since runtimes fault on purpose and often. */
+bool lp_may_end_in_crash(int number, sighandler_t handler, unsigned long flags) {
+    return lp_crashes_are_watched_for(number) && handler != SIG_IGN &&
+           (handler == SIG_DFL || number == SIGABRT || flags & SA_RESETHAND);
 }
 
 void lp_crashes_watch(void) {
     for (const int *number = CRASH_SIGNALS; number < CRASH_SIGNALS + LP_COUNT(CRASH_SIGNALS); number++) {
-        struct sigaction installed, room;
-        if (lp_libc.sigaction(*number, NULL, &installed) != 0)
-            continue;
-        if (installed.sa_handler == SIG_DFL)
-            lp_libc.sigaction(*number, lp_crash_action_to_install(*number, &installed, &room), NULL);
         watched |= 1U << *number;
+        lp_update_action(*number);
     }
 }
 
 void lp_crashes_stop_watching(void) {
-    for (const int *number = CRASH_SIGNALS; number < CRASH_SIGNALS + LP_COUNT(CRASH_SIGNALS); number++) {
-        struct sigaction installed;
-        if (!lp_crashes_are_watched_for(*number) || lp_libc.sigaction(*number, NULL, &installed) != 0)
-            continue;
-        lp_crash_action_to_show(&program_actions[*number], &installed);
-        lp_libc.sigaction(*number, &installed, NULL);
-    }
-    watched = 0;
+    if (!atomic_exchange(&watched, 0))
+        return;
+    for (const int *number = CRASH_SIGNALS; number < CRASH_SIGNALS + LP_COUNT(CRASH_SIGNALS); number++)
+        lp_update_action(*number);
 }

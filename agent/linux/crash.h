@@ -3,6 +3,7 @@
 #pragma once
 
 #include <signal.h>
+#include <ucontext.h>
 
 #include "agent/guest.h"
 
@@ -14,13 +15,16 @@ void lp_crashes_stop_watching(void);
 
 bool lp_crashes_are_watched_for(int number);
 
-/* Whether the agent's handler stands in for the default just now. */
-bool lp_crash_is_fatal(int number);
+/* Whether the agent must see the signal first, if the program gives it such an action. */
+bool lp_may_end_in_crash(int number, sighandler_t handler, unsigned long flags);
 
-/* What to install for the action that the program asks for. It may be `*room`. */
-const struct sigaction *lp_crash_action_to_install(int number, const struct sigaction *wanted, struct sigaction *room);
+/* The rest are for the signal handler. */
 
-/* Turns an installed action into the one that the program asked for. `before` is what lp_crash_program_action() gave
- * while it was installed. */
-void lp_crash_action_to_show(const struct sigaction *before, struct sigaction *installed);
-struct sigaction lp_crash_program_action(int number);
+/* For the signals that the agent may handle. */
+bool lp_is_fatal_by_default(int number);
+
+/* The process dies once the handler has returned. */
+void lp_die_by_signal(const siginfo_t *info, ucontext_t *context);
+
+/* Before a handler of the program's runs, which may yet save it. */
+void lp_record_handled_crash(const siginfo_t *info, const ucontext_t *context);

@@ -89,13 +89,18 @@ bool lp_imports_undo_deep_binding(const struct lp_module *module) {
     return !rebinding.misses_heap;
 }
 
+/* The first condition variables have a layout of their own, and the first pthread_kill() other results. */
+static bool wants_old_version(const struct link_map *object, const struct lp_import *import) {
+    if (strstr(import->name, "_cond_"))
+        return strcmp(lp_import_version(object, import), "GLIBC_2.2.5") == 0;
+    return strcmp(import->name, "pthread_kill") == 0 && strcmp(lp_import_version(object, import), "GLIBC_2.34") != 0;
+}
+
 /* An import that is still unbound could lead to another definition: to one of the module's own libraries', under
- * RTLD_DEEPBIND, or to the first condition variables, which have a layout of their own. */
+ * RTLD_DEEPBIND, or to an old version. */
 static bool will_be_bound_to(const struct rebinding *rebinding, const struct lp_import *import,
                              const struct link_map *definer) {
-    if (!is_unbound(rebinding->module, import) ||
-        (strstr(import->name, "_cond_") &&
-         strcmp(lp_import_version(rebinding->module->object, import), "GLIBC_2.2.5") == 0))
+    if (!is_unbound(rebinding->module, import) || wants_old_version(rebinding->module->object, import))
         return false;
     const struct link_map *other = definer;
     do

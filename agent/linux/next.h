@@ -26,6 +26,7 @@
 /* No header declares these for the agent's use. */
 void __cxa_finalize(void *module);
 void __longjmp_chk(jmp_buf place, int value);
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t size);
 __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 on */
 
 // clang-format off
@@ -38,7 +39,8 @@ __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 o
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)         \
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)              \
-    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk) X(abort) X(raise)                                 \
+    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk) X(mlockall)                                       \
+    X(__ppoll_chk) X(epoll_pwait2) X(raise) X(pthread_kill) X(pthread_sigqueue) X(tgkill)                              \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)               \
     X(pthread_mutex_unlock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock)                                  \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock)   \
@@ -52,7 +54,7 @@ __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 o
 #define LP_LIBC_FUNCTIONS(X)                                                                                           \
     X(clock_gettime) X(sigaction) X(sysconf) X(pthread_mutexattr_init) X(pthread_mutexattr_setrobust)                  \
     X(pthread_mutex_init) X(pthread_mutex_lock) X(pthread_attr_init) X(pthread_attr_getstacksize)                      \
-    X(pthread_getcpuclockid) X(pthread_attr_getstack) X(pthread_testcancel) X(sem_trywait)                             \
+    X(pthread_getcpuclockid) X(pthread_attr_getstack) X(pthread_testcancel) X(sem_trywait) X(sigdelset)                \
     X(memcpy) X(mempcpy) X(memmove) X(memset) X(memcmp) X(bcmp) X(memmem) X(stpcpy) X(strcpy) X(strncpy) X(strlen)     \
     X(strnlen) X(strcmp) X(strncmp) X(strspn) X(strcspn) X(strchr) X(strrchr) X(strstr)
 // clang-format on

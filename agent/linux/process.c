@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "agent/instrumentation/instrumentation.h"
+#include "agent/linux/actions.h"
 #include "agent/linux/announce.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
@@ -118,6 +119,10 @@ bool lp_process_join(struct lp_address address) {
 bool lp_process_begin(void) {
     if (!is_init() && !lp_agent.is_alone)
         lp_crashes_watch();
+    if (lp_agent.is_steered)
+        lp_move_handlers(true);
+    else /* a new program has no handlers yet */
+        lp_handlers_are_moved = !lp_agent.is_alone;
     lp_agent.phase = LP_PHASE_RECORDING;
     if (watch_for_forks())
         return true;

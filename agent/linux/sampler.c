@@ -9,7 +9,7 @@
 #include "agent/modules.h"
 #include "system_call.h"
 
-int lp_sample_signal = LP_USUAL_SAMPLE_SIGNAL;
+int lp_sample_signal = LP_HARMLESS_SAMPLE_SIGNAL;
 
 /* Its address marks the signals of the agent's POSIX timers. */
 static char timer_mark;

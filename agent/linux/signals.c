@@ -2,17 +2,18 @@
 
 #include <sys/single_threaded.h>
 
+#include "agent/linux/actions.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/delivery.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/masked_wait.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
+#include "agent/linux/signal_stack.h"
 
 LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
 bool lp_signal_is_borrowed;
-
-/* A handler may be reading one while another thread writes the next. */
-static struct sigaction program_actions[4];
-static _Atomic unsigned action_in_force, actions_written;
 
 static _Atomic bool has_ever_held;
 
@@ -38,12 +39,17 @@ static void restart_own_sampler(void) {
         lp_sampler_start(&lp_own_area()->sampler, false);
 }
 
+void lp_send_to_own_thread(const siginfo_t *info) {
+    long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
+    LP_CALL(rt_tgsigqueueinfo, pid, tid, info->si_signo, info);
+}
+
 /* Makes a sample signal that the program sent pending again. */
 static void raise_again(const siginfo_t *info) {
     /* The kernel lets a thread keep the sender's details only if it names itself, but still signals the process. */
-    long pid = LP_CALL(getpid), tid = LP_CALL(gettid);
+    long tid = LP_CALL(gettid);
     if (info->si_code == SI_TKILL)
-        LP_CALL(rt_tgsigqueueinfo, pid, tid, lp_sample_signal, info);
+        lp_send_to_own_thread(info);
     else
         LP_CALL(rt_sigqueueinfo, tid, lp_sample_signal, info);
 }
@@ -58,109 +64,112 @@ void lp_signals_discard_pending_sample(void) {
         raise_again(&info);
 }
 
-static void hold(const siginfo_t *info, ucontext_t *context) {
-    stop_own_sampler();
-    lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
+void lp_signals_begin_hold(void) {
     has_ever_held = lp_thread_signals.holds = true;
     if (lp_self.thread && lp_own_area()->slot)
         lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
+}
+
+static void hold(const siginfo_t *info, ucontext_t *context) {
+    stop_own_sampler();
+    lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
+    lp_signals_begin_hold();
     *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
     raise_again(info);
 }
 
-static bool is_handler(const struct sigaction *action) {
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+/* The kernel drops a signal's details when it has no memory for them, and a timer's mark goes with exec. Such a sample
+ * must not be taken for a signal that ends the program. */
+static bool may_be_stray_sample(const siginfo_t *info) {
+    bool has_no_sender = info->si_code == SI_USER && info->si_pid == 0;
+    return (has_no_sender || info->si_code == POLL_IN) && !lp_is_handler(lp_replaced_action(lp_sample_signal).handler);
 }
 
-bool lp_signals_program_has_handler(void) {
-    return is_handler(&program_actions[action_in_force]);
-}
-
-static void run_program_action(siginfo_t *info, ucontext_t *context) {
-    struct sigaction action = program_actions[action_in_force];
-    if (!is_handler(&action))
-        return;
-    if ((unsigned)action.sa_flags & SA_RESETHAND)
-        lp_signals_swap_action(&(struct sigaction){.sa_flags = action.sa_flags & ~SA_SIGINFO}, NULL);
-    uint64_t own_bit = action.sa_flags & SA_NODEFER ? 0 : LP_SAMPLE_SIGNAL_BIT;
-    uint64_t interrupted = *lp_mask_of(&context->uc_sigmask) & ~LP_SAMPLE_SIGNAL_BIT;
-    lp_change_true_mask(SIG_SETMASK, interrupted | *lp_mask_of(&action.sa_mask) | own_bit);
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(lp_sample_signal, info, context);
-    else
-        action.sa_handler(lp_sample_signal);
-}
-
-static LP_OUT_OF_LINE void pass_on(siginfo_t *info, ucontext_t *context) {
-    uint64_t mask = *lp_mask_of(&context->uc_sigmask);
-    struct lp_thread_signals *signals = &lp_thread_signals;
-    /* A signal that arrives though it is truly blocked has come during a wait with another mask. */
-    bool is_waited_for = mask & LP_SAMPLE_SIGNAL_BIT;
-    if (!is_waited_for && !signals->holds && lp_believed_mask(mask) & LP_SAMPLE_SIGNAL_BIT) {
-        hold(info, context);
-        return;
-    }
-    if (!is_waited_for && signals->holds) { /* the program has unblocked it */
-        signals->holds = false;
-        signals->blocked_with = 0;
-        restart_own_sampler();
-    }
-    run_program_action(info, context);
-}
-
-static void on_signal(int number, siginfo_t *info, void *context) {
-    (void)number;
-    if (lp_is_sample_signal(info))
+bool lp_signals_intercept(const siginfo_t *info, ucontext_t *context) {
+    bool is_sample = lp_is_sample_signal(info);
+    if (is_sample)
         lp_take_sample(info, context);
-    else
-        pass_on(info, context);
+    if (is_sample || may_be_stray_sample(info)) {
+        lp_masked_wait_note_sample(context);
+        return true;
+    }
+    if (lp_has_ended_masked_wait(context, lp_sample_signal))
+        return false;
+    if (lp_thread_signals.holds) { /* the program has unblocked it */
+        lp_thread_signals = (struct lp_thread_signals){0};
+        restart_own_sampler();
+    } else if (lp_believed_mask(*lp_mask_of(&context->uc_sigmask)) & LP_SAMPLE_SIGNAL_BIT) {
+        hold(info, context);
+        return true;
+    }
+    return false;
 }
 
-/* Samples never interrupt a system call, so whether one restarts is left to the program. */
-static void install_handler(const struct sigaction *program_action) {
-    int restart = is_handler(program_action) ? program_action->sa_flags & SA_RESTART : SA_RESTART;
-    int on_stack = lp_agent.settings.sample_period ? SA_ONSTACK : program_action->sa_flags & SA_ONSTACK;
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack | restart};
-    *lp_mask_of(&action.sa_mask) = UINT64_MAX;
-    lp_libc.sigaction(lp_sample_signal, &action, NULL);
-}
-
-/* To ignore a signal for a moment discards it on every thread. One that is held for the program would go too. */
-void lp_signals_discard_all_samples(void) {
-    if (has_ever_held || lp_signals_program_has_handler())
-        return;
+static void ignore_for_a_moment(void) {
     lp_libc.sigaction(lp_sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-    install_handler(&program_actions[action_in_force]);
+}
+
+/* To ignore a signal discards it on every thread. One that is held for the program would go too. */
+void lp_signals_discard_all_samples(void) {
+    if (has_ever_held)
+        return;
+    ignore_for_a_moment();
+    lp_reinstall_action(lp_sample_signal);
+}
+
+/* A signal that is sent to a thread is lost if a sample is pending there, and the sender may wait for it for ever. */
+void lp_signals_before_sending(int number, bool is_to_itself) {
+    if (!lp_is_borrowed_signal(number) || lp_memory_is_borrowed())
+        return;
+    if (is_to_itself && !(lp_true_mask() & LP_SAMPLE_SIGNAL_BIT))
+        return;
+    if (lp_agent.settings.sample_period) {
+        lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
+        lp_signals_discard_all_samples();
+    }
+}
+
+/* A signal whose action is the default, or 0. */
+static int find_unused_signal(void) {
+    for (const int *number = LP_SAMPLE_SIGNALS; number < LP_SAMPLE_SIGNALS + LP_COUNT(LP_SAMPLE_SIGNALS); number++) {
+        struct sigaction action;
+        if (lp_libc.sigaction(*number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            return *number;
+    }
+    return 0;
+}
+
+static void look_for_libc_start(const struct lp_import *import, void *ret) {
+    *(bool *)ret |= lp_names_match(import->name, "__libc_start_main");
+}
+
+/* An executable that libc does not start, as Go links them, may set its actions without libc too. */
+static bool may_set_actions_unseen(void) {
+    bool is_started_by_libc = false;
+    lp_object_each_import(lp_first_object(), look_for_libc_start, &is_started_by_libc);
+    return !is_started_by_libc;
+}
+
+static void borrow(int number) {
+    lp_sample_signal = number;
+    lp_signal_is_borrowed = true;
+    lp_update_action(number);
 }
 
 void lp_signals_borrow(void) {
-    struct sigaction *program_action = &program_actions[action_in_force];
-    lp_libc.sigaction(lp_sample_signal, NULL, program_action);
-    install_handler(program_action);
-    lp_signal_is_borrowed = true;
-}
-
-void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old) {
-    struct sigaction previous = program_actions[action_in_force];
-    if (action && lp_memory_is_borrowed()) {
-        lp_libc.sigaction(lp_sample_signal, action, NULL);
-    } else if (action) {
-        unsigned next = ++actions_written % LP_COUNT(program_actions);
-        program_actions[next] = *action;
-        action_in_force = next;
-        install_handler(action);
-    }
-    if (old)
-        *old = previous;
-}
-
-void lp_signals_choose_stack(const stack_t *program_stack) {
-    bool is_disabled = program_stack->ss_flags & SS_DISABLE;
-    size_t for_kernel_and_handler = (size_t)lp_libc.sysconf(_SC_MINSIGSTKSZ) + 2048;
-    if (!is_disabled && program_stack->ss_size >= for_kernel_and_handler)
+    if (!lp_agent.is_steered && may_set_actions_unseen()) {
+        borrow(LP_HARMLESS_SAMPLE_SIGNAL);
         return;
-    lp_thread_signals.program_stack = is_disabled ? (stack_t){0} : *program_stack;
-    LP_CALL(sigaltstack, (&(stack_t){.ss_sp = lp_thread_signals.agent_stack, .ss_size = LP_SIGNAL_STACK_SIZE}), NULL);
+    }
+    int unused = find_unused_signal();
+    borrow(unused ? unused : LP_SAMPLE_SIGNALS[0]);
+}
+
+void lp_signals_give_back(void) {
+    if (!lp_signal_is_borrowed)
+        return;
+    lp_signal_is_borrowed = false;
+    lp_update_action(lp_sample_signal);
 }
 
 /* Turns a true block of the signal into a believed one. */
@@ -174,35 +183,27 @@ static void unblock_truly(void) {
 }
 
 void lp_signals_prepare_thread(void *stack) {
-    lp_thread_signals.agent_stack = stack;
-    stack_t installed = {0};
-    if (LP_CALL(sigaltstack, NULL, &installed) == 0 && installed.ss_sp != stack)
-        lp_signals_choose_stack(&installed);
+    lp_signal_stack_begin(stack);
     if (lp_signal_is_borrowed && !lp_agent.is_steered)
         unblock_truly();
 }
 
-/* An action that was set behind the hooks stays. */
-void lp_signals_restore_action(void) {
-    struct sigaction installed;
-    if (lp_libc.sigaction(lp_sample_signal, NULL, &installed) == 0 && installed.sa_sigaction == on_signal)
-        lp_libc.sigaction(lp_sample_signal, &program_actions[action_in_force], NULL);
-    lp_signal_is_borrowed = false;
-}
-
-void lp_signals_give_back(void) {
+/* Only a thread itself can turn the block that it believes in into a true one. So with other threads, and with no
+ * signal to move to, the sampler and the program share this one. */
+void lp_signals_make_way(void) {
+    bool can_move =
+        lp_agent.settings.sample_period && lp_agent_is_recording() && !lp_memory_is_borrowed() && lp_area_is_only_one();
+    int unused = can_move ? find_unused_signal() : 0;
+    if (!unused)
+        return;
     stop_own_sampler();
     lp_signals_discard_pending_sample();
     lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
-    lp_thread_signals.blocked_with = 0;
-    lp_thread_signals.holds = false;
-    lp_signals_restore_action();
-}
+    lp_thread_signals = (struct lp_thread_signals){0};
+    lp_signals_give_back();
 
-void lp_signals_borrow_spare(void) {
-    lp_sample_signal = LP_SPARE_SAMPLE_SIGNAL;
-    lp_signals_borrow();
-    if (lp_self.thread && lp_agent_is_recording())
+    borrow(unused);
+    if (lp_self.thread)
         lp_sampler_start(&lp_own_area()->sampler, __libc_single_threaded);
     unblock_truly();
 }
@@ -217,37 +218,25 @@ void lp_signals_end_hold(void) {
     unblock_truly();
 }
 
-void lp_signals_block_for_wait(void) {
-    if (!lp_memory_is_borrowed())
-        stop_own_sampler();
-    lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
-}
-
-void lp_signals_end_wait(void) {
-    if (!lp_signal_is_borrowed) /* a detach came meanwhile */
-        return;
-    if (!lp_memory_is_borrowed())
-        restart_own_sampler();
-    lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
-}
-
 struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
     struct lp_signal_truth truth = {0};
     if (!lp_signal_is_borrowed)
         return truth;
-    struct sigaction installed;
-    truth.ignores = program_actions[action_in_force].sa_handler == SIG_IGN &&
-                    lp_libc.sigaction(lp_sample_signal, NULL, &installed) == 0 && installed.sa_sigaction == on_signal;
-    if (truth.ignores)
-        lp_libc.sigaction(lp_sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-
-    uint64_t mask = lp_true_mask(), believed = lp_believed_mask(mask);
-    truth.blocks = believed != mask;
-    /* The new image would inherit a pending sample. */
-    truth.has_stopped_sampler =
-        replaces_image && believed & LP_SAMPLE_SIGNAL_BIT && !lp_thread_signals.holds && !lp_memory_is_borrowed();
+    /* A sample that reached the new image would end it. */
+    truth.has_stopped_sampler = replaces_image && !lp_thread_signals.holds && !lp_memory_is_borrowed();
     if (truth.has_stopped_sampler)
         stop_own_sampler();
+    uint64_t mask = lp_true_mask();
+    if (truth.has_stopped_sampler && mask & LP_SAMPLE_SIGNAL_BIT)
+        lp_signals_discard_pending_sample();
+
+    struct sigaction installed;
+    truth.ignores = lp_replaced_action(lp_sample_signal).handler == SIG_IGN &&
+                    lp_libc.sigaction(lp_sample_signal, NULL, &installed) == 0 &&
+                    installed.sa_sigaction == lp_on_signal;
+    if (truth.ignores)
+        ignore_for_a_moment();
+    truth.blocks = lp_believed_mask(mask) != mask;
     if (truth.blocks)
         lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
     return truth;
@@ -257,7 +246,7 @@ void lp_signals_pretend_again(struct lp_signal_truth truth) {
     if (!lp_signal_is_borrowed) /* a detach may have come meanwhile */
         return;
     if (truth.ignores)
-        install_handler(&program_actions[action_in_force]);
+        lp_reinstall_action(lp_sample_signal);
     if (truth.has_stopped_sampler)
         restart_own_sampler();
     if (truth.blocks)

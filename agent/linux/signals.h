@@ -1,5 +1,5 @@
-/* The agent borrows one signal and each thread's alternate stack. The program still sees, and gets, what it would have
- * without the agent: its own action for that signal, its own masks, and its own alternate stack.
+/* The sampler borrows one signal. The program still sees, and gets, what it would have without the agent: its own
+ * action for that signal (actions.h), and its own masks.
  *
  * A thread that blocks the signal only believes that it has. If the program then sends the signal itself, the thread
  * "holds" it: the signal is raised again and truly blocked, and sampling pauses until the program has taken it.
@@ -14,30 +14,21 @@
 #define LP_SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
 #define LP_SAMPLE_SIGNAL_BIT LP_SIGNAL_BIT(lp_sample_signal)
 
-/* As rt_sigaction takes it, which is not as libc does. */
-struct lp_kernel_action {
-    union {
-        sighandler_t handler;
-        void (*handler_with_info)(int, siginfo_t *, void *);
-    };
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
-
 struct lp_thread_signals {
     /* The whole mask, as the program believes it, when it last blocked the sample signal; or 0. siglongjmp() and the
      * like restore masks behind the hooks' back, so the belief holds only while the rest of this is still blocked. */
     uint64_t blocked_with;
     bool holds;
-    void *agent_stack;
-    stack_t program_stack; /* what the program believes while the agent's is installed; a zeroed one is disabled */
 };
 
 extern LP_INTERNAL LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
 
 /* Whether the agent has borrowed the signal in this process. */
 extern LP_INTERNAL bool lp_signal_is_borrowed;
+
+static inline bool lp_is_borrowed_signal(int number) {
+    return lp_signal_is_borrowed && number == lp_sample_signal;
+}
 
 static inline uint64_t *lp_mask_of(const sigset_t *set) {
     return (uint64_t *)set;
@@ -57,25 +48,25 @@ static inline uint64_t lp_true_mask(void) {
     return lp_change_true_mask(SIG_BLOCK, 0);
 }
 
-/* Installs the handler, and takes it away again. pre: no other thread runs. */
+/* With all its details. */
+void lp_send_to_own_thread(const siginfo_t *info);
+
+/* Chooses the signal and installs the handler, and takes that away again. pre: no other thread runs. */
 void lp_signals_borrow(void);
-void lp_signals_restore_action(void);
-
-/* Together, these move the sampler to the spare signal. pre: this is the only thread. */
 void lp_signals_give_back(void);
-void lp_signals_borrow_spare(void);
 
-/* Lets the calling thread take samples and crashes, on `stack` unless the program has an alternate stack. */
+/* The program is about to handle or ignore the borrowed signal. Moves the sampler to another, if that can be done. */
+void lp_signals_make_way(void);
+
+/* The program is about to send a signal to one thread. */
+void lp_signals_before_sending(int number, bool is_to_itself);
+
+/* Lets the calling thread take samples and crashes, on `stack` (signal_stack.h). */
 void lp_signals_prepare_thread(void *stack);
 
-bool lp_signals_program_has_handler(void);
-
-/* sigaction() for the borrowed signal. Either pointer may be NULL. */
-void lp_signals_swap_action(const struct sigaction *action, struct sigaction *old);
-
-/* Installs the agent's alternate stack unless `program_stack`, which is the one installed now, has room for a sample.
- */
-void lp_signals_choose_stack(const stack_t *program_stack);
+/* For the signal handler: takes a sample, or holds a signal that the program has blocked. False if the program's action
+ * is due. */
+bool lp_signals_intercept(const siginfo_t *info, ucontext_t *context);
 
 /* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
 void lp_signals_discard_pending_sample(void);
@@ -83,12 +74,11 @@ void lp_signals_discard_pending_sample(void);
 /* The same for all threads, also those that wait for a CPU. pre: their samplers have been stopped. */
 void lp_signals_discard_all_samples(void);
 
+/* pre: the sampler is stopped, and the signal is or will be truly blocked. */
+void lp_signals_begin_hold(void);
+
 /* Resumes sampling if the calling thread held a signal that the program has now taken. */
 void lp_signals_end_hold(void);
-
-/* Around a wait that swaps the mask. The sampler rests, since a sample that was pending would end the wait. */
-void lp_signals_block_for_wait(void);
-void lp_signals_end_wait(void);
 
 /* What lp_signals_make_true() has changed. */
 struct lp_signal_truth {
@@ -102,15 +92,11 @@ void lp_signals_pretend_again(struct lp_signal_truth truth);
 /* The rest are for the injector, which holds the other threads. A context is one to which the calling thread will
  * return, since its true mask now blocks everything. */
 
-/* Borrows the usual signal, or the spare one if the program handles the first. */
-void lp_signals_borrow_late(void);
-void lp_signals_give_back_late(void);
+/* Gives back every action, and the signal. */
+void lp_signals_end(void);
 
 void lp_signals_enter_context(ucontext_t *context);
 void lp_signals_leave_context(ucontext_t *context);
 
 /* Takes back lp_signals_prepare_thread(). */
 void lp_signals_release_thread(void);
-
-/* From action_hooks.c: makes each handler on an alternate stack block the signal as long as that is borrowed. */
-void lp_signals_renew_shields(void);

@@ -13,7 +13,7 @@ static const struct {
     [LP_NOTICE_SIGNAL_HELD] = {"signal-held",
                                "left the sampler's signal pending, so a thread went unsampled, perhaps to its end"},
     [LP_NOTICE_SIGNAL_TAKEN] = {"signal-taken",
-                                "began to handle SIGURG while other threads ran, and was not sampled after that"},
+                                "sent the sampler's signal to one of its own threads, and was not sampled after that"},
     [LP_NOTICE_NO_SIGNALS] = {"sandbox", "forbade itself signal handlers by seccomp, and was not sampled after that"},
     [LP_NOTICE_NO_CLOCK] = {"sandbox", "turned its clock off, as strict seccomp does, and was not recorded after that"},
     [LP_NOTICE_DEEP_BINDING] =

@@ -43,8 +43,8 @@ def test_the_program_has_the_descriptors_that_limpet_was_given(shop, redirection
 
 def test_masks_and_ignored_signals_are_inherited(shop):
     def prepare():
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGURG])
-        for number in signal.SIGCHLD, signal.SIGHUP, signal.SIGURG:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGVTALRM])
+        for number in signal.SIGCHLD, signal.SIGHUP, signal.SIGVTALRM, signal.SIGPROF:
             signal.signal(number, signal.SIG_IGN)
 
     command = ["env", "env", "--list-signal-handling", "true"]

@@ -80,12 +80,13 @@ static void run_command(void) {
     sigset_t all, after;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    signal(SIGURG, SIG_IGN);
+    signal(SIGPROF, SIG_IGN);
+    signal(SIGVTALRM, SIG_IGN);
     answer();
     answer();
     CHECK(system("read line; echo; cat") == 0);
-    CHECK(sigprocmask(SIG_BLOCK, NULL, &after) == 0 && sigismember(&after, SIGURG) &&
-          signal(SIGURG, SIG_IGN) == SIG_IGN);
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &after) == 0 && sigismember(&after, SIGVTALRM) &&
+          signal(SIGVTALRM, SIG_IGN) == SIG_IGN);
 }
 
 int main(int argc, char **argv) {

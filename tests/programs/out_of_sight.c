@@ -1,5 +1,5 @@
 // usage: out_of_sight crash|ignore|trap
-// Does what the agent's handlers cannot see: faults with all signals blocked, or ignores SIGURG by an old call.
+// Does what the agent's handlers cannot see: faults with all signals blocked, or ignores SIGVTALRM by an old call.
 #define _GNU_SOURCE
 #include <signal.h>
 #include <string.h>
@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
     }
     if (strcmp(argv[argc - 1], "trap") == 0)
         __asm__ volatile(TRAP);
-    sigignore(SIGURG);
+    sigignore(SIGVTALRM);
     burn(400);
     return 0;
 }

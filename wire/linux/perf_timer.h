@@ -3,14 +3,22 @@
 
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Both are ignored by default, so that exec or a reset of the handlers cannot make them fatal. Terminals send the
- * spare one, so it is only for programs that handle the usual one themselves. */
+/* The sampler takes the first of these that the program does not use. Both are fatal by default, so nothing sends them
+ * to a program that does not expect them. One that is ignored by default can come at any time, and the agent's handler
+ * would make it end a sleep. Debuggers pass both on in silence. */
+static const int LP_SAMPLE_SIGNALS[] = {SIGVTALRM, SIGPROF};
+
+/* For a program that may reset its actions behind the hooks. */
 enum {
-    LP_USUAL_SAMPLE_SIGNAL = SIGURG,
-    LP_SPARE_SAMPLE_SIGNAL = SIGWINCH
+    LP_HARMLESS_SAMPLE_SIGNAL = SIGURG
 };
+
+static inline bool lp_may_be_sample_signal(int number) {
+    return number == LP_SAMPLE_SIGNALS[0] || number == LP_SAMPLE_SIGNALS[1] || number == LP_HARMLESS_SAMPLE_SIGNAL;
+}
 
 /* It keeps to the period exactly, and never fires in the kernel, so it interrupts no system call. */
 static inline struct perf_event_attr lp_perf_timer(uint64_t period) {

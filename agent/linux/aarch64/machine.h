@@ -33,9 +33,14 @@ void lp_registers_of_context(const ucontext_t *context, struct lp_registers *ret
 /* Whether the thread was on its way back from a system call. Only its code shows that. */
 bool lp_context_left_system_call(const ucontext_t *context);
 
+/* Of that system call. */
+static inline long lp_context_result(const ucontext_t *context) {
+    return (long)context->uc_mcontext.regs[0];
+}
+
 /* Whether the signal may have ended a call early: with EINTR, or with less than the count in its third argument. */
 static inline bool lp_context_was_interrupted(const ucontext_t *context) {
-    long result = (long)context->uc_mcontext.regs[0];
+    long result = lp_context_result(context);
     return lp_context_left_system_call(context) &&
            (result == -EINTR || (result > 0 && result != (long)context->uc_mcontext.regs[2]));
 }

@@ -1,2 +1,2 @@
-agent_sources += files('machine.c', 'stub_frames.c', 'stubs.S')
+agent_sources += files('handler_entry.c', 'machine.c', 'stub_frames.c', 'stubs.S')
 unwinder_sources += files('frame_code.c', 'rule.c')

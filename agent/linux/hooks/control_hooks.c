@@ -2,6 +2,7 @@
 #include <linux/seccomp.h>
 #include <stdarg.h>
 
+#include "agent/linux/actions.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/crash.h"
@@ -62,6 +63,8 @@ static bool allows(const struct sock_fprog *filter, long number) {
 static long install_filter(bool by_prctl, long number, const long arguments[6], const struct sock_fprog *filter) {
     if (lp_agent.settings.sample_period && !allows(filter, SYS_rt_sigreturn))
         lp_areas_stop_sampling(LP_NOTICE_NO_SIGNALS);
+    if (!allows(filter, SYS_rt_sigreturn))
+        lp_move_handlers(false);
     /* Without these, a fatal signal could not be passed on. */
     if (!allows(filter, SYS_rt_sigreturn) || !allows(filter, SYS_rt_sigaction) ||
         !allows(filter, SYS_rt_tgsigqueueinfo) || !allows(filter, SYS_getpid) || !allows(filter, SYS_gettid))

@@ -1,4 +1,4 @@
-/* Masks, waits and alternate stacks, through which a program could see the agent's signal (agent/linux/signals.h). */
+/* Masks and waits for signals, through which a program could see the agent's signal (agent/linux/signals.h). */
 #include "agent/linux/calls.h"
 #include "agent/linux/hooks/raw_calls.h"
 #include "agent/linux/leaks/parking.h"
@@ -61,31 +61,6 @@ LP_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
     return lp_change_believed_mask(lp_next.pthread_sigmask, how, set, old);
 }
 
-static stack_t believed_stack(const stack_t *installed) {
-    stack_t stack = lp_thread_signals.program_stack;
-    stack.ss_flags = stack.ss_sp ? stack.ss_flags | (installed->ss_flags & SS_ONSTACK) : SS_DISABLE;
-    return stack;
-}
-
-LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
-    lp_agent_catch_up();
-    if (!lp_thread_signals.agent_stack)
-        return lp_next.sigaltstack(stack, old);
-    /* For a moment the stack may be one that is too small for a sample. */
-    uint64_t mask = lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
-    int result = lp_next.sigaltstack(stack, old);
-    if (result == 0 && old && old->ss_sp == lp_thread_signals.agent_stack)
-        *old = believed_stack(old);
-    stack_t installed = {0};
-    if (result == 0 && stack && !lp_memory_is_borrowed() && LP_CALL(sigaltstack, NULL, &installed) == 0) {
-        lp_self.shares_home |= lp_range_has(lp_self.home, (uintptr_t)installed.ss_sp);
-        lp_signals_choose_stack(&installed);
-    }
-    if (!(mask & LP_SAMPLE_SIGNAL_BIT))
-        lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
-    return result;
-}
-
 LP_EXPORT int sigpending(sigset_t *set) {
     bool in_use = is_in_use();
     int result = lp_next.sigpending(set);
@@ -136,40 +111,4 @@ LP_EXPORT int sigwait(const sigset_t *set, int *ret) {
         return errno;
     *ret = number;
     return 0;
-}
-
-/* The calls below swap the mask for the length of a wait. A signal that the program believes blocked must be truly
- * blocked until the wait begins, and must not be held back during it. */
-static bool block_for_wait(const sigset_t *during) {
-    if (!is_in_use() || !during || !lp_thread_signals.blocked_with || !lp_signals_program_has_handler())
-        return false;
-    uint64_t mask = lp_true_mask();
-    if (lp_believed_mask(mask) == mask)
-        return false;
-    lp_signals_block_for_wait();
-    return true;
-}
-
-static int after_wait(int result) {
-    lp_signals_end_wait();
-    return result;
-}
-
-#define WAIT_WITH(mask, call) (block_for_wait(mask) ? after_wait(lp_next.call) : lp_next.call)
-
-LP_EXPORT int sigsuspend(const sigset_t *mask) {
-    return WAIT_WITH(mask, sigsuspend(mask));
-}
-
-LP_EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask) {
-    return WAIT_WITH(mask, ppoll(fds, count, timeout, mask));
-}
-
-LP_EXPORT int pselect(int count, fd_set *in, fd_set *out, fd_set *odd, const struct timespec *timeout,
-                      const sigset_t *mask) {
-    return WAIT_WITH(mask, pselect(count, in, out, odd, timeout, mask));
-}
-
-LP_EXPORT int epoll_pwait(int fd, struct epoll_event *events, int count, int timeout, const sigset_t *mask) {
-    return WAIT_WITH(mask, epoll_pwait(fd, events, count, timeout, mask));
 }

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include "agent/linux/actions.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/signals.h"
 #include "agent/linux/text_files.h"

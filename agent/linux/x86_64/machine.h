@@ -38,9 +38,14 @@ static inline bool lp_context_left_system_call(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
+/* Of that system call. */
+static inline long lp_context_result(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
 /* Whether the signal may have ended a call early: with EINTR, or with less than the count in its third argument. */
 static inline bool lp_context_was_interrupted(const ucontext_t *context) {
-    greg_t result = context->uc_mcontext.gregs[REG_RAX];
+    long result = lp_context_result(context);
     return lp_context_left_system_call(context) &&
            (result == -EINTR || (result > 0 && result != context->uc_mcontext.gregs[REG_RDX]));
 }

@@ -15,7 +15,7 @@ static int open_timer(struct lp_timer_request *request, uint32_t pid, uint32_t t
         return -1;
     int fd = (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     request->fd = fd = lp_os_keep_descriptor(fd, LP_DESCRIPTORS_FOR_MODULES);
-    int signal = request->signal == LP_SPARE_SAMPLE_SIGNAL ? LP_SPARE_SAMPLE_SIGNAL : LP_USUAL_SAMPLE_SIGNAL;
+    int wanted = request->signal, signal = lp_may_be_sample_signal(wanted) ? wanted : LP_HARMLESS_SAMPLE_SIGNAL;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)tid};
     if (fd < 0 ||
         (fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETSIG, signal) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0))

@@ -37,6 +37,16 @@ static inline long enter_kernel(long number, const void *first, void *second) {
     return x0;
 }
 
+static inline int can_set_thread_pointer(void) {
+    return 1;
+}
+
+static inline uintptr_t swap_thread_pointer(uintptr_t pointer) {
+    uintptr_t old;
+    __asm__ volatile("mrs %0, tpidr_el0; msr tpidr_el0, %1" : "=&r"(old) : "r"(pointer) : "memory");
+    return old;
+}
+
 // Leaves the complement of the first in a general register, and that of the second in a vector register.
 static inline __attribute__((always_inline)) void spin_with_complements(uintptr_t first, uintptr_t second,
                                                                         volatile int *ready) {

@@ -10,17 +10,17 @@ static void ignore(int number) {
 }
 
 int main(void) {
-    sigset_t resize;
-    sigemptyset(&resize);
-    sigaddset(&resize, SIGWINCH);
-    signal(SIGURG, ignore);
-    signal(SIGWINCH, ignore);
+    sigset_t timer;
+    sigemptyset(&timer);
+    sigaddset(&timer, SIGVTALRM);
+    signal(SIGPROF, ignore);
+    signal(SIGVTALRM, ignore);
     free(keep(malloc(1)));
-    for (int i = 0, fd = signalfd(-1, &resize, 0); i < 150; i++) {
+    for (int i = 0, fd = signalfd(-1, &timer, 0); i < 150; i++) {
         struct signalfd_siginfo info;
-        sigprocmask(SIG_BLOCK, &resize, NULL);
+        sigprocmask(SIG_BLOCK, &timer, NULL);
         burn(8); // long enough for the sampler to reach its full rate again
-        kill(getpid(), SIGWINCH);
+        kill(getpid(), SIGVTALRM);
         CHECK(read(fd, &info, sizeof info) > 0 && info.ssi_pid == (unsigned)getpid());
     }
     return 0;

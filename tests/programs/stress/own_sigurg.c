@@ -13,6 +13,7 @@
 
 #ifndef SIGNAL
 #define SIGNAL SIGURG
+#define OTHER_SIGNAL SIGWINCH
 #endif
 
 static volatile sig_atomic_t handled;
@@ -66,7 +67,7 @@ int main(int argc, char **argv) {
         return 0;
     }
     sigaddset(&urgent, SIGNAL);
-    signal(SIGURG, on_urgent);
+    signal(OTHER_SIGNAL, on_urgent);
     signal(SIGNAL, on_urgent);
     raise(SIGNAL);
     show("raised");

@@ -14,8 +14,8 @@ int main(void) {
     sigset_t all, none;
     sigfillset(&all);
     sigemptyset(&none);
-    signal(SIGURG, ignore);
-    signal(SIGWINCH, ignore);
+    signal(SIGPROF, ignore);
+    signal(SIGVTALRM, ignore);
     sigprocmask(SIG_BLOCK, &all, NULL);
     free(keep(malloc(1)));
     for (int i = 0; i < 20000; i++)

@@ -1,7 +1,9 @@
 // What the test programs cannot say in C, for x86-64.
 #pragma once
 
+#include <asm/hwcap2.h>
 #include <stdint.h>
+#include <sys/auxv.h>
 
 #include "assembly.h"
 
@@ -28,6 +30,16 @@
 static inline long enter_kernel(long number, const void *first, void *second) {
     __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second) : "rcx", "r11", "memory");
     return number;
+}
+
+static inline int can_set_thread_pointer(void) {
+    return (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
+}
+
+static inline uintptr_t swap_thread_pointer(uintptr_t pointer) {
+    uintptr_t old;
+    __asm__ volatile("rdfsbase %0; wrfsbase %1" : "=&r"(old) : "r"(pointer) : "memory");
+    return old;
 }
 
 // Leaves the complement of the first in a general register, and that of the second in a vector register.

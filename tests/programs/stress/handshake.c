@@ -1,4 +1,4 @@
-// Sends a busy thread SIGURG, and sends no more until that one is handled, as Go's scheduler does.
+// Sends a busy thread SIGVTALRM, and sends no more until that one is handled, as schedulers do.
 // A signal that merges with a pending sample would leave it waiting.
 #include <pthread.h>
 #include <signal.h>
@@ -10,8 +10,8 @@
 
 static atomic_int handled, is_over;
 
-static void on_urgent(int number) {
-    handled += number == SIGURG;
+static void on_signal(int number) {
+    handled += number == SIGVTALRM;
 }
 
 static void *spin(void *unused) {
@@ -23,13 +23,13 @@ static void *spin(void *unused) {
 int main(void) {
     pthread_t thread;
 #ifndef HANDLES_LATE
-    signal(SIGURG, on_urgent);
+    signal(SIGVTALRM, on_signal);
 #endif
     burn(20);
     CHECK(pthread_create(&thread, NULL, spin, NULL) == 0);
-    signal(SIGURG, on_urgent);
+    signal(SIGVTALRM, on_signal);
     for (int sent = 1; sent <= 3000; sent++) {
-        pthread_kill(thread, SIGURG);
+        pthread_kill(thread, SIGVTALRM);
         for (int waits = 0; handled < sent; waits++) {
             CHECK(waits < 200000);
             usleep(50);

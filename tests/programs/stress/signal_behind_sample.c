@@ -1,4 +1,4 @@
-// Sets a handler for SIGURG while a sample may be pending on another thread, and then sends that thread one.
+// Sets a handler for SIGVTALRM while a sample may be pending on another thread, and then sends that thread one.
 // Only a handler's mask keeps a sample pending for certain, but a busy machine does so too.
 // warns: signal-taken
 // samples: no
@@ -11,8 +11,8 @@
 
 static atomic_int handled, step;
 
-static void on_urgent(int number) {
-    handled += number == SIGURG;
+static void on_signal(int number) {
+    handled += number == SIGVTALRM;
 }
 
 static void linger(int number) {
@@ -35,8 +35,8 @@ int main(void) {
     CHECK(pthread_create(&thread, NULL, lag, NULL) == 0);
     while (step == 0)
         usleep(1000);
-    signal(SIGURG, on_urgent);
-    pthread_kill(thread, SIGURG);
+    signal(SIGVTALRM, on_signal);
+    pthread_kill(thread, SIGVTALRM);
     step = 2;
     pthread_join(thread, NULL);
     printf("handled %d\n", handled);

@@ -1,0 +1,5 @@
+// Handles SIGPROF, and does with SIGVTALRM all that own_sigurg.c does: so it uses both signals that the sampler can.
+// warns: signal-held signal-taken
+#define SIGNAL SIGVTALRM
+#define OTHER_SIGNAL SIGPROF
+#include "own_sigurg.c" // NOLINT(bugprone-suspicious-include)

@@ -1,5 +1,0 @@
-// The same as sigurg_handshake.c, but the handler comes when there are threads already.
-// warns: signal-taken
-// samples: no
-#define HANDLES_LATE
-#include "sigurg_handshake.c" // NOLINT(bugprone-suspicious-include)
