@@ -22,12 +22,14 @@ enum lp_clock {
 
 struct lp_agent {
     _Atomic uint8_t phase, clock;
-    _Atomic bool has_hooks;         /* some function has been patched */
-    _Atomic bool follows_stacks;    /* there are zones that belong to a coroutine's stack: those, or limpet.h's */
-    _Atomic bool hooks_read_cycles; /* their records need no order between threads, so the quickest clock will do */
-    _Atomic bool has_missed_thread; /* one has run unrecorded, and may have freed blocks */
-    bool is_alone;                  /* a drop-in has started it, to record only what is instrumented */
-    bool is_emulated;               /* by qemu-user, which lacks some of what the kernel does for the agent */
+    _Atomic bool has_hooks;          /* some function has been patched */
+    _Atomic bool follows_stacks;     /* there are zones that belong to a coroutine's stack: those, or limpet.h's */
+    _Atomic bool hooks_read_cycles;  /* their records need no order between threads, so the quickest clock will do */
+    _Atomic bool has_missed_thread;  /* one has run unrecorded, and may have freed blocks */
+    _Atomic bool is_short_of_memory; /* for good: no stack is cached, and a ring uses only its first chunks */
+    bool is_alone;                   /* a drop-in has started it, to record only what is instrumented */
+    bool is_emulated;                /* by qemu-user, which lacks some of what the kernel does for the agent */
+    bool wipes_by_hand;          /* a fork does not leave the threads' memory zeroed, as under qemu-user and gVisor */
     bool is_steered;             /* the injector holds the threads, and has blocked all signals in the one that runs */
     _Atomic uint32_t newcomers;  /* how many libraries are being hooked just now */
     _Atomic uint32_t code_epoch; /* goes up when code is unloaded: what was learnt about addresses is then void */

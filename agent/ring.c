@@ -33,6 +33,8 @@ static uint32_t reclaim(struct lp_ring *ring) {
 static bool find_free_chunk(struct lp_ring *ring) {
     while (lp_agent_is_recording()) {
         uint32_t released = reclaim(ring);
+        if (lp_agent.is_short_of_memory)
+            ring->free_chunks &= ((uint64_t)1 << LP_LEAST_EVENT_CHUNKS) - 1;
         if (ring->free_chunks)
             return true;
         if (ring->when_full == LP_FULL_DROP)

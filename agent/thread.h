@@ -36,9 +36,9 @@ struct lp_thread {
     struct lp_thread_locks locks;
     struct lp_thread_zones zones;
     struct lp_ring nested, samples, crashes;
-    struct lp_hook_stacks hook_stacks;
     struct lp_walker sample_walker;
     struct lp_known_sources sources;
+    struct lp_hook_stacks hook_stacks; /* last, as its cache is */
 };
 
 enum lp_activity {

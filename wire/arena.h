@@ -17,6 +17,7 @@ enum {
     LP_SLOTS_MAX = 16384,
     LP_CHUNK_SIZE = 32 * 1024,
     LP_EVENT_CHUNKS = 64,
+    LP_LEAST_EVENT_CHUNKS = 4, /* in a process that is short of memory */
     LP_SAMPLE_CHUNKS = 14,
     LP_CRASH_CHUNKS = 2,
     LP_NESTED_CHUNKS = 4,
@@ -27,11 +28,12 @@ enum {
     LP_ARENA_HEADER_SIZE = 64 * 1024 + LP_FILTER_WORDS * 8,
     LP_SLOT_HEADER_SIZE = 64 * 1024,
 
-    LP_EVENT_RING_OFFSET = LP_SLOT_HEADER_SIZE,
-    LP_SAMPLE_RING_OFFSET = LP_EVENT_RING_OFFSET + LP_EVENT_CHUNKS * LP_CHUNK_SIZE,
+    LP_SAMPLE_RING_OFFSET = LP_SLOT_HEADER_SIZE,
     LP_CRASH_RING_OFFSET = LP_SAMPLE_RING_OFFSET + LP_SAMPLE_CHUNKS * LP_CHUNK_SIZE,
     LP_NESTED_RING_OFFSET = LP_CRASH_RING_OFFSET + LP_CRASH_CHUNKS * LP_CHUNK_SIZE,
-    LP_SLOT_SIZE = LP_NESTED_RING_OFFSET + LP_NESTED_CHUNKS * LP_CHUNK_SIZE,
+    LP_EVENT_RING_OFFSET = LP_NESTED_RING_OFFSET + LP_NESTED_CHUNKS * LP_CHUNK_SIZE,
+    LP_LEAST_SLOT_SIZE = LP_EVENT_RING_OFFSET + LP_LEAST_EVENT_CHUNKS * LP_CHUNK_SIZE,
+    LP_SLOT_SIZE = LP_EVENT_RING_OFFSET + LP_EVENT_CHUNKS * LP_CHUNK_SIZE,
 };
 
 static inline uint64_t lp_slot_offset(uint32_t index) {
@@ -92,7 +94,8 @@ struct lp_slot {
 struct lp_arena {
     /* A lock that the collector holds for life, so that the system marks its death. */
     _Alignas(64) uint8_t collector_lock[64];
-    _Atomic uint32_t closed;    /* the recording is over */
+    _Atomic uint32_t collector_pid; /* for qemu-user, which marks no lock */
+    _Atomic uint32_t closed;        /* the recording is over */
     _Atomic uint32_t is_paused; /* agents record only the ends of what has been recorded: frees, returns and unlocks */
     _Atomic uint32_t filters_frees; /* and of frees, only those whose address is in `recorded` */
     _Atomic uint32_t lacks_viewer;  /* Tracy is served, and none is connected */
@@ -133,4 +136,5 @@ static inline bool lp_filter_has(const struct lp_arena *arena, uint64_t address)
 
 _Static_assert(sizeof(struct lp_arena) <= LP_ARENA_HEADER_SIZE, "the header runs into the first slot");
 _Static_assert(sizeof(struct lp_slot) <= LP_SLOT_HEADER_SIZE, "a slot's header runs into its first ring");
+_Static_assert(LP_LEAST_SLOT_SIZE % LP_SLOT_HEADER_SIZE == 0, "a slot must shrink by whole pages");
 _Static_assert(LP_SLOT_SIZE % LP_SLOT_HEADER_SIZE == 0, "slots must start on a page");

@@ -7,7 +7,11 @@
 #include "agent/linux/process.h"
 #include "agent/linux/signals.h"
 
-_Atomic bool lp_handlers_are_moved, lp_process_has_go;
+_Atomic bool lp_handlers_are_moved;
+
+/* Go asks the kernel for each thread's alternate stack, and takes one that it finds for its own. It then dies if its
+ * handler runs anywhere else, also when another handler has called that. So no handler is moved in such a process. */
+static _Atomic bool has_go;
 
 static const uint64_t UNBLOCKABLE = LP_SIGNAL_BIT(SIGKILL) | LP_SIGNAL_BIT(SIGSTOP);
 
@@ -106,9 +110,9 @@ static bool is_gos(int number, const struct sigaction *action) {
 
 /* Handlers that the agent has replaced already stay so, and are then called where they are. */
 static void look_for_go(int number, const struct sigaction *action) {
-    if (lp_process_has_go || !is_gos(number, action))
+    if (has_go || !is_gos(number, action))
         return;
-    lp_process_has_go = true;
+    has_go = true;
     lp_handlers_are_moved = false;
 }
 
@@ -148,7 +152,7 @@ void lp_update_action(int number) {
 }
 
 void lp_move_handlers(bool moves) {
-    lp_handlers_are_moved = moves && !lp_process_has_go;
+    lp_handlers_are_moved = moves && !has_go;
     for (int number = 1; number < NSIG; number++)
         if (number < __SIGRTMIN || number > __SIGRTMIN + 1) /* libc refuses its own two, and would set errno */
             lp_update_action(number);

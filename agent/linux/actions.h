@@ -30,10 +30,6 @@ static inline bool lp_is_handler(sighandler_t handler) {
 /* Whether handlers are moved off the agent's alternate stack. */
 extern LP_INTERNAL _Atomic bool lp_handlers_are_moved;
 
-/* Go asks the kernel for each thread's alternate stack, and takes one that it finds for its own. It then dies if a
- * handler of its own runs anywhere else, or if that stack goes away. So no handler is moved in such a process. */
-extern LP_INTERNAL _Atomic bool lp_process_has_go;
-
 /* The action that the agent's handler last replaced for this signal. */
 struct lp_kernel_action lp_replaced_action(int number);
 

@@ -1,6 +1,5 @@
 #include "agent/linux/area.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 
@@ -19,47 +18,8 @@ enum claim {
 
 LP_THREAD_LOCAL struct lp_thread_self lp_self;
 
-static _Atomic(struct lp_area *) areas[LP_SLOTS_MAX];
-static _Atomic size_t area_count;
-
-/* From the bottom: a guard page, the signal stack, and the area. */
-static struct lp_area *map_area(void) {
-    size_t size = lp_page_size() + LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
-    uint8_t *guard =
-        lp_mapped(LP_CALL(mmap, NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0));
-    if (!guard)
-        return NULL;
-    LP_CALL(munlock, guard, size); /* after mlockall(), all of it would be filled in */
-    struct lp_area *area = (struct lp_area *)(guard + lp_page_size() + LP_SIGNAL_STACK_SIZE);
-    if (LP_CALL(mprotect, guard + lp_page_size(), size - lp_page_size(), PROT_READ | PROT_WRITE) < 0 ||
-        !lp_wipe_on_fork(area, sizeof *area)) {
-        LP_CALL(munmap, guard, size);
-        return NULL;
-    }
-    LP_CALL(madvise, area, sizeof *area, MADV_NOHUGEPAGE);
-    return area;
-}
-
-/* Under a limit on memory, what the agent takes is lost to the program. So it keeps to a small share. */
-static bool can_afford_area(void) {
-    enum {
-        SHARE = 16
-    };
-    size_t count = area_count + 1, private_size = LP_SIGNAL_STACK_SIZE + sizeof(struct lp_area);
-    return count == 1 || (count <= LP_SLOTS_MAX && count * private_size <= lp_limit_on(RLIMIT_DATA) / SHARE &&
-                          count * (private_size + LP_SLOT_SIZE) <= lp_limit_on(RLIMIT_AS) / SHARE);
-}
-
-static struct lp_area *add_area(void) {
-    struct lp_area *area = can_afford_area() ? map_area() : NULL;
-    if (!area)
-        return NULL;
-    area->claim = CLAIMED;
-    size_t index = area_count++;
-    if (index < LP_SLOTS_MAX)
-        areas[index] = area;
-    return area;
-}
+/* How many threads were counted as missed when they were made, and have yet to try for an area themselves. */
+static _Atomic uint32_t counted_ahead;
 
 static bool try_claim(struct lp_area *area) {
     uint32_t claim = area->claim;
@@ -72,10 +32,10 @@ static bool try_claim(struct lp_area *area) {
     return false;
 }
 
-static struct lp_area *reuse_area(void) {
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
-        if (areas[i] && try_claim(areas[i]))
-            return areas[i];
+static struct lp_area *claim_any(void) {
+    for (size_t i = 0; lp_area_at(i) || lp_area_add(); i++)
+        if (try_claim(lp_area_at(i)))
+            return lp_area_at(i);
     return NULL;
 }
 
@@ -84,7 +44,7 @@ static bool give_slot(struct lp_area *area) {
     if (!slot)
         return false;
     if (area->slot_is_stale) {
-        LP_CALL(munmap, area->slot, LP_SLOT_SIZE);
+        LP_CALL(munmap, area->slot, lp_link_slot_size());
         lp_thread_forget_stacks(&area->thread);
     }
     area->slot = slot;
@@ -99,11 +59,9 @@ static bool provide_slot(struct lp_area *area) {
 }
 
 struct lp_area *lp_area_claim(void) {
-    if (area_count > 0)
+    if (lp_area_count() > 0)
         lp_agent_expect_threads();
-    struct lp_area *area = reuse_area();
-    if (!area)
-        area = add_area();
+    struct lp_area *area = claim_any();
     if (area && provide_slot(area)) {
         lp_sampler_abandon(&area->sampler);
         return area;
@@ -146,6 +104,7 @@ void lp_area_start_sampling(struct lp_area *area, bool is_alone) {
 }
 
 static void begin_recording(struct lp_area *area, bool is_alone) {
+    area->self = &lp_self;
     lp_set_activity(LP_ACTIVITY_AGENT);
     if (area->home_end != lp_self.home.end)
         lp_stack_cache_clear(&area->thread.hook_stacks.cache);
@@ -182,6 +141,19 @@ static struct lp_range main_stack(void) {
     return (struct lp_range){end - lp_least(limit.rlim_cur, 128 << 20), end};
 }
 
+void lp_count_missed_thread(void) {
+    counted_ahead++;
+    lp_agent.arena->missed_threads++;
+}
+
+void lp_uncount_missed_thread(void) {
+    uint32_t count = counted_ahead;
+    while (count > 0 && !atomic_compare_exchange_weak(&counted_ahead, &count, count - 1))
+        continue;
+    if (count > 0)
+        lp_agent.arena->missed_threads--;
+}
+
 void lp_thread_adopt(void) {
     if (lp_memory_is_borrowed())
         return;
@@ -189,6 +161,7 @@ void lp_thread_adopt(void) {
     struct lp_range stack = main_stack();
     if (lp_range_has(stack, (uintptr_t)&stack))
         lp_self.home = stack;
+    lp_uncount_missed_thread();
     struct lp_area *area = lp_area_claim();
     if (area) {
         lp_area_bind(area);
@@ -211,10 +184,6 @@ void lp_area_book_own_time(uint64_t cpu_time) {
     area->sampler.cpu_time = lp_least(area->sampler.cpu_time + (now - cpu_time), now); /* or it would count twice */
 }
 
-const struct lp_area *lp_area_at(size_t index) {
-    return index < lp_least(area_count, LP_SLOTS_MAX) ? areas[index] : NULL;
-}
-
 const struct lp_thread *lp_thread_at(size_t index) {
     const struct lp_area *area = lp_area_at(index);
     return area ? &area->thread : NULL;
@@ -225,8 +194,9 @@ bool lp_area_is_in_use(const struct lp_area *area) {
 }
 
 bool lp_area_is_only_one(void) {
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
-        if (areas[i] && areas[i] != lp_own_area() && lp_area_is_in_use(areas[i]))
+    const struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++)
+        if (area != lp_own_area() && lp_area_is_in_use(area))
             return false;
     return true;
 }
@@ -234,18 +204,19 @@ bool lp_area_is_only_one(void) {
 void lp_areas_stop_sampling(enum lp_notice why) {
     lp_visit_put(LP_RECORD_NOTICE, why, NULL, 0);
     lp_agent.settings.sample_period = 0;
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++)
-        if (areas[i])
-            lp_sampler_stop(&areas[i]->sampler);
+    struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++)
+        lp_sampler_stop(&area->sampler);
 }
 
 void lp_areas_wipe(const struct lp_area *spared) {
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
-        if (!areas[i] || areas[i] == spared)
+    struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++) {
+        if (area == spared)
             continue;
-        if (areas[i]->slot)
-            LP_CALL(munmap, areas[i]->slot, LP_SLOT_SIZE);
-        lp_link_let_go(areas[i], sizeof *areas[i]);
+        if (area->slot)
+            LP_CALL(munmap, area->slot, lp_link_slot_size());
+        lp_link_let_go(area, lp_area_size());
     }
 }
 
@@ -265,6 +236,7 @@ bool lp_area_rebind_after_fork(void) {
 /* It stays so for good. After a raw fork its mutex is still on libc's list of those held, and must not be put there
  * again. */
 void lp_area_keep_after_fork(void) {
+    counted_ahead = 0;
     if (lp_own_area())
         lp_own_area()->claim = CLAIMED;
 }
@@ -302,21 +274,23 @@ bool lp_area_take_over(uintptr_t stack_start) {
 }
 
 void lp_areas_silence(void) {
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
-        if (areas[i]) {
-            areas[i]->thread.records_heap = false;
-            areas[i]->thread.locks.choice = LP_LOCKS_OFF;
-            lp_sampler_abandon(&areas[i]->sampler);
-        }
+    struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++) {
+        area->thread.records_heap = false;
+        area->thread.locks.choice = LP_LOCKS_OFF;
+        lp_sampler_abandon(&area->sampler);
     }
 }
 
 void lp_areas_let_go(void) {
     lp_areas_silence();
-    for (size_t i = 0, count = lp_least(area_count, LP_SLOTS_MAX); i < count; i++) {
-        if (areas[i] && areas[i]->slot) {
-            lp_link_let_go(areas[i]->slot, LP_SLOT_SIZE);
-            areas[i]->slot_is_stale = true;
+    counted_ahead = 0;
+    struct lp_area *area;
+    for (size_t i = 0; (area = lp_area_at(i)); i++) {
+        if (area->slot) {
+            lp_link_let_go(area->slot, lp_link_slot_size());
+            area->slot_is_stale = true;
         }
     }
+    lp_link_unmap_spare_slots();
 }

@@ -5,13 +5,15 @@
 
 #include <pthread.h>
 
+#include "agent/linux/area_memory.h"
 #include "agent/linux/sampler.h"
 #include "agent/linux/signal_stack.h"
 #include "agent/thread.h"
 
 struct lp_area {
     _Atomic uint32_t claim;
-    pthread_mutex_t life; /* robust, and held by the thread */
+    pthread_mutex_t life;                        /* robust, and held by the thread */
+    _Atomic(const struct lp_thread_self *) self; /* of the last thread to have it */
     struct lp_slot *slot;
     bool slot_is_stale; /* private memory stands in for that of an earlier recording */
     uintptr_t home_end; /* of the stack that the stack cache describes */
@@ -40,18 +42,16 @@ static inline struct lp_area *lp_own_area(void) {
     return lp_self.thread ? (struct lp_area *)((char *)lp_self.thread - offsetof(struct lp_area, thread)) : NULL;
 }
 
-static inline void *lp_area_signal_stack(const struct lp_area *area) {
-    return (char *)area - LP_SIGNAL_STACK_SIZE;
-}
-
 /* pre: the area is the calling thread's, which is on a visit. */
 void lp_area_start_sampling(struct lp_area *area, bool is_alone);
 
 /* Books the calling thread's CPU time since `cpu_time` as limpet's own. pre: it is on a visit. */
 void lp_area_book_own_time(uint64_t cpu_time);
 
-/* All that there are, in no order; NULL after the last. */
-const struct lp_area *lp_area_at(size_t index);
+/* For a thread that is about to be made without an area, since it may never reach a hook. The second takes one such
+ * count back, if there is any. */
+void lp_count_missed_thread(void);
+void lp_uncount_missed_thread(void);
 
 bool lp_area_is_in_use(const struct lp_area *area);
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "agent/agent.h"
 #include "agent/linux/next.h"
 #include "agent/linux/sandbox.h"
 #include "system_call.h"
@@ -10,8 +11,26 @@ long lp_call(long number, const long arguments[6]) {
     return lp_sandbox_verdict(number, arguments) == LP_CALL_ALLOWED ? lp_enter_kernel(number, arguments) : -EPERM;
 }
 
+/* A mapping that grows keeps its flags. */
+void *lp_map_unlocked(size_t size, int protection, int flags) {
+    size_t page = lp_page_size();
+    void *first = lp_mapped(LP_CALL(mmap, NULL, page, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0));
+    if (!first)
+        return NULL;
+    LP_CALL(munlock, first, page);
+    void *whole = lp_mapped(LP_CALL(mremap, first, page, size, MREMAP_MAYMOVE));
+    if (!whole)
+        LP_CALL(munmap, first, page);
+    return whole;
+}
+
 void *lp_os_map(size_t size) {
-    return lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    enum {
+        SMALL = 64 * 1024
+    };
+    void *memory = size > SMALL ? lp_map_unlocked(size, PROT_READ | PROT_WRITE, 0) : NULL;
+    return memory ? memory
+                  : lp_mapped(LP_CALL(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
 static uint64_t nanoseconds_of(struct timespec time) {
@@ -52,10 +71,19 @@ uint64_t lp_os_now(void) {
     return nanoseconds_of(time);
 }
 
+static void look_for_emulated_collector(void) {
+    uint32_t pid = lp_agent.arena->collector_pid;
+    if (pid && lp_agent.image.pid == lp_agent.image.inner_pid && LP_CALL(kill, pid, 0) == -ESRCH)
+        lp_agent.arena->closed = true;
+}
+
 void lp_os_wait(_Atomic uint32_t *word, uint32_t seen) {
+    long result = LP_CALL(futex, word, FUTEX_WAIT, seen, (&(struct timespec){.tv_nsec = 100000000}));
     /* Where futex is forbidden, the collector's next visit is worth a short sleep, or failing that a spin. */
-    if (LP_CALL(futex, word, FUTEX_WAIT, seen, (&(struct timespec){.tv_nsec = 100000000})) == -EPERM)
+    if (result == -EPERM)
         LP_CALL(clock_nanosleep, CLOCK_REALTIME, 0, (&(struct timespec){.tv_nsec = 1000000}));
+    if (result == -ETIMEDOUT && lp_agent.is_emulated && lp_agent.arena)
+        look_for_emulated_collector();
 }
 
 void lp_os_wake(_Atomic uint32_t *word) {

@@ -24,6 +24,9 @@ static inline void *lp_mapped(long result) {
     return result < 0 ? NULL : (void *)result;
 }
 
+/* Private memory that is neither filled in nor counted as locked, even after mlockall(); or NULL. */
+void *lp_map_unlocked(size_t size, int protection, int flags);
+
 /* The calling thread's CPU time in nanoseconds, or 0 if it cannot be read. */
 uint64_t lp_thread_cpu_time(void);
 

@@ -25,19 +25,23 @@ void lp_signals_enter_context(ucontext_t *context) {
         context->uc_stack = lp_agent_signal_stack();
 }
 
-static bool may_be_adopted_by_go(void) {
-    return lp_process_has_go && lp_signal_stack && !lp_signal_stack->program.ss_size;
+/* Go asks the kernel whether a thread has an alternate stack, takes one that is there for its own, and dies if that
+ * goes away. It is known by its handler for SIGURG. */
+static bool may_be_adopted(void) {
+    struct sigaction action = {0};
+    lp_swap_action(SIGURG, NULL, &action);
+    return action.sa_flags & SA_ONSTACK && lp_signal_stack && !lp_signal_stack->program.ss_size;
 }
 
 void lp_signals_leave_context(ucontext_t *context) {
     *lp_mask_of(&context->uc_sigmask) = lp_believed_mask(*lp_mask_of(&context->uc_sigmask));
-    if (lp_signal_stack && lp_signal_stack_of(&context->uc_stack) && !may_be_adopted_by_go())
+    if (lp_signal_stack && lp_signal_stack_of(&context->uc_stack) && !may_be_adopted())
         context->uc_stack = lp_program_signal_stack();
 }
 
 void lp_signals_release_thread(void) {
     if (lp_signal_is_borrowed)
         lp_signals_discard_pending_sample();
-    lp_signal_stack_end(may_be_adopted_by_go());
+    lp_signal_stack_end(may_be_adopted());
     lp_thread_signals = (struct lp_thread_signals){0};
 }

@@ -127,33 +127,43 @@ uint32_t lp_link_ask_pid(void) {
     return welcome.pid;
 }
 
+size_t lp_link_slot_size(void) {
+    return lp_agent.is_short_of_memory ? LP_LEAST_SLOT_SIZE : LP_SLOT_SIZE;
+}
+
+void lp_link_shrink_slot(struct lp_slot *slot) {
+    LP_CALL(munmap, (uint8_t *)slot + LP_LEAST_SLOT_SIZE, LP_SLOT_SIZE - LP_LEAST_SLOT_SIZE);
+}
+
 /* mremap with an old size of zero maps the same file again, from the same offset and at any length. Unmapping the
  * front of that leaves a mapping of a later offset. */
-static uint8_t *map_ahead(uint8_t *anchor, size_t distance) {
-    uint8_t *whole = lp_mapped(LP_CALL(mremap, anchor, 0, distance + LP_SLOT_SIZE, MREMAP_MAYMOVE));
+static uint8_t *map_ahead(uint8_t *anchor, size_t distance, size_t size) {
+    uint8_t *whole = lp_mapped(LP_CALL(mremap, anchor, 0, distance + size, MREMAP_MAYMOVE));
     if (whole)
         LP_CALL(munmap, whole, distance);
     return whole ? whole + distance : NULL;
 }
 
 /* Where address space is short, it gets there in hops. */
-static uint8_t *map_slot(uint32_t index) {
+static uint8_t *map_slots(uint32_t first, size_t size) {
     uint8_t *header = (uint8_t *)lp_agent.arena, *anchor = header;
     LP_CALL(munlock, header, LP_ARENA_HEADER_SIZE); /* after mlockall(), each new mapping would be filled in */
-    size_t left = lp_slot_offset(index);
+    size_t left = lp_slot_offset(first);
     for (size_t hop = left; left > 0 && hop > 0; hop = lp_least(hop, left)) {
-        uint8_t *next = map_ahead(anchor, hop);
+        uint8_t *next = map_ahead(anchor, hop, size);
         if (!next) {
             hop = hop / 2 / LP_SLOT_HEADER_SIZE * LP_SLOT_HEADER_SIZE;
             continue;
         }
         if (anchor != header)
-            LP_CALL(munmap, anchor, LP_SLOT_SIZE);
+            LP_CALL(munmap, anchor, size);
         anchor = next;
         left -= hop;
     }
     if (left > 0 && anchor != header)
-        LP_CALL(munmap, anchor, LP_SLOT_SIZE);
+        LP_CALL(munmap, anchor, size);
+    if (left == 0 && !lp_agent.wipes_by_hand)
+        LP_CALL(madvise, anchor, size, MADV_DONTFORK);
     return left > 0 ? NULL : anchor;
 }
 
@@ -172,15 +182,61 @@ static uint8_t *grow_slot(uint32_t index) {
     return whole ? whole + offset : NULL;
 }
 
-static struct lp_slot *map_unforked(uint32_t index) {
-    struct lp_slot *slot = (struct lp_slot *)(lp_agent.is_emulated ? grow_slot(index) : map_slot(index));
-    if (slot)
-        LP_CALL(madvise, slot, LP_SLOT_SIZE, MADV_DONTFORK);
-    return slot;
+/* A process with many threads must not spend a mapping on each. Window n has the slots from 2^n to 2^(n+1). */
+static struct {
+    _Atomic(uint8_t *) windows[14];
+    _Atomic uint32_t count;
+    _Atomic uint64_t in_windows[LP_SLOTS_MAX / 64]; /* a bit for each slot of this image's that lies in one */
+} mapped;
+
+_Static_assert(1 << LP_COUNT(mapped.windows) == LP_SLOTS_MAX, "the windows must cover the slots");
+
+/* Most of a window may belong to other processes, and it takes address space all the same. */
+static bool is_worth_a_window(uint32_t length) {
+    enum {
+        FEW_THREADS = 8,
+        WASTE_MAX = 8
+    };
+    return mapped.count >= FEW_THREADS && length <= WASTE_MAX * mapped.count && !lp_agent.wipes_by_hand &&
+           lp_limit_on(RLIMIT_AS) == RLIM_INFINITY;
+}
+
+static uint8_t *slot_in_window(uint32_t index) {
+    unsigned number = 31 - (unsigned)__builtin_clz(index);
+    uint32_t first = 1U << number;
+    size_t size = (size_t)first * LP_SLOT_SIZE;
+    uint8_t *fresh = !mapped.windows[number] && is_worth_a_window(first) ? map_slots(first, size) : NULL, *none = NULL;
+    if (fresh && !atomic_compare_exchange_strong(&mapped.windows[number], &none, fresh))
+        LP_CALL(munmap, fresh, size);
+    if (!mapped.windows[number])
+        return NULL;
+    mapped.in_windows[index / 64] |= (uint64_t)1 << index % 64;
+    return mapped.windows[number] + (size_t)(index - first) * LP_SLOT_SIZE;
+}
+
+static struct lp_slot *map_slot(uint32_t index) {
+    uint8_t *slot = index ? slot_in_window(index) : NULL;
+    if (!slot)
+        slot = lp_agent.is_emulated ? grow_slot(index) : map_slots(index, lp_link_slot_size());
+    mapped.count += slot != NULL;
+    return (struct lp_slot *)slot;
 }
 
 struct lp_slot *lp_link_claim_slot(void) {
-    return lp_agent_claim_slot(map_unforked);
+    return lp_agent_claim_slot(map_slot);
+}
+
+void lp_link_forget_slots(void) {
+    if (mapped.count > 1)
+        memset(&mapped, 0, sizeof mapped);
+}
+
+void lp_link_unmap_spare_slots(void) {
+    for (uint32_t number = 0; number < LP_COUNT(mapped.windows); number++)
+        for (uint32_t first = 1U << number, index = first; mapped.windows[number] && index < 2 * first; index++)
+            if (!(mapped.in_windows[index / 64] >> index % 64 & 1))
+                LP_CALL(munmap, mapped.windows[number] + (size_t)(index - first) * LP_SLOT_SIZE, LP_SLOT_SIZE);
+    lp_link_forget_slots();
 }
 
 void lp_link_let_go(void *memory, size_t size) {

@@ -16,5 +16,17 @@ uint32_t lp_link_ask_pid(void);
  * and under tight limits. A fork does not inherit the mapping. */
 struct lp_slot *lp_link_claim_slot(void);
 
+/* How much of a slot is mapped. */
+size_t lp_link_slot_size(void);
+
+/* Unmaps the rest. pre: lp_agent.is_short_of_memory, and the slot's thread knows that. */
+void lp_link_shrink_slot(struct lp_slot *slot);
+
+/* For a forked child. */
+void lp_link_forget_slots(void);
+
+/* Unmaps the slots that were mapped beside claimed ones. pre: the recording is over, and the other threads are held. */
+void lp_link_unmap_spare_slots(void);
+
 /* Puts private memory in the place of the arena's header or of a slot, for a thread that may yet write there. */
 void lp_link_let_go(void *memory, size_t size);

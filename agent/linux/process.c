@@ -81,11 +81,11 @@ static void record_command(struct lp_ring *ring) {
 }
 
 bool lp_wipe_on_fork(void *memory, size_t size) {
-    return LP_CALL(madvise, memory, size, MADV_WIPEONFORK) == 0 || lp_agent.is_emulated;
+    return lp_agent.wipes_by_hand || LP_CALL(madvise, memory, size, MADV_WIPEONFORK) == 0;
 }
 
-void lp_process_look_for_fork(const struct lp_area *spared) {
-    if (LP_LIKELY(!lp_agent.is_emulated) || !has_not_forked || !*has_not_forked || !lp_memory_is_borrowed())
+void lp_process_wipe_after_fork(const struct lp_area *spared) {
+    if (!lp_agent.wipes_by_hand || !has_not_forked || !*has_not_forked || !lp_memory_is_borrowed())
         return;
     lp_areas_wipe(spared);
     *has_not_forked = false;
@@ -95,8 +95,9 @@ static bool watch_for_forks(void) {
     if (has_not_forked)
         return true;
     _Atomic bool *page = lp_os_map(lp_page_size());
-    if (!page || !lp_wipe_on_fork(page, lp_page_size()))
+    if (!page)
         return false;
+    lp_agent.wipes_by_hand = lp_agent.is_emulated || !lp_wipe_on_fork(page, lp_page_size());
     *page = true;
     has_not_forked = page;
     return true;
@@ -194,6 +195,7 @@ static void start_in_child(void) {
     lp_agent.image.inner_pid = id_or_zero(LP_CALL(getpid));
     is_first_process = false;
     lp_forget_thread_stacks();
+    lp_link_forget_slots();
     if (is_init())
         lp_crashes_stop_watching();
     lp_area_keep_after_fork();
@@ -221,7 +223,8 @@ static void start_in_child(void) {
 
 void lp_agent_catch_up(void) {
     uint8_t phase = lp_agent.phase;
-    lp_process_look_for_fork(NULL);
+    if (LP_UNLIKELY(lp_agent.is_emulated)) /* it has no child that shares memory, so any other pid is a fork */
+        lp_process_wipe_after_fork(NULL);
     if (LP_UNLIKELY(phase == LP_PHASE_NEW)) {
         lp_next_resolve();
         /* The loader may allocate before libc is ready. */

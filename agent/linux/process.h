@@ -19,12 +19,12 @@ bool lp_follows_into(bool new_process);
 /* Tells the collector what the process has used. The kernel's figures go with the process, or with exec. */
 void lp_record_usage(enum lp_usage_kind kind);
 
-/* Has a fork leave the memory zeroed. qemu-user refuses that, or agrees and does nothing. */
+/* Has a fork leave the memory zeroed. */
 bool lp_wipe_on_fork(void *memory, size_t size);
 
-/* Under qemu-user, does it by hand if the pid has changed, to all but one area. */
+/* Where the kernel cannot, a forked child does that by this, to all but one area. It does nothing in the parent. */
 struct lp_area;
-void lp_process_look_for_fork(const struct lp_area *spared);
+void lp_process_wipe_after_fork(const struct lp_area *spared);
 
 /* From fork_hooks.c. qemu-user's vfork() is a plain fork, which no hook would see. So it is replaced by _Fork(). */
 struct lp_module;

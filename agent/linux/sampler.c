@@ -32,6 +32,11 @@ static struct timespec timespec_of(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
 }
 
+/* Each timer counts as a pending signal, and the program needs those for its own timers and to queue signals. */
+static bool can_afford_posix_timer(void) {
+    return lp_area_count() == 1 || lp_area_count() <= lp_limit_on(RLIMIT_SIGPENDING) / 4;
+}
+
 /* Fires only on the kernel's tick, so a sample may stand for several periods. */
 static bool start_posix_timer(struct lp_sampler *sampler, uint64_t delay) {
     struct sigevent event = {
@@ -41,7 +46,7 @@ static bool start_posix_timer(struct lp_sampler *sampler, uint64_t delay) {
         ._sigev_un._tid = (pid_t)LP_CALL(gettid),
     };
     int id = 0;
-    if (LP_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) < 0)
+    if (!can_afford_posix_timer() || LP_CALL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) < 0)
         return false;
     sampler->posix_timer = id + 1;
     uint64_t period = lp_agent.settings.sample_period;

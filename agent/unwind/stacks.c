@@ -75,7 +75,7 @@ uint16_t lp_stack_define(struct lp_hook_stacks *stacks, struct lp_ring *ring, ui
     };
     if (!lp_walk(&stacks->walker, &start))
         return define_by_snapshot(ring);
-    uint16_t id = lp_stack_cache_add(&stacks->cache, miss, &stacks->checks);
+    uint16_t id = lp_agent.is_short_of_memory ? 0 : lp_stack_cache_add(&stacks->cache, miss, &stacks->checks);
     send_walk(&stacks->walker, ring, id);
     return id;
 }

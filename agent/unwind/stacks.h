@@ -7,9 +7,9 @@
 
 /* What a thread needs to name the stacks of its hooks. A zeroed one is ready. */
 struct lp_hook_stacks {
-    struct lp_stack_cache cache;
     struct lp_walker walker;
     struct lp_checks checks;
+    struct lp_stack_cache cache; /* last, so that its entries can be unmapped */
 };
 
 uint16_t lp_stack_define(struct lp_hook_stacks *stacks, struct lp_ring *ring, uintptr_t frame,

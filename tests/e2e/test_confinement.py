@@ -33,6 +33,13 @@ def test_a_scan_for_leaks_makes_no_call_that_an_inherited_filter_kills_for(shop)
     assert "seccomp" in shop.record(*words, options=["--leaks"]).report()
 
 
+@pytest.mark.parametrize("way", ["fork", "raw-fork", "clone", "vfork"])
+def test_without_wiping_on_fork_each_process_is_recorded_apart(shop, way):
+    capture = shop.capture(shop.run(shop.build("forbids_wiping.c"), *shop.recorder(), shop.build("family.c"), way))
+    parent, child = capture.json["processes"][0], capture.json["processes"][-1]
+    assert (parent["heap"]["allocations"], child["heap"]["allocations"], capture.warnings) == (11, 7, [])
+
+
 @needs_root
 def test_a_child_that_drops_privileges_is_recorded(unprivileged_shop):
     shop = unprivileged_shop

@@ -12,6 +12,7 @@ from harness import needs_32_bits, process_state, wait_until
 WAYS = [
     "fork",
     "raw-fork",
+    "clone",
     "vfork",
     "posix_spawn",
     "system",

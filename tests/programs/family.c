@@ -2,6 +2,7 @@
 // child prints its environment and exits with 3.
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,12 +53,20 @@ static int by_shell(const char *way, const char *program) {
     return pclose(output);
 }
 
+static int in_clone(void *unused) {
+    (void)unused;
+    _exit(in_child());
+}
+
 static int start_child(const char *way, char **arguments) {
     pid_t child = -1;
     if (strcmp(way, "system") == 0 || strcmp(way, "popen") == 0)
         return by_shell(way, arguments[0]);
     if (strcmp(way, "posix_spawn") == 0) {
         posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ);
+    } else if (strcmp(way, "clone") == 0) {
+        static _Alignas(16) char stack[1 << 16];
+        child = clone(in_clone, stack + sizeof stack, SIGCHLD, NULL);
     } else if (strcmp(way, "vfork") == 0) {
         if ((child = vfork()) == 0)
             _exit(execv(arguments[0], arguments));

@@ -9,7 +9,7 @@
 
 /* Changes with anything in wire/. */
 enum {
-    LP_WIRE_VERSION = 1
+    LP_WIRE_VERSION = 2
 };
 
 #define LP_AGENT_NAME "limpet.dll"

@@ -25,6 +25,11 @@ static inline int lp_code_protection(const void *properties, size_t size) {
     return 0;
 }
 
+/* There is none: clone() does that. */
+enum {
+    LP_FORK_CALL = -1
+};
+
 /* The relocations that store a function's address. */
 enum {
     LP_RELOCATION_CALL = R_AARCH64_JUMP_SLOT,

@@ -1,4 +1,5 @@
 /* prctl() and syscall(), by which a program confines itself or names a thread. */
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 
@@ -10,6 +11,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
 #include "agent/linux/sandbox.h"
+#include "system_call.h"
 
 static bool is_readable(const void *start, size_t size) {
     bool can_ask = lp_os_can_read((uintptr_t)&size); /* an earlier filter may forbid it */
@@ -107,9 +109,17 @@ LP_EXPORT int prctl(int operation, ...) {
     return (int)control(true, SYS_prctl, arguments);
 }
 
-static long fork_raw(const long arguments[6]) {
-    long pid = pass_on(false, SYS_clone, arguments);
-    lp_process_look_for_fork(NULL);
+static bool is_fork(long number, const long arguments[6]) {
+    if (number == SYS_clone)
+        return !(arguments[0] & CLONE_VM) && !arguments[1];
+    const struct clone_args *wanted = (const struct clone_args *)arguments[0];
+    return number == LP_FORK_CALL || (number == SYS_clone3 && is_readable(wanted, sizeof *wanted) &&
+                                      !(wanted->flags & CLONE_VM) && !wanted->stack);
+}
+
+static long fork_raw(long number, const long arguments[6]) {
+    long pid = pass_on(false, number, arguments);
+    lp_process_wipe_after_fork(NULL);
     return pid;
 }
 
@@ -124,7 +134,7 @@ LP_EXPORT long syscall(long number, ...) {
         return control(false, number, a);
     if (lp_raw_call_matters(number, a))
         return lp_raw_call(number, a);
-    if (number == SYS_clone && lp_agent.is_emulated && !(a[0] & CLONE_VM) && !a[1])
-        return fork_raw(a);
+    if (lp_agent.wipes_by_hand && is_fork(number, a))
+        return fork_raw(number, a);
     return LP_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

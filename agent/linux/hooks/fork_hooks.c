@@ -19,24 +19,24 @@ static struct lp_area *interrupted_area(void) {
 static void before_fork(void) {
     struct lp_area *area = interrupted_area();
     if (area) {
-        LP_CALL(madvise, area, sizeof *area, MADV_KEEPONFORK);
-        LP_CALL(madvise, area->slot, LP_SLOT_SIZE, MADV_DOFORK);
+        LP_CALL(madvise, area, lp_area_size(), MADV_KEEPONFORK);
+        LP_CALL(madvise, area->slot, lp_link_slot_size(), MADV_DOFORK);
     }
 }
 
 static void in_parent(void) {
     struct lp_area *area = interrupted_area();
-    if (area) {
-        LP_CALL(madvise, area, sizeof *area, MADV_WIPEONFORK);
-        LP_CALL(madvise, area->slot, LP_SLOT_SIZE, MADV_DONTFORK);
+    if (area && !lp_agent.wipes_by_hand) {
+        LP_CALL(madvise, area, lp_area_size(), MADV_WIPEONFORK);
+        LP_CALL(madvise, area->slot, lp_link_slot_size(), MADV_DONTFORK);
     }
 }
 
 static void in_child(void) {
     struct lp_area *area = interrupted_area();
-    lp_process_look_for_fork(area);
+    lp_process_wipe_after_fork(area);
     if (area) {
-        lp_link_let_go(area->slot, LP_SLOT_SIZE);
+        lp_link_let_go(area->slot, lp_link_slot_size());
         memset(&area->sampler, 0, sizeof area->sampler);
         lp_agent.phase = LP_PHASE_PASSIVE;
         lp_agent.arena->missed_processes++;

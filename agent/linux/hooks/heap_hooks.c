@@ -1,6 +1,14 @@
 /* The C allocation functions. */
 #include "agent/heap.h"
+#include "agent/linux/give_way.h"
 #include "agent/linux/next.h"
+
+/* Makes a call that returns a block, and makes it again if it has failed for want of the agent's memory. */
+#define WITH_ROOM(size, call)                                                                                          \
+    __extension__({                                                                                                    \
+        void *granted = (call);                                                                                        \
+        LP_LIKELY(granted) || (size) == 0 || !lp_give_way(size) ? granted : (call);                                    \
+    })
 
 /* In a pause and in a sampled heap few calls need a record, and with the heap off none. The four common hooks pass the
  * others on by a jump, with no frame of their own. The thread then does not count as being in the allocator, which in a
@@ -38,7 +46,8 @@ static LP_ALWAYS_INLINE bool skips_free(const void *block) {
 }
 
 static LP_OUT_OF_LINE void *watched_malloc(size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.malloc(size), size) : lp_next.malloc(size);
+    return lp_heap_enter() ? lp_heap_leave_with(WITH_ROOM(size, lp_next.malloc(size)), size)
+                           : WITH_ROOM(size, lp_next.malloc(size));
 }
 
 LP_EXPORT void *malloc(size_t size) {
@@ -46,8 +55,8 @@ LP_EXPORT void *malloc(size_t size) {
 }
 
 static LP_OUT_OF_LINE void *watched_calloc(size_t count, size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.calloc(count, size), count * size)
-                           : lp_next.calloc(count, size);
+    return lp_heap_enter() ? lp_heap_leave_with(WITH_ROOM(count * size, lp_next.calloc(count, size)), count * size)
+                           : WITH_ROOM(count * size, lp_next.calloc(count, size));
 }
 
 LP_EXPORT void *calloc(size_t count, size_t size) {
@@ -101,10 +110,10 @@ LP_EXPORT void free(void *block) {
 
 static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
-        return lp_next.realloc(old, size);
+        return WITH_ROOM(size, lp_next.realloc(old, size));
     if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
-        return lp_heap_leave_with_copy(old, lp_next.realloc(old, size), size);
-    return lp_heap_leave_resized(old, lp_next.realloc(old, size), size);
+        return lp_heap_leave_with_copy(old, WITH_ROOM(size, lp_next.realloc(old, size)), size);
+    return lp_heap_leave_resized(old, WITH_ROOM(size, lp_next.realloc(old, size)), size);
 }
 
 /* Given no block, libc goes on to its own malloc, which after an attach leads to the hook and would count it again. */

@@ -1,6 +1,8 @@
 /* The anonymous memory that the program takes for itself. What its allocator takes is counted as the heap's blocks. */
+#include <errno.h>
 #include <stdarg.h>
 
+#include "agent/linux/give_way.h"
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
@@ -36,6 +38,8 @@ static void record(enum lp_mapping_change change, const void *address, size_t si
 /* Address space that is merely reserved is no memory. */
 static LP_ALWAYS_INLINE void *map(void *hint, size_t size, int protection, int flags, int fd, off_t offset) {
     void *memory = LP_NEXT(mmap)(hint, size, protection, flags, fd, offset);
+    if (memory == MAP_FAILED && errno == ENOMEM && lp_give_way(size))
+        memory = lp_next.mmap(hint, size, protection, flags, fd, offset);
     if (memory != MAP_FAILED && !(flags & MAP_FIXED) && is_allocators(LP_OWN_FRAME()))
         lp_note_allocator_memory((struct lp_range){(uintptr_t)memory, (uintptr_t)memory + size});
     bool counts = flags & MAP_ANONYMOUS && protection != PROT_NONE;

@@ -31,6 +31,7 @@ bool lp_raw_call_matters(long number, const long arguments[6]) {
     switch (number) {
     case SYS_execve:
     case SYS_execveat:
+    case SYS_mlockall:
     case SYS_sigaltstack:
     case SYS_rt_sigsuspend:
     case SYS_ppoll:
@@ -117,6 +118,8 @@ long lp_raw_call(long number, const long arguments[6]) {
         return execve((const char *)a[0], (char **)a[1], (char **)a[2]);
     case SYS_execveat:
         return execveat((int)a[0], (const char *)a[1], (char **)a[2], (char **)a[3], (int)a[4]);
+    case SYS_mlockall:
+        return mlockall((int)a[0]);
     case SYS_sigaltstack:
         return sigaltstack((const stack_t *)a[0], (stack_t *)a[1]);
     case SYS_rt_sigaction:

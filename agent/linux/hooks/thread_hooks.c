@@ -3,8 +3,10 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/give_way.h"
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/next.h"
+#include "agent/linux/process.h"
 #include "agent/linux/signals.h"
 #include "descriptor.h"
 
@@ -44,6 +46,8 @@ static struct lp_area *prepare_thread(const pthread_attr_t *attributes, void *ro
     if (area)
         area->start = (struct lp_thread_start){routine, argument, stack_size_of(attributes),
                                                lp_thread_signals.blocked_with, has_stack(attributes)};
+    else
+        lp_count_missed_thread();
     book_own_time(cpu_time);
     return area;
 }
@@ -86,25 +90,51 @@ static int run_c_thread(void *argument) {
     return ((thrd_start_t)start.routine)(start.argument);
 }
 
-LP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
-                             void *argument) {
-    struct lp_area *area = prepare_thread(attributes, routine, argument);
-    if (!area)
-        return lp_next.pthread_create(thread, attributes, routine, argument);
-    int error = lp_next.pthread_create(thread, attributes, run_posix_thread, area);
-    if (error)
+/* For a thread that could not be made. */
+static void withdraw_thread(struct lp_area *area) {
+    if (area)
         lp_area_release(area);
+    else
+        lp_uncount_missed_thread();
+}
+
+static int create_posix_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                               void *argument) {
+    struct lp_area *area = prepare_thread(attributes, routine, argument);
+    int error = lp_next.pthread_create(thread, attributes, area ? run_posix_thread : routine, area ? area : argument);
+    if (error)
+        withdraw_thread(area);
     return error;
 }
 
-LP_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument) {
+LP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
+                             void *argument) {
+    int error = create_posix_thread(thread, attributes, routine, argument);
+    return error == EAGAIN && lp_give_way(0) ? create_posix_thread(thread, attributes, routine, argument) : error;
+}
+
+static int create_c_thread(thrd_t *thread, thrd_start_t routine, void *argument) {
     struct lp_area *area = prepare_thread(NULL, routine, argument);
-    if (!area)
-        return lp_next.thrd_create(thread, routine, argument);
-    int result = lp_next.thrd_create(thread, run_c_thread, area);
+    int result = lp_next.thrd_create(thread, area ? run_c_thread : routine, area ? area : argument);
     if (result != thrd_success)
-        lp_area_release(area);
+        withdraw_thread(area);
     return result;
+}
+
+LP_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument) {
+    int result = create_c_thread(thread, routine, argument);
+    return result != thrd_success && lp_give_way(0) ? create_c_thread(thread, routine, argument) : result;
+}
+
+struct clone_start {
+    int (*routine)(void *);
+    void *argument;
+};
+
+static int run_forked_clone(void *argument) {
+    const struct clone_start *start = argument;
+    lp_process_wipe_after_fork(NULL);
+    return start->routine(start->argument);
 }
 
 /* Two threads with one thread pointer would write into one ring, as soon as both called a hooked function. */
@@ -119,6 +149,9 @@ LP_EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argume
         lp_set_activity(LP_ACTIVITY_UNRECORDED);
         lp_agent.has_missed_thread = true;
     }
+    if (lp_agent.wipes_by_hand && routine && !(flags & (CLONE_VM | CLONE_SETTLS)))
+        return lp_next.clone(run_forked_clone, stack, flags, &(struct clone_start){routine, argument}, parent_tid, tls,
+                             child_tid);
     return LP_NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }
 

@@ -19,7 +19,7 @@ struct workspace {
     struct lp_roots roots;
     struct lp_parked_thread threads[LP_SLOTS_MAX];
     struct lp_region regions[1 << 16];
-    struct lp_range holes[1 << 16];
+    struct lp_range holes[(1 << 16) + LP_SLOTS_MAX];
 };
 
 static _Atomic bool uses_slack;
@@ -106,8 +106,11 @@ static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
         return LP_SCAN_NO_MEMORY;
     work->map = (struct lp_memory_map){work->regions, .capacity = LP_COUNT(work->regions)};
     work->parking = (struct lp_parking){work->threads, LP_COUNT(work->threads), 1};
-    work->threads[0] = (struct lp_parked_thread){
-        .is_parked = true, .sp = lp_kept_registers(frame), lp_plain_home(), .vectors = lp_kept_vectors()};
+    work->threads[0] = (struct lp_parked_thread){.is_parked = true,
+                                                 .sp = lp_kept_registers(frame),
+                                                 .home = lp_plain_home(),
+                                                 .signal_stack_top = (uintptr_t)lp_signal_stack,
+                                                 .vectors = lp_kept_vectors()};
     work->roots =
         (struct lp_roots){&work->map, &work->parking, .holes = work->holes, .hole_capacity = LP_COUNT(work->holes)};
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)work, (uintptr_t)(work + 1)});

@@ -4,65 +4,42 @@
 
 #include "agent/agent.h"
 #include "agent/linux/calls.h"
-#include "agent/linux/text_files.h"
+#include "agent/linux/mappings.h"
 #include "agent/os.h"
 #include "system_call.h"
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* To read a device can have effects. */
-static bool is_left_alone(const char *name) {
-    bool is_device = starts_with(name, "/dev/") && !starts_with(name, "/dev/zero") && !starts_with(name, "/dev/shm/");
-    return is_device || starts_with(name, "/sys/") || starts_with(name, "anon_inode:") || starts_with(name, "[v") ||
-           starts_with(name, "/memfd:limpet");
+static bool is_left_alone(const struct lp_mapping *mapping) {
+    bool is_device = lp_mapping_is_named(mapping, "/dev/") && !lp_mapping_is_named(mapping, "/dev/zero") &&
+                     !lp_mapping_is_named(mapping, "/dev/shm/");
+    return is_device || lp_mapping_is_named(mapping, "/sys/") || lp_mapping_is_named(mapping, "anon_inode:") ||
+           lp_mapping_is_named(mapping, "[v") || lp_mapping_is_arena(mapping);
 }
 
 /* qemu-user gives it no name. */
-static bool is_break(const char *name, struct lp_range range) {
-    return strcmp(name, "[heap]") == 0 || (lp_agent.is_emulated && lp_range_has(range, (uintptr_t)LP_CALL(brk, 0) - 1));
+static bool is_break(const struct lp_mapping *mapping) {
+    return strcmp(mapping->name, "[heap]") == 0 ||
+           (lp_agent.is_emulated && lp_range_has(mapping->range, (uintptr_t)LP_CALL(brk, 0) - 1));
 }
 
-static void add_line(struct lp_memory_map *map, const char *line) {
-    struct lp_region region = {{lp_read_number(&line, 16)}};
-    line++;
-    region.range.end = lp_read_number(&line, 16);
-    const char *rights = ++line;
-    for (int field = 0; field < 4; field++) {
-        line += strcspn(line, " ");
-        line += strspn(line, " ");
-    }
-    region.is_writable = rights[1] == 'w';
-    region.is_shared = rights[3] == 's';
-    region.kind = *line == '/' || region.is_shared ? LP_REGION_FILE
-                  : is_break(line, region.range)   ? LP_REGION_BREAK
-                  : strcmp(line, "[stack]") == 0   ? LP_REGION_MAIN_STACK
-                                                   : LP_REGION_ANONYMOUS;
-    bool may_have_pointers = region.is_writable || (region.kind != LP_REGION_FILE && rights[2] != 'x');
-    if (rights[0] == 'r' && may_have_pointers && !is_left_alone(line) && map->count < map->capacity)
+static void add_mapping(const struct lp_mapping *mapping, void *context) {
+    struct lp_memory_map *map = context;
+    struct lp_region region = {
+        .range = mapping->range, .is_writable = mapping->is_writable, .is_shared = mapping->is_shared};
+    region.kind = mapping->name[0] == '/' || region.is_shared ? LP_REGION_FILE
+                  : is_break(mapping)                         ? LP_REGION_BREAK
+                  : strcmp(mapping->name, "[stack]") == 0     ? LP_REGION_MAIN_STACK
+                                                              : LP_REGION_ANONYMOUS;
+    bool may_have_pointers = region.is_writable || (region.kind != LP_REGION_FILE && !mapping->is_executable);
+    if (mapping->is_readable && may_have_pointers && !is_left_alone(mapping) && map->count < map->capacity)
         map->regions[map->count++] = region;
 }
 
 bool lp_memory_map_read(struct lp_memory_map *map) {
-    /* /proc/self is empty once the main thread has ended. But only there does qemu-user leave its own memory out. */
-    const char *path = lp_agent.is_emulated ? "/proc/self/maps" : "/proc/thread-self/maps";
-    long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), size = -1;
-    static char text[4096];
-    char line[160]; /* the start of a name is enough */
-    for (size_t length = 0; fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0;) {
-        for (const char *at = text; at < text + size; at++) {
-            line[length] = *at == '\n' ? '\0' : *at;
-            if (*at == '\n')
-                add_line(map, line);
-            length = *at == '\n' ? 0 : lp_least(length + 1, sizeof line - 1);
-        }
-    }
-    if (fd >= 0)
-        LP_CALL(close, fd);
+    bool is_listed = lp_each_mapping(add_mapping, map);
     map->page_table = LP_CALL(openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
     bool can_probe = lp_os_can_read((uintptr_t)map); /* a seccomp filter may forbid that */
-    return size == 0 && can_probe && map->count > 0 && map->count < map->capacity;
+    return is_listed && can_probe && map->count > 0 && map->count < map->capacity;
 }
 
 void lp_memory_map_close(const struct lp_memory_map *map) {

@@ -6,6 +6,7 @@
 
 #include "agent/linux/actions.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/signal_stack.h"
 #include "agent/linux/signals.h"
 #include "agent/linux/text_files.h"
 #include "agent/thread.h"
@@ -34,6 +35,7 @@ void lp_await_release(void) {
 static void park(struct lp_parked_thread *thread, const ucontext_t *context) {
     thread->sp = lp_context_stack_pointer(context) - LP_RED_ZONE;
     thread->home = lp_plain_home();
+    thread->signal_stack_top = (uintptr_t)lp_signal_stack;
     thread->registers = lp_context_registers(context);
     thread->vectors = lp_context_vectors(context);
     thread->is_parked = true;

@@ -18,10 +18,11 @@ static inline struct lp_range lp_plain_home(void) {
 struct lp_parked_thread {
     uint32_t tid;
     _Atomic bool is_parked;
-    bool is_excused;           /* it has ended, or it sleeps and takes no signal: then all its stack counts */
-    uintptr_t sp;              /* nothing below this is in use */
-    struct lp_range home;      /* its lp_plain_home() */
-    struct lp_range registers; /* where they are saved */
+    bool is_excused;            /* it has ended, or it sleeps and takes no signal: then all its stack counts */
+    uintptr_t sp;               /* nothing below this is in use */
+    struct lp_range home;       /* its lp_plain_home() */
+    uintptr_t signal_stack_top; /* of the agent's, or 0 */
+    struct lp_range registers;  /* where they are saved */
     struct lp_range vectors;
 };
 

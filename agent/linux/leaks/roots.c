@@ -130,7 +130,9 @@ static void leave_agent_out(struct lp_roots *roots, struct lp_marker *marker) {
     leave_module_out(roots, lp_own_object());
     const struct lp_area *area;
     for (size_t i = 0; (area = lp_area_at(i)); i++) {
-        lp_roots_add_hole(roots, (struct lp_range){(uintptr_t)lp_area_signal_stack(area), (uintptr_t)(area + 1)});
+        uintptr_t stack = (uintptr_t)lp_area_signal_stack(area);
+        lp_roots_add_hole(roots, (struct lp_range){stack, stack + LP_SIGNAL_STACK_SIZE});
+        lp_roots_add_hole(roots, (struct lp_range){(uintptr_t)area, (uintptr_t)area + lp_area_size()});
         if (lp_area_is_in_use(area))
             mark_value(marker, &area->start.argument);
     }
@@ -149,11 +151,8 @@ static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const 
         lp_roots_add_hole(roots, (struct lp_range){region->range.start, thread->sp});
     else if (lp_range_has(thread->home, thread->sp))
         lp_roots_add_hole(roots, (struct lp_range){safe_start(thread->home), thread->sp});
-    const struct lp_area *area;
-    for (size_t i = 0; !lp_range_has(thread->home, thread->sp) && (area = lp_area_at(i)); i++)
-        if (thread->sp - (uintptr_t)lp_area_signal_stack(area) <
-            LP_SIGNAL_STACK_SIZE) /* in a handler of the program's */
-            lp_mark_words(marker, (struct lp_range){thread->sp, (uintptr_t)area}, false);
+    if (thread->signal_stack_top - thread->sp < LP_SIGNAL_STACK_SIZE) /* in a handler that was not moved */
+        lp_mark_words(marker, (struct lp_range){thread->sp, thread->signal_stack_top}, false);
 }
 
 /* The descriptor shows that the stack has not been unmapped since. It is live until the thread is joined. */

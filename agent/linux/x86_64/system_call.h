@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <stddef.h>
+#include <sys/syscall.h>
 
 static inline size_t lp_page_size(void) {
     return 4096;
@@ -13,6 +14,10 @@ static inline int lp_code_protection(const void *properties, size_t size) {
     (void)properties, (void)size;
     return 0;
 }
+
+enum {
+    LP_FORK_CALL = SYS_fork
+};
 
 /* The relocations that store a function's address. */
 enum {

@@ -77,6 +77,7 @@ void lp_shared_memory_hold(struct lp_shared_memory *memory) {
     if (pthread_mutex_init(lock, &attributes) == 0)
         pthread_mutex_lock(lock);
     pthread_mutexattr_destroy(&attributes);
+    memory->arena->collector_pid = (uint32_t)getpid();
 }
 
 void lp_station_wake(_Atomic uint32_t *word) {

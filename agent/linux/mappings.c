@@ -1,0 +1,47 @@
+#include "agent/linux/mappings.h"
+
+#include <fcntl.h>
+
+#include "agent/agent.h"
+#include "agent/linux/calls.h"
+#include "agent/linux/text_files.h"
+
+static struct lp_mapping parse(const char *line) {
+    struct lp_mapping mapping = {.range.start = lp_read_number(&line, 16)};
+    line++;
+    mapping.range.end = lp_read_number(&line, 16);
+    line++;
+    mapping.is_readable = line[0] == 'r';
+    mapping.is_writable = line[1] == 'w';
+    mapping.is_executable = line[2] == 'x';
+    mapping.is_shared = line[3] == 's';
+    for (int field = 0; field < 4; field++) {
+        line += strcspn(line, " ");
+        line += strspn(line, " ");
+    }
+    mapping.name = line;
+    return mapping;
+}
+
+bool lp_each_mapping(void (*visit)(const struct lp_mapping *mapping, void *context), void *context) {
+    /* /proc/self is empty once the main thread has ended. But only there does qemu-user leave its own memory out. */
+    const char *path = lp_agent.is_emulated ? "/proc/self/maps" : "/proc/thread-self/maps";
+    long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), size = -1;
+    char text[512], line[160]; /* the stack may be small, and the start of a name is enough */
+    for (size_t length = 0; fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0;) {
+        for (const char *at = text; at < text + size; at++) {
+            if (*at != '\n') {
+                line[length] = *at;
+                length = lp_least(length + 1, sizeof line - 1);
+                continue;
+            }
+            line[length] = '\0';
+            length = 0;
+            struct lp_mapping mapping = parse(line);
+            visit(&mapping, context);
+        }
+    }
+    if (fd >= 0)
+        LP_CALL(close, fd);
+    return size == 0;
+}

@@ -1,0 +1,21 @@
+/* The process's mappings, as /proc lists them. Context: signal-safe. It holds a descriptor while it reads. */
+#pragma once
+
+#include "agent/guest.h"
+
+struct lp_mapping {
+    struct lp_range range;
+    bool is_readable, is_writable, is_executable, is_shared;
+    const char *name; /* perhaps only its start; valid during the visit */
+};
+
+/* In order of address. False if /proc does not tell. */
+bool lp_each_mapping(void (*visit)(const struct lp_mapping *mapping, void *context), void *context);
+
+static inline bool lp_mapping_is_named(const struct lp_mapping *mapping, const char *start) {
+    return strncmp(mapping->name, start, strlen(start)) == 0;
+}
+
+static inline bool lp_mapping_is_arena(const struct lp_mapping *mapping) {
+    return lp_mapping_is_named(mapping, "/memfd:limpet");
+}
