@@ -100,11 +100,16 @@ static size_t process_length(struct json_object *tests, const char *key) {
     return strlen(key);
 }
 
+static struct entry *find_entry(const struct matcher *matcher, const char *process) {
+    size_t index = (size_t)lp_strings_find(&matcher->keys, process) - 1;
+    return index < matcher->entries.count ? &matcher->entries.items[index] : NULL;
+}
+
 static struct entry *entry_of(const struct matcher *matcher, const char *key) {
     char *process = lp_memdup(key, process_length(matcher->tests, key));
-    uint32_t id = lp_strings_find(&matcher->keys, process);
+    struct entry *entry = find_entry(matcher, process);
     free(process);
-    return id ? &matcher->entries.items[id - 1] : NULL;
+    return entry;
 }
 
 static void list_entries(struct matcher *matcher) {
@@ -276,9 +281,9 @@ static void match_tests(struct matcher *matcher) {
         if (!test->process || test->zone)
             continue;
         count++;
-        uint32_t id = strstr(test->name, LP_MASK) ? 0 : lp_strings_find(&matcher->keys, test->name);
-        if (id)
-            give_name(matcher, &matcher->entries.items[id - 1], test->name);
+        struct entry *entry = strstr(test->name, LP_MASK) ? NULL : find_entry(matcher, test->name);
+        if (entry)
+            give_name(matcher, entry, test->name);
         else
             LP_VECTOR_PUSH(&tests, test);
     }

@@ -23,12 +23,13 @@ static const struct row {
      GLOBS("max-token", "min-token", "num-token", "*per-token", "eos-token", "bos-token", "pad-token", "unk-token",
            "sep-token", "mask-token", "start-token", "stop-token", "end-token", "first-pass", "second-pass",
            "single-pass", "one-pass", "two-pass", "multi-pass", "run-pass", "*cache-key", "*public-key")},
-    {NULL, LP_SECRET_HEADER, GLOBS("*authorization", "cookie", "private-token", "job-token")},
+    {NULL, LP_SECRET_HEADER, GLOBS("authorization", "proxy-authorization", "cookie", "private-token", "job-token")},
     {NULL, LP_SECRET,
      GLOBS("*password", "*passwd", "*passphrase", "*pass-phrase", "*passcode", "*secret", "*token", "*apikey",
            "*api-key", "*accesskey", "*access-key", "*secretkey", "*secret-key", "*secret-key-base", "*secret-id",
            "*account-key", "*authkey", "*auth-key", "*master-key", "*license-key", "*encryption-key", "*bearer",
-           "*storepass", "*keypass", "sshpass", "requirepass", "masterauth", "passin", "passout", "db-pass", "dbpass")},
+           "*authorization", "*storepass", "*keypass", "sshpass", "requirepass", "masterauth", "passin", "passout",
+           "db-pass", "dbpass")},
     {NULL, LP_SECRET_UNLESS_PLAIN,
      GLOBS("pass", "*-pass", "pwd", "*-pwd", "pw", "*-pw", "auth", "*-auth", "*credential", "*credentials", "creds",
            "*-creds", "*privatekey", "*private-key", "*signing-key", "jwt", "*-jwt", "psk", "*-psk")},
@@ -66,7 +67,8 @@ static bool matches_any(const char *const *globs, const char *name) {
 /* apiKey and API_KEY both become api-key. Of a long name, the end is kept. */
 static void normalize(const char *name, size_t length, char ret[2 * NAME_SIZE_MAX + 1]) {
     const char *end = name + length;
-    if (length > 2 && name[0] == '-' && name[1] == 'D')
+    if (length > 2 && name[0] == '-' &&
+        (name[1] == 'D' || name[1] == 'H')) /* a definition or a header, joined to its option */
         name += 2;
     name = end - name > NAME_SIZE_MAX ? end - NAME_SIZE_MAX : name;
     while (name < end && !isalnum((unsigned char)*name))

@@ -146,6 +146,10 @@ static const char *name_before(const struct word *word, const char *end) {
     return end;
 }
 
+static bool follows_space(const struct word *word, const char *at) {
+    return word->text + strcspn(word->text, SPACES) < at;
+}
+
 /* NULL if it is never closed. */
 static const char *closing_quote(const char *opening, bool has_escapes) {
     char closing = (char)(*opening == '{' ? '}' : *opening);
@@ -177,8 +181,8 @@ static void search_assignment(const struct word *word, const char *equals) {
     size_t length = (size_t)(name_end - name);
     enum lp_secrecy secrecy = lp_secrecy_of_name(name, length);
     bool is_first = name == word->text;
-    bool follows_space = word->text + strcspn(word->text, SPACES) < name;
-    if (secrecy == LP_NOT_SECRET || (follows_space && name[-1] != ';')) /* that is found when the word is split */
+    if (secrecy == LP_NOT_SECRET ||
+        (follows_space(word, name) && name[-1] != ';')) /* that is found when the word is split */
         return;
     if (is_first && (*name == '-' || strspn(name, UPPER_CASE DIGITS "_") == length))
         end = value + strlen(value);
@@ -213,22 +217,20 @@ static void search_json_member(const struct word *word, const char *colon) {
 /* Much else has a colon: a C++ name, a task, a sentence. Returns true for a secret header whose value is to follow. */
 static bool search_header(const struct word *word, const char *colon, bool is_header) {
     const char *name = name_before(word, colon), *value = colon + 1 + strspn(colon + 1, " ");
-    const char *end = value + strcspn(value, "\r\n");
     bool is_first = name == word->text;
-    if (*value == ':' || word->text + strcspn(word->text, SPACES) < name)
-        return false;
     enum lp_secrecy secrecy = lp_secrecy_of_name(name, (size_t)(colon - name));
-    if (secrecy == LP_NOT_SECRET)
+    if (secrecy == LP_NOT_SECRET || *value == ':' || follows_space(word, name))
         return false;
     const char *option = name_before(word, is_first ? name : name - 1);
     is_header |= secrecy == LP_SECRET_HEADER || strncasecmp(name, "x-", 2) == 0 ||
                  (!is_first && lp_secrecy_of_name(option, (size_t)(name - 1 - option)) == LP_TAKES_HEADER);
     bool is_option = (is_first && *name == '-') || (name == word->text + 1 && name[-1] == '/' && *value != '/');
     bool is_yaml = is_first && colon[1] == ' ' && !strpbrk(value, SPACES);
-    if (!is_header && !is_option && !is_yaml)
+    bool is_file = !is_first && name[-1] == '/';
+    if (!is_option && !is_yaml && (!is_header || is_file))
         return false;
     size_t scheme = scheme_length(value);
-    hide_value(word, secrecy, value + (scheme && value[scheme] ? scheme + 1 : 0), end);
+    hide_value(word, secrecy, value + (scheme && value[scheme] ? scheme + 1 : 0), value + strcspn(value, "\r\n"));
     return is_header && !*value;
 }
 

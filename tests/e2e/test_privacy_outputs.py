@@ -206,8 +206,9 @@ def test_an_old_baseline_still_matches(shop, acts, secret):
 def test_missing_tests_of_an_old_baseline_are_masked(shop, acts):
     options = "--baseline", DATA / "secret_suite.json", *GATE
     verdict = Verdict(shop, *options, "--", acts, "--token=a", "fast", "--verbose", status=2)
-    assert len(verdict.json["missing_tests"]) == 11
-    assert [name for name in verdict.json["missing_tests"] if SECRET in name] == ["acts --password *** and Hunter2 input"]
+    missing = verdict.json["missing_tests"]
+    # A name does not show that the spaces are within the password.
+    assert len(missing) == 11 and [name for name in missing if SECRET in name and "--password" not in name] == []
 
 
 def test_a_wrapper_tells_old_namesakes_apart(shop, acts):
@@ -225,6 +226,16 @@ def test_saving_one_test_masks_the_others_and_loses_none(shop, acts):
     assert sorted(test["allocations"] for test in tests.values()) == list(range(100, 1200, 100))
     assert [name for name in tests if SECRET in name and ("--token" in name or "--api-key" in name)] == []
     assert "share one entry" in Verdict(shop, *save, "--token=other", "slow", acts="churn=5", status=0).text
+
+
+def test_zones_follow_their_test_when_its_name_is_masked(shop, acts):
+    tests = {}
+    for secret, count in ("a", 10), ("b", 20):
+        tests |= {f"acts --token={secret}": {}, f"acts --token={secret}: churn": {"allocations": count}}
+    (shop.folder / "old.json").write_text(json.dumps({"limpet_baseline": 1, "tests": tests}))
+    suite = "sh", "-c", "ACTS=churn=11 ./acts --token=c; ACTS=churn=21 ./acts --token=d"
+    verdict = Verdict(shop, "--zone", "churn", "--baseline", "old.json", *GATE, "--", *suite, status=1)
+    assert compared(verdict) == [(10, 11), (20, 21)] and verdict.json["missing_tests"] == []
 
 
 GUARDED = "#ifndef PRIVATE\n#define PRIVATE\n#endif\n"

@@ -145,3 +145,16 @@ def test_the_binary_exports_are_the_same_as_on_linux(shop, acts):
         assert ours == theirs and len(ours) > 100
     shop.limpet("export", "--format", "html", "-o", "page.html", path)
     assert (shop.folder / "page.html").read_text().endswith("</html>\n")
+
+
+def test_an_export_is_as_private_as_its_capture_and_has_no_secret(shop, acts):
+    capture = shop.record(acts, "echo", "--token", "Hunter2")
+    assert "Hunter2" in capture.run.stdout and capture.json["processes"][0]["command"][2:] == ["--token", "***"]
+    (shop.folder / "old.csv").write_text("old" * 10000)
+    (shop.folder / "old.csv").chmod(0o666)
+    for name in "new.csv", "old.csv":
+        shop.limpet("export", "--format", "csv", "-o", name, capture.path.name)
+    shop.limpet("check", "--save-baseline", "base.json", capture.path.name)
+    # Wine keeps an access list as a mode, in which the group stands for the user too.
+    assert [(shop.folder / name).stat().st_mode & 0o007 for name in ("new.csv", "old.csv", "base.json")] == [0] * 3
+    assert (shop.folder / "old.csv").read_text() == (shop.folder / "new.csv").read_text()

@@ -66,6 +66,7 @@ static const char *const ORDINARY[] = {
     "app\thttp://localhost:8080/a@b\tssh://git@localhost/a\tgit@localhost:a/b.git\thttp://[::1]:80/@me",
     "app\tmailto:me@example.com\tdocker://debian:12@sha256:0123\tnpm:left-pad@1.3.0\tlibc.so.6:memcpy@GLIBC_2.14",
     "app\tauth::token::parse\ttoken:refresh\tdb-secret:/run/a\t-m\ttoken: parse the last one too",
+    "echo\tcannot run ./cookie: no such file\ttest_authorization: it failed",
     "mkdir\t-p\ta",
     "mysql\t-p\tshop",
     "curl\t-u\tme\t-H\tAccept: text/plain",
