@@ -11,7 +11,7 @@ static struct lp_error *call_libc(const struct lp_crew *crew, const char *name, 
 }
 
 /* Global, so that each library that is loaded later calls its __gmon_start__. It comes last in every search. */
-struct lp_error *lp_agent_load(const struct lp_crew *crew, const char *agent_path) {
+static struct lp_error *open_agent(const struct lp_crew *crew, const char *agent_path) {
     const struct lp_target *target = crew->remote->target;
     uint64_t data = lp_remote_data(crew->remote), result;
     lp_target_write(target, data, agent_path, strlen(agent_path) + 1);
@@ -24,6 +24,28 @@ struct lp_error *lp_agent_load(const struct lp_crew *crew, const char *agent_pat
     /* The second call releases the text. */
     lp_error_destroy(call_libc(crew, "dlerror", 0, 0, &result));
     return lp_errorf("it cannot load the agent: %s", reason);
+}
+
+/* Where the leader has its pointer to what dlerror() has to say, or 0. libc exports that thread-local variable for its
+ * own use, as it does errno. */
+static uint64_t address_of_dlerror_state(const struct lp_crew *crew) {
+    const struct lp_target *target = crew->remote->target;
+    uint64_t state = lp_target_function(target, lp_target_libc(target), "__libc_dlerror_result").start;
+    uint64_t error_number = lp_target_function(target, lp_target_libc(target), "errno").start;
+    uint64_t errno_address = lp_state_thread_pointer(&crew->leader->thread->state) + crew->remote->errno_offset;
+    return state && error_number ? errno_address + (state - error_number) : 0;
+}
+
+/* dlopen() would free the message that the program has yet to fetch, or is still using. */
+struct lp_error *lp_agent_load(const struct lp_crew *crew, const char *agent_path) {
+    const struct lp_target *target = crew->remote->target;
+    uint64_t address = address_of_dlerror_state(crew), state = 0;
+    bool is_hidden = address && lp_target_read(target, address, &state, sizeof state) && state &&
+                     lp_target_write(target, address, &(uint64_t){0}, sizeof state);
+    struct lp_error *error = open_agent(crew, agent_path);
+    if (is_hidden && !crew->remote->has_lost_thread)
+        lp_target_write(target, address, &state, sizeof state);
+    return error;
 }
 
 /* 0 for the first thread, whose descriptor is not on its stack; but after a fork it can be. */

@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "injector/linux/agent_copy.h"
 #include "injector/linux/agent_steps.h"
+#include "injector/linux/cut_calls.h"
 #include "injector/linux/obstacles.h"
 
 static const uint64_t PATIENCE = (uint64_t)3 * LP_SECOND;
@@ -169,12 +170,11 @@ static struct lp_error *work_on_held(struct job *job) {
 }
 
 static struct lp_error *try_once(struct job *job) {
-    int refusal = lp_hold_begin(&job->hold, job->target.pid);
-    refusal = refusal || lp_target_refresh(&job->target) ? refusal : ESRCH;
+    int refusal = lp_hold_keeping_calls(job->attacher, &job->target, &job->hold);
     bool had_agent = lp_target_agent(&job->target);
     struct lp_error *error = refusal ? NULL : work_on_held(job);
     bool stays_so = job->hold.is_stopped && had_agent == (lp_target_agent(&job->target) != NULL);
-    bool can_retry = lp_hold_end(&job->hold) && !job->is_last_try;
+    bool can_retry = lp_release_keeping_calls(job->attacher, &job->target, &job->hold) && !job->is_last_try;
     if (refusal && (refusal != ETIMEDOUT || !can_retry))
         return lp_hold_failure(job->target.pid, refusal);
     if (error || job->is_done || (can_retry && !stays_so))
@@ -224,6 +224,8 @@ struct lp_error *lp_attach(struct lp_attacher *attacher, uint32_t pid, enum lp_a
     struct job job = {attacher, .target.memory = -1, .error = lp_attach_obstacle(pid)};
     if (!job.error && !lp_target_init(&job.target, pid))
         job.error = lp_errorf("it has ended");
+    if (!job.error)
+        job.error = lp_filters_obstacle(attacher, job.target.tid);
     if (!job.error && !(job.error = lp_agent_path_for(attacher, job.target.tid, &job.agent_path))) {
         plan_ahead(attacher, &job.target);
         await_perf(attacher->settings);

@@ -13,3 +13,9 @@ typedef LP_VECTOR(struct sock_fprog) lp_filters;
  * the same, or if the attacher forces its way. */
 struct lp_error *lp_filters_read(struct lp_attacher *attacher, const struct lp_hold *hold, lp_filters *ret);
 void lp_filters_deinit(lp_filters *filters);
+
+/* The same judgement, of the calls by which the injected code finishes a call. */
+bool lp_filters_let_calls_finish(struct lp_attacher *attacher, const struct lp_hold *hold);
+
+/* The refusal that lp_filters_read() is bound to give, if that shows without holding the process. */
+struct lp_error *lp_filters_obstacle(struct lp_attacher *attacher, uint32_t tid);

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "base/linux/proc.h"
@@ -12,6 +14,7 @@
 #include "base/map.h"
 #include "base/os.h"
 #include "base/units.h"
+#include "injector/linux/reaper.h"
 
 enum {
     PATIENCE = 25 * LP_MILLISECOND, /* while other threads are held */
@@ -96,7 +99,31 @@ static void take_stop(struct lp_hold *hold, struct lp_held_thread *thread, uint6
     if (!lp_thread_stop(thread, deadline, &is_group_stop) || !lp_state_get(thread->tid, &thread->state))
         return;
     hold->is_stopped |= is_group_stop;
+    thread->is_in_group_stop = is_group_stop;
     lp_call_keep(thread, is_group_stop, deadline);
+}
+
+/* What the interruption would destroy. A thread that runs has no call to show. */
+static void note_sleep(struct lp_held_thread *thread) {
+    char text[256], *at;
+    lp_proc_read_of(thread->tid, "syscall", text, sizeof text);
+    struct lp_system_call *call = &thread->before.call;
+    call->number = strtol(text, &at, 10);
+    if (at == text || call->number < 0) {
+        call->number = -1;
+        return;
+    }
+    for (size_t i = 0; i < LP_COUNT(call->arguments); i++)
+        call->arguments[i] = strtoull(at, &at, 16);
+    strtoull(at, &at, 16); /* the stack pointer */
+    thread->before.pc = strtoull(at, NULL, 16);
+    if (call->number == SYS_recvmsg) {
+        struct iovec ours = {&thread->before.control_size, sizeof thread->before.control_size};
+        struct iovec theirs = {(void *)(call->arguments[1] + offsetof(struct msghdr, msg_controllen)), ours.iov_len};
+        process_vm_readv((pid_t)thread->tid, &ours, 1, &theirs, 1, 0);
+    }
+    if (lp_call_fails_after_stop(call->number) || call->number == SYS_io_pgetevents)
+        thread->before.sleep = lp_sleep_start_of(thread->tid);
 }
 
 static int seize(struct lp_hold *hold, uint32_t tid) {
@@ -108,15 +135,17 @@ static int seize(struct lp_hold *hold, uint32_t tid) {
         return error == ESRCH || is_zombie(tid) ? 0 : error;
     }
     struct lp_held_thread thread = {tid};
-    lp_call_note(&thread);
+    note_sleep(&thread);
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
     LP_VECTOR_PUSH(&hold->threads, thread);
     return 0;
 }
 
 /* Sets `*ret` if there were any. */
-static int hold_new_threads(struct lp_hold *hold, struct lp_map *seen, bool *ret) {
+static int hold_new_threads(struct lp_hold *hold, struct lp_map *seen, struct lp_reaper *reaper, bool *ret) {
     lp_proc_ids tids = lp_proc_list(hold->pid);
+    if (tids.count > 1)
+        lp_reaper_start(reaper, hold->pid);
     int error = 0;
     LP_VECTOR_EACH (tid, &tids) {
         if (!error && !lp_map_get(seen, *tid)) {
@@ -134,14 +163,40 @@ static int hold_new_threads(struct lp_hold *hold, struct lp_map *seen, bool *ret
     return error;
 }
 
+/* A thread that calls exec takes over the id of the first, and ends all others. Returns whether one may have. If it
+ * is traced, it is interrupted under its new id. */
+static bool has_met_exec(struct lp_hold *hold) {
+    struct lp_held_thread *first = NULL;
+    LP_VECTOR_EACH (thread, &hold->threads)
+        first = thread->tid == hold->pid ? thread : first;
+    lp_thread_state state;
+    bool is_as_it_was = first && first->status == LP_THREAD_HELD && lp_state_get(hold->pid, &state) &&
+                        lp_state_pc(&state) == lp_state_pc(&first->state);
+    if (is_as_it_was || is_zombie(hold->pid))
+        return false;
+    bool is_traced = ptrace(PTRACE_INTERRUPT, hold->pid, 0, 0) == 0;
+    if (first && first->status == LP_THREAD_RUNS && is_traced)
+        return true;
+    struct lp_held_thread heir = {hold->pid, is_traced ? LP_THREAD_RUNS : LP_THREAD_FREE, .before.call.number = -1};
+    if (first)
+        *first = heir;
+    else
+        LP_VECTOR_PUSH(&hold->threads, heir);
+    return true;
+}
+
 int lp_hold_begin(struct lp_hold *hold, uint32_t pid) {
     *hold = (struct lp_hold){pid};
     struct lp_map seen = {0};
+    struct lp_reaper reaper = {0};
     int error = 0;
     for (bool has_met_new = true; has_met_new && !error;) {
         has_met_new = false;
-        error = hold_new_threads(hold, &seen, &has_met_new);
+        error = hold_new_threads(hold, &seen, &reaper, &has_met_new);
     }
+    lp_reaper_stop(&reaper);
+    if ((!error || error == ETIMEDOUT) && has_met_exec(hold))
+        error = ETIMEDOUT;
     lp_map_deinit(&seen);
     size_t kept = 0;
     LP_VECTOR_EACH (thread, &hold->threads)
@@ -151,7 +206,16 @@ int lp_hold_begin(struct lp_hold *hold, uint32_t pid) {
     return error || kept > 0 ? error : ESRCH;
 }
 
+static void shorten_epoll_wait(struct lp_held_thread *thread) {
+    uint64_t now = lp_os_now(), left = thread->epoll_deadline > now ? thread->epoll_deadline - now : 0;
+    /* With no time at all, the call would not notice a signal. */
+    lp_state_set_fourth_argument(&thread->state, LP_MAX((left + LP_MILLISECOND - 1) / LP_MILLISECOND, 1));
+    lp_state_set(thread->tid, &thread->state);
+}
+
 static void release(struct lp_held_thread *thread, bool is_stopped) {
+    if (thread->status == LP_THREAD_HELD && thread->epoll_deadline)
+        shorten_epoll_wait(thread);
     if (thread->status == LP_THREAD_HELD && !is_stopped)
         lp_call_resume(thread, lp_os_now() + LONG_PATIENCE);
     /* One that has been killed meanwhile must be waited for, or its parent would not hear of it. */
@@ -167,13 +231,15 @@ void lp_hold_release_others(struct lp_hold *hold, const struct lp_held_thread *k
             release(thread, hold->is_stopped);
 }
 
-bool lp_hold_end(struct lp_hold *hold) {
+bool lp_hold_end(struct lp_hold *hold, void (*on_late_stop)(void *context), void *context) {
     lp_hold_release_others(hold, NULL);
     bool are_all_free = true;
     uint64_t deadline = lp_os_now() + LONG_PATIENCE;
     LP_VECTOR_EACH (thread, &hold->threads) {
         if (thread->status == LP_THREAD_RUNS)
             take_stop(hold, thread, deadline);
+        if (thread->status == LP_THREAD_HELD)
+            on_late_stop(context);
         release(thread, hold->is_stopped);
         are_all_free &= thread->status == LP_THREAD_FREE;
     }

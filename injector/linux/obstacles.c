@@ -155,6 +155,21 @@ struct lp_error *lp_tracing_obstacle(uint32_t pid) {
     return of_processor(tid, &(struct lp_elf_facts){0});
 }
 
+bool lp_has_shadow_stack(uint32_t tid) {
+    struct status status = status_of(tid);
+    const char *features = field(&status, "\nx86_Thread_features:");
+    return strncmp(features + strspn(features, " \t"), "shstk", strlen("shstk")) == 0;
+}
+
+bool lp_shares_namespace(uint32_t tid, const char *kind) {
+    struct stat own, its;
+    char *own_path = lp_format("/proc/self/ns/%s", kind), *its_path = lp_format("/proc/%u/ns/%s", tid, kind);
+    bool is_shared = stat(own_path, &own) != 0 || stat(its_path, &its) != 0 || own.st_ino == its.st_ino;
+    free(own_path);
+    free(its_path);
+    return is_shared;
+}
+
 struct lp_error *lp_attach_obstacle(uint32_t pid) {
     struct lp_elf_facts facts;
     uint32_t tid = lp_proc_live_thread(pid);
@@ -163,9 +178,7 @@ struct lp_error *lp_attach_obstacle(uint32_t pid) {
         return error;
     if (!facts.has_interpreter && !facts.has_soname)
         return lp_errorf("it is statically linked, and so cannot load the agent; --stacks shows where it stands");
-    struct status status = status_of(tid);
-    const char *features = field(&status, "\nx86_Thread_features:");
-    if (strncmp(features + strspn(features, " \t"), "shstk", strlen("shstk")) == 0)
+    if (lp_has_shadow_stack(tid))
         return lp_errorf("it has a shadow stack, which forbids the calls that limpet would give it; use limpet run");
     return NULL;
 }

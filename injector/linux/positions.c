@@ -17,6 +17,19 @@ static bool read_word(void *target, uint64_t address, uint64_t *ret) {
     return lp_target_read(target, address, ret, sizeof *ret);
 }
 
+/* The thread has come to its first signal frame. It stands for the program where it did when its call was cut short. */
+static void leave_out_injected_code(const struct lp_target *target, struct lp_position *position) {
+    const struct lp_position_frame *frames = position->frames.items;
+    if (position->frames.count < 2 || !frames[0].module || !frames[0].module->is_injected)
+        return;
+    struct lp_target_region finish = lp_target_function(target, frames[0].module, "lp_injected_finish");
+    uint64_t outermost = frames[position->frames.count - 2].address;
+    position->is_finishing_call =
+        (outermost >= finish.start && outermost < finish.end) || lp_state_resumes_sleep(&position->thread->state);
+    if (position->is_finishing_call)
+        position->frames.count = 0;
+}
+
 static void unwind(const struct lp_target *target, struct lp_position *position) {
     struct lp_frame_registers registers = lp_state_frame(&position->thread->state);
     const struct lp_frame_memory memory = {read_word, (void *)target};
@@ -25,8 +38,11 @@ static void unwind(const struct lp_target *target, struct lp_position *position)
         const struct lp_target_module *module = lp_target_module_at(target, address);
         LP_VECTOR_PUSH(&position->frames, {address, module});
         goes_on = module && lp_frame_table_step(module->table, module->bias, &memory, &registers) == LP_FRAME_STEPPED;
-        if (goes_on && registers.pc_is_exact)
+        if (goes_on && registers.pc_is_exact) {
+            if (position->contexts.count == 0)
+                leave_out_injected_code(target, position);
             LP_VECTOR_PUSH(&position->contexts, lp_context_of_handler(sp));
+        }
     }
 }
 
@@ -96,10 +112,17 @@ bool lp_is_in_loader(const struct lp_position *position) {
 }
 
 /* Other languages' runtimes call futex through syscall(), and take no lock of libc's by that. */
-static bool sleeps_without_lock(const struct lp_target *target, const lp_thread_state *state) {
+static bool sleeps_without_lock(const struct lp_target *target, const struct lp_position *position) {
+    const lp_thread_state *state = &position->thread->state;
+    if (position->is_finishing_call)
+        return true;
     struct lp_target_region wrapper = lp_target_function(target, lp_target_libc(target), "syscall");
     return lp_state_will_restart(state) &&
            (!waits_for_lock(state) || (lp_state_pc(state) > wrapper.start && lp_state_pc(state) < wrapper.end));
+}
+
+static bool is_in_handler(const struct lp_position *position) {
+    return position->contexts.count > (position->is_finishing_call ? 1U : 0U);
 }
 
 /* One that runs or waits its turn will soon be out, and is let go if need be. But one that lingered at an earlier hold
@@ -107,15 +130,14 @@ static bool sleeps_without_lock(const struct lp_target *target, const lp_thread_
 bool lp_lingers_with_lock(const struct lp_target *target, const struct lp_position *position, bool has_lingered) {
     LP_VECTOR_EACH (frame, &position->frames)
         if (frame->module && lp_target_module_locks_at(frame->module, frame->address))
-            return has_lingered || position->contexts.count > 0 ||
-                   sleeps_without_lock(target, &position->thread->state);
+            return has_lingered || is_in_handler(position) || sleeps_without_lock(target, position);
     return false;
 }
 
 /* libc's own functions have no names, so all of it counts as the allocator, but for a sleep and a thread's start. Of a
  * program that has its own, the same holds for all its code. */
 bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_position *position) {
-    bool sleeps = sleeps_without_lock(target, &position->thread->state), is_innermost = true;
+    bool sleeps = sleeps_without_lock(target, position), is_innermost = true;
     for (size_t i = 0; i < position->frames.count; i++) {
         const struct lp_target_module *module = position->frames.items[i].module;
         is_innermost &= module && module->is_libc;
@@ -125,5 +147,5 @@ bool lp_is_at_safe_point(const struct lp_target *target, const struct lp_positio
         if (!is_start && !(sleeps && (is_innermost || module->is_executable)))
             return false;
     }
-    return !lp_is_in_loader(position) && position->contexts.count == 0;
+    return !lp_is_in_loader(position) && !is_in_handler(position);
 }

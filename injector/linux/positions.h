@@ -16,6 +16,7 @@ struct lp_position {
     LP_VECTOR(uint64_t) contexts;               /* of the signal handlers that it is in */
     struct lp_position *holder;                 /* of the mutex for which it waits, or NULL */
     bool is_deadlocked;
+    bool is_finishing_call; /* in the injected code, which has the first context, and is left out of the frames */
 };
 
 typedef LP_VECTOR(struct lp_position) lp_positions;

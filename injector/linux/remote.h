@@ -5,27 +5,36 @@
 
 #include "base/error.h"
 #include "injector/linux/hold.h"
+#include "injector/linux/injected/injected.h"
 #include "injector/linux/target.h"
 
 struct lp_remote {
-    const struct lp_target *target;
+    struct lp_target *target;
     struct lp_hold *hold;
     struct lp_held_thread *thread; /* that makes the system calls */
-    uint64_t system_call_code, handler_return_code;
-    uint64_t scratch;      /* code, then data, then a stack */
+    uint64_t handler_return_code;
+    uint64_t call_code;    /* lp_injected_call() */
+    uint64_t scratch;      /* data, then a stack */
     uint64_t errno_offset; /* from the thread pointer; 0 until it is known */
-    bool has_released;     /* the other threads, since a call was waiting for one of them */
-    bool has_lost_thread;  /* to a call that has not ended */
+    uint32_t inner_pid;
+    bool has_released;    /* the other threads, since a call was waiting for one of them */
+    bool has_lost_thread; /* to a call that has not ended */
 };
 
 enum {
     LP_REMOTE_DATA_SIZE = 512 * 1024
 };
 
-/* Maps the scratch memory. It needs lp_remote_end() even if it fails. */
-struct lp_error *lp_remote_begin(struct lp_remote *remote, const struct lp_target *target, struct lp_hold *hold,
+/* Gives the process the injected code unless it has that, and then refreshes the target. */
+struct lp_error *lp_remote_inject(struct lp_remote *remote, struct lp_target *target, struct lp_hold *hold,
+                                  struct lp_held_thread *thread);
+
+/* Does that, and maps the scratch memory. It needs lp_remote_end() even if it fails. */
+struct lp_error *lp_remote_begin(struct lp_remote *remote, struct lp_target *target, struct lp_hold *hold,
                                  struct lp_held_thread *thread);
 void lp_remote_end(struct lp_remote *remote);
+
+struct lp_frame_slots lp_slots_of_frame(const struct lp_return_frame *frame);
 
 /* Where the caller may put arguments. */
 uint64_t lp_remote_data(const struct lp_remote *remote);

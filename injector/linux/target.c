@@ -9,6 +9,7 @@
 #include "base/linux/proc.h"
 #include "base/memory.h"
 #include "base/os.h"
+#include "injector/linux/injected_image.h"
 
 bool lp_target_read(const struct lp_target *target, uint64_t address, void *bytes, size_t size) {
     return address <= INT64_MAX && lp_os_read_at(target->memory, bytes, size, address) == size;
@@ -41,7 +42,11 @@ static void note_module(struct lp_target *target, uint64_t start, uint64_t inode
     static const char DELETED[] = " (deleted)";
     size_t length = strlen(path);
     bool is_deleted = length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0;
-    struct lp_target_module module = {start, .inode = inode, lp_memdup(path, length - is_deleted * strlen(DELETED)), -1,
+    struct lp_target_module module = {start,
+                                      .inode = inode,
+                                      lp_memdup(path, length - is_deleted * strlen(DELETED)),
+                                      -1,
+                                      .is_injected = length == 0,
                                       .is_mapped = true};
     if (lp_target_module_load(target, &module))
         LP_VECTOR_PUSH(&target->modules, module);
@@ -49,7 +54,8 @@ static void note_module(struct lp_target *target, uint64_t start, uint64_t inode
         lp_target_module_deinit(&module);
 }
 
-/* A module is a file that has code mapped, and begins where its first byte was mapped last. */
+/* A module is a file that has code mapped, and begins where its first byte was mapped last. The injected
+ * code is one too, and alone has no name. */
 static void read_maps(struct lp_target *target, FILE *maps) {
     char *line = NULL;
     uint64_t head_start = 0, head_inode = 0;
@@ -63,7 +69,9 @@ static void read_maps(struct lp_target *target, FILE *maps) {
         LP_VECTOR_PUSH(&target->regions, {start, end});
         if (offset == 0 && (inode != head_inode || !inode || !lp_target_module_at(target, start)))
             head_start = start, head_inode = inode;
-        if (has_code && inode == head_inode && (inode || strcmp(at, "[vdso]") == 0))
+        if (has_code && !inode && !*at && lp_injected_is_at(target, start))
+            note_module(target, start, 0, "");
+        else if (has_code && inode == head_inode && (inode || strcmp(at, "[vdso]") == 0))
             note_module(target, head_start, inode, at);
     }
     free(line);
@@ -132,6 +140,13 @@ const struct lp_target_module *lp_target_libc(const struct lp_target *target) {
 const struct lp_target_module *lp_target_agent(const struct lp_target *target) {
     LP_VECTOR_EACH (module, &target->modules)
         if (module->is_agent)
+            return module;
+    return NULL;
+}
+
+const struct lp_target_module *lp_target_injected(const struct lp_target *target) {
+    LP_VECTOR_EACH (module, &target->modules)
+        if (module->is_injected)
             return module;
     return NULL;
 }

@@ -19,7 +19,7 @@ struct lp_target_module {
     struct lp_frame_table *table;
     uint64_t names, symbols, gnu_hash, hash; /* the addresses of its dynamic tables, or 0 */
     struct lp_target_region locking[16];     /* the functions that hold a lock which dlopen() needs */
-    bool is_executable, is_libc, is_loader, is_agent, has_malloc;
+    bool is_executable, is_libc, is_loader, is_agent, is_injected, has_malloc;
     bool is_mapped;
 };
 
@@ -44,6 +44,7 @@ bool lp_target_write(const struct lp_target *target, uint64_t address, const voi
 struct lp_target_module *lp_target_module_at(const struct lp_target *target, uint64_t address);
 const struct lp_target_module *lp_target_libc(const struct lp_target *target);
 const struct lp_target_module *lp_target_agent(const struct lp_target *target);
+const struct lp_target_module *lp_target_injected(const struct lp_target *target);
 const struct lp_target_region *lp_target_region_at(const struct lp_target *target, uint64_t address);
 
 /* From target_module.c. It reads the process's memory, since the file may be gone. False if there is no ELF header at
@@ -53,6 +54,6 @@ void lp_target_module_deinit(struct lp_target_module *module);
 
 bool lp_target_module_locks_at(const struct lp_target_module *module, uint64_t address);
 
-/* Where the module has a function that it exports; empty if it has not. */
+/* Where the module has a function that it exports; empty if it has not. Accepts NULL. */
 struct lp_target_region lp_target_function(const struct lp_target *target, const struct lp_target_module *module,
                                            const char *name);

@@ -58,6 +58,8 @@ static struct lp_target_region candidates(const struct lp_target *target, const 
 
 struct lp_target_region lp_target_function(const struct lp_target *target, const struct lp_target_module *module,
                                            const char *name) {
+    if (!module)
+        return (struct lp_target_region){0};
     struct lp_target_region indexes = candidates(target, module, name), function = {0};
     for (uint64_t index = indexes.start; index < indexes.end && !function.start; index++)
         function = function_if_named(target, module, index, name);
@@ -110,6 +112,8 @@ static int copy_from_memory(const struct lp_target *target, const struct lp_targ
 }
 
 static int open_file(const struct lp_target *target, const struct lp_target_module *module) {
+    if (module->is_injected)
+        return -1;
     if (!module->inode)
         return lp_elf_open_vdso();
     int fd = open_if_same(target, module, lp_format("/proc/%u/root/%s", target->tid, module->path));

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "injector/linux/cut_calls.h"
 #include "injector/linux/obstacles.h"
 #include "injector/linux/positions.h"
 
@@ -15,6 +16,7 @@ struct job {
     struct lp_target target;
     const struct lp_symbol_options *symbols;
     struct lp_map binary_of_module;
+    lp_positions positions; /* without their threads, once the hold has ended */
     lp_thread_stacks *stacks;
     struct lp_error *error;
 };
@@ -51,27 +53,37 @@ static void begin_stack(struct job *job, const struct lp_position *position) {
     LP_VECTOR_PUSH(job->stacks, stack);
 }
 
-/* The names are looked up once the process runs again. */
 static void *take(void *context) {
     struct job *job = context;
+    struct lp_attacher careful = {0};
     struct lp_hold hold;
-    lp_positions positions = {0};
     int error;
     for (bool may_retry = true; may_retry;) {
-        error = lp_hold_begin(&hold, job->target.pid);
-        if (!error && lp_target_refresh(&job->target))
-            positions = lp_positions_of(&job->target, &hold);
-        LP_VECTOR_EACH (position, &positions)
+        error = lp_hold_keeping_calls(&careful, &job->target, &hold);
+        if (!error)
+            job->positions = lp_positions_of(&job->target, &hold);
+        LP_VECTOR_EACH (position, &job->positions)
             begin_stack(job, position);
-        may_retry = lp_hold_end(&hold) && error == ETIMEDOUT;
+        may_retry = lp_release_keeping_calls(&careful, &job->target, &hold) && error == ETIMEDOUT;
     }
-    job->error = positions.count ? NULL : lp_hold_failure(job->target.pid, error ? error : ESRCH);
-    LP_VECTOR_EACH (position, &positions)
-        LP_VECTOR_EACH (frame, &position->frames)
-            if (!frame->module || !frame->module->is_agent)
-                add_lines(job, &job->stacks->items[position - positions.items], *frame);
-    lp_positions_deinit(&positions);
+    job->error = job->positions.count ? NULL : lp_hold_failure(job->target.pid, error ? error : ESRCH);
     return NULL;
+}
+
+/* Ctrl-C and Ctrl-Z wait until the threads have been put back. */
+static void take_without_signals(struct job *job) {
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &old);
+    lp_run_as_tracer(take, job);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+static void name_frames(struct job *job) {
+    LP_VECTOR_EACH (position, &job->positions)
+        LP_VECTOR_EACH (frame, &position->frames)
+            if (!frame->module || !(frame->module->is_agent || frame->module->is_injected))
+                add_lines(job, &job->stacks->items[position - job->positions.items], *frame);
 }
 
 struct lp_error *lp_thread_stacks_take(uint32_t pid, const struct lp_symbol_options *symbols, lp_thread_stacks *ret) {
@@ -79,7 +91,9 @@ struct lp_error *lp_thread_stacks_take(uint32_t pid, const struct lp_symbol_opti
     if (job.error)
         return job.error;
     lp_target_init(&job.target, pid);
-    lp_run_as_tracer(take, &job);
+    take_without_signals(&job);
+    name_frames(&job);
+    lp_positions_deinit(&job.positions);
     LP_MAP_EACH (entry, &job.binary_of_module)
         lp_binary_destroy(lp_map_get_pointer(&job.binary_of_module, entry->key));
     lp_map_deinit(&job.binary_of_module);

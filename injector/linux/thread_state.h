@@ -21,6 +21,17 @@ struct lp_system_call lp_state_system_call(const lp_thread_state *state);
 
 bool lp_state_will_restart(const lp_thread_state *state);
 
+/* Whether it will do so by restart_syscall(), with what the kernel has kept of a sleep. */
+bool lp_state_resumes_sleep(const lp_thread_state *state);
+
+/* Makes the call that the thread is in, or has just left, return this. */
+void lp_state_end_call(lp_thread_state *state, long result);
+
+void lp_state_set_fourth_argument(lp_thread_state *state, uint64_t value);
+
+/* An aligned place below all that the thread may keep on its stack. */
+uint64_t lp_state_room_on_stack(const lp_thread_state *state, size_t size);
+
 /* The instruction with which it will go on: that of the call, if that is to be repeated. */
 uint64_t lp_state_next_pc(const lp_thread_state *state);
 void lp_state_set_next_pc(lp_thread_state *state, uint64_t pc);
@@ -41,8 +52,8 @@ struct lp_return_frame {
 void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t return_address,
                           const lp_thread_state *state, const struct lp_extended_state *extended, uint64_t mask);
 
-/* Where a ucontext_t has the address at which the thread goes on. */
-extern const size_t lp_context_pc_offset;
+/* Where a ucontext_t has the address at which the thread goes on, and the result of a system call. */
+extern const size_t lp_context_pc_offset, lp_context_result_offset;
 
 struct lp_code {
     const void *bytes;
@@ -53,12 +64,7 @@ struct lp_code {
 /* What to look for in the process: a system call that a return follows, and the end of a signal handler. */
 extern const struct lp_code lp_system_call_code, lp_handler_return_code;
 
-/* remote_call.S, which is copied into the process. */
-extern const uint8_t lp_remote_call_start[], lp_remote_call_end[];
-
-/* Each makes the thread do that above the frame. `code` is where the process has what is needed of the above. */
-void lp_state_aim_at_system_call(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                                 const struct lp_system_call *call);
-void lp_state_aim_at_function(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                              uint64_t function, const uint64_t arguments[2]);
-uint64_t lp_state_function_result(const lp_thread_state *state);
+/* Makes the thread go on at `code`, which returns through the frame. That is a system call instruction, or a function
+ * that takes the first three of the call's arguments. */
+void lp_state_aim(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
+                  const struct lp_system_call *call);

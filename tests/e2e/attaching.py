@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import MACHINE, TIMEOUT
+from harness import MACHINE, TIMEOUT, process_state, wait_until
 
 CALL_NUMBERS = {
-    "x86_64": {"tgkill": 234, "perf": 298},
-    "aarch64": {"tgkill": 131, "perf": 241},
+    "x86_64": {"tgkill": 234, "perf": 298, "restart": 219},
+    "aarch64": {"tgkill": 131, "perf": 241, "restart": 128},
 }[MACHINE]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -73,6 +73,26 @@ class Target:
                     limpet.send_signal(ending)
                 capture.summary = limpet.stderr.read()
         assert limpet.returncode == (-ending if ending == signal.SIGKILL else 0), capture.summary
+
+
+def await_sleep(pid, thread_count=1):
+    """Until it has at least so many threads, and none of them runs."""
+
+    def is_asleep():
+        states = [process_state(thread) for thread in os.listdir(f"/proc/{pid}/task")]
+        return len(states) >= thread_count and set(states) <= {"S", "Z"}
+
+    wait_until(is_asleep)
+
+
+def system_call_of(pid):
+    """The number of the one in which it sleeps, or None."""
+    first = Path(f"/proc/{pid}/syscall").read_text().split()[0]
+    return int(first) if first.isdigit() else None
+
+
+def is_traced(pid):
+    return "TracerPid:\t0" not in Path(f"/proc/{pid}/status").read_text()
 
 
 def mappings(pid):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from attaching import CALL_NUMBERS, Target, has_agent, mappings, marks_of_limpet, needs_root
+from attaching import CALL_NUMBERS, Target, has_agent, is_traced, mappings, marks_of_limpet, needs_root
 from harness import PROGRAMS, process_state, wait_until
 from test_heap import ALLOCATORS
 
@@ -168,10 +168,6 @@ def test_the_hooks_pass_calls_on_once_limpet_is_killed(shop, servant):
         assert (capture.counts, capture.json["heap"]["allocations"]) == ({"churn": 1}, 1000)
         after = marks_of_limpet(target.pid)
         assert {**after, "signals": 0} == {**before, "signals": 0}  # libc has a handler now that there was a thread
-
-
-def is_traced(pid):
-    return "TracerPid:\t0" not in Path(f"/proc/{pid}/status").read_text()
 
 
 @pytest.mark.plain_only

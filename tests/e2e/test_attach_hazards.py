@@ -1,23 +1,17 @@
 """Places in which a process must be left alone, or put back with care."""
 
-import os
 import re
 import subprocess
 import time
 
 import pytest
 
-from attaching import Target, has_agent
-from harness import process_state, wait_until
+from attaching import Target, await_sleep, has_agent
 
 
 @pytest.fixture
 def delicate(shop):
     return shop.build("delicate.c", "-Wno-missing-field-initializers", "-Wl,--no-as-needed", "-lstdc++")
-
-
-def await_sleep(pid):
-    wait_until(lambda: all(process_state(thread) == "S" for thread in os.listdir(f"/proc/{pid}/task")))
 
 
 @pytest.mark.parametrize("timer", ["auto", "perf", "posix"])

@@ -10,23 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/linux/proc.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "dwarf_registers.h"
 #include "injector/linux/hold.h"
 #include "instructions.h"
 #include "wire/linux/perf_timer.h"
-
-void lp_call_note(struct lp_held_thread *thread) {
-    char text[256] = "", *at;
-    lp_proc_read_of(thread->tid, "syscall", text, sizeof text);
-    long number = strtol(text, &at, 10);
-    bool is_asleep = at > text && number >= 0 && *at == ' ';
-    thread->state.asleep.number = is_asleep ? (uint64_t)number : 0;
-    thread->state.asleep.first_argument = is_asleep ? strtoull(at, NULL, 16) : 0;
-    thread->state.asleep.pc = is_asleep ? strtoull(strrchr(at, ' '), NULL, 16) : 0;
-}
 
 /* The kernel still has the first argument of the thread's last call, but tells it only at a stop in a call. It knows
  * such a stop by the siginfo_t, which is the tracer's to set. */
@@ -77,15 +66,40 @@ static bool suits_call(uint32_t tid, uint64_t number, uint64_t argument) {
     return suits;
 }
 
+static bool was_asleep_in(const struct lp_held_thread *thread, uint64_t number, uint64_t first_argument) {
+    return thread->before.call.number == (long)number && thread->before.pc == lp_state_pc(&thread->state) &&
+           thread->before.call.arguments[0] == first_argument;
+}
+
 /* The last call may have been the return from a handler, perhaps on another stack. So unless the thread was seen asleep
  * with that very argument, it is checked. */
 static bool recall_first_argument(const struct lp_held_thread *thread, uint64_t number, uint64_t *ret) {
+    return read_last_first_argument(thread->tid, ret) &&
+           (was_asleep_in(thread, number, *ret) ||
+            (!may_be_back_from_handler(thread) && suits_call(thread->tid, number, *ret)));
+}
+
+/* The first argument has been read while the kernel still had it. */
+struct lp_system_call lp_call_interrupted(const struct lp_held_thread *thread) {
     const lp_thread_state *state = &thread->state;
-    if (!read_last_first_argument(thread->tid, ret))
-        return false;
-    return (state->asleep.number == number && state->asleep.pc == lp_state_pc(state) &&
-            state->asleep.first_argument == *ret) ||
-           (!may_be_back_from_handler(thread) && suits_call(thread->tid, number, *ret));
+    struct lp_system_call call = lp_state_system_call(state);
+    if (state->has_left_call) {
+        call.number = (long)state->general.regs[8];
+        call.arguments[0] = state->first_argument;
+    } else {
+        call.result = -EINTR;
+    }
+    return call;
+}
+
+/* After a call that has succeeded. */
+static void note_left_call(struct lp_held_thread *thread) {
+    lp_thread_state *state = &thread->state;
+    state->has_left_call =
+        !state->is_at_call && (long)state->general.regs[0] >= 0 &&
+        lp_is_system_call_at(thread->tid, state->general.pc - LP_INSTRUCTION_SIZE) &&
+        read_last_first_argument(thread->tid, &state->first_argument) &&
+        (was_asleep_in(thread, state->general.regs[8], state->first_argument) || !may_be_back_from_handler(thread));
 }
 
 /* Lets it go as far as the start of its call. False if it has stopped for something else, with this status. */
@@ -121,7 +135,9 @@ static void reveal_restart(struct lp_held_thread *thread, uint64_t deadline) {
 void lp_call_keep(struct lp_held_thread *thread, bool is_group_stop, uint64_t deadline) {
     struct user_regs_struct *general = &thread->state.general;
     uint64_t number = general->regs[8], argument;
+    thread->state.first_call = (uint64_t)LP_MAX(thread->before.call.number, 0);
     reveal_restart(thread, deadline);
+    note_left_call(thread);
     if (is_group_stop || thread->status != LP_THREAD_HELD || general->regs[0] != (uint64_t)-EINTR ||
         !lp_call_fails_after_stop((long)number) ||
         !lp_is_system_call_at(thread->tid, general->pc - LP_INSTRUCTION_SIZE) ||
@@ -129,7 +145,7 @@ void lp_call_keep(struct lp_held_thread *thread, bool is_group_stop, uint64_t de
         return;
     general->regs[0] = argument;
     general->pc -= LP_INSTRUCTION_SIZE;
-    thread->state.is_at_call = true;
+    thread->state.is_at_call = thread->has_failed_by_stop = true;
     lp_state_set(thread->tid, &thread->state);
 }
 
@@ -137,8 +153,8 @@ void lp_call_keep(struct lp_held_thread *thread, bool is_group_stop, uint64_t de
 static bool has_pending_signal(uint32_t tid) {
     siginfo_t own[2];
     long count = ptrace(PTRACE_PEEKSIGINFO, tid, &(struct __ptrace_peeksiginfo_args){0, 0, LP_COUNT(own)}, own);
-    bool is_sample = count == 1 && (own->si_code == SI_TIMER || own->si_code == POLL_IN) &&
-                     (own->si_signo == LP_USUAL_SAMPLE_SIGNAL || own->si_signo == LP_SPARE_SAMPLE_SIGNAL);
+    bool is_sample =
+        count == 1 && (own->si_code == SI_TIMER || own->si_code == POLL_IN) && lp_may_be_sample_signal(own->si_signo);
     return (count > 0 && !is_sample) ||
            ptrace(PTRACE_PEEKSIGINFO, tid, &(struct __ptrace_peeksiginfo_args){0, PTRACE_PEEKSIGINFO_SHARED, 1}, own) >
                0;

@@ -8,10 +8,10 @@
 typedef struct {
     struct user_regs_struct general;
     uint64_t thread_pointer;
-    bool is_at_call; /* its next instruction is a system call, to which the kernel may have set it back */
-    struct {
-        uint64_t number, first_argument, pc;
-    } asleep; /* just before it was interrupted; zeroed if it was running */
+    bool is_at_call;     /* its next instruction is a system call, to which the kernel may have set it back */
+    uint64_t first_call; /* the number of that in which it slept before it was interrupted, or 0 */
+    bool has_left_call;  /* just now, with its result in place of this argument: */
+    uint64_t first_argument;
 } lp_thread_state;
 
 static inline uint64_t lp_state_pc(const lp_thread_state *state) {

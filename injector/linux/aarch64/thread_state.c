@@ -12,15 +12,14 @@
 
 enum {
     BRANCH_TYPE = 3 << 10, /* in pstate: the next instruction must be a landing pad */
-    CALL_NUMBER = 8,
-    FUNCTION = 9,
-    FUNCTION_RESULT = 19
+    CALL_NUMBER = 8
 };
 
 /* svc; ret. And mov x8, #SYS_rt_sigreturn; svc. */
 const struct lp_code lp_system_call_code = {"\x01\0\0\xd4\xc0\x03\x5f\xd6", 8, "getpid"};
 const struct lp_code lp_handler_return_code = {"\x68\x11\x80\xd2\x01\0\0\xd4", 8, NULL};
 const size_t lp_context_pc_offset = offsetof(ucontext_t, uc_mcontext.pc);
+const size_t lp_context_result_offset = offsetof(ucontext_t, uc_mcontext.regs[0]);
 
 /* Returns how much there was. */
 static size_t get_set(uint32_t tid, long type, void *ret, size_t size) {
@@ -57,6 +56,24 @@ struct lp_system_call lp_state_system_call(const lp_thread_state *state) {
 
 bool lp_state_will_restart(const lp_thread_state *state) {
     return state->is_at_call;
+}
+
+bool lp_state_resumes_sleep(const lp_thread_state *state) {
+    return state->is_at_call && state->general.regs[CALL_NUMBER] == SYS_restart_syscall;
+}
+
+void lp_state_end_call(lp_thread_state *state, long result) {
+    state->general.pc += state->is_at_call ? LP_INSTRUCTION_SIZE : 0;
+    state->general.regs[0] = (uint64_t)result;
+    state->is_at_call = false;
+}
+
+void lp_state_set_fourth_argument(lp_thread_state *state, uint64_t value) {
+    state->general.regs[3] = value;
+}
+
+uint64_t lp_state_room_on_stack(const lp_thread_state *state, size_t size) {
+    return (state->general.sp - size) & -(uint64_t)16;
 }
 
 uint64_t lp_state_next_pc(const lp_thread_state *state) {
@@ -130,8 +147,8 @@ void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t 
     context.uc_mcontext.sp = state->general.sp;
     context.uc_mcontext.pc = state->general.pc;
     context.uc_mcontext.pstate = state->general.pstate;
-    if (state->asleep.number && state->is_at_call && state->general.regs[CALL_NUMBER] == SYS_restart_syscall)
-        context.uc_mcontext.regs[CALL_NUMBER] = state->asleep.number; /* a return from a handler forgets the rest */
+    if (state->first_call && lp_state_resumes_sleep(state))
+        context.uc_mcontext.regs[CALL_NUMBER] = state->first_call; /* a return from a handler forgets the rest */
     put_extended(&context.uc_mcontext, extended);
     memcpy(&context.uc_sigmask, &mask, sizeof mask);
     memset(frame->bytes, 0, LP_SIGNAL_CONTEXT);
@@ -139,26 +156,12 @@ void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t 
     memcpy(frame->bytes + LP_SIGNAL_CONTEXT, &context, sizeof context);
 }
 
-static void aim(lp_thread_state *state, uint64_t pc, const struct lp_return_frame *frame, const uint64_t *arguments,
-                size_t count) {
-    lp_state_set_next_pc(state, pc);
+void lp_state_aim(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
+                  const struct lp_system_call *call) {
+    lp_state_set_next_pc(state, code);
+    state->is_at_call = false; /* it is not repeating one */
     state->general.sp = frame->start;
     memcpy(&state->general.regs[LP_DWARF_RETURN_ADDRESS], frame->bytes, sizeof(uint64_t));
-    memcpy(state->general.regs, arguments, count * sizeof *arguments);
-}
-
-void lp_state_aim_at_system_call(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                                 const struct lp_system_call *call) {
-    aim(state, code, frame, call->arguments, LP_COUNT(call->arguments));
+    memcpy(state->general.regs, call->arguments, sizeof call->arguments);
     state->general.regs[CALL_NUMBER] = (uint64_t)call->number;
-}
-
-void lp_state_aim_at_function(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                              uint64_t function, const uint64_t arguments[2]) {
-    aim(state, code, frame, arguments, 2);
-    state->general.regs[FUNCTION] = function;
-}
-
-uint64_t lp_state_function_result(const lp_thread_state *state) {
-    return state->general.regs[FUNCTION_RESULT];
 }

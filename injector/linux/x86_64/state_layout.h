@@ -31,6 +31,7 @@ static inline bool lp_is_libcs_thread_pointer(uint64_t pointer, uint64_t first_w
 enum {
     LP_RESTART_FIRST = 512,
     LP_RESTART_UNLESS_HANDLED = 514,
+    LP_RESTART_BY_BLOCK = 516,
     LP_RESTART_LAST = 516
 };
 

@@ -9,9 +9,9 @@
 #include <ucontext.h>
 
 #include "base/macros.h"
+#include "enter_kernel.h"
 
 enum {
-    SYSTEM_CALL_SIZE = 2,
     RED_ZONE = 128,
     DIRECTION_FLAG = 0x400,
     LEGACY_STATE_SIZE = 512,
@@ -21,6 +21,7 @@ enum {
 const struct lp_code lp_system_call_code = {"\x0f\x05\xc3", 3, "getpid"};
 const struct lp_code lp_handler_return_code = {"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, "sigaction"};
 const size_t lp_context_pc_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
+const size_t lp_context_result_offset = offsetof(ucontext_t, uc_mcontext.gregs[REG_RAX]);
 
 bool lp_state_get(uint32_t tid, lp_thread_state *ret) {
     struct iovec room = {ret, sizeof *ret};
@@ -41,8 +42,25 @@ bool lp_state_will_restart(const lp_thread_state *state) {
     return (long)state->orig_rax >= 0 && -state->rax >= LP_RESTART_FIRST && -state->rax <= LP_RESTART_LAST;
 }
 
+bool lp_state_resumes_sleep(const lp_thread_state *state) {
+    return lp_state_will_restart(state) && -state->rax == LP_RESTART_BY_BLOCK;
+}
+
+void lp_state_end_call(lp_thread_state *state, long result) {
+    state->orig_rax = UINT64_MAX;
+    state->rax = (uint64_t)result;
+}
+
+void lp_state_set_fourth_argument(lp_thread_state *state, uint64_t value) {
+    state->r10 = value;
+}
+
+uint64_t lp_state_room_on_stack(const lp_thread_state *state, size_t size) {
+    return (state->rsp - RED_ZONE - size) & -(uint64_t)16;
+}
+
 uint64_t lp_state_next_pc(const lp_thread_state *state) {
-    return state->rip - (lp_state_will_restart(state) ? SYSTEM_CALL_SIZE : 0);
+    return state->rip - (lp_state_will_restart(state) ? LP_SYSTEM_CALL_SIZE : 0);
 }
 
 void lp_state_set_next_pc(lp_thread_state *state, uint64_t pc) {
@@ -144,31 +162,17 @@ void lp_return_frame_make(struct lp_return_frame *frame, uint64_t top, uint64_t 
     memcpy(frame->bytes + CONTEXT_AT, &context, sizeof context);
 }
 
-static void aim(lp_thread_state *state, uint64_t pc, uint64_t sp, uint64_t first, uint64_t second) {
+void lp_state_aim(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
+                  const struct lp_system_call *call) {
     state->orig_rax = UINT64_MAX; /* or the kernel would repeat the call that it was in */
     state->eflags &= ~(uint64_t)DIRECTION_FLAG;
-    state->rip = pc;
-    state->rsp = sp;
-    state->rdi = first;
-    state->rsi = second;
-}
-
-void lp_state_aim_at_system_call(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                                 const struct lp_system_call *call) {
-    aim(state, code, frame->start, call->arguments[0], call->arguments[1]);
+    state->rip = code;
+    state->rsp = frame->start;
     state->rax = (uint64_t)call->number;
+    state->rdi = call->arguments[0];
+    state->rsi = call->arguments[1];
     state->rdx = call->arguments[2];
     state->r10 = call->arguments[3];
     state->r8 = call->arguments[4];
     state->r9 = call->arguments[5];
-}
-
-void lp_state_aim_at_function(lp_thread_state *state, uint64_t code, const struct lp_return_frame *frame,
-                              uint64_t function, const uint64_t arguments[2]) {
-    aim(state, code, frame->context, arguments[0], arguments[1]);
-    state->rax = function;
-}
-
-uint64_t lp_state_function_result(const lp_thread_state *state) {
-    return state->rbx;
 }
