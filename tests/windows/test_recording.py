@@ -130,7 +130,8 @@ ACCESS_VIOLATION = 0xC0000005
     "way, status, frames",
     [
         ("terminate", 9, None),
-        ("nt-terminate", 9, None),
+        ("nt-others-first", 9, None),
+        ("nt-raise", 9, None),
         ("last-thread", 7, None),
         ("handled", 0, None),
         ("fault", ACCESS_VIOLATION, "faults die main"),

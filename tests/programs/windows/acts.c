@@ -76,7 +76,8 @@ static void end_by_system_call(const char *way) {
     LONG(NTAPI * raise_exception)(EXCEPTION_RECORD *, CONTEXT *, BOOL) = from_ntdll("NtRaiseException");
     CONTEXT context;
     RtlCaptureContext(&context);
-    linger(20);
+    for (int i = 0; i < 100000000; i++)
+        keep(NULL);
     if (strcmp(way, "nt-raise") == 0)
         raise_exception(&(EXCEPTION_RECORD){9}, &context, FALSE);
     if (strcmp(way, "nt-others-first") == 0)
