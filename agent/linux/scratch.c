@@ -1,7 +1,6 @@
 #include "agent/linux/scratch.h"
 
 #include "agent/linux/calls.h"
-#include "agent/linux/process.h"
 
 enum {
     ENTRIES_MAX = 256,
@@ -27,8 +26,7 @@ static void unmap(struct lp_scratch_entry *entry) {
     entry->mapping = NULL;
 }
 
-static struct lp_scratch_entry *claim_entry(void) {
-    uint32_t tid = (uint32_t)LP_CALL(gettid) & FUTEX_TID_MASK;
+static struct lp_scratch_entry *claim_entry(uint32_t tid) {
     for (struct lp_scratch_entry *entry = entries; entry < entries + ENTRIES_MAX; entry++) {
         uint32_t owner = entry->owner;
         if ((!owner || owner & FUTEX_OWNER_DIED) && atomic_compare_exchange_strong(&entry->owner, &owner, tid)) {
@@ -39,10 +37,9 @@ static struct lp_scratch_entry *claim_entry(void) {
     return NULL;
 }
 
-/* A task has one list. libc registers its own in each thread and forked child, but not in a vfork child. */
-static bool register_with_kernel(struct lp_scratch_entry *entry) {
-    struct robust_list_head *current = NULL;
-    if (LP_CALL(get_robust_list, 0, &current, &(size_t){0}) < 0 || current)
+/* A task has one list. libc registers its own in each task that it knows of, and a vfork child is none of those. */
+static bool register_with_kernel(struct lp_scratch_entry *entry, uint32_t tid) {
+    if (tid == lp_thread_id(pthread_self()))
         return false;
     entry->link.next = &entry->list.list;
     entry->list = (struct robust_list_head){
@@ -53,7 +50,8 @@ static bool register_with_kernel(struct lp_scratch_entry *entry) {
 }
 
 struct lp_scratch lp_scratch_take(size_t size) {
-    struct lp_scratch_entry *entry = claim_entry();
+    long tid = LP_CALL(gettid);
+    struct lp_scratch_entry *entry = tid > 0 ? claim_entry((uint32_t)tid) : NULL;
     bool uses_reserve = entry == entries && size <= sizeof reserve;
     struct lp_scratch scratch = {.memory = uses_reserve ? reserve : lp_os_map(size), .size = size, .entry = entry};
     if (!entry)
@@ -64,7 +62,7 @@ struct lp_scratch lp_scratch_take(size_t size) {
     }
     entry->mapping = uses_reserve ? NULL : scratch.memory;
     entry->size = size;
-    entry->is_registered = lp_memory_is_borrowed() && register_with_kernel(entry);
+    entry->is_registered = register_with_kernel(entry, (uint32_t)tid);
     return scratch;
 }
 
