@@ -72,11 +72,13 @@ static int call_through(const struct request *request, enum lp_passage passage) 
     if (lp_environment_has_agent(environment) == takes_agent || (takes_agent && !request->follows))
         return call_next(request, environment);
 
-    struct lp_scratch room = lp_scratch_take(lp_environment_room(environment));
-    if (room.memory)
-        environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room.memory);
+    size_t size = lp_environment_room(environment);
+    struct lp_scratch scratch = lp_scratch_take(size);
+    /* A seccomp filter may leave only the stack, and kill a new program that still has the agent. */
+    void *room = scratch.memory ? scratch.memory : alloca(size);
+    environment = (takes_agent ? lp_environment_add_agent : lp_environment_remove_agent)(environment, room);
     int result = call_next(request, environment);
-    lp_scratch_release(&room);
+    lp_scratch_release(&scratch);
     return result;
 }
 
