@@ -5,8 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void (*_Atomic out_of_memory_handler)(void);
+
+void lp_on_out_of_memory(void (*handler)(void)) {
+    out_of_memory_handler = handler;
+}
+
 void lp_out_of_memory(void) {
+    void (*handler)(void) = out_of_memory_handler;
+    if (handler)
+        handler();
     fputs("limpet: out of memory\n", stderr);
+    fflush(stderr);
     _Exit(1);
 }
 

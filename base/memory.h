@@ -25,7 +25,10 @@ LP_NEVER_NULL char *lp_memdup(const void *bytes, size_t size);
 LP_NEVER_NULL LP_PRINTF(1, 2) char *lp_format(const char *format, ...);
 LP_NEVER_NULL LP_PRINTF(1, 0) char *lp_vformat(const char *format, va_list arguments);
 
-_Noreturn void lp_out_of_memory(void);
+__attribute__((noreturn)) void lp_out_of_memory(void);
+
+/* Has that end the process in another way; NULL restores the usual one. The handler must not allocate. */
+void lp_on_out_of_memory(void (*handler)(void));
 
 /* Passes on what another library allocated, or exits if that failed. */
 LP_NEVER_NULL void *lp_allocated(void *block);

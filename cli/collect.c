@@ -76,5 +76,7 @@ int lp_command_collect(char **argv) {
         free(*word);
     LP_VECTOR_DEINIT(&job.words);
     free(job.program);
-    return lp_exit_with(LP_EXIT_FAILURE, error);
+    int status = lp_exit_with(LP_EXIT_FAILURE, error);
+    lp_recorder_report(LP_RECORDER_IS_DONE, NULL);
+    return status;
 }

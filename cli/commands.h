@@ -27,6 +27,9 @@ int lp_command_doctor(char **argv);
 /* Not for people: an agent starts it for itself. */
 int lp_command_collect(char **argv);
 
+/* All the words after "limpet", up to a NULL. Borrowed. */
+char *const *lp_own_arguments(void);
+
 /* Prints the error as one line on stderr, destroys it, and returns `status`. With no error it returns LP_EXIT_OK. */
 int lp_exit_with(int status, struct lp_error *error);
 

@@ -29,6 +29,12 @@ static const struct command {
     {"doctor", lp_command_doctor, "Say what will and will not work here, and the cure"},
 };
 
+static char **own_arguments;
+
+char *const *lp_own_arguments(void) {
+    return own_arguments;
+}
+
 /* A message may quote a command that was given in the wrong place. */
 static void print_line(const char *prefix, const char *message) {
     char *masked = lp_mask_text(message), *printable = lp_text_printable(masked);
@@ -127,8 +133,8 @@ static int dispatch(char **argv) {
 }
 
 int main(int argc, char **argv) {
-    argv = lp_os_start(argv);
-    int status = dispatch(argv + (argc > 0));
+    own_arguments = lp_os_start(argv) + (argc > 0);
+    int status = dispatch(own_arguments);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     const char *reason = strerror(errno);

@@ -10,6 +10,7 @@
 #include "cli/loaded_capture.h"
 #include "cli/output_file.h"
 #include "injector/program.h"
+#include "profiler/capture/recovery.h"
 #include "profiler/feed/subject.h"
 #include "profiler/report/report.h"
 
@@ -116,6 +117,35 @@ static void offer_capture(void *context) {
     lp_server_offer(recorder->server, lp_capture_output_reopen(recorder->output));
 }
 
+static void report_file(struct lp_recorder *recorder) {
+    uint64_t identity = lp_os_file_identity(recorder->output->fd);
+    if (!recorder->has_reported_file || identity != recorder->reported_file)
+        lp_recorder_report(LP_RECORDER_HAS_FILE, recorder->output);
+    recorder->has_reported_file = true;
+    recorder->reported_file = identity;
+}
+
+static void warn_of_deletion(struct lp_recorder *recorder) {
+    char *moved_to = lp_capture_file_path(recorder->output->fd);
+    if (!moved_to)
+        lp_warn("%s was deleted or replaced; the recording goes on, and will be saved when it ends",
+                recorder->output->path);
+    free(moved_to);
+    recorder->has_warned_of_deletion = !moved_to;
+}
+
+static void after_flush(void *context, const struct lp_writer *writer) {
+    struct lp_recorder *recorder = context;
+    const char *stop_reason = lp_writer_stop_reason(writer);
+    report_file(recorder);
+    if (stop_reason && !recorder->has_warned_of_stop)
+        lp_warn("%s", stop_reason);
+    recorder->has_warned_of_stop = stop_reason != NULL;
+    if (!lp_station_arena(recorder->station)->closed && !recorder->has_warned_of_deletion &&
+        !lp_capture_output_is_in_place(recorder->output))
+        warn_of_deletion(recorder);
+}
+
 /* News would only get among the program's own output. */
 static void tell_of_trouble(void *context, enum lp_tone tone, const char *message) {
     (void)context;
@@ -167,6 +197,7 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .min_zone = options->min_zone,
         .extra_sink = recorder->summarizes ? &recorder->profile.sink : NULL,
         .progress = {show_progress, recorder},
+        .after_flush = {after_flush, recorder},
         .watchers = {lp_has_viewers(&options->viewers) ? offer_capture : NULL, recorder},
         .clients = {options->viewers.serves[LP_SERVICE_ZONE_SOCKET] ? &recorder->inbox : NULL, dismiss_clients,
                     recorder->server},
@@ -176,8 +207,31 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
     return error ? error : lp_station_open(recorder->station);
 }
 
-void lp_recorder_run(struct lp_recorder *recorder) {
+/* Not while the program runs: it may have deleted the file because it needs its folder to be empty. */
+static void recover_file(struct lp_recorder *recorder) {
+    struct lp_writer *writer = lp_collector_writer(recorder->collector);
+    const char *known_reason = lp_writer_stop_reason(writer);
+    if (!recorder->has_reported_file) /* the program never ran */
+        return;
+    if (!lp_writer_check_file(writer)) {
+        if (lp_writer_stop_reason(writer) != known_reason)
+            lp_warn("%s", lp_writer_stop_reason(writer));
+        recorder->has_lost_file = true;
+        lp_recorder_report(LP_RECORDER_HAS_LOST_FILE, NULL);
+        return;
+    }
+    char *message = lp_capture_recover(recorder->output);
+    if (message)
+        lp_warn("%s", message);
+    free(message);
+    report_file(recorder);
+    if (recorder->server)
+        lp_capture_output_unlock(recorder->output);
+}
+
+static void collect(struct lp_recorder *recorder) {
     lp_collector_run(recorder->collector);
+    lp_recorder_report(LP_RECORDER_HAS_FINISHED, NULL);
     lp_profile_count_leaks(&recorder->profile, NULL);
     if (recorder->server)
         lp_capture_output_unlock(recorder->output);
@@ -185,14 +239,26 @@ void lp_recorder_run(struct lp_recorder *recorder) {
         fputs("\r\033[K", stderr);
 }
 
-static void print_summary(const struct lp_recorder *recorder, const struct lp_profile *profile) {
+void lp_recorder_run(struct lp_recorder *recorder) {
+    collect(recorder);
+    recover_file(recorder);
+}
+
+void lp_recorder_run_to_program_end(struct lp_recorder *recorder) {
+    collect(recorder);
+    lp_collector_await_root(recorder->collector);
+    recover_file(recorder);
+}
+
+/* `capture` is NULL if there is none to read. */
+static void print_summary(const struct lp_profile *profile, const char *capture) {
     struct lp_report report;
     lp_report_init(&report, profile, stderr, LP_SUMMARY_TOP);
     fputc('\n', stderr);
     lp_report_summary(&report);
-    if (profile->catalog->processes.count > 1) {
+    if (capture && profile->catalog->processes.count > 1) {
         const struct lp_recording *recording = &profile->catalog->recording;
-        char *path = lp_text_shell_word(recorder->output->path);
+        char *path = lp_text_shell_word(capture);
         lp_page_print(&report.page, LP_FAINT, "More: limpet report --view heap|peak|%scpu|%s%s%s%s%sprocesses %s",
                       recording->scans_leaks ? "leaks|" : "", recording->records_zones ? "zones|" : "",
                       profile->locks.locks.count ? "locks|" : "", recording->records_frames ? "frames|" : "",
@@ -204,34 +270,43 @@ static void print_summary(const struct lp_recorder *recorder, const struct lp_pr
     lp_report_deinit(&report);
 }
 
-/* A capture that stopped early holds less than the collector saw, and the summary must not differ from its report. */
-static bool summarize_file(const struct lp_recorder *recorder) {
-    if (!lp_capture_output_unlock(recorder->output))
-        return false;
+bool lp_summarize_capture(const char *path, const struct lp_symbol_options *symbols) {
     struct lp_loaded_capture capture;
     lp_loaded_capture_init(&capture);
-    struct lp_error *error = lp_loaded_capture_read_file(&capture, recorder->output->path, &recorder->options->symbols);
-    bool is_whole = !error && capture.catalog.recording.state == LP_RECORDING_STOPPED;
-    if (is_whole)
-        print_summary(recorder, &capture.profile);
+    struct lp_error *error = lp_loaded_capture_read_file(&capture, path, symbols);
+    bool is_read = !error;
+    if (is_read)
+        print_summary(&capture.profile, path);
+    fflush(stderr);
     lp_error_destroy(error);
     lp_loaded_capture_deinit(&capture);
-    return is_whole;
+    return is_read;
+}
+
+/* A capture that stopped early holds less than the collector saw, and the summary must not differ from its report. */
+static bool summarize(const struct lp_recorder *recorder) {
+    const struct lp_capture_output *output = recorder->output;
+    uint64_t state = recorder->catalog.recording.state;
+    if (state == LP_RECORDING_COMPLETE || recorder->has_lost_file) {
+        print_summary(&recorder->profile, recorder->has_lost_file ? NULL : output->path);
+        return true;
+    }
+    return state == LP_RECORDING_STOPPED && output->real_path && lp_capture_output_unlock(output) &&
+           lp_summarize_capture(output->path, &recorder->options->symbols);
 }
 
 static bool is_urgent(const struct lp_catalog *catalog, const struct lp_warning *warning) {
+    static const char *const minor[] = {"symbols", "paused", "sampled-heap", NULL};
+    static const char *const said_at_once[] = {"max-size", "disk-space", "write-failed", NULL};
     if (strcmp(warning->code, "not-hooked") == 0)
         return lp_count_hooks(catalog).hooked == 0;
-    return warning->process == 0 &&
-           !lp_glob_matches_any((const char *const[]){"symbols", "paused", "sampled-heap", NULL}, warning->code);
+    return warning->process == 0 && !lp_glob_matches_any(minor, warning->code) &&
+           !lp_glob_matches_any(said_at_once, warning->code);
 }
 
 void lp_recorder_tell(const struct lp_recorder *recorder) {
     struct lp_page page = lp_page_for(stderr);
-    uint64_t state = recorder->catalog.recording.state;
-    if (recorder->summarizes && state == LP_RECORDING_COMPLETE) {
-        print_summary(recorder, &recorder->profile);
-    } else if (!recorder->summarizes || state != LP_RECORDING_STOPPED || !summarize_file(recorder)) {
+    if (!recorder->summarizes || !summarize(recorder)) {
         LP_VECTOR_EACH (warning, &recorder->catalog.warnings) {
             if (is_urgent(&recorder->catalog, warning)) {
                 fputs("limpet: ", stderr);

@@ -27,6 +27,8 @@ struct lp_recorder {
     struct lp_zone_inbox inbox;
     uint64_t finishing_since;
     bool shows_progress;
+    uint64_t reported_file; /* the identity of the one that the monitor has */
+    bool has_reported_file, has_warned_of_stop, has_warned_of_deletion, has_lost_file;
 };
 
 /* Listens for viewers, if any are asked for. They read the output as it grows, so that must be open already. */
@@ -43,6 +45,12 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder);
 /* Returns when the capture is finished. */
 void lp_recorder_run(struct lp_recorder *recorder);
 
+/* The same for the launcher's child, and returns once that has ended too. */
+void lp_recorder_run_to_program_end(struct lp_recorder *recorder);
+
+/* The summary of a capture that has been written, on stderr. False if it cannot be read. */
+bool lp_summarize_capture(const char *path, const struct lp_symbol_options *symbols);
+
 /* The summary on stderr or, without one, only the warnings that the capture is not what was asked for. */
 void lp_recorder_tell(const struct lp_recorder *recorder);
 
@@ -51,6 +59,16 @@ void lp_recorder_tell(const struct lp_recorder *recorder);
 void lp_recorder_see_viewers_off(struct lp_recorder *recorder, bool waits);
 
 void lp_recorder_deinit(struct lp_recorder *recorder);
+
+enum lp_recorder_status {
+    LP_RECORDER_HAS_FILE, /* the output holds this recording; again whenever it is another file */
+    LP_RECORDER_HAS_LOST_FILE,
+    LP_RECORDER_HAS_FINISHED,
+    LP_RECORDER_IS_DONE /* its exit is no failure, or it has said why */
+};
+
+/* Tells the process that monitors the collector, if there is one. Only LP_RECORDER_HAS_FILE needs the output. */
+void lp_recorder_report(enum lp_recorder_status status, const struct lp_capture_output *output);
 
 /* Takes the calling process out of reach of the program's terminal and process group, and lifts its limits. */
 void lp_recorder_detach(void);

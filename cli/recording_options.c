@@ -114,7 +114,7 @@ static struct lp_error *take_clock(void *settings, const char *value) {
 const struct lp_option lp_recording_option_table[] = {
     {"output", 'o', "FILE", "The capture (%n.%p.limpet: name and pid)", take_output},
     {"quiet", 'q', NULL, "Print no summary", LP_FLAG(struct lp_recording_options, is_quiet)},
-    {"max-size", 0, "SIZE", "End the capture at this size", take_max_size},
+    {"max-size", 0, "SIZE", "End the capture there (half the free space)", take_max_size},
     {"paused", 0, NULL, "Record nothing until 'limpet ctl PID resume'",
      LP_FLAG(struct lp_recording_options, is_paused)},
     {"no-children", 0, NULL, "Record no child process", take_no_children},

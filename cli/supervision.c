@@ -1,5 +1,9 @@
 #include "cli/supervision.h"
 
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
 #include "cli/output_file.h"
 
 struct lp_error *lp_supervision_open_output(struct lp_supervision *supervision, const char *program, uint32_t pid,
@@ -13,4 +17,15 @@ struct lp_error *lp_supervision_open_output(struct lp_supervision *supervision, 
             : lp_open_for_capture(ret, path);
     free(path);
     return error;
+}
+
+bool lp_supervision_needs_descriptor(const struct lp_supervision *supervision, int fd) {
+    for (char *const *word = lp_own_arguments(); supervision->goes_on && *word && strcmp(*word, "--") != 0; word++) {
+        const char *equals = strncmp(*word, "--", 2) == 0 ? strchr(*word, '=') : NULL;
+        const char *value = equals ? equals + 1 : *word;
+        bool names_stdout = strcmp(value, "-") == 0 || strcmp(*word, "--json") == 0;
+        if (names_stdout ? fd == STDOUT_FILENO : lp_path_leads_to(value, fd))
+            return true;
+    }
+    return false;
 }

@@ -10,7 +10,12 @@ profiler_deps = [
 
 profiler_sources_of_system = []
 if os == 'linux'
-  profiler_sources_of_system = files('collect/linux/orders.c', 'collect/linux/shared_memory.c', 'collect/linux/timers.c')
+  profiler_sources_of_system = files(
+    'collect/linux/orders.c',
+    'collect/linux/shared_memory.c',
+    'collect/linux/socket_file.c',
+    'collect/linux/timers.c',
+  )
 else
   profiler_deps += [cc.find_library('iphlpapi'), cc.find_library('ws2_32')]
 endif
@@ -55,7 +60,9 @@ profiler = declare_dependency(
       'capture/merger.c',
       'capture/plain_decoder.c',
       'capture/reader.c',
+      'capture/recovery.c',
       'capture/several.c',
+      'capture/size_limit.c',
       'capture/writer.c',
       'capture/zone_balance.c',
       'capture' / os / 'file.c',

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/disk.h"
 #include "base/linux/files.h"
 #include "base/memory.h"
 #include "base/os.h"
@@ -113,10 +114,21 @@ static bool fits(size_t size) {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
+/* Like a capture, the cache must not take half of the free space, even once it is full. */
+static bool disk_has_room(const char *folder) {
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct lp_disk_space space;
+    bool has_room = !lp_disk_space_of(fd, &space) || space.free / 2 >= LP_CACHE_BYTES_MAX;
+    close(fd);
+    return has_room;
+}
+
 void lp_cache_store(const char *name, struct lp_buffer *content) {
     char *folder = folder_path();
     uint64_t checksum = XXH3_64bits(content->bytes, content->size);
-    if (folder && fits(content->size + sizeof checksum) && prepare(folder)) {
+    if (folder && fits(content->size + sizeof checksum) && prepare(folder) && disk_has_room(folder)) {
         char *path = lp_format("%s/%s%s", folder, name, SUFFIX);
         memcpy(lp_buffer_reserve(content, sizeof checksum), &checksum, sizeof checksum);
         lp_os_swap_in_file(path, content->bytes, content->size + sizeof checksum, (struct lp_originals){0});

@@ -3,5 +3,7 @@ cli_sources += files(
   'detach.c',
   'doctor.c',
   'lacks.c',
+  'monitor.c',
+  'shared_stderr.c',
   'supervision.c',
 )

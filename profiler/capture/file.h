@@ -10,6 +10,8 @@ struct lp_capture_output {
     int fd;
     char *path;
     bool is_new;
+    char *real_path;   /* without links; NULL unless it is an ordinary file with a name */
+    uint64_t old_size; /* when it was opened */
 };
 
 /* Opens the file and locks it against other writers, but leaves what it holds alone, since the program may yet fail
@@ -19,10 +21,24 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
 /* The same for a temporary file, which goes however limpet ends. The caller closes `reader` too. */
 struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader);
 
+/* The same for a file that must not exist yet. Returns 0 or an errno value. */
+int lp_capture_output_create(struct lp_capture_output *output, const char *path);
+
+/* Where temporary captures go. The caller frees it. */
+char *lp_capture_temporary_folder(void);
+
+/* False once the file has been deleted, moved, or replaced by another. */
+bool lp_capture_output_is_in_place(const struct lp_capture_output *output);
+
+bool lp_path_leads_to(const char *path, int fd);
+
+/* The file's present path, or NULL if it has none. The caller frees it. */
+char *lp_capture_file_path(int fd);
+
 /* Empties the file and makes it private. */
 void lp_capture_output_begin(struct lp_capture_output *output);
 
-/* Removes the file if this output made it. */
+/* Removes the file if this output made it, and it is in place. */
 void lp_capture_output_abandon(const struct lp_capture_output *output);
 
 /* Whether it is a file that can be read as it grows, unlike a pipe. */
@@ -44,6 +60,9 @@ void lp_capture_output_close(struct lp_capture_output *output);
 
 /* Cuts the file to `size`, and goes on writing from there. Does nothing to a pipe. */
 void lp_capture_file_cut(int fd, uint64_t size);
+
+/* Sets disk space aside for the bytes from `offset` on, where that can be done. The file's size stays. */
+void lp_capture_file_reserve(int fd, uint64_t offset, uint64_t size);
 
 /* Whether it names a pipe or a device, which may keep lp_capture_file_open() waiting. */
 bool lp_capture_path_is_stream(const char *path);

@@ -1,25 +1,35 @@
 #include "profiler/capture/writer.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/disk.h"
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/units.h"
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_encoder.h"
+#include "profiler/capture/size_limit.h"
 
 enum {
     EVENTS_PER_BLOCK = 128 * 1024,
     BYTES_PER_BLOCK = 1 << 20, /* of messages and images */
     LAST_WORD_ROOM = 512,
+    BACKUP_MAX = 4 << 20,
 };
 
 struct lp_writer {
     struct lp_sink sink;
     struct lp_capture_output *output;
     struct lp_catalog *catalog;
-    uint64_t size, max_size;
-    bool has_stopped;
+    uint64_t size;
+    struct lp_size_limit limit;
+    LP_VECTOR(uint64_t) block_ends; /* some of them, ever further apart */
+    struct lp_buffer backup;        /* of the whole file while that is small, in case something writes over it */
+    char *stop_reason;
+    bool has_stopped, has_lost_file;
+    bool shows_size; /* some file systems do not, until the file is closed */
     struct lp_catalog_progress progress;
     struct lp_event_encoder encoder;
     ZSTD_CCtx *compressor;
@@ -32,13 +42,24 @@ static void pack_catalog_block(struct lp_writer *writer) {
     writer->content.size = 0;
 }
 
+static void note_written(struct lp_writer *writer) {
+    uint64_t size = writer->size += writer->block.size;
+    if (size <= BACKUP_MAX && writer->output->real_path)
+        lp_buffer_put(&writer->backup, writer->block.bytes, writer->block.size);
+    else
+        lp_buffer_deinit(&writer->backup);
+    size_t count = writer->block_ends.count;
+    if (count == 0 || size - size / 16 > writer->block_ends.items[count - 1])
+        LP_VECTOR_PUSH(&writer->block_ends, size);
+}
+
 /* Returns 0 or an errno value. A block that was written in part is taken back. */
 static int write_pending(struct lp_writer *writer) {
     int error = lp_os_write_all(writer->output->fd, writer->block.bytes, writer->block.size);
     if (error)
         lp_capture_file_cut(writer->output->fd, writer->size);
     else
-        writer->size += writer->block.size;
+        note_written(writer);
     writer->block.size = 0;
     return error;
 }
@@ -49,32 +70,99 @@ static void stop(struct lp_writer *writer, const char *code, char *message) {
     writer->catalog->recording.state = LP_RECORDING_STOPPED;
     lp_catalog_warn(writer->catalog, 0, code, "%s", message);
     writer->block.size = 0;
-    if (writer->size > 0) {
+    if (writer->size > 0 && !writer->has_lost_file) {
         lp_catalog_encode_last_word(&writer->catalog->recording, code, message, &writer->content);
         pack_catalog_block(writer);
         write_pending(writer);
     }
-    free(message);
+    free(writer->stop_reason);
+    writer->stop_reason = message;
+}
+
+/* The output keeps its path, so the capture counts as replaced, and is recovered at the end. */
+static bool move_to_temporary_file(struct lp_writer *writer) {
+    struct lp_capture_output temporary;
+    int reader;
+    struct lp_error *error = lp_capture_output_open_nameless(&temporary, &reader);
+    if (error) {
+        lp_error_destroy(error);
+        return false;
+    }
+    close(reader);
+    bool is_moved = lp_os_write_all(temporary.fd, writer->backup.bytes, writer->backup.size) == 0;
+    if (is_moved) {
+        int old_fd = writer->output->fd;
+        writer->output->fd = temporary.fd;
+        writer->output->old_size = 0;
+        temporary.fd = old_fd;
+        writer->limit.free_at_start = 0;
+    }
+    lp_capture_output_close(&temporary);
+    return is_moved;
+}
+
+bool lp_writer_check_file(struct lp_writer *writer) {
+    const struct lp_capture_output *output = writer->output;
+    if (writer->has_lost_file || !output->real_path || !writer->shows_size)
+        return !writer->has_lost_file;
+    if (lp_capture_file_size(output->fd) == (writer->size ? writer->size : output->old_size) ||
+        (writer->backup.size == writer->size && move_to_temporary_file(writer)))
+        return true;
+    writer->has_lost_file = true;
+    stop(writer, "write-failed",
+         lp_format("%s was replaced during the run by writing over it, so the capture is lost", output->path));
+    return false;
+}
+
+/* For a disk that has filled up unannounced, as under a quota on a server. The program needs room too. */
+static void give_back_half(struct lp_writer *writer) {
+    uint64_t kept = writer->size;
+    LP_VECTOR_EACH (end, &writer->block_ends)
+        if (*end <= writer->size / 2)
+            kept = *end;
+    lp_capture_file_cut(writer->output->fd, kept);
+    writer->size = kept;
+    lp_buffer_deinit(&writer->backup);
+}
+
+static void stop_after_failure(struct lp_writer *writer, int error) {
+    bool is_unforeseen = error == lp_quota_error || (error == ENOSPC && writer->limit.bytes == UINT64_MAX);
+    if (is_unforeseen && !writer->limit.max_size && lp_capture_file_is_regular(writer->output->fd))
+        give_back_half(writer);
+    stop(writer, "write-failed", lp_format("the capture ends early, as it could not be written: %s", strerror(error)));
 }
 
 static void write_or_stop(struct lp_writer *writer) {
-    if (writer->max_size && writer->size + writer->block.size + LAST_WORD_ROOM > writer->max_size) {
-        stop(writer, "max-size",
-             lp_format("the capture reached --max-size (%s) and ends there", lp_show_bytes(writer->max_size).text));
+    if (!lp_writer_check_file(writer))
+        return;
+    lp_size_limit_update(&writer->limit, writer->output->fd, writer->size);
+    /* The signature goes in whatever the limit, so that the file can say why it holds nothing else. */
+    if (writer->size > 0 && writer->size + writer->block.size + LAST_WORD_ROOM > writer->limit.bytes) {
+        const char *code;
+        char *message = lp_size_limit_explain(&writer->limit, writer->size, &code);
+        stop(writer, code, message);
         return;
     }
     int error = write_pending(writer);
     if (error)
-        stop(writer, "write-failed",
-             lp_format("the capture ends early, as it could not be written: %s", strerror(error)));
+        stop_after_failure(writer, error);
+    else
+        lp_capture_file_reserve(writer->output->fd, writer->size, LAST_WORD_ROOM);
+}
+
+static void begin(struct lp_writer *writer) {
+    if (!lp_writer_check_file(writer))
+        return;
+    lp_capture_output_begin(writer->output);
+    writer->output->old_size = 0;
+    lp_put_signature(&writer->block);
+    write_or_stop(writer);
+    writer->shows_size = lp_capture_file_size(writer->output->fd) > 0;
 }
 
 void lp_writer_flush(struct lp_writer *writer) {
-    if (writer->size == 0 && !writer->has_stopped) {
-        lp_capture_output_begin(writer->output);
-        lp_put_signature(&writer->block);
-        write_or_stop(writer);
-    }
+    if (writer->size == 0 && !writer->has_stopped)
+        begin(writer);
     /* The catalog goes first, so that a file cut anywhere holds all that its events refer to. */
     while (!writer->has_stopped && lp_catalog_encode(writer->catalog, &writer->progress, &writer->content)) {
         pack_catalog_block(writer);
@@ -92,7 +180,7 @@ void lp_writer_flush(struct lp_writer *writer) {
 static void flush_if_due(struct lp_writer *writer) {
     if (lp_encoded_count(&writer->encoder) >= EVENTS_PER_BLOCK ||
         writer->encoder.columns[LP_COLUMN_BYTES].size >= BYTES_PER_BLOCK ||
-        (writer->max_size && writer->size + 2 * lp_encoded_size(&writer->encoder) > writer->max_size))
+        writer->size + 2 * lp_encoded_size(&writer->encoder) > writer->limit.bytes)
         lp_writer_flush(writer);
 }
 
@@ -118,7 +206,9 @@ struct lp_writer *lp_writer_create(struct lp_capture_output *output, struct lp_c
     writer->sink = (struct lp_sink){take, end_process};
     writer->output = output;
     writer->catalog = catalog;
-    writer->max_size = max_size;
+    writer->limit.max_size = max_size;
+    writer->shows_size = true;
+    lp_size_limit_update(&writer->limit, output->fd, 0);
     writer->progress = lp_catalog_progress_at_start();
     writer->compressor = lp_allocated(ZSTD_createCCtx());
     return writer;
@@ -129,6 +219,9 @@ void lp_writer_destroy(struct lp_writer *writer) {
     ZSTD_freeCCtx(writer->compressor);
     lp_buffer_deinit(&writer->content);
     lp_buffer_deinit(&writer->block);
+    lp_buffer_deinit(&writer->backup);
+    LP_VECTOR_DEINIT(&writer->block_ends);
+    free(writer->stop_reason);
     free(writer);
 }
 
@@ -138,6 +231,10 @@ struct lp_sink *lp_writer_sink(struct lp_writer *writer) {
 
 bool lp_writer_has_stopped(const struct lp_writer *writer) {
     return writer->has_stopped;
+}
+
+const char *lp_writer_stop_reason(const struct lp_writer *writer) {
+    return writer->stop_reason;
 }
 
 uint64_t lp_writer_size(const struct lp_writer *writer) {

@@ -13,7 +13,7 @@ enum {
 
 struct lp_writer;
 
-/* Leaves the file alone until the first flush. `max_size` is 0 for no limit. */
+/* Leaves the file alone until the first flush. With a `max_size` of 0, only the disk's free space limits it. */
 struct lp_writer *lp_writer_create(struct lp_capture_output *output, struct lp_catalog *catalog, uint64_t max_size);
 void lp_writer_destroy(struct lp_writer *writer);
 
@@ -23,5 +23,12 @@ struct lp_sink *lp_writer_sink(struct lp_writer *writer);
 void lp_writer_flush(struct lp_writer *writer);
 
 bool lp_writer_has_stopped(const struct lp_writer *writer);
+
+/* The warning's message, or NULL if it has not stopped. Borrowed. */
+const char *lp_writer_stop_reason(const struct lp_writer *writer);
+
+/* Makes sure that the file still holds what was written. If something else has written over it, the output goes on in
+ * a temporary file, or else the writer stops and this returns false. */
+bool lp_writer_check_file(struct lp_writer *writer);
 
 uint64_t lp_writer_size(const struct lp_writer *writer);

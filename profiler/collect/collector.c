@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/units.h"
-#include "profiler/capture/writer.h"
 #include "profiler/collect/steering.h"
 #include "profiler/event/estimates.h"
 #include "symbolizer/cpu.h"
@@ -92,6 +91,8 @@ static bool is_watched(const struct lp_collector *collector) {
 
 static void flush(struct lp_collector *collector) {
     lp_writer_flush(collector->writer);
+    if (!lp_writer_has_stopped(collector->writer) || lp_station_arena(collector->station)->closed)
+        collector->plan.after_flush.call(collector->plan.after_flush.context, collector->writer);
     if (is_watched(collector) && !collector->has_told_watchers)
         collector->plan.watchers.tell_of_capture(collector->plan.watchers.context);
     collector->has_told_watchers = true;
@@ -149,6 +150,10 @@ void lp_collector_destroy(struct lp_collector *collector) {
     lp_code_index_deinit(&collector->collection.code);
     lp_resolver_destroy(collector->resolver);
     free(collector);
+}
+
+struct lp_writer *lp_collector_writer(const struct lp_collector *collector) {
+    return collector->writer;
 }
 
 static uint64_t elapsed(const struct lp_collector *collector) {
@@ -314,7 +319,7 @@ static void finish(struct lp_collector *collector) {
     recording->collector_cpu_time = lp_os_cpu_usage(0).total;
     if (!lp_writer_has_stopped(collector->writer))
         recording->state = LP_RECORDING_COMPLETE;
-    lp_writer_flush(collector->writer);
+    flush(collector);
 }
 
 void lp_collector_run(struct lp_collector *collector) {

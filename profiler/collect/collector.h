@@ -2,7 +2,7 @@
  * Context: one thread, in a process whose signals and terminal are not the program's. */
 #pragma once
 
-#include "profiler/capture/file.h"
+#include "profiler/capture/writer.h"
 #include "profiler/collect/expected.h"
 #include "profiler/collect/station.h"
 #include "profiler/collect/zone_socket/inbox.h"
@@ -31,6 +31,10 @@ struct lp_collector_plan {
     uint64_t min_zone;
     struct lp_sink *extra_sink; /* or NULL */
     struct lp_progress progress;
+    struct {
+        void (*call)(void *context, const struct lp_writer *writer); /* once the writer has stopped, no agent waits */
+        void *context;
+    } after_flush;
     struct {
         void (*tell_of_capture)(void *context); /* once the file is this recording's; NULL if none will follow it */
         void *context;
@@ -64,5 +68,8 @@ bool lp_collector_is_dismissed(struct lp_collector *collector);
 
 /* Returns once the program has ended, which is later than that if the capture could not go on. */
 void lp_collector_await_root(struct lp_collector *collector);
+
+/* Borrowed. */
+struct lp_writer *lp_collector_writer(const struct lp_collector *collector);
 
 void lp_collector_destroy(struct lp_collector *collector);

@@ -19,12 +19,13 @@ enum {
 };
 
 struct lp_station;
+struct lp_socket_file;
 
 /* Agents can call from now on, and wait until lp_station_open(). A fork may come between the two: the process that
  * does not open the station calls lp_station_leave() in place of lp_station_destroy(). Orders that name that process
- * still reach the station. */
+ * still reach the station, and it removes the socket's file once the other has ended. */
 struct lp_error *lp_station_create(struct lp_settings settings, struct lp_station **ret);
-void lp_station_leave(struct lp_station *station);
+void lp_station_leave(struct lp_station *station, struct lp_socket_file *ret);
 void lp_station_destroy(struct lp_station *station);
 
 /* What agents need in their environment. Borrowed. */

@@ -90,6 +90,8 @@ bool lp_dwarf_file_init(struct lp_dwarf_file *file, const struct lp_dwarf_sectio
         point_at(lp_allocated(elf_rawdata(section, NULL)), &sections->parts[part]);
     }
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (file->dwarf)
+        dwarf_new_oom_handler(file->dwarf, lp_out_of_memory);
     return file->dwarf;
 }
 

@@ -5,7 +5,7 @@ import os
 CANNOT_RUN = {
     "qemu-user has no ptrace": """
         attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach
-        releases::each_call""",
+        releases::each_call disk::an_attach losses::no_socket_stays_when_an""",
     "qemu-user has no perf events": """
         cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room tracy::many_threads_at_one_lock""",
     "qemu-user has no seccomp": """
@@ -21,12 +21,15 @@ CANNOT_RUN = {
     "qemu-user has no child that shares memory, or that ends without a signal": """
         stress::stress[shared_memory_child] stress::stress[vfork_spawn] leaks::children_that_borrow
         ctl::under_a_bare drop_in::by_itself drop_in::loaded_by_dlopen drop_in::an_installed
-        tracy_connections::without_the_launcher command_line::a_bare_preload""",
+        tracy_connections::without_the_launcher command_line::a_bare_preload losses::under_a_bare
+        disk::the_warning_comes_at_once_and_once[preload] streams::a_pipe_that_is_stdout_and_stderr_ends[preload]
+        streams::a_socket_that_is_stderr_ends[preload] streams::stdin_a_lock_a_listener_and_a_pipe_are_let_go[pre""",
     "qemu-user has a thread, memory and signals of its own": """
         stress::stress[count_self] stress::stress[unshare_user] stress::stress[low_limits]
         stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives
         confinement::a_child_with_no_memory leaks::a_process_that_was_not_scanned_is_never_clean[unseen
-        confinement::the_first_process crashes::the_core cpu::system_time faults::a_stopped_collector_loses""",
+        confinement::the_first_process crashes::the_core cpu::system_time faults::a_stopped_collector_loses
+        losses::a_collector_that_runs_out losses::a_large_collector""",
     "/proc shows qemu-user's own system calls, and no script's name": """
         locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
         check_gates::a_chosen_shell_script check_gates::a_script_""",
@@ -60,8 +63,9 @@ LEFT_TO_SOAK = {
     "it is slow under an emulator, and tests no code that differs by processor": """
         check_ command_line ctl diff exports growth leak_reports privacy puffin ranges report sampled_heap symbol_cache
         symbolize_damage symbolize_debug_files symbolize_agreement tracy zone_socket leaks::other_allocators
-        faults::garbage faults::max_size faults::a_full_disk zones::min_zone confinement::more_processes
-        symbolize_names::cpp symbolize_names::discarded doctor drop_in pools tree::the_child_is_recorded_apart[exec""",
+        faults::garbage faults::max_size zones::min_zone confinement::more_processes
+        symbolize_names::cpp symbolize_names::discarded doctor drop_in pools tree::the_child_is_recorded_apart[exec
+        disk losses streams""",
 }
 
 

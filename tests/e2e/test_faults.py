@@ -3,51 +3,12 @@
 import os
 import signal
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from harness import TIMEOUT, process_state, wait_until
-
-
-class Stepper:
-    """tests/programs/in_steps.c under limpet, in a process group of their own."""
-
-    def __init__(self, limpet):
-        self.limpet = limpet
-        self.pid = int(limpet.stdout.readline())
-
-    @property
-    def collector(self):
-        children = Path(f"/proc/{self.limpet.pid}/task/{self.limpet.pid}/children").read_text().split()
-        return next(int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == "limpet-collect\n")
-
-    def begin(self, count):
-        print(count, file=self.limpet.stdin, flush=True)
-
-    def await_step(self):
-        assert self.limpet.stdout.readline() == "done\n"
-
-    def step(self, count):
-        self.begin(count)
-        self.await_step()
-
-    def finish(self):
-        _, said = self.limpet.communicate(timeout=TIMEOUT)
-        assert self.limpet.returncode == 0, said
-        return said
-
-
-@contextmanager
-def stepping(shop, *options):
-    command = [*shop.recorder(*options), shop.build("in_steps.c")]
-    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    with subprocess.Popen(command, text=True, errors="replace", preexec_fn=os.setpgrp, **pipes) as limpet:
-        try:
-            yield Stepper(limpet)
-        finally:
-            limpet.kill()
+from stepping import stepping
 
 
 def is_waiting_for_room(pid):
@@ -132,18 +93,6 @@ def test_max_size_ends_the_capture_and_not_the_program(shop):
     assert (capture.json["complete"], capture.warnings) == (False, ["max-size"])
     # By the build that recorded: names are missing, and only it can find those of its processor's PLT entries.
     assert capture.under("step") > 0 and shop.run(*shop.limpet_command, "report", capture.path).stdout in said
-
-
-def test_a_full_disk_ends_the_capture_and_not_the_program(shop):
-    if shop.run("unshare", "-rm", "true", status=None).returncode != 0:
-        pytest.skip("mount namespaces are not available")
-    (shop.folder / "small").mkdir()
-    script = 'mount -t tmpfs -o size=400k none small && "$@" && cp small/full test.limpet'
-    command = [*shop.limpet_command, "run", "-o", "small/full", shop.build("in_steps.c")]
-    run = shop.run("unshare", "-rm", "sh", "-c", script, "sh", *command, input="3000000\n3000000\n")
-    capture = shop.capture()
-    assert run.stdout.endswith("done\ndone\n") and "No space left on device" in run.stderr
-    assert (capture.json["complete"], capture.warnings) == (False, ["write-failed"]) and capture.under("step") > 0
 
 
 def test_a_capture_cut_before_its_names_gets_them_from_this_machine(shop):

@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "base/units.h"
 
 bool lp_capture_file_is_regular(int fd) {
@@ -36,8 +37,31 @@ static struct lp_error *cannot_write(const char *path) {
     return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
 }
 
+bool lp_path_leads_to(const char *path, int fd) {
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino;
+}
+
+/* A path such as /dev/stdout will not lead to the file for long. One through /proc/PID/root cannot be resolved. */
+static char *find_real_path(int fd, const char *path) {
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink == 0)
+        return NULL;
+    char *resolved = realpath(path, NULL);
+    if (resolved && lp_path_leads_to(resolved, fd))
+        return resolved;
+    free(resolved);
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? lp_strdup(path) : NULL;
+}
+
+static struct lp_capture_output output_for(int fd, const char *path, bool is_new) {
+    return (struct lp_capture_output){fd, lp_strdup(path), is_new, find_real_path(fd, path), lp_capture_file_size(fd)};
+}
+
 struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path) {
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+    /* A file is read again if it has to be recovered. */
+    int flags = (lp_capture_path_is_stream(path) ? O_WRONLY : O_RDWR) | O_CREAT | O_CLOEXEC | O_NOCTTY;
     int fd = open(path, flags | O_EXCL, 0600);
     bool is_new = fd >= 0;
     if (fd < 0 && errno == EEXIST)
@@ -53,13 +77,26 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
         close(fd);
         return lp_errorf("another limpet is writing %s; choose another file with -o", path);
     }
-    *output = (struct lp_capture_output){fd, lp_strdup(path), is_new};
+    *output = output_for(fd, path, is_new);
     return NULL;
 }
 
-struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
+int lp_capture_output_create(struct lp_capture_output *output, const char *path) {
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    flock(fd, LOCK_EX);
+    *output = output_for(fd, path, true);
+    return 0;
+}
+
+char *lp_capture_temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    return lp_strdup(folder && *folder ? folder : "/tmp");
+}
+
+struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
+    char *folder = lp_capture_temporary_folder();
     char *path = lp_format("%s/limpet.XXXXXX", folder);
     int fd = mkostemp(path, O_CLOEXEC);
     *reader = fd >= 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -73,13 +110,31 @@ struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *outpu
         lp_capture_output_close(output);
     else
         flock(fd, LOCK_EX);
+    free(folder);
     return error;
+}
+
+bool lp_capture_output_is_in_place(const struct lp_capture_output *output) {
+    /* A folder that may no longer be searched still holds it. */
+    return !output->real_path || lp_path_leads_to(output->real_path, output->fd) ||
+           (access(output->real_path, F_OK) != 0 && errno == EACCES);
+}
+
+char *lp_capture_file_path(int fd) {
+    /* NFS and FUSE hide a deleted file under such a name until it is closed. */
+    static const char *const hidden[] = {".nfs*", ".fuse_hidden*", NULL};
+    char *link = lp_format("/proc/self/fd/%d", fd), *path = realpath(link, NULL);
+    free(link);
+    if (path && lp_path_leads_to(path, fd) && !lp_glob_matches_any(hidden, lp_path_name(path)))
+        return path;
+    free(path);
+    return NULL;
 }
 
 /* Another user may own the old file, or have it open. Then the capture goes into a new one under the same name. */
 static bool replace_if_exposed(struct lp_capture_output *output) {
     struct stat status;
-    if (lstat(output->path, &status) != 0 || !S_ISREG(status.st_mode) ||
+    if (lstat(output->path, &status) != 0 || !S_ISREG(status.st_mode) || !lp_path_leads_to(output->path, output->fd) ||
         (status.st_uid == geteuid() && !(status.st_mode & 077)))
         return false;
     char *temporary = lp_format("%s.XXXXXX", output->path);
@@ -103,7 +158,7 @@ void lp_capture_output_begin(struct lp_capture_output *output) {
 }
 
 void lp_capture_output_abandon(const struct lp_capture_output *output) {
-    if (output->is_new)
+    if (output->is_new && lp_capture_output_is_in_place(output))
         unlink(output->path);
 }
 
@@ -111,7 +166,7 @@ int lp_capture_output_reopen(const struct lp_capture_output *output) {
     char *path = lp_format("/proc/self/fd/%d", output->fd); /* the program may have moved the file */
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
-    return fd >= 0 ? fd : open(output->path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 || !lp_path_leads_to(output->path, output->fd) ? fd : open(output->path, O_RDONLY | O_CLOEXEC);
 }
 
 bool lp_capture_file_is_being_written(int fd) {
@@ -134,12 +189,17 @@ void lp_capture_output_close(struct lp_capture_output *output) {
     if (output->fd >= 0)
         close(output->fd);
     free(output->path);
+    free(output->real_path);
     *output = (struct lp_capture_output){.fd = -1};
 }
 
 void lp_capture_file_cut(int fd, uint64_t size) {
     if (ftruncate(fd, (off_t)size) == 0)
         lseek(fd, (off_t)size, SEEK_SET);
+}
+
+void lp_capture_file_reserve(int fd, uint64_t offset, uint64_t size) {
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
 bool lp_capture_path_is_stream(const char *path) {

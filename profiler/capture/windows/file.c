@@ -34,8 +34,24 @@ static bool lock_for_writing(int fd) {
     return true;
 }
 
+bool lp_path_leads_to(const char *path, int fd) {
+    int named = lp_open_file(path, 0, OPEN_EXISTING, 0, false);
+    if (named < 0)
+        return false;
+    bool is_same = lp_os_file_identity(named) == lp_os_file_identity(fd);
+    close(named);
+    return is_same;
+}
+
+static struct lp_capture_output output_for(int fd, const char *path, bool is_new) {
+    char *real_path = lp_capture_file_is_regular(fd) ? lp_capture_file_path(fd) : NULL;
+    return (struct lp_capture_output){fd, lp_strdup(path), is_new, real_path, lp_capture_file_size(fd)};
+}
+
 struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const char *path) {
-    int fd = lp_open_file(path, GENERIC_WRITE, OPEN_ALWAYS, 0, true);
+    /* A file is read again if it has to be recovered. */
+    int fd =
+        lp_open_file(path, GENERIC_WRITE | (lp_capture_path_is_stream(path) ? 0 : GENERIC_READ), OPEN_ALWAYS, 0, true);
     bool is_new = GetLastError() != ERROR_ALREADY_EXISTS && lp_capture_file_is_regular(fd);
     if (fd < 0)
         return lp_errorf("cannot write %s: %s; choose another file with -o", path, strerror(errno));
@@ -43,17 +59,50 @@ struct lp_error *lp_capture_output_open(struct lp_capture_output *output, const 
         close(fd);
         return lp_errorf("another limpet is writing %s; choose another file with -o", path);
     }
-    *output = (struct lp_capture_output){fd, lp_strdup(path), is_new};
+    *output = output_for(fd, path, is_new);
+    return NULL;
+}
+
+int lp_capture_output_create(struct lp_capture_output *output, const char *path) {
+    int fd = lp_open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW, 0, true);
+    if (fd < 0)
+        return errno;
+    lock_for_writing(fd);
+    *output = output_for(fd, path, true);
+    return 0;
+}
+
+char *lp_capture_temporary_folder(void) {
+    wchar_t wide[MAX_PATH + 2] = L"";
+    DWORD length = GetTempPathW(LP_COUNT(wide), wide);
+    if (length > 0 && length < LP_COUNT(wide))
+        wide[length - 1] = 0; /* a backslash */
+    return lp_tidy_path(lp_narrow(wide));
+}
+
+bool lp_capture_output_is_in_place(const struct lp_capture_output *output) {
+    FILE_STANDARD_INFO facts = {0};
+    GetFileInformationByHandleEx(lp_handle_of(output->fd), FileStandardInfo, &facts, sizeof facts);
+    return !output->real_path || (!facts.DeletePending && lp_path_leads_to(output->real_path, output->fd));
+}
+
+char *lp_capture_file_path(int fd) {
+    DWORD room = 32768;
+    wchar_t *wide = lp_allocate(room, sizeof *wide);
+    char *path = GetFinalPathNameByHandleW(lp_handle_of(fd), wide, room, 0) ? lp_tidy_path(lp_narrow(wide)) : NULL;
+    free(wide);
+    if (path && lp_path_leads_to(path, fd))
+        return path;
+    free(path);
     return NULL;
 }
 
 struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
-    wchar_t wide[MAX_PATH + 2] = L"";
-    GetTempPathW(LP_COUNT(wide), wide);
-    char *folder = lp_tidy_path(lp_narrow(wide));
-    char *path = lp_format("%slimpet.%lu.%llx", folder, GetCurrentProcessId(), lp_os_now());
+    char *folder = lp_capture_temporary_folder();
+    char *path = lp_format("%s/limpet.%lu.%llx", folder, GetCurrentProcessId(), lp_os_now());
     DWORD flags = FILE_FLAG_DELETE_ON_CLOSE | FILE_ATTRIBUTE_TEMPORARY;
-    *output = (struct lp_capture_output){lp_open_file(path, GENERIC_WRITE, CREATE_NEW, flags, true), path};
+    *output =
+        (struct lp_capture_output){lp_open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW, flags, true), path};
     *reader = output->fd >= 0 && lock_for_writing(output->fd) ? lp_capture_output_reopen(output) : -1;
     struct lp_error *error =
         *reader < 0 ? lp_errorf("cannot write a capture in %s: %s; choose a file with -o", folder, strerror(errno))
@@ -75,13 +124,14 @@ void lp_capture_output_begin(struct lp_capture_output *output) {
 
 void lp_capture_output_abandon(const struct lp_capture_output *output) {
     wchar_t *wide = lp_widen(output->path);
-    if (output->is_new)
+    if (output->is_new && lp_capture_output_is_in_place(output))
         DeleteFileW(wide);
     free(wide);
 }
 
 int lp_capture_output_reopen(const struct lp_capture_output *output) {
-    return lp_open_file(output->path, GENERIC_READ, OPEN_EXISTING, 0, false);
+    return lp_capture_output_is_in_place(output) ? lp_open_file(output->path, GENERIC_READ, OPEN_EXISTING, 0, false)
+                                                 : -1;
 }
 
 bool lp_capture_file_is_being_written(int fd) {
@@ -107,6 +157,7 @@ void lp_capture_output_close(struct lp_capture_output *output) {
         close(output->fd);
     }
     free(output->path);
+    free(output->real_path);
     *output = (struct lp_capture_output){.fd = -1};
 }
 
@@ -114,6 +165,11 @@ void lp_capture_file_cut(int fd, uint64_t size) {
     if (lp_capture_file_is_regular(fd) &&
         SetFilePointerEx(lp_handle_of(fd), (LARGE_INTEGER){.QuadPart = (LONGLONG)size}, NULL, FILE_BEGIN))
         SetEndOfFile(lp_handle_of(fd));
+}
+
+void lp_capture_file_reserve(int fd, uint64_t offset, uint64_t size) {
+    FILE_ALLOCATION_INFO allocation = {{.QuadPart = (LONGLONG)(offset + size)}};
+    SetFileInformationByHandle(lp_handle_of(fd), FileAllocationInfo, &allocation, sizeof allocation);
 }
 
 /* It goes by the name, since to open a pipe would use up its connection. */

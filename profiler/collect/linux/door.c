@@ -42,11 +42,18 @@ static int listen_at(const struct lp_door *door, int fd, bool abstract) {
     return -1;
 }
 
+static void open_listeners(struct lp_door *door) {
+    struct sockaddr_un name;
+    lp_socket_address(&door->address, false, &name);
+    lp_socket_file_init(&door->file, &name);
+    for (int abstract = 0; abstract <= 1; abstract++)
+        door->listeners[abstract] = listen_at(door, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), abstract);
+}
+
 struct lp_error *lp_door_init(struct lp_door *door) {
-    *door = (struct lp_door){.listeners = {-1, -1}, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
+    *door = (struct lp_door){.file.hold = -1, .listeners = {-1, -1}, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
     if (door->poll_fd >= 0 && invent_address(door))
-        for (int abstract = 0; abstract <= 1; abstract++)
-            door->listeners[abstract] = listen_at(door, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), abstract);
+        open_listeners(door);
     if (door->listeners[0] < 0 && door->listeners[1] < 0)
         return lp_errorf("cannot listen on a Unix socket: %s", strerror(errno));
     return NULL;
@@ -71,13 +78,6 @@ void lp_door_deinit(struct lp_door *door) {
     LP_VECTOR_DEINIT(&door->strangers);
     if (door->poll_fd >= 0)
         close(door->poll_fd);
-}
-
-void lp_door_unlink(const struct lp_door *door) {
-    struct sockaddr_un name;
-    lp_socket_address(&door->address, false, &name);
-    if (door->listeners[0] >= 0)
-        unlink(name.sun_path);
 }
 
 static struct ucred peer_of(int caller) {

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/linux/perf.h"
@@ -23,7 +25,7 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     struct lp_station *station = LP_NEW(struct lp_station);
     struct lp_error *error = lp_door_init(&station->door);
     if (error || (error = lp_shared_memory_init(&station->memory, &station->door.address))) {
-        lp_door_unlink(&station->door);
+        lp_socket_file_remove(&station->door.file);
         lp_door_deinit(&station->door);
         free(station);
         return error;
@@ -54,7 +56,9 @@ static void release(struct lp_station *station) {
     free(station);
 }
 
-void lp_station_leave(struct lp_station *station) {
+void lp_station_leave(struct lp_station *station, struct lp_socket_file *ret) {
+    *ret = station->door.file;
+    lp_socket_file_release(ret);
     lp_shared_memory_leave_signpost(&station->door.address);
     release(station);
 }
@@ -69,7 +73,7 @@ void lp_station_destroy(struct lp_station *station) {
         close(station->stop_fd);
     if (station->warm_perf_fd >= 0)
         close(station->warm_perf_fd);
-    lp_door_unlink(&station->door);
+    lp_socket_file_remove(&station->door.file);
     release(station);
 }
 
@@ -89,6 +93,23 @@ static void answer_door(struct lp_station *station) {
     lp_station_ring_doorbell(station);
 }
 
+/* When memory runs out, the kernel kills the largest process. Once the collector's memory is enough to matter, that
+ * must not be the program. Returns whether the collector is now the first to go. */
+static bool offer_to_oom_killer(void) {
+    enum {
+        THRESHOLD_KIB = 64 << 10
+    };
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0 || usage.ru_maxrss < THRESHOLD_KIB)
+        return false;
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        lp_os_write_all(fd, "1000", strlen("1000"));
+        close(fd);
+    }
+    return true;
+}
+
 static void *attend(void *argument) {
     enum {
         DOOR,
@@ -105,7 +126,9 @@ static void *attend(void *argument) {
     struct pollfd polled[] = {[DOOR] = {station->door.poll_fd, POLLIN},
                               [WATCH] = {station->watch.poll_fd, POLLIN},
                               [STOP] = {station->stop_fd, POLLIN}};
+    bool is_offered = false;
     while (!polled[STOP].revents) {
+        is_offered = is_offered || offer_to_oom_killer();
         int ready = poll(polled, LP_COUNT(polled), LOOK_AROUND_MS);
         if (ready > 0 && polled[DOOR].revents)
             answer_door(station);
