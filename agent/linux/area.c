@@ -32,11 +32,31 @@ static bool try_claim(struct lp_area *area) {
     return false;
 }
 
-static struct lp_area *claim_any(void) {
-    for (size_t i = 0; lp_area_at(i) || lp_area_add(); i++)
-        if (try_claim(lp_area_at(i)))
-            return lp_area_at(i);
+/* To look at all of them would make the start of thousands of threads quadratic. So a search goes on from where the
+ * last one ended, and not far. */
+static struct lp_area *reuse_area(void) {
+    enum {
+        LOOKS_MAX = 256
+    };
+    static _Atomic size_t cursor;
+    size_t count = lp_area_count(), start = count > LOOKS_MAX ? cursor : 0, looks = lp_least(count, LOOKS_MAX);
+    for (size_t i = start; i < start + looks; i++) {
+        if (try_claim(lp_area_at(i % count))) {
+            cursor = i % count;
+            return lp_area_at(i % count);
+        }
+    }
+    cursor = start + looks;
     return NULL;
+}
+
+static struct lp_area *claim_any(void) {
+    size_t next = lp_area_count();
+    struct lp_area *area = reuse_area();
+    for (; !area && (lp_area_at(next) || lp_area_add()); next++)
+        if (try_claim(lp_area_at(next)))
+            area = lp_area_at(next);
+    return area;
 }
 
 static bool give_slot(struct lp_area *area) {

@@ -28,7 +28,7 @@ void lp_signal_frame_redirect(const struct lp_signal_frame *frame, uintptr_t shi
     /* Only the plain vector registers are restored, which come first. A handler never starts in streaming mode. */
     *next_record((struct _aarch64_ctx *)machine->__reserved) = (struct _aarch64_ctx){0};
 
-    machine->regs[0] = (uint64_t)frame->info->si_signo;
+    machine->regs[0] = (unsigned)frame->info->si_signo;
     machine->regs[1] = (uintptr_t)frame->info + shift;
     machine->regs[2] = (uintptr_t)copy;
     machine->regs[3] = fourth;
