@@ -100,12 +100,14 @@ void lp_reinstall_action(int number) {
 
 /* A build can leave out Go's note, but not the way in which its scheduler takes SIGURG. */
 static bool is_gos(int number, const struct sigaction *action) {
-    if (!lp_is_handler(action->sa_handler) ||
-        (action->sa_flags & ~LP_ACTION_HAS_RESTORER) != (SA_SIGINFO | SA_ONSTACK | SA_RESTART) ||
-        (*lp_mask_of(&action->sa_mask) | UNBLOCKABLE) != UINT64_MAX)
+    const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    const uint64_t standard_signals = LP_SIGNAL_BIT(__SIGRTMIN) - 1;
+    if (!lp_is_handler(action->sa_handler) || (action->sa_flags & flags) != flags)
         return false;
+    if (number == SIGURG && (~(*lp_mask_of(&action->sa_mask) | UNBLOCKABLE) & standard_signals) == 0)
+        return true;
     struct lp_module module;
-    return number == SIGURG || (lp_module_at((uintptr_t)action->sa_handler, &module) && lp_module_has_go(&module));
+    return lp_module_at((uintptr_t)action->sa_handler, &module) && lp_module_has_go(&module);
 }
 
 /* Handlers that the agent has replaced already stay so, and are then called where they are. */

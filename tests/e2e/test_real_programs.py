@@ -175,11 +175,34 @@ def test_a_sound_program_passes_address_sanitizer(sanitizer_shop, compiler, sour
 
 
 @pytest.fixture
-def go_program(shop, tmp_path_factory):
-    cache = tmp_path_factory.getbasetemp() / "go-cache"
-    environment = {**os.environ, "GOCACHE": str(cache), "GOPROXY": "off", "CGO_ENABLED": "1"}
-    shop.run("go", "build", "-o", "mixed", REAL / "mixed.go", env=environment)
-    return shop.folder / "mixed"
+def build_go(shop, tmp_path_factory):
+    def build(source, *flags, cgo="1"):
+        cache = tmp_path_factory.getbasetemp() / "go-cache"
+        environment = {**os.environ, "GOCACHE": str(cache), "GOPROXY": "off", "CGO_ENABLED": cgo}
+        shop.run("go", "build", *flags, "-o", source, REAL / f"{source}.go", env=environment)
+        return shop.folder / source
+
+    return build
+
+
+@pytest.fixture
+def go_program(build_go):
+    return build_go("mixed")
+
+
+@pytest.mark.parametrize(
+    "flags, cgo",
+    [
+        (["-ldflags=-linkmode=external"], "1"),
+        (["-ldflags=-linkmode=external -buildid="], "1"),
+        pytest.param(["-buildmode=pie"], "0", marks=pytest.mark.soak),
+    ],
+    ids=["with cgo", "without Go's note", "without cgo"],
+)
+def test_go_gets_its_own_signals_and_no_others(shop, build_go, flags, cgo):
+    capture = record_like_native(shop, build_go("signals", *flags, cgo=cgo))
+    assert capture.run.stdout == "recovered: true\nother signals: 0\n"
+    assert cgo == "0" or capture.json["cpu"]["samples"] > 0
 
 
 @pytest.mark.soak
