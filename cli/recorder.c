@@ -126,7 +126,7 @@ static void report_file(struct lp_recorder *recorder) {
 }
 
 static void warn_of_deletion(struct lp_recorder *recorder) {
-    char *moved_to = lp_capture_file_path(recorder->output->fd);
+    char *moved_to = lp_capture_output_find_path(recorder->output);
     if (!moved_to)
         lp_warn("%s was deleted or replaced; the recording goes on, and will be saved when it ends",
                 recorder->output->path);

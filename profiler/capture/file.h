@@ -12,6 +12,7 @@ struct lp_capture_output {
     bool is_new;
     char *real_path;   /* without links; NULL unless it is an ordinary file with a name */
     uint64_t old_size; /* when it was opened */
+    bool is_displaced; /* the descriptor is a temporary file's, since something has written over the named one */
 };
 
 /* Opens the file and locks it against other writers, but leaves what it holds alone, since the program may yet fail
@@ -32,8 +33,8 @@ bool lp_capture_output_is_in_place(const struct lp_capture_output *output);
 
 bool lp_path_leads_to(const char *path, int fd);
 
-/* The file's present path, or NULL if it has none. The caller frees it. */
-char *lp_capture_file_path(int fd);
+/* The file's present path, or NULL if it has none that will last. The caller frees it. */
+char *lp_capture_output_find_path(const struct lp_capture_output *output);
 
 /* Empties the file and makes it private. */
 void lp_capture_output_begin(struct lp_capture_output *output);

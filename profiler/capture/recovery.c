@@ -93,7 +93,7 @@ static char *restore(struct lp_capture_output *output) {
 char *lp_capture_recover(struct lp_capture_output *output) {
     if (lp_capture_output_is_in_place(output))
         return NULL;
-    char *moved_to = lp_capture_file_path(output->fd);
+    char *moved_to = lp_capture_output_find_path(output);
     if (!moved_to)
         return restore(output);
     char *message = lp_format("%s was moved during the run; the capture is in %s", output->path, moved_to);

@@ -94,6 +94,7 @@ static bool move_to_temporary_file(struct lp_writer *writer) {
         int old_fd = writer->output->fd;
         writer->output->fd = temporary.fd;
         writer->output->old_size = 0;
+        writer->output->is_displaced = true;
         temporary.fd = old_fd;
         writer->limit.free_at_start = 0;
     }

@@ -120,12 +120,12 @@ bool lp_capture_output_is_in_place(const struct lp_capture_output *output) {
            (access(output->real_path, F_OK) != 0 && errno == EACCES);
 }
 
-char *lp_capture_file_path(int fd) {
+char *lp_capture_output_find_path(const struct lp_capture_output *output) {
     /* NFS and FUSE hide a deleted file under such a name until it is closed. */
     static const char *const hidden[] = {".nfs*", ".fuse_hidden*", NULL};
-    char *link = lp_format("/proc/self/fd/%d", fd), *path = realpath(link, NULL);
+    char *link = lp_format("/proc/self/fd/%d", output->fd), *path = realpath(link, NULL);
     free(link);
-    if (path && lp_path_leads_to(path, fd) && !lp_glob_matches_any(hidden, lp_path_name(path)))
+    if (path && lp_path_leads_to(path, output->fd) && !lp_glob_matches_any(hidden, lp_path_name(path)))
         return path;
     free(path);
     return NULL;

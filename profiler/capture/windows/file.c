@@ -43,8 +43,20 @@ bool lp_path_leads_to(const char *path, int fd) {
     return is_same;
 }
 
+/* NULL if it has none. */
+static char *path_of(int fd) {
+    DWORD room = 32768;
+    wchar_t *wide = lp_allocate(room, sizeof *wide);
+    char *path = GetFinalPathNameByHandleW(lp_handle_of(fd), wide, room, 0) ? lp_tidy_path(lp_narrow(wide)) : NULL;
+    free(wide);
+    if (path && lp_path_leads_to(path, fd))
+        return path;
+    free(path);
+    return NULL;
+}
+
 static struct lp_capture_output output_for(int fd, const char *path, bool is_new) {
-    char *real_path = lp_capture_file_is_regular(fd) ? lp_capture_file_path(fd) : NULL;
+    char *real_path = lp_capture_file_is_regular(fd) ? path_of(fd) : NULL;
     return (struct lp_capture_output){fd, lp_strdup(path), is_new, real_path, lp_capture_file_size(fd)};
 }
 
@@ -80,21 +92,19 @@ char *lp_capture_temporary_folder(void) {
     return lp_tidy_path(lp_narrow(wide));
 }
 
-bool lp_capture_output_is_in_place(const struct lp_capture_output *output) {
+/* Some file systems keep the name of a deleted file until it is closed. */
+static bool is_deleted(int fd) {
     FILE_STANDARD_INFO facts = {0};
-    GetFileInformationByHandleEx(lp_handle_of(output->fd), FileStandardInfo, &facts, sizeof facts);
-    return !output->real_path || (!facts.DeletePending && lp_path_leads_to(output->real_path, output->fd));
+    GetFileInformationByHandleEx(lp_handle_of(fd), FileStandardInfo, &facts, sizeof facts);
+    return facts.DeletePending;
 }
 
-char *lp_capture_file_path(int fd) {
-    DWORD room = 32768;
-    wchar_t *wide = lp_allocate(room, sizeof *wide);
-    char *path = GetFinalPathNameByHandleW(lp_handle_of(fd), wide, room, 0) ? lp_tidy_path(lp_narrow(wide)) : NULL;
-    free(wide);
-    if (path && lp_path_leads_to(path, fd))
-        return path;
-    free(path);
-    return NULL;
+bool lp_capture_output_is_in_place(const struct lp_capture_output *output) {
+    return !output->real_path || (!is_deleted(output->fd) && lp_path_leads_to(output->real_path, output->fd));
+}
+
+char *lp_capture_output_find_path(const struct lp_capture_output *output) {
+    return output->is_displaced || is_deleted(output->fd) ? NULL : path_of(output->fd);
 }
 
 struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
