@@ -181,7 +181,8 @@ void lp_object_each_import(const struct link_map *object, void (*visit)(const st
     for (size_t i = 0; i < LP_COUNT(tags) && names && symbols; i++) {
         const Elf64_Rela *relocations = dynamic_table(object, tags[i][0]);
         size_t count = relocations ? dynamic_value(object, tags[i][1]) / sizeof *relocations : 0;
-        for (size_t k = 0; k < count; k++) {
+        /* Most relocations are relative, and the linker puts those first. */
+        for (size_t k = tags[i][0] == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0; k < count; k++) {
             uint64_t type = ELF64_R_TYPE(relocations[k].r_info);
             if (type != LP_RELOCATION_CALL && type != LP_RELOCATION_GOT && type != LP_RELOCATION_POINTER)
                 continue;
