@@ -48,21 +48,27 @@ static void withdraw(bool (*is_chosen)(const char *name)) {
     lp_each_module_by_loader(hide_if_agent, &withdrawal);
 }
 
-/* With NULL, whether any is missing. */
-static bool is_missing(const char *name) {
 #define DESCRIBE(function) {#function, offsetof(struct lp_next, function)},
-    static const struct {
-        const char *name;
-        size_t offset;
-    } hooks[] = {LP_HOOKED_FUNCTIONS(DESCRIBE)};
-    for (size_t i = 0; i < LP_COUNT(hooks); i++)
-        if (!lp_word_at((uintptr_t)&lp_next + hooks[i].offset) && (!name || lp_names_match(name, hooks[i].name)))
+static const struct {
+    const char *name;
+    size_t offset;
+} HOOKS[] = {LP_HOOKED_FUNCTIONS(DESCRIBE)};
+
+static const char *missing[LP_COUNT(HOOKS)];
+static size_t missing_count;
+
+static bool is_missing(const char *name) {
+    for (size_t i = 0; i < missing_count; i++)
+        if (lp_names_match(name, missing[i]))
             return true;
     return false;
 }
 
 void lp_exports_withdraw_missing(void) {
-    if (is_missing(NULL))
+    for (size_t i = 0; i < LP_COUNT(HOOKS); i++)
+        if (!lp_word_at((uintptr_t)&lp_next + HOOKS[i].offset))
+            missing[missing_count++] = HOOKS[i].name;
+    if (missing_count > 0)
         withdraw(is_missing);
 }
 
