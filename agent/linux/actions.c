@@ -57,7 +57,7 @@ sighandler_t lp_program_handler(int number, sighandler_t installed) {
 /* SA_RESETHAND puts the default in the place of the agent's handler, and leaves the agent's flags and mask. */
 static bool was_reset(const struct sigaction *installed, const struct replaced_action *before) {
     return installed->sa_handler == SIG_DFL && (unsigned)installed->sa_flags & before->action.flags & SA_RESETHAND &&
-           *lp_mask_of(&installed->sa_mask) == ~UNBLOCKABLE;
+           (*lp_mask_of(&installed->sa_mask) | UNBLOCKABLE) == UINT64_MAX;
 }
 
 /* Turns an installed action into the program's. */

@@ -1,5 +1,6 @@
 #include "agent/linux/masked_wait.h"
 
+#include "agent/linux/calls.h"
 #include "agent/linux/signals.h"
 #include "machine.h"
 
@@ -35,12 +36,6 @@ static bool is_blocked_in(const ucontext_t *context, int number) {
     return *lp_mask_of(&context->uc_sigmask) & LP_SIGNAL_BIT(number);
 }
 
-/* If a handler of the program's had been first, the context would have that handler's mask. */
-void lp_masked_wait_note_sample(const ucontext_t *context) {
-    if (is_blocked_in(context, lp_sample_signal))
-        wait.was_ended_by_sample = true;
-}
-
 /* A call that a handler makes during the wait lies further down the stack, below a signal frame. */
 static bool is_in_hooked_wait(const ucontext_t *context) {
     enum {
@@ -48,6 +43,19 @@ static bool is_in_hooked_wait(const ucontext_t *context) {
     };
     return wait.mask && wait.frame - lp_context_stack_pointer(context) < LEAST_SIGNAL_FRAME_SIZE &&
            lp_context_result(context) == -EINTR && lp_context_left_system_call(context) && *wait.mask;
+}
+
+/* The return from the sample's handler restores the mask from before the wait. A signal of the program's that this lets
+ * through ends the wait rightly. One that only the wait's own mask lets through needs the wait again. If neither is
+ * pending, and the sample was not blocked before, then it has come just after a handler of the program's. */
+void lp_masked_wait_note_sample(const ucontext_t *context) {
+    uint64_t pending = 0;
+    if (!lp_has_ended_masked_wait(context, lp_sample_signal))
+        return;
+    LP_CALL(rt_sigpending, &pending, sizeof pending);
+    uint64_t due = pending & ~lp_mask_at_delivery(context);
+    if (!(due & ~*lp_mask_of(&context->uc_sigmask)) && (due || is_blocked_in(context, lp_sample_signal)))
+        wait.was_ended_by_sample = true;
 }
 
 bool lp_has_ended_masked_wait(const ucontext_t *context, int number) {

@@ -87,10 +87,10 @@ static bool may_be_stray_sample(const siginfo_t *info) {
 
 bool lp_signals_intercept(const siginfo_t *info, ucontext_t *context) {
     bool is_sample = lp_is_sample_signal(info);
-    if (is_sample)
-        lp_take_sample(info, context);
     if (is_sample || may_be_stray_sample(info)) {
         lp_masked_wait_note_sample(context);
+        if (is_sample)
+            lp_take_sample(info, context);
         return true;
     }
     if (lp_has_ended_masked_wait(context, lp_sample_signal))
@@ -117,16 +117,26 @@ void lp_signals_discard_all_samples(void) {
     lp_reinstall_action(lp_sample_signal);
 }
 
-/* A signal that is sent to a thread is lost if a sample is pending there, and the sender may wait for it for ever. */
+/* A signal that is sent to a thread is lost if a sample is pending there, and the sender may wait for it for ever. So
+ * sampling ends first. Other senders wait meanwhile, since their signals would be discarded with the samples. */
 void lp_signals_before_sending(int number, bool is_to_itself) {
-    if (!lp_is_borrowed_signal(number) || lp_memory_is_borrowed())
+    enum {
+        NAPS_MAX = 20
+    };
+    static _Atomic uint32_t is_ending;
+    if (!lp_is_borrowed_signal(number) || lp_memory_is_borrowed() ||
+        (is_to_itself && !(lp_true_mask() & LP_SAMPLE_SIGNAL_BIT)))
         return;
-    if (is_to_itself && !(lp_true_mask() & LP_SAMPLE_SIGNAL_BIT))
-        return;
-    if (lp_agent.settings.sample_period) {
-        lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
-        lp_signals_discard_all_samples();
+    if (lp_agent.settings.sample_period && !atomic_exchange(&is_ending, true)) {
+        if (lp_agent.settings.sample_period) {
+            lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
+            lp_signals_discard_all_samples();
+        }
+        is_ending = false;
+        LP_CALL(futex, &is_ending, FUTEX_WAKE, INT32_MAX);
     }
+    for (int naps = 0; is_ending && naps < NAPS_MAX; naps++) /* not for ever: this may be a handler on that thread */
+        lp_os_wait(&is_ending, true);
 }
 
 /* A signal whose action is the default, or 0. */

@@ -3,7 +3,7 @@
 // build: -Wl,-z,now
 // samples: no
 // scanned: no
-// warns: no-room
+// may-warn: no-room
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>

@@ -2,17 +2,17 @@
 // handler's frame must stay on its own coroutine's stack. Libraries of user-level threads preempt like this.
 #include <signal.h>
 #include <stdio.h>
-#include <sys/time.h>
 #include <ucontext.h>
 
 #include "testing.h"
 
 static ucontext_t contexts[2];
-static volatile sig_atomic_t current, switches;
+static volatile sig_atomic_t current, switches, is_armed;
 
 static void preempt(int number) {
     (void)number;
     switches++;
+    is_armed = 0;
     current = !current;
     swapcontext(&contexts[!current], &contexts[current]);
 }
@@ -20,8 +20,13 @@ static void preempt(int number) {
 // Its registers must survive each switch.
 static void count_until(int enough) {
     long count = 0;
-    for (double twin = 0; switches < enough; twin++)
+    for (double twin = 0; switches < enough; twin++) {
         CHECK(twin == (double)count++);
+        if (!is_armed) {
+            is_armed = 1;
+            ualarm(2000, 0);
+        }
+    }
 }
 
 static void count_for_ever(void) {
@@ -34,7 +39,6 @@ int main(void) {
     contexts[1].uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     makecontext(&contexts[1], count_for_ever, 0);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = preempt, .sa_flags = SA_ONSTACK}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
     count_until(50);
     signal(SIGALRM, SIG_IGN);
     puts("switched");
