@@ -17,7 +17,7 @@ base_deps = [dependency('json-c'), dependency('libxxhash')]
 subdir(os)
 
 base = declare_dependency(
-  link_with: static_library('base', base_sources, include_directories: root, dependencies: base_deps),
+  link_with: static_library('base', base_sources, dependencies: base_deps + platform),
   include_directories: root,
   dependencies: base_deps,
 )

@@ -30,7 +30,8 @@ struct lp_settings {
     uint64_t heap_interval; /* in bytes (wire/heap_sampling.h); 0 for every allocation */
     uint64_t heap_seed;
     uint32_t slot_count;
-    uint8_t timer; /* enum lp_timer_choice */
+    uint8_t timer;              /* enum lp_timer_choice */
+    uint8_t avoids_posix_timer; /* on this kernel it could end a system call */
     uint8_t records_heap;
     uint8_t locks; /* enum lp_lock_choice */
     uint8_t records_waits;

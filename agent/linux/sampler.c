@@ -92,11 +92,13 @@ static bool start_timer(struct lp_sampler *sampler, bool is_alone) {
     uint8_t choice = lp_agent.settings.timer;
     if (!lp_agent.settings.sample_period)
         return false;
-    if (lp_agent.is_steered)
+    bool may_use_posix = !lp_agent.settings.avoids_posix_timer;
+    if (lp_agent.is_steered && may_use_posix)
         return start_posix_timer(sampler, TIME_TO_GET_BACK);
-    if (choice != LP_TIMER_POSIX && is_alone && !lp_agent.arena->perf_is_dangerous && start_perf_event(sampler))
+    bool may_open = is_alone && !lp_agent.is_steered && !lp_agent.arena->perf_is_dangerous;
+    if (choice != LP_TIMER_POSIX && may_open && start_perf_event(sampler))
         return true;
-    return choice == LP_TIMER_PERF ? ask_for_perf_event(sampler) : start_posix_timer(sampler, 0);
+    return choice == LP_TIMER_PERF ? ask_for_perf_event(sampler) : may_use_posix && start_posix_timer(sampler, 0);
 }
 
 static void stop_own_timers(struct lp_sampler *sampler) {

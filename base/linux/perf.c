@@ -1,12 +1,15 @@
 #include "base/linux/perf.h"
 
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/linux/proc.h"
+#include "cpu_timers.h"
 
 int lp_perf_open_idle_event(void) {
     struct perf_event_attr event = {
@@ -33,4 +36,9 @@ bool lp_perf_is_safe_to_try(void) {
     }
     int status;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool lp_posix_timer_is_safe(void) {
+    struct utsname system;
+    return uname(&system) != 0 || strverscmp(system.release, LP_FIRST_SAFE_POSIX_TIMER) >= 0;
 }

@@ -42,6 +42,12 @@ static void examine_timer(struct lp_examination *examination) {
                        : strtol(paranoia, NULL, 10) > 2
                            ? "sysctl kernel.perf_event_paranoid=2"
                            : "let the seccomp filter allow perf_event_open; in Docker, --cap-add PERFMON";
+    if (!lp_posix_timer_is_safe()) {
+        lp_doctor_find(
+            examination, LP_LIMITED, cure,
+            "perf is forbidden, and on this kernel the POSIX timer can end system calls, so only --timer posix samples");
+        return;
+    }
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     lp_doctor_find(examination, LP_LIMITED, cure, "perf is forbidden, so the POSIX timer samples, at up to %ld Hz",

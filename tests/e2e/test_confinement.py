@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import LIBRARIES, LOADER, needs_32_bits
+from harness import LIBRARIES, LIMPET, LOADER, needs_32_bits
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -25,6 +25,15 @@ def test_a_forced_perf_timer_that_cannot_be_had_is_reported(shop):
     words = [shop.build("forbids_perf.c"), "fail", *shop.recorder("--timer", "perf")]
     capture = shop.capture(shop.run(*words, shop.build("cpu_work.c"), "clock"))
     assert (capture.warnings, capture.json["cpu"]["samples"]) == (["no-timer"], 0)
+
+
+def test_the_posix_timer_of_an_old_kernel_is_used_only_by_choice(shop):
+    old_kernel = ["setarch", "--uname-2.6", shop.build("forbids_perf.c"), "fail"]
+    work = [shop.build("cpu_work.c"), "clock"]
+    capture = shop.capture(shop.run(*old_kernel, *shop.recorder(), *work))
+    assert (capture.warnings, capture.json["cpu"]["samples"]) == (["no-timer"], 0)
+    assert "can end system calls" in shop.run(*old_kernel, LIMPET, "doctor").stdout
+    assert shop.capture(shop.run(*old_kernel, *shop.recorder("--timer", "posix"), *work)).json["cpu"]["samples"] > 0
 
 
 def test_a_scan_for_leaks_makes_no_call_that_an_inherited_filter_kills_for(shop):

@@ -34,6 +34,9 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     station->settings.slot_count = station->memory.slot_count;
     station->settings.uses_cycle_counter =
         settings.clock == LP_CLOCK_BY_CYCLES || (settings.clock == LP_CLOCK_AUTO && kernel_trusts_cycle_counter());
+    station->settings.avoids_posix_timer = settings.timer != LP_TIMER_POSIX && !lp_posix_timer_is_safe();
+    if (station->settings.avoids_posix_timer)
+        station->settings.timer = LP_TIMER_PERF;
     if (settings.sample_period && settings.timer != LP_TIMER_POSIX && !lp_perf_is_safe_to_try())
         station->settings.timer = LP_TIMER_POSIX;
     station->stop_fd = station->warm_perf_fd = -1;
