@@ -39,10 +39,6 @@ void lp_launch_release_descriptors(void);
 /* Passes signals on until the program has ended. */
 void lp_launch_attend(struct lp_launch *launch);
 
-/* Waits for a child of limpet's own. A first Ctrl-C or SIGTERM closes `line` to hurry it, and a second ends the wait.
- * It is sent SIGTERM if the program was told to end. Returns the signal that killed the child, or 0. */
-int lp_launch_await_helper(const struct lp_launch *launch, uint32_t pid, int line);
-
 /* For a caller with more to do: signals act on it again, but for those that have come so far. */
 void lp_launch_stand_down(void);
 

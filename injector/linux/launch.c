@@ -120,27 +120,6 @@ void lp_launch_release_descriptors(void) {
     close(nothing);
 }
 
-int lp_launch_await_helper(const struct lp_launch *launch, uint32_t pid, int line) {
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    for (const int *number = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number; number++)
-        sigaddset(&wanted, *number);
-    /* What is pending was meant for the program. */
-    bool is_told_to_end = launch->was_told_to_end;
-    for (int number; (number = sigtimedwait(&wanted, NULL, &(struct timespec){0})) > 0;)
-        is_told_to_end |= number == SIGTERM || number == SIGHUP;
-    if (is_told_to_end)
-        kill((pid_t)pid, SIGTERM);
-
-    int status = 0;
-    for (int interruptions = 0; interruptions < 2 && waitpid((pid_t)pid, &status, WNOHANG) == 0;) {
-        int number = sigwaitinfo(&wanted, NULL);
-        if (number > 0 && number != SIGCHLD && interruptions++ == 0)
-            close(line);
-    }
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-}
-
 void lp_launch_stand_down(void) {
     sigset_t all;
     sigfillset(&all);

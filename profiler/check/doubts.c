@@ -13,8 +13,9 @@ static bool needs_heap(const struct lp_verdict *verdict) {
 }
 
 static void doubt_recording(struct lp_verdict *verdict) {
-    static const char *const gaps[] = {"cut-short", "damaged",  "still-recording", "overwritten", "on-demand",
-                                       "no-room",   "max-size", "write-failed",    "paused",      NULL};
+    static const char *const gaps[] = {"cut-short", "damaged",  "still-recording", "overwritten",  "on-demand",
+                                       "no-room",   "max-size", "disk-space",      "write-failed", "paused",
+                                       NULL};
     const struct lp_catalog *catalog = verdict->suite->catalog;
     const struct lp_recording *recording = &catalog->recording;
     LP_VECTOR_EACH (warning, &catalog->warnings)
