@@ -8,7 +8,7 @@ import shlex
 import pytest
 
 from attaching import waiting_server
-from harness import AGENT, BUILD, LIMPET, ROOT, x86_only
+from harness import AGENT, BUILD, LIBRARIES, LIMPET, ROOT, x86_only
 from help_text import read_program
 from instrumented import INCLUDE, pool_of
 
@@ -89,8 +89,14 @@ def test_every_option_and_choice_is_pinned():
 @x86_only("arm64 has no symbols of glibc's first versions")
 @pytest.mark.parametrize("library", ["liblimpet.so", "libTracyClient.so", "libTracyClient-0.13.so"])
 def test_a_library_exports_what_is_pinned_and_no_more(shop, library):
-    pinned = {symbol for path in RELEASES.glob(f"*/{library}.symbols") for symbol in lines_of(path)}
-    assert set(shop.run("nm", "-Dj", "--defined-only", BUILD / library).stdout.split()) == pinned
+    def exports_of(path):
+        return set(shop.run("nm", "-Dj", "--defined-only", path).stdout.split())
+
+    pins = sorted(RELEASES.glob(f"*/{library}.symbols"), key=lambda path: list(map(int, path.parent.name.split("."))))
+    assert exports_of(BUILD / library) == set(lines_of(pins[-1]))
+    # Only a hook can go, since programs find that function in libc.
+    dropped = {symbol for path in pins for symbol in lines_of(path)} - set(lines_of(pins[-1]))
+    assert dropped <= {symbol.partition("@")[0] for symbol in exports_of(LIBRARIES / "libc.so.6")}
 
 
 @each("limpet.h")
