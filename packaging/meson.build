@@ -1,6 +1,6 @@
 datadir = get_option('prefix') / get_option('datadir')
 docdir = datadir / 'doc/limpet'
-install_data('../README.md', '../LICENSE', install_dir: docdir)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
 install_subdir('../examples', install_dir: docdir, exclude_directories: '__pycache__')
 

@@ -20,8 +20,8 @@
     CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix "${TOOL_PACKAGES[@]}")
     CROSS_ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross "${TOOL_PACKAGES[@]}")
     EMULATOR_PACKAGES=(clang g++-aarch64-linux-gnu iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist util-linux)
-    ARM64_TEST_PACKAGES=(bash coreutils dash jq libc6-dbg libcmocka-dev libjemalloc-dev libmimalloc2.0 libstdc++6 libtcmalloc-minimal4
-        libunwind-dev lua5.4 perl-base sqlite3)
+    ARM64_TEST_PACKAGES=(bash coreutils dash jq libc6-dbg libcmocka-dev libgc-dev libjemalloc-dev libmimalloc2.0 libstdc++6
+        libtcmalloc-minimal4 libunwind-dev lua5.4 perl-base sqlite3)
     WINE_PACKAGES=(clang g++-mingw-w64-x86-64-posix iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist
         util-linux wine wine64)
     PACKAGING_PACKAGES=(build-essential debhelper git lintian xz-utils zip)

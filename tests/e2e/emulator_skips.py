@@ -10,11 +10,12 @@ CANNOT_RUN = {
         cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room tracy::many_threads_at_one_lock""",
     "qemu-user has no seccomp": """
         confinement::without_perf confinement::a_forced_perf doctor::forbidden_perf stress::stress[seccomp_layers]
-        confinement::a_scan_for_leaks_makes tracy::without_perf_events
+        confinement::a_scan_for_leaks_makes tracy::without_perf_events confinement::without_wiping
+        confinement::the_posix_timer_of
         leaks::a_vast_shared leaks::a_process_that_was_not_scanned_is_never_clean[no-""",
     "qemu-user has no robust mutexes": """
         stress::stress[mutex_kinds] stress::stress[many_threads] header::an_open_zone_does_not_outlast
-        faults::the_program_outlives_a_ki leaks::the_lost_bytes_are_the_true_ones[dead_threads]
+        leaks::the_lost_bytes_are_the_true_ones[dead_threads]
         leaks::other_allocators_lose_the_same[dead_threads]""",
     "qemu-user has no vDSO and no execveat": """
         cpu::the_vdso tree::the_child_is_recorded_apart[execveat""",
@@ -29,7 +30,7 @@ CANNOT_RUN = {
         stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives
         confinement::a_child_with_no_memory leaks::a_process_that_was_not_scanned_is_never_clean[unseen
         confinement::the_first_process crashes::the_core cpu::system_time faults::a_stopped_collector_loses
-        losses::a_collector_that_runs_out losses::a_large_collector""",
+        losses::a_collector_that_runs_out losses::a_large_collector kernel_limits""",
     "/proc shows qemu-user's own system calls, and no script's name": """
         locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
         check_gates::a_chosen_shell_script check_gates::a_script_""",
@@ -42,7 +43,7 @@ CANNOT_RUN = {
     "the namespace has one user": """
         confinement::a_child_that_drops confinement::a_user_who cpu::a_known_split ctl::only_the_owner
         tree::a_setuid privacy::another_user tracy::threads_are_on_a_cpu tracy_connections::another_user
-        zone_socket::another_user""",
+        zone_socket::another_user privacy_outputs::only_the_captures_own_group""",
     "it takes programs or libraries that are here only for this machine's processor": """
         real_ workloads benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
