@@ -177,10 +177,8 @@ def test_a_large_capture_that_is_overwritten_is_reported_lost(shop):
     with stepping_under(shop, *checker(shop)) as program:
         while path.stat().st_size < 5 << 20:
             program.step(1000000)
-        os.kill(program.collector, signal.SIGSTOP)
-        wait_until(lambda: process_state(program.collector) == "T")
+        record_a_step(shop, program)
         overwrite(path)
-        os.kill(program.collector, signal.SIGCONT)
         assert "the capture is lost" in program.next_warning()
         program.finish(status=2)
     assert path.read_text() == "mine"
