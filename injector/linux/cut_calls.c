@@ -106,14 +106,14 @@ static void finish(struct job *job, struct lp_held_thread *thread) {
     }
     struct lp_rest rest;
     uint64_t address = lp_state_room_on_stack(&thread->state, sizeof rest), now = lp_os_now();
-    if (!lp_rest_of_call(job->target, thread, address, &rest) || is_go(job->target, module))
+    if (!lp_rest_of_call(job->target, thread, address, &rest))
         return;
     rest.waited = lp_time_asleep(&job->clocks, thread->tid, thread->before.sleep, now);
-    bool is_in_libc = module && module->is_libc;
-    /* libc's function has no use for the register after the call, so an event loop needs no injected code. */
-    if (rest.time_left_ms && is_in_libc) {
+    bool is_in_libc = module && module->is_libc, is_in_go = !is_in_libc && is_go(job->target, module);
+    /* Their functions have no use for the register after the call, so an event loop needs no injected code. */
+    if (rest.time_left_ms && (is_in_libc || is_in_go)) {
         thread->epoll_deadline = now + (rest.timeout > rest.waited ? rest.timeout - rest.waited : 0);
-    } else if (inject(job, thread)) {
+    } else if (!is_in_go && inject(job, thread)) {
         rest.held_at = job->shares_clock ? now : 0;
         if (is_in_libc && job->hold->threads.count > 1)
             rest.cancellation = find_cancellation(job->target);

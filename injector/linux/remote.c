@@ -135,33 +135,36 @@ static uint64_t signal_set(const char *status, const char *label) {
     return at ? strtoull(at + strlen(label), NULL, 16) : 0;
 }
 
-/* How a thread tells that its call has ended. */
-struct notice {
-    int signal;
-    bool is_pending; /* for the thread already, so that the kernel will drop limpet's */
-};
-
 /* Should limpet die, the signal is delivered. So it had best have no handler, and take none along that is pending. */
-static struct notice choose_notice(uint32_t tid) {
+static int choose_notice(uint32_t tid) {
     char status[4096];
     lp_proc_read_of(tid, "status", status, sizeof status);
-    uint64_t own = signal_set(status, "\nSigPnd:");
-    uint64_t in_use = own | signal_set(status, "\nShdPnd:") | signal_set(status, "\nSigCgt:");
-    int signal = in_use >> (SIGCHLD - 1) & 1 && !(in_use >> (SIGWINCH - 1) & 1) ? SIGWINCH : SIGCHLD;
-    return (struct notice){signal, own >> (signal - 1) & 1};
+    uint64_t in_use =
+        signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:") | signal_set(status, "\nSigCgt:");
+    return in_use >> (SIGCHLD - 1) & 1 && !(in_use >> (SIGWINCH - 1) & 1) ? SIGWINCH : SIGCHLD;
 }
 
-/* The signal at which the thread has stopped may be the program's. The kernel queues one again that is passed on while
- * it is blocked. */
-static void keep_signal_of_program(struct lp_remote *remote, struct lp_held_thread *thread, struct notice notice) {
+static bool is_pending_for_thread(uint32_t tid, int signal) {
+    siginfo_t queued[16];
+    struct __ptrace_peeksiginfo_args range = {.nr = LP_COUNT(queued)};
+    for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, tid, &range, queued)) > 0; range.off += (uint64_t)count)
+        for (long i = 0; i < count; i++)
+            if (queued[i].si_signo == signal)
+                return true;
+    return false;
+}
+
+/* The signal at which the thread has stopped may be the program's, since the kernel drops limpet's if one is pending.
+ * It queues a signal again that is passed on while it is blocked. */
+static void keep_signal_of_program(struct lp_remote *remote, struct lp_held_thread *thread, bool was_pending) {
     siginfo_t info;
     uint64_t all = UINT64_MAX;
     if (ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info) != 0 ||
-        (!notice.is_pending && info.si_code == SI_TKILL && (uint32_t)info.si_pid == remote->inner_pid))
+        (!was_pending && info.si_code == SI_TKILL && (uint32_t)info.si_pid == remote->inner_pid))
         return;
     ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof all, &all);
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-    ptrace(PTRACE_CONT, thread->tid, 0, notice.signal);
+    ptrace(PTRACE_CONT, thread->tid, 0, remote->notice);
     thread->status = LP_THREAD_RUNS;
     lp_thread_stop(thread, lp_os_now() + PATIENCE, &remote->hold->is_stopped);
 }
@@ -187,8 +190,8 @@ static uint64_t word_of_context(const struct lp_return_frame *frame, size_t offs
 /* The request goes to `address`, above the frame that has been saved. */
 static struct lp_error *make_call(struct lp_remote *remote, struct lp_held_thread *thread, struct saved_thread *saved,
                                   uint64_t address, struct lp_call_request *request, bool may_need_others) {
-    struct notice notice = choose_notice(thread->tid);
-    request->signal = notice.signal;
+    bool was_pending = is_pending_for_thread(thread->tid, remote->notice);
+    request->signal = remote->notice;
     request->resumes_sleep = lp_state_resumes_sleep(&thread->state);
     request->frame = lp_slots_of_frame(&saved->frame);
     lp_thread_state aimed = thread->state;
@@ -196,8 +199,8 @@ static struct lp_error *make_call(struct lp_remote *remote, struct lp_held_threa
     bool has_started = lp_target_write(remote->target, address, request, sizeof *request) &&
                        start(remote, thread, &saved->frame, &aimed);
     int signal = has_started ? await_return(remote, thread, may_need_others) : 0;
-    if (signal == notice.signal)
-        keep_signal_of_program(remote, thread, notice);
+    if (signal == remote->notice)
+        keep_signal_of_program(remote, thread, was_pending);
     if (!signal || thread->status != LP_THREAD_HELD) {
         remote->has_lost_thread = true;
         return lp_errorf(thread->status == LP_THREAD_RUNS
@@ -205,7 +208,7 @@ static struct lp_error *make_call(struct lp_remote *remote, struct lp_held_threa
                              : "its thread %u has ended",
                          thread->tid);
     }
-    if (signal != notice.signal) {
+    if (signal != remote->notice) {
         restore(thread, saved);
         return lp_errorf("a call that limpet gave it was ended by SIG%s", lp_signal_name((unsigned)signal));
     }
@@ -322,6 +325,7 @@ static long map_injected_code(struct lp_remote *remote, uint64_t system_call_cod
 struct lp_error *lp_remote_inject(struct lp_remote *remote, struct lp_target *target, struct lp_hold *hold,
                                   struct lp_held_thread *thread) {
     *remote = (struct lp_remote){target, hold, thread, .inner_pid = lp_proc_inner_id(target->pid)};
+    remote->notice = choose_notice(thread->tid);
     remote->handler_return_code = find_code(remote, lp_handler_return_code);
     uint64_t system_call_code = find_code(remote, lp_system_call_code);
     if (!system_call_code || !remote->handler_return_code)

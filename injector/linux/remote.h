@@ -17,6 +17,7 @@ struct lp_remote {
     uint64_t scratch;      /* data, then a stack */
     uint64_t errno_offset; /* from the thread pointer; 0 until it is known */
     uint32_t inner_pid;
+    int notice;           /* the signal by which a thread tells that its call has ended */
     bool has_released;    /* the other threads, since a call was waiting for one of them */
     bool has_lost_thread; /* to a call that has not ended */
 };

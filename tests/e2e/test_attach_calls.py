@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from attaching import CALL_NUMBERS, Target, await_sleep, is_traced, system_call_of
-from harness import TIMEOUT, wait_until
+from harness import TIMEOUT, process_state, wait_until
 
 WHOLE = 1 << 20
 RESULTS = {
@@ -76,6 +76,17 @@ def test_the_only_thread_may_be_in_a_transfer(shop):
 
 def test_the_stacks_of_a_static_program_cut_no_transfer_short(shop):
     check_calls(shop, show_stacks, ["pipe-write", "tcp-recv"], "-static")
+
+
+def test_a_signal_that_comes_during_the_hold_ends_the_transfer(shop):
+    with Target(shop, shop.build("cut_calls.c", "-Wno-missing-field-initializers"), "pipe-signal") as target:
+        await_sleep(target.pid)
+        command = [*shop.limpet_command, "attach", "-q", "--for", "1ms", str(target.pid)]
+        with subprocess.Popen(command, cwd=shop.folder) as limpet:
+            while process_state(target.pid) != "t" and limpet.poll() is None:
+                continue
+            target.process.send_signal(signal.SIGUSR1)
+        assert results_of(target.process) == {"pipe-signal": True}
 
 
 def test_a_transfer_that_began_during_the_recording(shop):

@@ -60,7 +60,7 @@ static void take_parts(const struct lp_rest *rest, long start, long end, struct 
 
 /* A receive ends with the bytes that descriptors came with. */
 static bool has_descriptors(const struct msghdr *message) {
-    if (!message)
+    if (!message || !message->msg_control)
         return false;
     for (size_t at = 0; at + sizeof(struct cmsghdr) <= message->msg_controllen;) {
         const struct cmsghdr *header = (const void *)((const char *)message->msg_control + at);
