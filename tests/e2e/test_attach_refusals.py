@@ -9,6 +9,7 @@ import pytest
 
 from attaching import CALL_NUMBERS, Target, has_agent, marks_of_limpet, needs_root
 from harness import needs_32_bits, process_state, wait_until
+from stepping import child_named
 
 
 def assert_refused(target, message, *options, pid=None):
@@ -74,7 +75,7 @@ def test_a_process_that_is_traced_or_recorded(shop):
         target.tell("churn 5")
     assert "limpet is already recording it" in said and capture.json["heap"]["allocations"] == 5
     with Target(shop, *shop.recorder("-q"), servant) as target:
-        assert "already recording it" in shop.limpet("attach", str(target.children()[0]), status=1).stderr
+        assert "already recording it" in shop.limpet("attach", str(child_named(target.pid, "servant")), status=1).stderr
 
 
 @needs_root
