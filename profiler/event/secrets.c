@@ -49,8 +49,10 @@ static void hide(const struct word *word, const char *start, const char *end) {
 }
 
 static bool is_setting(const char *value, size_t length) {
-    static const char *const settings[] = {"0",     "1",      "true", "false", "yes", "no",       "on",   "off", "none",
-                                           "basic", "digest", "auto", "trust", "md5", "password", "peer", NULL};
+    static const char *const settings[] = {"0",        "1",    "true",  "false",    "yes",    "no",    "on",
+                                           "off",      "none", "basic", "digest",   "auto",   "trust", "md5",
+                                           "password", "peer", "ldap",  "kerberos", "gssapi", "ntlm",  "oauth",
+                                           "oauth2",   "oidc", "saml",  "token",    NULL};
     return is_any_of(value, length, settings);
 }
 
@@ -63,6 +65,22 @@ static bool is_path(const char *value, size_t length) {
     return is_one;
 }
 
+/* As in customer_id_2024_v1: each part is a word, a number or very short. */
+static bool is_made_of_words(const char *value, size_t length) {
+    enum {
+        SHORT_PART_MAX = 3,
+        PART_MAX = 15
+    };
+    for (size_t at = 0; at < length;) {
+        size_t part = LP_MIN(strcspn(value + at, "_-."), length - at);
+        bool is_uniform = strspn(value + at, LOWER_CASE) >= part || strspn(value + at, DIGITS) >= part;
+        if (part > PART_MAX || (part > SHORT_PART_MAX && !is_uniform))
+            return false;
+        at += part + 1;
+    }
+    return true;
+}
+
 static bool looks_random(const char *value, size_t length) {
     enum {
         LENGTH_MIN = 16
@@ -72,7 +90,8 @@ static bool looks_random(const char *value, size_t length) {
         has_letter |= isalpha((unsigned char)value[i]) != 0;
         has_digit |= isdigit((unsigned char)value[i]) != 0;
     }
-    return length >= LENGTH_MIN && has_letter && has_digit && !memchr(value, ' ', length) && !is_path(value, length);
+    bool is_text = memchr(value, ' ', length) || memchr(value, '(', length) || is_made_of_words(value, length);
+    return length >= LENGTH_MIN && has_letter && has_digit && !is_text && !is_path(value, length);
 }
 
 /* Hides as much of a value as its name calls for. */
@@ -86,8 +105,8 @@ static void hide_value(const struct word *word, enum lp_secrecy secrecy, const c
     } else if (secrecy == LP_SECRET || secrecy == LP_SECRET_HEADER ||
                (secrecy == LP_SECRET_IF_JOINED && !is_setting(start, length)) ||
                (secrecy == LP_SECRET_IF_RANDOM && looks_random(start, length)) ||
-               (secrecy == LP_SECRET_UNLESS_PLAIN && !is_setting(start, length) && !is_small_number &&
-                !is_path(start, length))) {
+               ((secrecy == LP_SECRET_UNLESS_PLAIN || secrecy == LP_SECRET_UNLESS_WORD) && !is_setting(start, length) &&
+                !is_small_number && !is_path(start, length))) {
         hide(word, start, end);
     }
 }
@@ -99,17 +118,53 @@ static const char *find_last(const char *start, const char *end, char character)
     return NULL;
 }
 
-/* `start` is what follows a URL's "//". */
-static void hide_user_info(const struct word *word, const char *start) {
+static const char *skip_back(const struct word *word, const char *end, const char *set) {
+    while (end > word->text && is_one_of(end[-1], set))
+        end--;
+    return end;
+}
+
+/* Whether a URL's path names a database, a queue or the like, and so has no @ as that of a web page may. */
+static bool is_service_url(const struct word *word, const char *scheme_end) {
+    static const char *const globs[] = {"postgres*", "mysql*",  "mariadb*",    "mongodb*", "mssql*",
+                                        "sqlserver", "oracle*", "clickhouse*", "redis*",   "valkey*",
+                                        "amqp*",     "nats",    "smtp*",       NULL};
+    const char *scheme = skip_back(word, scheme_end, LOWER_CASE DIGITS "+");
+    char *copy = lp_memdup(scheme, (size_t)(scheme_end - scheme));
+    bool is_one = lp_glob_matches_any(globs, copy);
+    free(copy);
+    return is_one;
+}
+
+/* A number, or a variable such as $PORT. */
+static bool is_port(const char *start, const char *end) {
+    size_t length = (size_t)(end - start);
+    bool is_variable =
+        is_one_of(*start, "$%{") && (strspn(start, UPPER_CASE DIGITS "_$%{}") >= length || end[1] == '@');
+    return is_variable || strspn(start, DIGITS) >= length;
+}
+
+/* The @ before a URL's host, or NULL. A password may have a /, ?, # or @ that should have been escaped. */
+static const char *end_of_user_info(const char *start, bool is_service) {
     const char *end = start + strcspn(start, "/?#" SPACES), *at_sign = find_last(start, end, '@');
     const char *colon = memchr(start, ':', (size_t)((at_sign ? at_sign : end) - start));
-    /* What is no port is a password with a slash that should have been escaped. */
-    if (!at_sign && colon && *start != '[' && colon + 1 + strspn(colon + 1, DIGITS) < end) {
-        at_sign = end + strcspn(end, "@" SPACES);
-        at_sign = *at_sign == '@' ? at_sign : NULL;
-    }
+    if (!colon || *start == '[' || !is_one_of(*end, "/?#"))
+        return at_sign;
+    const char *later = is_service ? find_last(end, end + strcspn(end, "=" SPACES), '@') : NULL;
+    if (later && (!at_sign || is_one_of(later[1 + strspn(later + 1, NAME_CHARACTERS)], ":/")))
+        return later;
+    if (at_sign || is_port(colon + 1, end))
+        return at_sign;
+    later = end + strcspn(end, "@" SPACES);
+    return *later == '@' ? later : NULL;
+}
+
+/* `start` is what follows a URL's "//". */
+static void hide_user_info(const struct word *word, const char *start, bool is_service) {
+    const char *at_sign = end_of_user_info(start, is_service);
     if (!at_sign || strncmp(at_sign, "@sha256:", 8) == 0) /* a container image */
         return;
+    const char *colon = memchr(start, ':', (size_t)(at_sign - start));
     if (colon)
         hide(word, colon + 1, at_sign);
     /* Code hosts take a token as the user. */
@@ -118,9 +173,16 @@ static void hide_user_info(const struct word *word, const char *start) {
         hide_value(word, LP_SECRET_IF_RANDOM, start, user_end);
 }
 
+static bool is_ip_address(const char *host) {
+    size_t dots = 0;
+    for (const char *at = host; is_one_of(*at, DIGITS "."); at++)
+        dots += *at == '.';
+    return dots == 3 || *host == '[';
+}
+
 /* As in user:password@example.com, which curl and Go's database drivers take. */
 static bool is_url_without_scheme(const char *text) {
-    static const char *const schemes[] = {"mailto", "sip", "xmpp", NULL};
+    static const char *const schemes[] = {"mailto", "sip", "xmpp", "jdbc", NULL};
     size_t length = strspn(text, NAME_CHARACTERS);
     const char *host = text + strcspn(text, "/@" SPACES);
     if (length == 0 || text[length] != ':' || text[length + 1] == ':' || *host++ != '@' ||
@@ -128,22 +190,30 @@ static bool is_url_without_scheme(const char *text) {
         return false;
     size_t host_length = strspn(host, LOWER_CASE DIGITS ".-");
     bool is_domain = is_one_of(*host, LOWER_CASE) && (memchr(host, '.', host_length) || strcmp(host, "localhost") == 0);
-    return host[host_length] ? is_one_of(host[host_length], ":/(") : is_domain;
+    return is_ip_address(host) || (host[host_length] ? is_one_of(host[host_length], ":/(") : is_domain);
+}
+
+/* As in jdbc:oracle:thin:user/password@host. */
+static void search_oracle_url(const struct word *word) {
+    const char *url = strstr(word->text, "jdbc:oracle:");
+    const char *slash = url ? url + strcspn(url, "/@" SPACES) : NULL;
+    const char *at_sign = slash && *slash == '/' ? find_last(slash, slash + strcspn(slash, SPACES), '@') : NULL;
+    if (at_sign)
+        hide(word, slash + 1, at_sign);
 }
 
 static void search_urls(const struct word *word) {
     for (const char *at = word->text; (at = strstr(at, "://")); at += 3)
-        hide_user_info(word, at + 3);
+        hide_user_info(word, at + 3, is_service_url(word, at));
+    search_oracle_url(word);
     const char *value = word->text + strspn(word->text, NAME_CHARACTERS);
     value = *value == '=' ? value + 1 : word->text;
     if (is_url_without_scheme(value))
-        hide_user_info(word, value);
+        hide_user_info(word, value, false);
 }
 
 static const char *name_before(const struct word *word, const char *end) {
-    while (end > word->text && is_one_of(end[-1], NAME_CHARACTERS))
-        end--;
-    return end;
+    return skip_back(word, end, NAME_CHARACTERS);
 }
 
 static bool follows_space(const struct word *word, const char *at) {
@@ -202,16 +272,37 @@ static size_t scheme_length(const char *text) {
     return is_any_of(text, length, schemes) ? length : 0;
 }
 
-/* As in {"password": "x"}. */
+/* Of a string within a string, whose quotes each follow so many backslashes. NULL if it is never closed. */
+static const char *closing_escaped_quote(const struct word *word, const char *opening, size_t backslashes) {
+    for (const char *at = opening; (at = strchr(at + 1, *opening));)
+        if ((size_t)(at - skip_back(word, at, "\\")) % (2 * backslashes + 2) == backslashes)
+            return at - backslashes;
+    return NULL;
+}
+
+/* As in {"password": "x"}, {\"password\": \"x\"} or {password: "x"}. */
 static void search_json_member(const struct word *word, const char *colon) {
-    const char *name = name_before(word, colon - 1), *value = colon + 1 + strspn(colon + 1, SPACES), *end;
-    if (name == word->text || name[-1] != colon[-1])
+    const char *key_end = skip_back(word, colon, SPACES);
+    bool is_quoted = key_end > word->text && is_one_of(key_end[-1], "'\"");
+    const char *name_end = is_quoted ? skip_back(word, key_end - 1, "\\") : key_end;
+    const char *name = name_before(word, name_end), *before = is_quoted ? name : skip_back(word, name, SPACES);
+    if (before == word->text || !(is_quoted ? before[-1] == key_end[-1] : is_one_of(before[-1], "{,")))
         return;
-    if (is_one_of(*value, "'\"") && (end = closing_quote(value, true)))
-        value++;
-    else
-        end = value + strspn(value, DIGITS);
-    hide_value(word, lp_secrecy_of_name(name, (size_t)(colon - 1 - name)), value, end);
+    enum lp_secrecy secrecy = lp_secrecy_of_name(name, (size_t)(name_end - name));
+    if (secrecy == LP_NOT_SECRET)
+        return;
+    const char *value = colon + 1 + strspn(colon + 1, SPACES), *opening = value + strspn(value, "\\");
+    const char *end =
+        is_one_of(*opening, "'\"") ? closing_escaped_quote(word, opening, (size_t)(opening - value)) : NULL;
+    if (end)
+        hide_value(word, secrecy, opening + 1, end);
+    else if (is_quoted)
+        hide_value(word, secrecy, value, value + strspn(value, DIGITS));
+}
+
+static void search_json(const struct word *word) {
+    for (const char *colon = word->text; (colon = strchr(colon, ':')); colon++)
+        search_json_member(word, colon);
 }
 
 /* Much else has a colon: a C++ name, a task, a sentence. Returns true for a secret header whose value is to follow. */
@@ -238,11 +329,10 @@ static bool search_header(const struct word *word, const char *colon, bool is_he
 static bool search_word(const struct word *word, bool is_header) {
     bool awaits_value = false;
     search_urls(word);
+    search_json(word);
     for (const char *at = word->text; (at = strpbrk(at, "=:")); at++) {
         if (*at == '=')
             search_assignment(word, at);
-        else if (at > word->text && is_one_of(at[-1], "'\""))
-            search_json_member(word, at);
         else
             awaits_value = search_header(word, at, is_header);
     }
@@ -306,17 +396,24 @@ static void word_list_deinit(word_list *words) {
     LP_VECTOR_DEINIT(words);
 }
 
-/* A secret may start with a dash too, so this goes by more than that. */
-static bool is_option(const char *text) {
-    if (text[0] != '-')
-        return false;
+/* Whether the word after an option is no value for it. A secret may start with a dash too. */
+static bool is_no_value(const char *text, enum lp_secrecy secrecy) {
+    enum {
+        NUMBER_LENGTH_MAX = 5
+    };
     size_t length = strcspn(text, "=");
-    return length <= 3 || strspn(text, text[1] == '-' ? LOWER_CASE DIGITS "-_." : LOWER_CASE "-_") == length;
+    if (text[0] != '-') {
+        bool is_number = !text[strspn(text, DIGITS)] && length <= NUMBER_LENGTH_MAX;
+        return secrecy == LP_SECRET_UNLESS_WORD && (is_number || !text[strspn(text, LOWER_CASE "-_")]);
+    }
+    if (text[1] == '-')
+        return length <= 3 || strspn(text, LOWER_CASE DIGITS "-_.") == length;
+    return length <= 3 || (secrecy != LP_SECRET && strspn(text, LOWER_CASE "-_") == length);
 }
 
 /* What the words so far say of the next one. */
 struct context {
-    const char *program;
+    lp_program_set programs;
     enum lp_secrecy next;
     bool follows_set; /* as in npm config set token x */
 };
@@ -324,22 +421,22 @@ struct context {
 /* Searches for an option of the program's own, and returns what that says of the next word. */
 static enum lp_secrecy search_own_option(const struct word *word, struct context *context) {
     const char *text = word->text, *end = text + strlen(text);
-    enum lp_secrecy secrecy = lp_secrecy_of_option(context->program, text, (size_t)(end - text));
+    enum lp_secrecy secrecy = lp_secrecy_of_option(context->programs, text, (size_t)(end - text));
     if (secrecy == LP_NOT_SECRET && text[0] == '-' && text[1]) {
         size_t length = text[1] == '-' ? strcspn(text, "=") : 2;
-        secrecy = lp_secrecy_of_option(context->program, text, length);
+        secrecy = lp_secrecy_of_option(context->programs, text, length);
         hide_value(word, secrecy, text + length + (text[length] == '='), end);
-        context->program = secrecy == LP_SECRET ? NULL : context->program;
+        context->programs = secrecy == LP_SECRET ? 0 : context->programs;
         return LP_NOT_SECRET;
     }
-    context->program = secrecy == LP_SECRET ? NULL : context->program; /* sshpass -p x ssh -p 22 */
+    context->programs = secrecy == LP_SECRET ? 0 : context->programs; /* sshpass -p x ssh -p 22 */
     return secrecy;
 }
 
 /* What this word says of the next. `following` is that one, or NULL. */
 static enum lp_secrecy secrecy_of_next(const struct word *word, const struct word *following, struct context *context) {
-    const char *text = word->text, *program = *text == '-' ? NULL : lp_program_with_secrets(text);
-    context->program = program ? program : context->program;
+    const char *text = word->text;
+    context->programs = lp_program_set_add(context->programs, text);
     enum lp_secrecy secrecy = search_own_option(word, context);
     size_t length = strspn(text, NAME_CHARACTERS);
     bool is_named = *text == '-' || context->follows_set || (following && strcmp(following->text, "=") == 0);
@@ -369,7 +466,7 @@ static void search_command(const word_list *words, unsigned depth) {
         if (strcmp(text, "=") == 0 || (context.next == LP_SECRET_HEADER && length && scheme_length(text) == length))
             continue;
         bool is_script = context.next == LP_TAKES_SCRIPT && depth < NESTING_MAX;
-        if (!is_option(text))
+        if (!is_no_value(text, context.next))
             hide_value(word, context.next, text, text + length);
         bool awaits_value = !is_script && search_word(word, context.next == LP_TAKES_HEADER);
         if (is_script || (strpbrk(text, SPACES) && depth < NESTING_MAX))
@@ -430,10 +527,12 @@ void lp_command_words_deinit(lp_command_words *words) {
 char *lp_mask_text(const char *text) {
     bool *flags = lp_allocate(strlen(text) + 1, sizeof *flags);
     struct word whole = word_of(text, flags);
-    for (const char *colon = whole.text; (colon = strchr(colon, ':')); colon++)
-        if (colon > whole.text && is_one_of(colon[-1], "'\""))
-            search_json_member(&whole, colon);
+    search_json(&whole);
     search_parts(&whole, false, 0);
+    /* The punctuation after a secret is the sentence's, as in "cannot run TOKEN=x: it is not on the PATH". */
+    for (size_t i = 1; *text && text[i]; i++)
+        if (flags[i - 1] && is_one_of(text[i], ":;,") && text[i + 1] == ' ' && !flags[i + 1])
+            flags[i] = false;
     char *result = masked(text, flags);
     free(whole.text);
     free((void *)whole.is_secret);

@@ -49,6 +49,15 @@ static const char *const WITH_SECRETS[] = {
     "ssh\tlocalhost\tsh -c 'app --password \"§\" input'",
     "python3\t-c\tconnect(user='me', password='§', token=\"§\")",
     "C:\\Windows\\cmd.exe\t/c\tapp.exe --token § & dir",
+    "app\t--secret-string\t§\t--secret-value\t§\t--token-value=§",
+    "env\tSECRET_KEY_PROD=§\tTOKEN_GITHUB=§\tPASSWORD_DB=§\tMY_API_KEY_OLD=§\tapp",
+    "app\t--adminpass=§\t--userpass=§\t--rootpw=§\t--db-pass\t§\t--smtp-pass=§\t--pass\t§",
+    "app\t--proxy=user:§@10.0.0.1\tuser:§@[::1]:80\tjdbc:oracle:thin:scott/§@h",
+    "app\t{\"apiKey\" : \"§\"}\t{\\\"password\\\":\\\"§\\\"}\t{token: \"§\", secret:'§'}",
+    "curl\t-sSfLu\tu:§\t-uu:§",
+    "redis-cli\t-h\tmongo\t-a\t§",
+    "mongosh\t--host\tmysql\t-p\t§",
+    "sudo\t-u\tmysql\tpodman\tlogin\t-u\tcurl\t-p\t§",
 };
 
 static const char *const ORDINARY[] = {
@@ -71,6 +80,16 @@ static const char *const ORDINARY[] = {
     "mysql\t-p\tshop",
     "curl\t-u\tme\t-H\tAccept: text/plain",
     "sh\t-c\tmysql shop; cp -pr a b; echo it's the password; app --token; ls",
+    "app\t--pass\tinline\t--opt-pass=gvn\t--render-pass\tshadow\t-debug-pass=Structure\t--expect-pass\tcase1",
+    "app\t--low-pass\t4000\t--high-pass=0.5\t--dump-token\ta.c\t--auth=ldap\t--pwd\tbuild\t--pw\t1920",
+    "app\t--primary-key\tcustomer_id_2024_v1\t--signature\ttransfer(address,uint256)",
+    "mongoose\t-p\t8080",
+    "app\ttests/enc\t-k\t16\tlogin\t-p\t8080",
+    "docker\trun\t-p\t80:80\tapp",
+    "app\thttp://host:$PORT/@scope/pkg\thttp://host:${PORT}/pkg@1/a\thttp://host:80/pkg@1.0/a",
+    "app\tpostgres://h:5432/db?user=me@example.com\tjdbc:oracle:thin:@h:1521/db\tjdbc:oracle:thin:@//h/a@b",
+    "env\tSECRET_KEY_FILE=key\tPASSWORD_STORE_DIR=a\tTOKEN_TYPE=word\tMAX_TOKEN_LEN=4096\tTOKENIZER_A=b\tapp",
+    "app\t{\"token_type\" : \"word\", max_tokens: \"9\"}",
 };
 
 static lp_command_words words_of(const char *line) {
@@ -166,6 +185,24 @@ TEST(awkward_secrets) {
     assert_masked_as("app\tServer=a;Password=b c;Port=1", "app\tServer=a;Password=***;Port=1");
     assert_masked_as("sh\t-c\tapp --token a\\ b c", "sh\t-c\tapp --token *** c");
     assert_masked_as("sh\t-c\tapp --token='a; b' c", "sh\t-c\tapp --token='***' c");
+    assert_masked_as("app\t--password\t-abcdef\t--pass=hunter2", "app\t--password\t***\t--pass=***");
+    assert_masked_as("app\t--db-pass\tx\t--pass=word\tPwd=word;", "app\t--db-pass\t***\t--pass=***\tPwd=***;");
+    assert_masked_as("app\t--key\t550e8400-e29b-41d4-a716-446655440000", "app\t--key\t***");
+    assert_masked_as("app\t{\\\"token\\\":\\\"a\\\\\\\"b\\\"}", "app\t{\\\"token\\\":\\\"***\\\"}");
+}
+
+TEST(a_password_that_should_have_been_escaped) {
+    assert_masked_as("app\tpostgres://u:1234/a@h/db", "app\tpostgres://u:***@h/db");
+    assert_masked_as("app\tpostgres://u:12?a@h/db", "app\tpostgres://u:***@h/db");
+    assert_masked_as("app\tpostgres://u:p@ss/a@h/db", "app\tpostgres://u:***@h/db");
+    assert_masked_as("app\tmysql+pymysql://u:1#a@h", "app\tmysql+pymysql://u:***@h");
+    assert_masked_as("app\thttps://u:$a/b@h/", "app\thttps://u:***@h/");
+}
+
+TEST(a_message_keeps_its_punctuation) {
+    char *masked = lp_mask_text("cannot run TOKEN=a:b: it is not --token c; try 'x --token=\"d, e\"'");
+    assert_string_equal(masked, "cannot run TOKEN=***: it is not --token ***; try 'x --token=\"***\"'");
+    free(masked);
 }
 
 TEST(no_secret_is_left_once_the_arguments_are_joined) {
@@ -210,6 +247,8 @@ int main(void) {
         cmocka_unit_test(a_whole_argument_is_masked_whatever_it_holds),
         cmocka_unit_test(ordinary_arguments_stay),
         cmocka_unit_test(awkward_secrets),
+        cmocka_unit_test(a_password_that_should_have_been_escaped),
+        cmocka_unit_test(a_message_keeps_its_punctuation),
         cmocka_unit_test(no_secret_is_left_once_the_arguments_are_joined),
         cmocka_unit_test(any_text_is_safe_to_mask),
     };
