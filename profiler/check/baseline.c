@@ -11,7 +11,7 @@
 
 const char *const LP_FIGURE_FIELDS[] = {"allocations", "peak_bytes"};
 const char *const LP_SHARE_FIELDS[] = {"allocations_by_function", "peak_bytes_by_function", "longest_call_ns"};
-const char LP_BASELINE_VERSION_FIELD[] = "limpet_baseline";
+const char LP_BASELINE_VERSION_FIELD[] = "limpet_baseline", LP_START_ORDER_FIELD[] = "start_order";
 
 /* json-c keeps no places, so a mistake is found again by the keys that lead to it. */
 struct trail {
@@ -68,6 +68,8 @@ static struct lp_error *check_shares(struct trail trail, struct json_object *sha
 }
 
 static struct lp_error *check_field(struct trail trail, struct json_object *value) {
+    if (strcmp(trail.keys[2], LP_START_ORDER_FIELD) == 0)
+        return is_count(value) ? NULL : mistake(&trail, NO_COUNT);
     for (enum lp_quantity quantity = 0; quantity <= LP_QUANTITY_TIME; quantity++) {
         if (quantity != LP_QUANTITY_TIME && strcmp(trail.keys[2], LP_FIGURE_FIELDS[quantity]) == 0)
             return is_count(value) ? NULL : mistake(&trail, NO_COUNT);
@@ -157,7 +159,8 @@ struct lp_error *lp_baseline_read(struct lp_baseline *baseline, const char *path
 
 void lp_baseline_deinit(struct lp_baseline *baseline) {
     json_object_put(baseline->tests);
-    baseline->tests = NULL;
+    json_object_put(baseline->candidates);
+    *baseline = (struct lp_baseline){0};
 }
 
 /* Accepts NULL, and a name that is not UTF-8. */
@@ -172,13 +175,31 @@ bool lp_baseline_has(const struct lp_baseline *baseline, const char *test) {
     return member(baseline->tests, test);
 }
 
+size_t lp_baseline_candidates(const struct lp_baseline *baseline, const char *test) {
+    struct json_object *candidates = member(baseline->candidates, test);
+    return candidates ? json_object_array_length(candidates) : 0;
+}
+
 bool lp_baseline_figure(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
-                        const char *zone, uint64_t *ret) {
-    struct json_object *entry = member(baseline->tests, test);
-    struct json_object *figure = quantity == LP_QUANTITY_TIME ? member(member(entry, LP_SHARE_FIELDS[quantity]), zone)
-                                                              : member(entry, LP_FIGURE_FIELDS[quantity]);
-    *ret = json_object_get_uint64(figure);
-    return figure;
+                        const char *zone, struct lp_figure_range *ret) {
+    struct json_object *candidates = member(baseline->candidates, test);
+    size_t count = candidates ? json_object_array_length(candidates) : 1;
+    bool has_figure = false;
+    *ret = (struct lp_figure_range){0};
+    for (size_t i = 0; i < count; i++) {
+        struct json_object *entry =
+            candidates ? json_object_array_get_idx(candidates, i) : member(baseline->tests, test);
+        struct json_object *figure = quantity == LP_QUANTITY_TIME
+                                         ? member(member(entry, LP_SHARE_FIELDS[quantity]), zone)
+                                         : member(entry, LP_FIGURE_FIELDS[quantity]);
+        if (!figure)
+            continue;
+        uint64_t amount = json_object_get_uint64(figure);
+        ret->least = has_figure ? LP_MIN(ret->least, amount) : amount;
+        ret->most = LP_MAX(ret->most, amount);
+        has_figure = true;
+    }
+    return has_figure;
 }
 
 static uint64_t sum_of(struct json_object *list, lp_amounts *parts) {
@@ -197,8 +218,9 @@ uint64_t lp_baseline_share(const struct lp_baseline *baseline, const char *test,
     struct json_object *shares = member(member(baseline->tests, test), LP_SHARE_FIELDS[quantity]);
     if (member(shares, function))
         return sum_of(member(shares, function), lines);
-    uint64_t rest, lightest = UINT64_MAX;
-    lp_baseline_figure(baseline, test, quantity, NULL, &rest);
+    struct lp_figure_range total;
+    lp_baseline_figure(baseline, test, quantity, NULL, &total);
+    uint64_t rest = total.most, lightest = UINT64_MAX;
     if (!shares)
         return rest;
     json_object_object_foreach(shares, name, list) {

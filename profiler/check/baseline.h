@@ -7,11 +7,12 @@
 
 struct lp_baseline {
     struct json_object *tests;
+    struct json_object *candidates; /* by name, for a test known only by its masked name: the entries that may be its */
 };
 
 /* The fields of a test: each quantity's figure, and its shares. Those of time are the zones. */
 extern const char *const LP_FIGURE_FIELDS[LP_HEAP_QUANTITIES], *const LP_SHARE_FIELDS[LP_QUANTITY_TIME + 1];
-extern const char LP_BASELINE_VERSION_FIELD[];
+extern const char LP_BASELINE_VERSION_FIELD[], LP_START_ORDER_FIELD[];
 
 enum {
     LP_BASELINE_VERSION = 1
@@ -34,9 +35,17 @@ struct lp_error *lp_baseline_save(const struct lp_suite *suite, struct lp_baseli
 
 bool lp_baseline_has(const struct lp_baseline *baseline, const char *test);
 
+/* How many entries may be the test's, if it is known only by its masked name; otherwise 0. */
+size_t lp_baseline_candidates(const struct lp_baseline *baseline, const char *test);
+
+/* The two differ only if several entries may be the test's. */
+struct lp_figure_range {
+    uint64_t least, most;
+};
+
 /* `zone` is for a time. False if the baseline has no such figure. */
 bool lp_baseline_figure(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
-                        const char *zone, uint64_t *ret);
+                        const char *zone, struct lp_figure_range *ret);
 
 typedef LP_VECTOR(uint64_t) lp_amounts;
 

@@ -18,27 +18,38 @@ enum {
 /* The entry of a process. Those of its zones are renamed with it. */
 struct entry {
     const char *key;
-    char *stem;      /* without a number such as #2 */
-    uint32_t masked; /* the stem, as a string of the matcher's */
-    uint64_t number, figures[LP_HEAP_QUANTITIES];
-    bool has_figures;
-    char *name; /* the new one, or NULL so far */
+    char *stem;           /* without a number such as #2 */
+    uint32_t masked;      /* the stem, as a string of the matcher's */
+    uint64_t start_order; /* or 0 */
+    size_t claims;        /* how many tests it is a candidate for */
+    bool is_taken;        /* by a stricter likeness than the one being tried */
+    LP_VECTOR(const char *)
+    possible_tests; /* the names of those that are judged by it without proof that it is theirs */
+    char *name;     /* the new one, or NULL so far */
+};
+
+/* A test with a masked command, and the entries that may be its own. */
+struct claim {
+    const struct lp_test *test;
+    LP_VECTOR(struct entry *) candidates;
+    bool has_same_secrets; /* as those */
+    bool is_settled;
 };
 
 struct matcher {
     const struct lp_suite *suite;
     struct json_object *tests;
     LP_VECTOR(struct entry) entries;
+    LP_VECTOR(struct claim) claims;
     struct lp_strings keys; /* of the entries, in their order */
     struct lp_strings masked_stems, given_names;
-    bool is_one_test;
-    struct lp_name_findings findings;
+    bool is_one_test, holds_secret;
 };
 
-static char *stem_of(const char *name, uint64_t *number) {
+static char *stem_of(const char *name) {
     const char *sign = strrchr(name, '#');
-    bool is_numbered = sign && sign > name && sign[-1] == ' ' && lp_parse_count(sign + 1, number);
-    *number = is_numbered ? *number : 1;
+    uint64_t number;
+    bool is_numbered = sign && sign > name && sign[-1] == ' ' && lp_parse_count(sign + 1, &number);
     return lp_memdup(name, is_numbered ? (size_t)(sign - 1 - name) : strlen(name));
 }
 
@@ -116,24 +127,13 @@ static void list_entries(struct matcher *matcher) {
     json_object_object_foreach(matcher->tests, key, value) {
         if (!*key || key[process_length(matcher->tests, key)])
             continue;
-        struct entry entry = {key, .has_figures = json_object_object_get(value, LP_FIGURE_FIELDS[0])};
-        entry.stem = stem_of(key, &entry.number);
+        struct entry entry = {key, stem_of(key)};
+        entry.start_order = json_object_get_uint64(json_object_object_get(value, LP_START_ORDER_FIELD));
         char *masked = mask_stem(entry.stem);
         entry.masked = lp_strings_intern(&matcher->masked_stems, masked);
         free(masked);
         lp_strings_intern(&matcher->keys, key);
         LP_VECTOR_PUSH(&matcher->entries, entry);
-    }
-}
-
-/* A process that is split into zones has no figures. Its number gives its rank, or else its zones do. */
-static void weigh_entries(struct matcher *matcher) {
-    json_object_object_foreach(matcher->tests, key, value) {
-        struct entry *entry = entry_of(matcher, key);
-        if (!entry || (key != entry->key && (entry->has_figures || strstr(entry->key, LP_MASK))))
-            continue;
-        for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
-            entry->figures[i] += json_object_get_uint64(json_object_object_get(value, LP_FIGURE_FIELDS[i]));
     }
 }
 
@@ -188,38 +188,21 @@ static bool fits_loosely(const char *full_name, const struct entry *entry) {
     return is_fit;
 }
 
-static uint64_t distance(uint64_t a, uint64_t b) {
-    return a > b ? a - b : b - a;
-}
-
-/* Whether the entry has the secrets that limpet was given on its own command line. */
-static bool has_given_secrets(const struct matcher *matcher, const struct entry *entry) {
+/* A capture from 1.0.0 still has the secrets, and so has limpet's own command line if it has run just this test. */
+static char *unmasked_name(const struct matcher *matcher, const struct lp_test *test, struct lp_naming naming) {
     const struct lp_suite *suite = matcher->suite;
-    lp_command_words masked = lp_mask_command(suite->command.words, suite->command.count);
-    char *stem = lp_format("%s ", entry->stem);
-    size_t secrets = 0, found = 0;
-    for (size_t i = 0; i < masked.count; i++) {
-        if (strcmp(masked.items[i], suite->command.words[i]) == 0)
-            continue;
-        char *word = lp_format(" %s ", suite->command.words[i]);
-        secrets++;
-        found += strstr(stem, word) != NULL;
-        free(word);
-    }
-    free(stem);
+    LP_VECTOR(const char *) words = {0};
+    LP_VECTOR_EACH (word, &suite->catalog->processes.items[test->process].command)
+        LP_VECTOR_PUSH(&words, lp_catalog_text(suite->catalog, *word));
+    lp_command_words masked = lp_mask_command(suite->command.words, matcher->is_one_test ? suite->command.count : 0);
+    /* From the end, since a launcher or an interpreter changes how a command starts. */
+    for (size_t back = 1; back <= LP_MIN(words.count, masked.count); back++)
+        if (strcmp(words.items[words.count - back], masked.items[masked.count - back]) == 0)
+            words.items[words.count - back] = suite->command.words[masked.count - back];
+    char *name = lp_test_name_with(suite->catalog, test->process, naming, words.items, words.count);
     lp_command_words_deinit(&masked);
-    return secrets > 0 && found == secrets;
-}
-
-/* Tests choose in order of rank, so each takes the heaviest entry. A test that runs alone has no rank. */
-static bool is_better(const struct matcher *matcher, const struct lp_test *test, const struct entry *entry,
-                      const struct entry *best) {
-    int order = matcher->is_one_test ? has_given_secrets(matcher, entry) - has_given_secrets(matcher, best) : 0;
-    for (size_t i = 0; i < LP_HEAP_QUANTITIES && order == 0; i++)
-        order = matcher->is_one_test ? LP_COMPARE(distance(best->figures[i], test->figures[i]),
-                                                  distance(entry->figures[i], test->figures[i]))
-                                     : LP_COMPARE(entry->figures[i], best->figures[i]);
-    return order ? order > 0 : entry->number < best->number;
+    LP_VECTOR_DEINIT(&words);
+    return name;
 }
 
 static void give_name(struct matcher *matcher, struct entry *entry, const char *name) {
@@ -227,83 +210,115 @@ static void give_name(struct matcher *matcher, struct entry *entry, const char *
     lp_strings_intern(&matcher->given_names, name);
 }
 
-/* From the strictest. Tests that masking has made namesakes have folders in their names, which their entries lack. */
+/* From the strictest. */
 enum likeness {
+    SAME_WITH_SECRETS,
     SAME_WHEN_MASKED,
-    SAME_WITHOUT_FOLDERS,
     FITS,
-    FITS_WITHOUT_FOLDERS,
     LIKENESS_COUNT
 };
 
-static void match_test(struct matcher *matcher, const struct lp_test *test, enum likeness likeness) {
+static void add_candidates(struct matcher *matcher, struct claim *claim, enum likeness likeness,
+                           struct lp_naming naming) {
     const struct lp_catalog *catalog = matcher->suite->catalog;
-    struct lp_naming naming = likeness == SAME_WHEN_MASKED || likeness == FITS ? test->naming : (struct lp_naming){0};
-    char *full_name = lp_test_full_name(catalog, test->process, naming);
-    char *name = lp_test_name(catalog, test->process, naming), *masked = mask_stem(name);
+    char *full_name = lp_test_full_name(catalog, claim->test->process, naming);
+    char *name = lp_test_name(catalog, claim->test->process, naming), *masked = mask_stem(name);
+    char *unmasked = unmasked_name(matcher, claim->test, naming);
     uint32_t wanted = lp_strings_find(&matcher->masked_stems, masked);
-    bool has_mask = strstr(full_name, LP_MASK);
-    bool can_match = likeness >= FITS ? has_mask : wanted && (has_mask || strcmp(masked, name) != 0);
-    struct entry *best = NULL;
-    size_t count = 0;
-    for (size_t i = 0; can_match && i < matcher->entries.count; i++) {
-        struct entry *entry = &matcher->entries.items[i];
-        if (entry->name || !(likeness >= FITS ? fits_loosely(full_name, entry) : entry->masked == wanted))
+    bool knows_secrets = strcmp(unmasked, name) != 0;
+    LP_VECTOR_EACH (entry, &matcher->entries) {
+        if (entry->name || entry->is_taken)
             continue;
-        count++;
-        best = !best || is_better(matcher, test, entry, best) ? entry : best;
+        bool is_alike = likeness == SAME_WITH_SECRETS  ? knows_secrets && strcmp(entry->stem, unmasked) == 0
+                        : likeness == SAME_WHEN_MASKED ? entry->masked == wanted
+                                                       : fits_loosely(full_name, entry);
+        if (!is_alike)
+            continue;
+        LP_VECTOR_PUSH(&claim->candidates, entry);
+        claim->has_same_secrets = likeness == SAME_WITH_SECRETS;
+        entry->claims++;
+        matcher->holds_secret |= strcmp(entry->stem, name) != 0 && !strstr(entry->stem, LP_MASK);
     }
-    if (best) {
-        struct lp_name_findings *findings = &matcher->findings;
-        bool is_masked = strcmp(best->stem, name) == 0 || strstr(best->stem, LP_MASK);
-        findings->holds_secret |= !is_masked;
-        findings->is_ambiguous |= count > 1 && matcher->is_one_test && !has_given_secrets(matcher, best);
-        findings->has_other_figures |= is_masked && best->has_figures && best->figures[0] != test->figures[0];
-        give_name(matcher, best, test->name);
-    }
+    free(unmasked);
     free(masked);
     free(name);
     free(full_name);
 }
 
-static int compare_ranks(const void *a, const void *b) {
-    const struct lp_test *first = *(const struct lp_test *const *)a, *second = *(const struct lp_test *const *)b;
-    int order = 0;
-    for (size_t i = 0; i < LP_HEAP_QUANTITIES && order == 0; i++)
-        order = LP_COMPARE(second->figures[i], first->figures[i]);
-    return order ? order : LP_COMPARE(first->process, second->process);
+/* Tests that outnumber their candidates go on looking, since a looser likeness may find the rest. */
+static void find_candidates(struct matcher *matcher, enum likeness likeness, bool with_folders) {
+    LP_VECTOR_EACH (claim, &matcher->claims)
+        if (!claim->is_settled)
+            add_candidates(matcher, claim, likeness, with_folders ? claim->test->naming : (struct lp_naming){0});
+    LP_VECTOR_EACH (claim, &matcher->claims)
+        claim->is_settled =
+            claim->candidates.count > 0 && claim->candidates.count >= claim->candidates.items[0]->claims;
+    LP_VECTOR_EACH (entry, &matcher->entries)
+        entry->is_taken = entry->claims > 0;
+}
+
+/* The order tells only if the same number of namesakes ran in turn, both now and for the baseline. */
+static void narrow_by_order(struct claim *claim) {
+    struct entry *own = NULL;
+    LP_VECTOR_EACH (candidate, &claim->candidates) {
+        if (!(*candidate)->start_order || (*candidate)->claims != claim->candidates.count)
+            return;
+        own = (*candidate)->start_order == claim->test->start_order ? *candidate : own;
+    }
+    if (own) {
+        claim->candidates.items[0] = own;
+        claim->candidates.count = 1;
+    }
+}
+
+/* The test takes any one of its candidates, so that it is not new and that one is not missing. It is judged by all. */
+static void take_entry(struct matcher *matcher, const struct claim *claim) {
+    bool is_proven = claim->has_same_secrets && claim->candidates.count == 1, has_entry = false;
+    LP_VECTOR_EACH (candidate, &claim->candidates) {
+        if (!has_entry && !(*candidate)->name) {
+            give_name(matcher, *candidate, claim->test->name);
+            has_entry = true;
+        }
+        if (!is_proven)
+            LP_VECTOR_PUSH(&(*candidate)->possible_tests, claim->test->name);
+    }
 }
 
 static void match_tests(struct matcher *matcher) {
-    LP_VECTOR(const struct lp_test *) tests = {0};
     size_t count = 0;
     LP_VECTOR_EACH (test, &matcher->suite->tests) {
         if (!test->process || test->zone)
             continue;
         count++;
-        struct entry *entry = strstr(test->name, LP_MASK) ? NULL : find_entry(matcher, test->name);
-        if (entry)
+        struct entry *entry = find_entry(matcher, test->name);
+        if (test->is_masked)
+            LP_VECTOR_PUSH(&matcher->claims, {test});
+        else if (entry)
             give_name(matcher, entry, test->name);
-        else
-            LP_VECTOR_PUSH(&tests, test);
     }
     matcher->is_one_test = count == 1;
-    LP_VECTOR_SORT(&tests, compare_ranks);
-    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-        LP_VECTOR_EACH (test, &tests)
-            if (!lp_strings_find(&matcher->given_names, (*test)->name))
-                match_test(matcher, *test, likeness);
-    LP_VECTOR_DEINIT(&tests);
+    /* Tests that masking has made namesakes may have folders in their names, which their entries lack. */
+    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+        find_candidates(matcher, likeness, true);
+        find_candidates(matcher, likeness, false);
+    }
+    LP_VECTOR_EACH (claim, &matcher->claims) {
+        narrow_by_order(claim);
+        take_entry(matcher, claim);
+        lp_strings_intern(&matcher->given_names, claim->test->name); /* no other entry may get it by its number */
+        LP_VECTOR_DEINIT(&claim->candidates);
+    }
+    LP_VECTOR_DEINIT(&matcher->claims);
 }
 
 /* An entry keeps its name if it can, and otherwise takes the first free number. */
-static void name_the_rest(struct matcher *matcher) {
+static void name_the_rest(struct matcher *matcher, enum lp_other_names others) {
     LP_VECTOR_EACH (entry, &matcher->entries) {
         if (entry->name)
             continue;
-        if (strcmp(entry->stem, lp_strings_get(&matcher->masked_stems, entry->masked)) != 0)
-            matcher->findings.holds_secret = true;
-        else if (!lp_strings_find(&matcher->given_names, entry->key))
+        bool has_secret = strcmp(entry->stem, lp_strings_get(&matcher->masked_stems, entry->masked)) != 0;
+        matcher->holds_secret |= has_secret;
+        if ((!has_secret || others == LP_KEEP_OTHER_NAMES) && !lp_strings_find(&matcher->given_names, entry->key))
             give_name(matcher, entry, entry->key);
     }
     LP_VECTOR_EACH (entry, &matcher->entries) {
@@ -317,32 +332,46 @@ static void name_the_rest(struct matcher *matcher) {
     }
 }
 
-static struct json_object *renamed(const struct matcher *matcher) {
-    struct json_object *tests = lp_allocated(json_object_new_object());
+/* `zone` is the rest of the key, which is empty for the process itself. */
+static void list_as_candidate(struct lp_baseline *baseline, const struct entry *entry, const char *zone,
+                              struct json_object *value) {
+    LP_VECTOR_EACH (test, &entry->possible_tests) {
+        char *name = lp_format("%s%s", *test, zone);
+        struct json_object *list = json_object_object_get(baseline->candidates, name);
+        json_object_array_add(list ? list : lp_json_add_array(baseline->candidates, name), json_object_get(value));
+        free(name);
+    }
+}
+
+static void rename_entries(const struct matcher *matcher, struct lp_baseline *baseline) {
+    json_object_put(baseline->candidates);
+    baseline->candidates = lp_allocated(json_object_new_object());
+    baseline->tests = lp_allocated(json_object_new_object());
     json_object_object_foreach(matcher->tests, key, value) {
         const struct entry *entry = entry_of(matcher, key);
         char *name = entry ? lp_format("%s%s", entry->name, key + strlen(entry->key)) : lp_mask_text(key);
-        json_object_object_add(tests, name, json_object_get(value));
+        json_object_object_add(baseline->tests, name, json_object_get(value));
         free(name);
+        if (entry)
+            list_as_candidate(baseline, entry, key + strlen(entry->key), value);
     }
-    return tests;
 }
 
-struct lp_name_findings lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite) {
+bool lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite, enum lp_other_names others) {
     struct matcher matcher = {suite, baseline->tests};
     list_entries(&matcher);
-    weigh_entries(&matcher);
     match_tests(&matcher);
-    name_the_rest(&matcher);
-    baseline->tests = renamed(&matcher);
+    name_the_rest(&matcher, others);
+    rename_entries(&matcher, baseline);
     LP_VECTOR_EACH (entry, &matcher.entries) {
         free(entry->stem);
         free(entry->name);
+        LP_VECTOR_DEINIT(&entry->possible_tests);
     }
     LP_VECTOR_DEINIT(&matcher.entries);
     lp_strings_deinit(&matcher.keys);
     lp_strings_deinit(&matcher.masked_stems);
     lp_strings_deinit(&matcher.given_names);
     json_object_put(matcher.tests);
-    return matcher.findings;
+    return matcher.holds_secret;
 }

@@ -4,14 +4,16 @@
 
 #include "profiler/check/baseline.h"
 
-struct lp_name_findings {
-    bool holds_secret;      /* a name in the file is not masked */
-    bool is_ambiguous;      /* several entries fit one test, so its figures have chosen one */
-    bool has_other_figures; /* a masked name's entry has other figures than the test, so it may be another test's */
+/* For the entries of tests that have not run. A name does not show where an argument ends, so once it is masked, it may
+ * no longer match its test. */
+enum lp_other_names {
+    LP_MASK_OTHER_NAMES,
+    LP_KEEP_OTHER_NAMES
 };
 
-/* Gives each entry the name of its test, and masks the names of the rest. pre: the suite is finished. */
-struct lp_name_findings lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite);
+/* Gives each entry the name of its test, and lists the baseline's candidates. Figures never choose an entry. Returns
+ * whether a name held a secret. pre: the suite is finished. */
+bool lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite, enum lp_other_names others);
 
 /* For showing a name that matched no test. The caller frees it. */
 char *lp_baseline_name_to_show(const char *name);

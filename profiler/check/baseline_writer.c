@@ -32,6 +32,8 @@ static void add_shares(struct json_object *object, struct lp_sites *sites, const
 static void add_test(struct json_object *tests, struct lp_sites *sites, const struct lp_test *test) {
     const struct lp_catalog *catalog = sites->catalog;
     struct json_object *entry = lp_json_add_object(tests, test->name);
+    if (test->start_order)
+        lp_json_set_count(entry, LP_START_ORDER_FIELD, test->start_order);
     for (size_t i = 0; i < LP_HEAP_QUANTITIES && !test->is_split; i++) {
         lp_json_set_count(entry, LP_FIGURE_FIELDS[i], test->figures[i]);
         if (test->figures[i])
@@ -110,14 +112,63 @@ static struct lp_error *write_file(struct json_object *tests, const struct lp_ba
     return cause ? lp_errorf("%s", strerror(cause)) : NULL;
 }
 
+/* Whether any of the test's figures is above, or below, that of its entry. */
+struct change {
+    bool has_grown, has_shrunk;
+};
+
+static void note_change(struct change *change, uint64_t amount, struct lp_figure_range old) {
+    change->has_grown |= amount > old.least;
+    change->has_shrunk |= amount < old.most;
+}
+
+static struct change change_of(const struct lp_baseline *old, const struct lp_catalog *catalog,
+                               const struct lp_test *test) {
+    struct change change = {0};
+    struct lp_figure_range range;
+    for (enum lp_quantity quantity = 0; quantity < LP_QUANTITY_TIME && !test->is_split; quantity++)
+        if (lp_baseline_figure(old, test->name, quantity, NULL, &range))
+            note_change(&change, test->figures[quantity], range);
+    LP_VECTOR_EACH (call, &test->longest_calls) {
+        const char *zone = lp_catalog_text(catalog, catalog->zones.items[call->zone].name);
+        if (lp_baseline_figure(old, test->name, LP_QUANTITY_TIME, zone, &range))
+            note_change(&change, call->amount, range);
+    }
+    return change;
+}
+
+/* An entry that is known only by its masked name may be another test's, whose limit must not rise. */
+static struct lp_error *check_replacements(const struct lp_baseline *old, const struct lp_suite *suite,
+                                           struct lp_baseline_update *update) {
+    for (size_t id = 1; id < suite->tests.count; id++) {
+        const struct lp_test *test = &suite->tests.items[id];
+        size_t candidates = lp_baseline_candidates(old, test->name);
+        struct change change = candidates ? change_of(old, suite->catalog, test) : (struct change){0};
+        if (candidates > 1 && (change.has_grown || change.has_shrunk))
+            return lp_errorf("%zu entries fit %s once their secrets are masked; give each test another argument",
+                             candidates, test->name);
+        if (change.has_grown)
+            return lp_errorf("the entry for %s has lower figures, and may be that of a test with another secret; "
+                             "remove it if this test has grown, or else give each test another argument",
+                             test->name);
+        update->may_replace_other_test |= change.has_shrunk;
+    }
+    return NULL;
+}
+
 static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_update *update) {
     struct lp_baseline old = {0};
     struct lp_error *error =
         update->keeps_others && lp_os_has_content(update->path) ? lp_baseline_read(&old, update->path) : NULL;
-    if (error)
+    if (old.tests) {
+        lp_baseline_match_names(&old, suite, LP_KEEP_OTHER_NAMES);
+        error = check_replacements(&old, suite, update);
+    }
+    if (error) {
+        lp_baseline_deinit(&old);
         return error;
-    update->may_replace_other_test = old.tests && lp_baseline_match_names(&old, suite).has_other_figures;
-    struct json_object *tests = old.tests ? old.tests : lp_allocated(json_object_new_object());
+    }
+    struct json_object *tests = old.tests ? json_object_get(old.tests) : lp_allocated(json_object_new_object());
     struct lp_sites sites = {suite->catalog};
     for (size_t id = 1; id < suite->tests.count && old.tests; id++)
         if (!suite->tests.items[id].zone)
@@ -125,6 +176,7 @@ static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_up
     for (size_t id = 1; id < suite->tests.count; id++)
         add_test(tests, &sites, &suite->tests.items[id]);
     lp_sites_deinit(&sites);
+    lp_baseline_deinit(&old);
     return write_file(tests, update);
 }
 

@@ -135,8 +135,9 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
                                   uint64_t amount, const char *zone, size_t *compared) {
     static const char *const gates[] = {"max-allocations", "max-peak", "max-zone-time"};
     struct lp_offence offence = {gates[limit->quantity], zone, .amount = amount};
-    offence.has_baseline =
-        lp_baseline_figure(verdict->baseline, result->test->name, limit->quantity, zone, &offence.baseline);
+    struct lp_figure_range range;
+    offence.has_baseline = lp_baseline_figure(verdict->baseline, result->test->name, limit->quantity, zone, &range);
+    offence.baseline = range.most;
     if (limit->kind != LP_LIMIT_ABSOLUTE && !offence.has_baseline) {
         if (verdict->baseline->tests && !result->is_new)
             lp_texts_add(&verdict->notes, "the baseline has no figure for %s%s%s, so --%s leaves it out",
@@ -149,6 +150,12 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
     if (zone && offence.limit < briefest && amount <= offence.limit)
         lp_texts_add(&result->doubts, "the limit for %s is below the capture's --min-zone of %s", zone,
                      lp_show_time(briefest).text);
+    if (amount <= offence.limit && amount > lp_limit_value(limit, range.least))
+        lp_texts_add(&result->doubts,
+                     "it is within --%s by only some of the baseline's entries, which cannot be told apart once "
+                     "their secrets are masked; give each test another argument, or run them in turn, and save the "
+                     "baseline again",
+                     offence.gate);
     if (amount <= offence.limit)
         return NULL;
     need_names(verdict);
@@ -200,8 +207,9 @@ static suspect_list find_grown(const struct lp_verdict *verdict, const struct lp
 static void blame(struct lp_verdict *verdict, const struct lp_test *test, const struct lp_limit *limit,
                   struct lp_offence *offence) {
     lp_shares shares = lp_shares_of(&verdict->sites, &test->stacks[limit->quantity]);
-    suspect_list suspects =
-        limit->kind == LP_LIMIT_ABSOLUTE ? (suspect_list){0} : find_grown(verdict, test, limit->quantity, &shares);
+    bool knows_growth = limit->kind != LP_LIMIT_ABSOLUTE && lp_baseline_has(verdict->baseline, test->name) &&
+                        lp_baseline_candidates(verdict->baseline, test->name) <= 1;
+    suspect_list suspects = knows_growth ? find_grown(verdict, test, limit->quantity, &shares) : (suspect_list){0};
     bool has_grown = suspects.count > 0;
     LP_VECTOR_EACH (share, &shares)
         for (size_t i = 0; i < share->lines.count && !has_grown; i++)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "profiler/check/tools.h"
+#include "profiler/event/secrets.h"
 
 void lp_suite_init(struct lp_suite *suite, const struct lp_catalog *catalog, const struct lp_selection *selection) {
     *suite = (struct lp_suite){catalog, selection};
@@ -163,7 +164,8 @@ bool lp_suite_last_resorts(const struct lp_suite *suite, lp_chosen_tools *ret) {
 static int compare_namesakes(const void *a, const void *b) {
     const struct lp_test *first = *(struct lp_test *const *)a, *second = *(struct lp_test *const *)b;
     int order = strcmp(first->name, second->name);
-    for (size_t i = 0; i < LP_HEAP_QUANTITIES && order == 0; i++)
+    /* Masked commands may differ, and a rank would hide that one has grown while another has shrunk. */
+    for (size_t i = 0; i < LP_HEAP_QUANTITIES && order == 0 && !first->is_masked; i++)
         order = LP_COMPARE(second->figures[i], first->figures[i]);
     return order ? order : LP_COMPARE(first->process, second->process);
 }
@@ -182,32 +184,58 @@ static void add_folders(const struct lp_catalog *catalog, struct lp_test **names
     LP_VECTOR_DEINIT(&processes);
 }
 
+static bool has_masked_command(const struct lp_catalog *catalog, uint32_t process) {
+    char *full_name = lp_test_full_name(catalog, process, (struct lp_naming){0});
+    bool is_masked = strstr(full_name, LP_MASK) != NULL;
+    free(full_name);
+    return is_masked;
+}
+
+/* Tests that overlap may start in another order the next time. */
+static bool ran_in_turn(const struct lp_catalog *catalog, struct lp_test *const *tests, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        const struct lp_process *earlier = &catalog->processes.items[tests[i - 1]->process],
+                                *later = &catalog->processes.items[tests[i]->process];
+        if (earlier->part != later->part || earlier->end_time > later->start_time)
+            return false;
+    }
+    return true;
+}
+
+static void add_numbers(const struct lp_catalog *catalog, struct lp_test **namesakes, size_t count) {
+    bool has_order = namesakes[0]->is_masked && ran_in_turn(catalog, namesakes, count);
+    namesakes[0]->namesakes = count - 1;
+    for (size_t i = 0; i < count && has_order; i++)
+        namesakes[i]->start_order = i + 1;
+    for (size_t i = 1; i < count; i++) {
+        free(namesakes[i]->name);
+        namesakes[i]->name = lp_format("%s #%zu", namesakes[0]->name, i + 1);
+    }
+}
+
+static void rename_namesakes(const struct lp_catalog *catalog, struct lp_test **tests, size_t count,
+                             void (*rename_group)(const struct lp_catalog *, struct lp_test **, size_t)) {
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && strcmp(tests[end]->name, tests[first]->name) == 0)
+            end++;
+        if (end - first > 1)
+            rename_group(catalog, tests + first, end - first);
+    }
+}
+
 static void name_processes(struct lp_suite *suite) {
     LP_VECTOR(struct lp_test *) wholes = {0};
     LP_VECTOR_EACH (test, &suite->tests) {
         if (test->process && !test->zone) {
             test->name = lp_test_name(suite->catalog, test->process, (struct lp_naming){0});
+            test->is_masked = has_masked_command(suite->catalog, test->process);
             LP_VECTOR_PUSH(&wholes, test);
         }
     }
     LP_VECTOR_SORT(&wholes, compare_namesakes);
-    for (size_t first = 0, end = 1; first < wholes.count; first = end++) {
-        while (end < wholes.count && strcmp(wholes.items[end]->name, wholes.items[first]->name) == 0)
-            end++;
-        if (end - first > 1)
-            add_folders(suite->catalog, wholes.items + first, end - first);
-    }
+    rename_namesakes(suite->catalog, wholes.items, wholes.count, add_folders);
     LP_VECTOR_SORT(&wholes, compare_namesakes);
-    for (size_t i = 1, first = 0; i < wholes.count; i++) {
-        char **name = &wholes.items[i]->name;
-        if (strcmp(*name, wholes.items[first]->name) != 0) {
-            first = i;
-            continue;
-        }
-        wholes.items[first]->namesakes++;
-        free(*name);
-        *name = lp_format("%s #%zu", wholes.items[first]->name, i - first + 1);
-    }
+    rename_namesakes(suite->catalog, wholes.items, wholes.count, add_numbers);
     LP_VECTOR_DEINIT(&wholes);
 }
 

@@ -35,6 +35,8 @@ struct lp_test {
     char *name;                  /* after lp_suite_finish() */
     struct lp_naming naming;     /* that gave it */
     size_t namesakes;            /* how many others have this name, with a number */
+    bool is_masked;              /* its command has a secret; not set for a zone */
+    size_t start_order;          /* from 1, among masked namesakes that ran one after another; otherwise 0 */
     uint32_t process;            /* the topmost */
     uint32_t whole;              /* the test that its processes are, which for a zone is another */
     uint32_t zone;               /* or 0 */
@@ -92,5 +94,5 @@ uint32_t lp_root_process(const struct lp_catalog *catalog);
 bool lp_suite_last_resorts(const struct lp_suite *suite, lp_chosen_tools *ret);
 
 /* Decides on the processes that had no event, and names the tests. Those with the same command are numbered, from the
- * one with the most allocations. pre: every process has ended. */
+ * one with the most allocations, or from the first to start if it is masked. pre: every process has ended. */
 void lp_suite_finish(struct lp_suite *suite);

@@ -95,24 +95,37 @@ static char *shortened(const char *name) {
     return unique;
 }
 
-char *lp_test_full_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
+static char *join_words(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming,
+                        const char *const *words, size_t count) {
     const struct lp_process *entry = &catalog->processes.items[process];
     const char *program = lp_catalog_text(catalog, entry->path);
-    lp_command_words words = lp_process_command(catalog, process);
-    const char *first = words.count ? words.items[0] : "";
+    const char *first = count ? words[0] : "";
     struct lp_buffer name = {0};
     put_folders(&name, program, naming.of_program);
     put_program(&name, *lp_path_name(first) ? first : program);
-    for (size_t i = 1; i < words.count; i++) {
-        char *word = without_folders(words.items[i], program, naming.of_arguments);
+    for (size_t i = 1; i < count; i++) {
+        char *word = without_folders(words[i], program, naming.of_arguments);
         lp_buffer_put_text(&name, " ");
         lp_buffer_put_text(&name, *word ? word : "''");
         free(word);
     }
     char *raw = lp_buffer_take_text(&name), *valid = lp_text_valid_utf8(raw);
     free(raw);
-    lp_command_words_deinit(&words);
     return valid;
+}
+
+char *lp_test_full_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {
+    lp_command_words words = lp_process_command(catalog, process);
+    char *name = join_words(catalog, process, naming, (const char *const *)words.items, words.count);
+    lp_command_words_deinit(&words);
+    return name;
+}
+
+char *lp_test_name_with(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming,
+                        const char *const *words, size_t count) {
+    char *full_name = join_words(catalog, process, naming, words, count), *name = shortened(full_name);
+    free(full_name);
+    return name;
 }
 
 char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming) {

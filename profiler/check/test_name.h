@@ -16,3 +16,7 @@ char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp
 
 /* The same, but never shortened. */
 char *lp_test_full_name(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming);
+
+/* The name that the process would have with these words as its command. */
+char *lp_test_name_with(const struct lp_catalog *catalog, uint32_t process, struct lp_naming naming,
+                        const char *const *words, size_t count);

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "profiler/check/baseline_names.h"
-#include "profiler/event/secrets.h"
 
 void lp_texts_add(lp_texts *texts, const char *format, ...) {
     va_list arguments;
@@ -53,20 +52,16 @@ static void list_programs(struct lp_verdict *verdict, bool are_judged, struct lp
 
 static void note_masked_namesakes(struct lp_verdict *verdict) {
     LP_VECTOR_EACH (test, &verdict->suite->tests)
-        if (test->namesakes > 0 && strstr(test->name, LP_MASK))
+        if (test->namesakes > 0 && test->is_masked)
             lp_texts_add(&verdict->notes,
                          "%zu tests are named %s once their secrets are masked, so they are numbered "
-                         "and compared by rank",
+                         "in the order in which they started",
                          test->namesakes + 1, test->name);
 }
 
 static void compare_names(struct lp_verdict *verdict) {
-    struct lp_name_findings findings = lp_baseline_match_names(verdict->baseline, verdict->suite);
-    if (findings.holds_secret)
+    if (lp_baseline_match_names(verdict->baseline, verdict->suite, LP_MASK_OTHER_NAMES))
         lp_texts_add(&verdict->notes, "a name in the baseline holds a secret; saving the baseline again masks it");
-    if (findings.is_ambiguous)
-        lp_texts_add(&verdict->notes, "several tests of the baseline differ from this one only in a secret, so it is "
-                                      "compared with the one whose figures are nearest");
     struct lp_strings names = {0};
     LP_VECTOR_EACH (result, &verdict->results) {
         result->is_new = !lp_baseline_has(verdict->baseline, result->test->name);

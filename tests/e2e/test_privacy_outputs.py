@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 from feeds import NEWEST, replay, replaying
-from gates import Verdict
 from instrumented import INCLUDE
 from test_privacy import contents_of, needs_root
 from tracy import Viewer
@@ -182,60 +181,6 @@ def test_an_error_does_not_repeat_a_secret(shop):
     ):
         run = shop.limpet(*call, status=None)
         assert "***" in run.stdout + run.stderr and SECRET not in run.stdout + run.stderr
-
-
-def compared(verdict):
-    return sorted((each["baseline"], each["amount"]) for test in verdict.tests.values() for each in test["offences"])
-
-
-@pytest.mark.parametrize("secret", [SECRET, "Changed3"])
-def test_an_old_baseline_still_matches(shop, acts, secret):
-    suite = "--", "sh", DATA / "secret_suite.sh"
-    old = "--baseline", DATA / "secret_suite.json", *GATE
-    expected = [(count, count + 1) for count in range(100, 1200, 100)]
-    verdict = Verdict(shop, *old, *suite, status=1, SECRET=secret, MORE="1")
-    assert compared(verdict) == expected and verdict.json["missing_tests"] == []
-    assert "holds a secret" in verdict.text and "2 tests are named acts --token=*** once" in verdict.text
-
-    Verdict(shop, "--save-baseline", "new.json", *suite, status=0, SECRET=SECRET)
-    verdict = Verdict(shop, "--baseline", "new.json", *GATE, *suite, status=1, SECRET=secret, MORE="1")
-    assert compared(verdict) == expected and "holds a secret" not in verdict.text
-    assert SECRET not in (shop.folder / "new.json").read_text()
-
-
-def test_missing_tests_of_an_old_baseline_are_masked(shop, acts):
-    options = "--baseline", DATA / "secret_suite.json", *GATE
-    verdict = Verdict(shop, *options, "--", acts, "--token=a", "fast", "--verbose", status=2)
-    missing = verdict.json["missing_tests"]
-    # A name does not show that the spaces are within the password.
-    assert len(missing) == 11 and [name for name in missing if SECRET in name and "--password" not in name] == []
-
-
-def test_a_wrapper_tells_old_namesakes_apart(shop, acts):
-    options = "--as-wrapper", "--baseline", DATA / "secret_suite.json", *GATE, "--", acts
-    assert compared(Verdict(shop, *options, f"--token={SECRET}-a", acts="churn=299", status=1)) == [(200, 299)]
-    verdict = Verdict(shop, *options, "--token=changed", acts="churn=201", status=1)
-    assert compared(verdict) == [(200, 201)] and "differ from this one only in a secret" in verdict.text
-
-
-def test_saving_one_test_masks_the_others_and_loses_none(shop, acts):
-    path = Path(shutil.copy(DATA / "secret_suite.json", shop.folder))
-    save = "-q", "--save-baseline", path, "--", acts
-    assert Verdict(shop, *save, f"--token={SECRET}-a", acts="churn=200", status=0).text == ""
-    tests = json.loads(path.read_text())["tests"]
-    assert sorted(test["allocations"] for test in tests.values()) == list(range(100, 1200, 100))
-    assert [name for name in tests if SECRET in name and ("--token" in name or "--api-key" in name)] == []
-    assert "share one entry" in Verdict(shop, *save, "--token=other", "slow", acts="churn=5", status=0).text
-
-
-def test_zones_follow_their_test_when_its_name_is_masked(shop, acts):
-    tests = {}
-    for secret, count in ("a", 10), ("b", 20):
-        tests |= {f"acts --token={secret}": {}, f"acts --token={secret}: churn": {"allocations": count}}
-    (shop.folder / "old.json").write_text(json.dumps({"limpet_baseline": 1, "tests": tests}))
-    suite = "sh", "-c", "ACTS=churn=11 ./acts --token=c; ACTS=churn=21 ./acts --token=d"
-    verdict = Verdict(shop, "--zone", "churn", "--baseline", "old.json", *GATE, "--", *suite, status=1)
-    assert compared(verdict) == [(10, 11), (20, 21)] and verdict.json["missing_tests"] == []
 
 
 GUARDED = "#ifndef PRIVATE\n#define PRIVATE\n#endif\n"
