@@ -2,6 +2,7 @@
 
 #include "agent/linux/crash.h"
 #include "agent/linux/delivery.h"
+#include "agent/linux/dynamic.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
@@ -98,16 +99,25 @@ void lp_reinstall_action(int number) {
     lp_libc.sigaction(number, &action, NULL);
 }
 
-/* A build can leave out Go's note, but not the way in which its scheduler takes SIGURG. */
+/* Go's linker puts this in the data. */
+static bool has_go_build_info(const struct lp_module *module) {
+    static const char magic[] = "\xff Go buildinf:";
+    for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++)
+        if (header->p_type == PT_LOAD && header->p_flags & PF_W &&
+            memmem((const void *)(module->object->l_addr + header->p_vaddr), header->p_filesz, magic, strlen(magic)))
+            return true;
+    return false;
+}
+
+/* A build can leave out Go's note. The longer search is left for SIGURG, which its scheduler always takes. */
 static bool is_gos(int number, const struct sigaction *action) {
     const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-    const uint64_t standard_signals = LP_SIGNAL_BIT(__SIGRTMIN) - 1;
-    if (!lp_is_handler(action->sa_handler) || (action->sa_flags & flags) != flags)
-        return false;
-    if (number == SIGURG && (~(*lp_mask_of(&action->sa_mask) | UNBLOCKABLE) & standard_signals) == 0)
-        return true;
     struct lp_module module;
-    return lp_module_at((uintptr_t)action->sa_handler, &module) && lp_module_has_go(&module);
+    if (!lp_is_handler(action->sa_handler) || (action->sa_flags & flags) != flags ||
+        !lp_module_at((uintptr_t)action->sa_handler, &module))
+        return false;
+    return lp_module_has_go(&module) ||
+           (number == SIGURG && (lp_object_symbol(module.object, "crosscall2") || has_go_build_info(&module)));
 }
 
 /* Handlers that the agent has replaced already stay so, and are then called where they are. */
@@ -134,6 +144,9 @@ int lp_swap_action(int number, const struct sigaction *action, struct sigaction 
     int result = (lp_is_borrowed_signal(number) ? lp_libc.sigaction : lp_next.sigaction)(number, action, old);
     if (result == 0 && old)
         reveal(old, &before);
+    struct lp_kernel_action program = lp_replaced_action(number);
+    if (result == 0 && action == &agents && !lp_action_needs_agent(number, program.handler, program.flags))
+        lp_update_action(number); /* a detach has come meanwhile */
     return result;
 }
 

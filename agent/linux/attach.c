@@ -134,17 +134,21 @@ static enum lp_attach_answer unhook(void) {
 static enum lp_attach_answer leave(const struct lp_attach_request *request) {
     bool is_busy = lp_self.activity == LP_ACTIVITY_AGENT;
     for (size_t i = 0; i < request->context_count; i++) {
-        uintptr_t pc = *lp_context_pc(context_of(request, i));
-        is_busy |= lp_is_agent_code(pc) || lp_patches_have_thunk_at(pc);
-        lp_signals_leave_context(context_of(request, i));
+        ucontext_t *context = context_of(request, i);
+        uintptr_t pc = *lp_context_pc(context);
+        is_busy |= lp_is_agent_code(pc) || lp_patches_have_thunk_at(pc) || lp_signals_are_delivering(context);
     }
-    lp_signals_release_thread();
     step_aside(request);
-    return is_busy ? LP_ANSWER_BUSY : LP_ANSWER_DONE;
+    if (is_busy && !request->insists)
+        return LP_ANSWER_BUSY;
+    lp_signals_leave((ucontext_t *const *)request->contexts, request->context_count);
+    return LP_ANSWER_DONE;
 }
 
 static enum lp_attach_answer finish(void) {
     lp_patches_retire();
+    if (lp_next.is_late)
+        lp_each_module(lp_imports_unbind_signal_hooks);
     lp_signals_end();
     lp_crashes_stop_watching();
     lp_areas_let_go();

@@ -12,9 +12,15 @@
 
 typedef void handler(int, siginfo_t *, void *);
 
-static uint64_t mask_for_handler(const struct lp_signal_frame *frame, const struct lp_kernel_action *action) {
+enum {
+    UNKNOWN_STACK_FLAG = 1 << 30
+};
+
+static uint64_t take_mask_for_handler(const struct lp_signal_frame *frame, const struct lp_kernel_action *action) {
     uint64_t own_bit = action->flags & SA_NODEFER ? 0 : LP_SIGNAL_BIT(frame->info->si_signo);
-    return lp_mask_at_delivery(frame->context) | action->mask | own_bit;
+    uint64_t mask = lp_mask_at_delivery(frame->context) | action->mask | own_bit;
+    lp_masked_wait_note_handler(frame->context);
+    return mask;
 }
 
 /* Whether the kernel has put the frame at the top of an alternate stack, where it would not have without the agent. */
@@ -64,10 +70,11 @@ static void fail_delivery(const struct lp_signal_frame *frame) {
 /* With SS_AUTODISARM, the program has no alternate stack until its handler returns. */
 static void call_disarmed(int number, siginfo_t *info, ucontext_t *context, handler *function) {
     function(number, info, context);
-    if (!lp_signal_stack) /* a detach came meanwhile */
+    struct lp_signal_stack *own = lp_signal_stack;
+    if (!own) /* a detach came meanwhile */
         return;
-    lp_signal_stack->program = context->uc_stack.ss_flags & SS_DISABLE ? (stack_t){0} : context->uc_stack;
-    context->uc_stack = lp_agent_signal_stack();
+    own->program = context->uc_stack.ss_flags & SS_DISABLE ? (stack_t){0} : context->uc_stack;
+    context->uc_stack = lp_agent_signal_stack(own);
 }
 
 /* The frame is copied to the handler's stack, and the return from the agent's handler leads into the program's. So the
@@ -84,15 +91,19 @@ static void move_handler(const struct lp_signal_frame *frame, const struct lp_ke
         return;
     }
     memcpy((void *)(start + shift), (const void *)start, end - start);
-    *lp_mask_of(&context->uc_sigmask) = mask_for_handler(frame, action);
-    if (!destination.disarms) {
-        lp_signal_frame_redirect(frame, shift, (uintptr_t)action->handler, 0);
+    *lp_mask_of(&context->uc_sigmask) = take_mask_for_handler(frame, action);
+    struct lp_signal_stack *own = lp_signal_stack_of(&context->uc_stack);
+    stack_t *shown = &((ucontext_t *)((uintptr_t)context + shift))->uc_stack;
+    if (own)
+        *shown = lp_program_signal_stack(own);
+    if (own && destination.disarms) {
+        own->program = (stack_t){0};
+        lp_signal_frame_redirect(frame, shift, (uintptr_t)call_disarmed, (uintptr_t)action->handler);
         return;
     }
-    struct lp_signal_stack *own = lp_signal_stack_of(&context->uc_stack);
-    ((ucontext_t *)((uintptr_t)context + shift))->uc_stack = own->program;
-    own->program = (stack_t){0};
-    lp_signal_frame_redirect(frame, shift, (uintptr_t)call_disarmed, (uintptr_t)action->handler);
+    if (own) /* sigreturn installs the stack in its context, unless that has a flag that the kernel does not know */
+        shown->ss_flags |= UNKNOWN_STACK_FLAG;
+    lp_signal_frame_redirect(frame, shift, (uintptr_t)action->handler, 0);
 }
 
 /* Returns the program's handler if that is to be called on this stack. */
@@ -115,7 +126,7 @@ static handler *take_action(const struct lp_signal_frame *frame) {
     bool is_on_foreign_stack = lp_signal_stack && lp_is_on_stack(&frame->context->uc_stack, (uintptr_t)frame) &&
                                !lp_signal_stack_of(&frame->context->uc_stack);
     lp_change_true_mask(SIG_SETMASK,
-                        mask_for_handler(frame, &action) | (is_on_foreign_stack ? LP_SAMPLE_SIGNAL_BIT : 0));
+                        take_mask_for_handler(frame, &action) | (is_on_foreign_stack ? LP_SAMPLE_SIGNAL_BIT : 0));
     return action.handler_with_info;
 }
 

@@ -124,7 +124,7 @@ void lp_imports_bind_late(const struct lp_module *module) {
     lp_object_each_import(module->object, bind_late, &(struct rebinding){module, lp_own_object()});
 }
 
-static void unbind_late(const struct lp_import *import, void *context) {
+static void unbind(const struct lp_import *import, void *context) {
     const struct rebinding *rebinding = context;
     void *hook = lp_is_agent_code(*import->slot) ? lp_object_function(rebinding->agent, import->name) : NULL;
     if (hook && *import->slot == (uintptr_t)hook)
@@ -132,6 +132,15 @@ static void unbind_late(const struct lp_import *import, void *context) {
                  lp_object_function(lp_object_defining(lp_first_object(), import->name), import->name));
 }
 
+static void unbind_unless_of_signals(const struct lp_import *import, void *context) {
+    if (lp_is_agent_code(*import->slot) && !strstr(import->name, "sig"))
+        unbind(import, context);
+}
+
 void lp_imports_unbind_late(const struct lp_module *module) {
-    lp_object_each_import(module->object, unbind_late, &(struct rebinding){module, lp_own_object()});
+    lp_object_each_import(module->object, unbind_unless_of_signals, &(struct rebinding){module, lp_own_object()});
+}
+
+void lp_imports_unbind_signal_hooks(const struct lp_module *module) {
+    lp_object_each_import(module->object, unbind, &(struct rebinding){module, lp_own_object()});
 }

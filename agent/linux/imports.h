@@ -21,6 +21,9 @@ void lp_imports_restore(const struct lp_module *module, const struct lp_redirect
 void lp_imports_bind_late(const struct lp_module *module);
 void lp_imports_unbind_late(const struct lp_module *module);
 
+/* That spares the hooks of signals, which must hide the agent's actions and stacks for as long as those are there. */
+void lp_imports_unbind_signal_hooks(const struct lp_module *module);
+
 /* RTLD_DEEPBIND binds a module straight to libc. Redirects each call for which the hook would reach libc too. False
  * if the module's allocations cannot be recorded. */
 bool lp_imports_undo_deep_binding(const struct lp_module *module);

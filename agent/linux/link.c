@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "agent/linux/calls.h"
+#include "agent/linux/mappings.h"
 #include "system_call.h"
 
 static struct lp_address collector;
@@ -98,6 +99,16 @@ static void sow_if_emulated(void *header, int fd) {
         LP_CALL(munmap, seeds[--sown], page);
 }
 
+static void look_for_slot(const struct lp_mapping *mapping, void *ret) {
+    *(bool *)ret |= lp_mapping_is_arena(mapping) && mapping->range.end - mapping->range.start >= LP_SLOT_SIZE;
+}
+
+/* An emulator passes the agent on to its guest. Two in one process would take each other's samples. */
+static bool is_emulator_recorded(void) {
+    bool has_slot = false;
+    return lp_agent.is_emulated && lp_each_host_mapping(look_for_slot, &has_slot) && has_slot;
+}
+
 uint32_t lp_link_open(struct lp_address *address) {
     collector = *address;
     struct lp_welcome welcome = {0};
@@ -115,7 +126,7 @@ uint32_t lp_link_open(struct lp_address *address) {
     LP_CALL(madvise, lp_agent.arena, LP_ARENA_HEADER_SIZE, MADV_DONTDUMP);
     lp_agent.settings = welcome.settings;
     *address = collector = welcome.address;
-    return lp_agent.arena->closed ? 0 : welcome.pid;
+    return lp_agent.arena->closed || is_emulator_recorded() ? 0 : welcome.pid;
 }
 
 uint32_t lp_link_ask_pid(void) {

@@ -23,9 +23,7 @@ static struct lp_mapping parse(const char *line) {
     return mapping;
 }
 
-bool lp_each_mapping(void (*visit)(const struct lp_mapping *mapping, void *context), void *context) {
-    /* /proc/self is empty once the main thread has ended. But only there does qemu-user leave its own memory out. */
-    const char *path = lp_agent.is_emulated ? "/proc/self/maps" : "/proc/thread-self/maps";
+static bool each_in(const char *path, lp_mapping_visitor *visit, void *context) {
     long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), size = -1;
     char text[512], line[160]; /* the stack may be small, and the start of a name is enough */
     for (size_t length = 0; fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0;) {
@@ -44,4 +42,13 @@ bool lp_each_mapping(void (*visit)(const struct lp_mapping *mapping, void *conte
     if (fd >= 0)
         LP_CALL(close, fd);
     return size == 0;
+}
+
+bool lp_each_host_mapping(lp_mapping_visitor *visit, void *context) {
+    return each_in("/proc/thread-self/maps", visit, context);
+}
+
+/* /proc/self is empty once the main thread has ended. But only there does qemu-user leave its own memory out. */
+bool lp_each_mapping(lp_mapping_visitor *visit, void *context) {
+    return lp_agent.is_emulated ? each_in("/proc/self/maps", visit, context) : lp_each_host_mapping(visit, context);
 }

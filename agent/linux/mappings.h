@@ -9,8 +9,13 @@ struct lp_mapping {
     const char *name; /* perhaps only its start; valid during the visit */
 };
 
+typedef void lp_mapping_visitor(const struct lp_mapping *mapping, void *context);
+
 /* In order of address. False if /proc does not tell. */
-bool lp_each_mapping(void (*visit)(const struct lp_mapping *mapping, void *context), void *context);
+bool lp_each_mapping(lp_mapping_visitor *visit, void *context);
+
+/* The same, with the mappings of qemu-user itself. */
+bool lp_each_host_mapping(lp_mapping_visitor *visit, void *context);
 
 static inline bool lp_mapping_is_named(const struct lp_mapping *mapping, const char *start) {
     return strncmp(mapping->name, start, strlen(start)) == 0;

@@ -26,8 +26,6 @@ bool lp_masked_wait_end(long result, int errno_before) {
     lp_masked_wait_abandon();
     if (repeats)
         errno = errno_before;
-    else
-        lp_signals_end_hold();
     return repeats;
 }
 
@@ -60,6 +58,11 @@ void lp_masked_wait_note_sample(const ucontext_t *context) {
 
 bool lp_has_ended_masked_wait(const ucontext_t *context, int number) {
     return is_blocked_in(context, number) || is_in_hooked_wait(context);
+}
+
+void lp_masked_wait_note_handler(const ucontext_t *context) {
+    if (is_in_hooked_wait(context))
+        wait.mask = NULL;
 }
 
 uint64_t lp_mask_at_delivery(const ucontext_t *context) {

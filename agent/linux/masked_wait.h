@@ -32,6 +32,9 @@ void lp_masked_wait_abandon(void);
 
 void lp_masked_wait_note_sample(const ucontext_t *context);
 
+/* A later signal comes under the mask from before the wait, though its context looks the same. */
+void lp_masked_wait_note_handler(const ucontext_t *context);
+
 /* Whether the signal came during such a call. */
 bool lp_has_ended_masked_wait(const ucontext_t *context, int number);
 

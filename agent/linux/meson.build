@@ -56,6 +56,7 @@ agent_sources += unwinder_sources + files(
   'hooks/sanitizer_hooks.c',
   'hooks/shell_hooks.c',
   'hooks/signal_stack_hooks.c',
+  'hooks/symbol_hooks.c',
   'hooks/thread_hooks.c',
   'hooks/unwind_hooks.c',
   'hooks/wait_hooks.c',

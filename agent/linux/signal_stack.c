@@ -8,13 +8,13 @@
 
 LP_THREAD_LOCAL struct lp_signal_stack *lp_signal_stack;
 
-stack_t lp_agent_signal_stack(void) {
-    size_t size = LP_SIGNAL_STACK_SIZE - sizeof *lp_signal_stack;
-    return (stack_t){.ss_sp = (char *)lp_signal_stack - size, .ss_size = size};
+stack_t lp_agent_signal_stack(const struct lp_signal_stack *header) {
+    size_t size = LP_SIGNAL_STACK_SIZE - sizeof *header;
+    return (stack_t){.ss_sp = (char *)header - size, .ss_size = size};
 }
 
-stack_t lp_program_signal_stack(void) {
-    return lp_signal_stack->program.ss_size ? lp_signal_stack->program : (stack_t){.ss_flags = SS_DISABLE};
+stack_t lp_program_signal_stack(const struct lp_signal_stack *header) {
+    return header->program.ss_size ? header->program : (stack_t){.ss_flags = SS_DISABLE};
 }
 
 bool lp_is_on_program_signal_stack(void) {
@@ -28,17 +28,20 @@ static void install_from_elsewhere(const stack_t *stack) {
     const long arguments[6] = {(long)stack};
     uint64_t mask = lp_change_true_mask(SIG_BLOCK, UINT64_MAX);
     if (lp_sandbox_verdict(SYS_sigaltstack, arguments) == LP_CALL_ALLOWED)
-        lp_enter_kernel_from(lp_signal_stack, SYS_sigaltstack, arguments);
+        lp_enter_kernel_from((char *)stack->ss_sp + stack->ss_size, SYS_sigaltstack, arguments);
     lp_change_true_mask(SIG_SETMASK, mask);
 }
 
 void lp_signal_stack_reinstall(void) {
-    stack_t installed = {0}, own = lp_agent_signal_stack();
+    struct lp_signal_stack *header = lp_signal_stack;
+    if (!header)
+        return;
+    stack_t installed = {0}, own = lp_agent_signal_stack(header);
     if (LP_CALL(sigaltstack, NULL, &installed) != 0 || installed.ss_sp == own.ss_sp)
         return;
     lp_self.shares_home |= lp_range_has(lp_self.home, (uintptr_t)installed.ss_sp);
-    lp_signal_stack->program = installed.ss_flags & SS_DISABLE ? (stack_t){0} : installed;
-    lp_signal_stack->program.ss_flags &= ~SS_ONSTACK;
+    header->program = installed.ss_flags & SS_DISABLE ? (stack_t){0} : installed;
+    header->program.ss_flags &= ~SS_ONSTACK;
     if (installed.ss_flags & SS_ONSTACK)
         install_from_elsewhere(&own);
     else
@@ -56,7 +59,7 @@ void lp_signal_stack_begin(void *memory) {
 void lp_signal_stack_end(bool keeps_agents) {
     if (!lp_signal_stack)
         return;
-    stack_t installed = {0}, original = lp_program_signal_stack();
+    stack_t installed = {0}, original = lp_program_signal_stack(lp_signal_stack);
     if (!keeps_agents && LP_CALL(sigaltstack, NULL, &installed) == 0 && lp_signal_stack_of(&installed))
         LP_CALL(sigaltstack, &original, NULL);
     lp_signal_stack = NULL;

@@ -36,9 +36,9 @@ static LP_ALWAYS_INLINE struct lp_signal_stack *lp_signal_stack_of(const stack_t
     return stack->ss_size == LP_SIGNAL_STACK_SIZE - sizeof *header && header->self == header ? header : NULL;
 }
 
-/* As sigaltstack() takes them. pre: the thread has a stack of the agent's. */
-stack_t lp_agent_signal_stack(void);
-stack_t lp_program_signal_stack(void);
+/* As sigaltstack() takes them. */
+stack_t lp_agent_signal_stack(const struct lp_signal_stack *header);
+stack_t lp_program_signal_stack(const struct lp_signal_stack *header);
 
 /* Whether a handler of the program's is running on the program's alternate stack. */
 bool lp_is_on_program_signal_stack(void);

@@ -13,9 +13,11 @@
 #include "agent/linux/signal_stack.h"
 
 LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
+LP_THREAD_LOCAL volatile bool lp_is_in_signal_hook;
 bool lp_signal_is_borrowed;
 
-static _Atomic bool has_ever_held;
+/* The signals that the program has sent, and those that it is known to use in any other way. */
+static _Atomic uint64_t sent_signals, used_signals;
 
 uint64_t lp_believed_mask(uint64_t true_mask) {
     uint64_t with = lp_thread_signals.blocked_with;
@@ -64,16 +66,26 @@ void lp_signals_discard_pending_sample(void) {
         raise_again(&info);
 }
 
-void lp_signals_begin_hold(void) {
-    has_ever_held = lp_thread_signals.holds = true;
-    if (lp_self.thread && lp_own_area()->slot)
-        lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
+/* A mask of a few signals has them for a reason. */
+static bool is_selective(uint64_t mask) {
+    const uint64_t standard_signals = LP_SIGNAL_BIT(__SIGRTMIN) - 1;
+    return __builtin_popcountll(mask & standard_signals) < __SIGRTMIN / 2;
+}
+
+bool lp_must_block_truly(uint64_t mask) {
+    return mask & LP_SAMPLE_SIGNAL_BIT && (is_selective(mask) || sent_signals & LP_SAMPLE_SIGNAL_BIT);
+}
+
+static void begin_hold(void) {
+    stop_own_sampler();
+    lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
+    lp_thread_signals = (struct lp_thread_signals){.holds = true};
 }
 
 static void hold(const siginfo_t *info, ucontext_t *context) {
-    stop_own_sampler();
-    lp_signals_discard_pending_sample(); /* it would take the place of the program's signal */
-    lp_signals_begin_hold();
+    begin_hold();
+    if (lp_self.thread && lp_own_area()->slot)
+        lp_ring_put(&lp_self.thread->samples, LP_RECORD_NOTICE, LP_NOTICE_SIGNAL_HELD, NULL, 0);
     *lp_mask_of(&context->uc_sigmask) |= LP_SAMPLE_SIGNAL_BIT;
     raise_again(info);
 }
@@ -93,6 +105,7 @@ bool lp_signals_intercept(const siginfo_t *info, ucontext_t *context) {
             lp_take_sample(info, context);
         return true;
     }
+    sent_signals |= LP_SAMPLE_SIGNAL_BIT;
     if (lp_has_ended_masked_wait(context, lp_sample_signal))
         return false;
     if (lp_thread_signals.holds) { /* the program has unblocked it */
@@ -109,9 +122,17 @@ static void ignore_for_a_moment(void) {
     lp_libc.sigaction(lp_sample_signal, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
-/* To ignore a signal discards it on every thread. One that is held for the program would go too. */
-void lp_signals_discard_all_samples(void) {
-    if (has_ever_held)
+static bool is_pending(void) {
+    uint64_t pending = 0, mask = lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    lp_signals_discard_pending_sample();
+    LP_CALL(rt_sigpending, &pending, sizeof pending);
+    lp_change_true_mask(SIG_SETMASK, mask);
+    return pending & LP_SAMPLE_SIGNAL_BIT;
+}
+
+/* To ignore a signal discards it on every thread. One of the program's that is pending would go too. */
+static void discard_all_samples(void) {
+    if (sent_signals & LP_SAMPLE_SIGNAL_BIT || is_pending())
         return;
     ignore_for_a_moment();
     lp_reinstall_action(lp_sample_signal);
@@ -130,7 +151,7 @@ void lp_signals_before_sending(int number, bool is_to_itself) {
     if (lp_agent.settings.sample_period && !atomic_exchange(&is_ending, true)) {
         if (lp_agent.settings.sample_period) {
             lp_areas_stop_sampling(LP_NOTICE_SIGNAL_TAKEN);
-            lp_signals_discard_all_samples();
+            discard_all_samples();
         }
         is_ending = false;
         LP_CALL(futex, &is_ending, FUTEX_WAKE, INT32_MAX);
@@ -139,25 +160,23 @@ void lp_signals_before_sending(int number, bool is_to_itself) {
         lp_os_wait(&is_ending, true);
 }
 
-/* A signal whose action is the default, or 0. */
+/* A signal that the program has done nothing with, or 0. */
 static int find_unused_signal(void) {
+    uint64_t mask = lp_true_mask(), used = used_signals | sent_signals | (is_selective(mask) ? mask : 0);
     for (const int *number = LP_SAMPLE_SIGNALS; number < LP_SAMPLE_SIGNALS + LP_COUNT(LP_SAMPLE_SIGNALS); number++) {
         struct sigaction action;
-        if (lp_libc.sigaction(*number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        if (!(used & LP_SIGNAL_BIT(*number)) && lp_libc.sigaction(*number, NULL, &action) == 0 &&
+            action.sa_handler == SIG_DFL)
             return *number;
     }
     return 0;
 }
 
-static void look_for_libc_start(const struct lp_import *import, void *ret) {
-    *(bool *)ret |= lp_names_match(import->name, "__libc_start_main");
-}
-
-/* An executable that libc does not start, as Go links them, may set its actions without libc too. */
-static bool may_set_actions_unseen(void) {
-    bool is_started_by_libc = false;
-    lp_object_each_import(lp_first_object(), look_for_libc_start, &is_started_by_libc);
-    return !is_started_by_libc;
+/* A build for gprof gets its handler inside libc. */
+static void look_at_import(const struct lp_import *import, void *is_started_by_libc) {
+    *(bool *)is_started_by_libc |= lp_names_match(import->name, "__libc_start_main");
+    if (lp_names_match(import->name, "__monstartup"))
+        used_signals |= LP_SIGNAL_BIT(SIGPROF);
 }
 
 static void borrow(int number) {
@@ -166,13 +185,12 @@ static void borrow(int number) {
     lp_update_action(number);
 }
 
+/* An executable that libc does not start, as Go links them, may set its actions without libc too. */
 void lp_signals_borrow(void) {
-    if (!lp_agent.is_steered && may_set_actions_unseen()) {
-        borrow(LP_HARMLESS_SAMPLE_SIGNAL);
-        return;
-    }
-    int unused = find_unused_signal();
-    borrow(unused ? unused : LP_SAMPLE_SIGNALS[0]);
+    bool is_started_by_libc = false;
+    lp_object_each_import(lp_first_object(), look_at_import, &is_started_by_libc);
+    int number = is_started_by_libc || lp_agent.is_steered ? find_unused_signal() : LP_HARMLESS_SAMPLE_SIGNAL;
+    borrow(number ? number : LP_SAMPLE_SIGNALS[0]);
 }
 
 void lp_signals_give_back(void) {
@@ -182,14 +200,18 @@ void lp_signals_give_back(void) {
     lp_update_action(lp_sample_signal);
 }
 
-/* Turns a true block of the signal into a believed one. */
+/* Turns a true block of the signal into a believed one, or else into a hold. pre: the sampler is stopped. */
 static void unblock_truly(void) {
     uint64_t mask = lp_true_mask();
-    lp_thread_signals.holds = false;
-    if (mask & LP_SAMPLE_SIGNAL_BIT) {
+    lp_thread_signals.holds = lp_must_block_truly(mask);
+    if (mask & LP_SAMPLE_SIGNAL_BIT && !lp_thread_signals.holds) {
         lp_thread_signals.blocked_with = mask;
         lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
     }
+}
+
+void lp_make_belief_true(void) {
+    lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
 }
 
 void lp_signals_prepare_thread(void *stack) {
@@ -208,24 +230,32 @@ void lp_signals_make_way(void) {
         return;
     stop_own_sampler();
     lp_signals_discard_pending_sample();
-    lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
+    lp_make_belief_true();
     lp_thread_signals = (struct lp_thread_signals){0};
     lp_signals_give_back();
 
     borrow(unused);
-    if (lp_self.thread)
-        lp_sampler_start(&lp_own_area()->sampler, __libc_single_threaded);
     unblock_truly();
+    if (lp_self.thread && !lp_thread_signals.holds)
+        lp_sampler_start(&lp_own_area()->sampler, __libc_single_threaded);
+}
+
+void lp_signals_before_blocking(uint64_t mask) {
+    if (!lp_signal_is_borrowed || lp_thread_signals.holds || !lp_must_block_truly(mask) || lp_memory_is_borrowed())
+        return;
+    used_signals |= is_selective(mask) ? mask : 0;
+    lp_signals_make_way();
+    if (!lp_must_block_truly(mask))
+        return;
+    lp_make_belief_true();
+    begin_hold();
 }
 
 void lp_signals_end_hold(void) {
-    uint64_t pending = LP_SAMPLE_SIGNAL_BIT;
-    if (!lp_thread_signals.holds || LP_CALL(rt_sigpending, &pending, sizeof pending) < 0 ||
-        pending & LP_SAMPLE_SIGNAL_BIT || lp_memory_is_borrowed())
+    if (!lp_thread_signals.holds || lp_true_mask() & LP_SAMPLE_SIGNAL_BIT || lp_memory_is_borrowed())
         return;
-    lp_thread_signals.blocked_with = 0;
+    lp_thread_signals.holds = false;
     restart_own_sampler();
-    unblock_truly();
 }
 
 struct lp_signal_truth lp_signals_make_true(bool replaces_image) {

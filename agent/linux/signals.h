@@ -1,8 +1,9 @@
 /* The sampler borrows one signal. The program still sees, and gets, what it would have without the agent: its own
  * action for that signal (actions.h), and its own masks.
  *
- * A thread that blocks the signal only believes that it has. If the program then sends the signal itself, the thread
- * "holds" it: the signal is raised again and truly blocked, and sampling pauses until the program has taken it.
+ * A thread that blocks the signal along with most others only believes that it has. If the program shows that it uses
+ * the signal, by naming it among a few or by sending it, the sampler moves to another. Where it cannot, a thread that
+ * blocks the signal "holds" it: the block is true, and sampling pauses until that ends.
  *
  * Context: signal-safe. */
 #pragma once
@@ -19,9 +20,13 @@ struct lp_thread_signals {
      * like restore masks behind the hooks' back, so the belief holds only while the rest of this is still blocked. */
     uint64_t blocked_with;
     bool holds;
+    volatile bool must_leave; /* a detach has met the thread in a hook, which finishes that when it ends */
 };
 
 extern LP_INTERNAL LP_THREAD_LOCAL struct lp_thread_signals lp_thread_signals;
+
+/* Set by a hook while it changes the mask or the stack, which a detach must not do at the same time. */
+extern LP_INTERNAL LP_THREAD_LOCAL volatile bool lp_is_in_signal_hook;
 
 /* Whether the agent has borrowed the signal in this process. */
 extern LP_INTERNAL bool lp_signal_is_borrowed;
@@ -48,6 +53,9 @@ static inline uint64_t lp_true_mask(void) {
     return lp_change_true_mask(SIG_BLOCK, 0);
 }
 
+/* Truly blocks the signal if the calling thread believes that it has. */
+void lp_make_belief_true(void);
+
 /* With all its details. */
 void lp_send_to_own_thread(const siginfo_t *info);
 
@@ -57,6 +65,9 @@ void lp_signals_give_back(void);
 
 /* The program is about to handle or ignore the borrowed signal. Moves the sampler to another, if that can be done. */
 void lp_signals_make_way(void);
+
+/* The program is about to block these signals. */
+void lp_signals_before_blocking(uint64_t mask);
 
 /* The program is about to send a signal to one thread. */
 void lp_signals_before_sending(int number, bool is_to_itself);
@@ -71,13 +82,10 @@ bool lp_signals_intercept(const siginfo_t *info, ucontext_t *context);
 /* A sample is pending only where the signal is truly blocked, as in a handler. Whatever else is pending is put back. */
 void lp_signals_discard_pending_sample(void);
 
-/* The same for all threads, also those that wait for a CPU. pre: their samplers have been stopped. */
-void lp_signals_discard_all_samples(void);
+/* Whether a mask that blocks the signal must do so truly. */
+bool lp_must_block_truly(uint64_t mask);
 
-/* pre: the sampler is stopped, and the signal is or will be truly blocked. */
-void lp_signals_begin_hold(void);
-
-/* Resumes sampling if the calling thread held a signal that the program has now taken. */
+/* Resumes sampling if the calling thread held the signal, and has unblocked it. */
 void lp_signals_end_hold(void);
 
 /* What lp_signals_make_true() has changed. */
@@ -96,7 +104,12 @@ void lp_signals_pretend_again(struct lp_signal_truth truth);
 void lp_signals_end(void);
 
 void lp_signals_enter_context(ucontext_t *context);
-void lp_signals_leave_context(ucontext_t *context);
 
-/* Takes back lp_signals_prepare_thread(). */
-void lp_signals_release_thread(void);
+/* Whether the agent's handler has yet to move one of the program's. */
+bool lp_signals_are_delivering(const ucontext_t *context);
+
+/* Takes back lp_signals_prepare_thread(). The first context is the one that the injector has interrupted. */
+void lp_signals_leave(ucontext_t *const *contexts, size_t count);
+
+/* Context: the end of a hook that has set lp_is_in_signal_hook. */
+void lp_signals_end_hook(void);

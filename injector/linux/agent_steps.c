@@ -106,14 +106,14 @@ struct lp_error *lp_agent_start(const struct lp_crew *crew, const char *collecto
 }
 
 struct lp_error *lp_agent_stop(const struct lp_crew *crew, bool insists, enum lp_attach_answer *ret) {
-    struct lp_attach_request request = {LP_WIRE_VERSION};
+    struct lp_attach_request request = {.version = LP_WIRE_VERSION, .insists = insists};
     struct lp_error *error = take_step(crew, crew->leader, &request, LP_STEP_UNHOOK);
     *ret = request.answer;
     if (error || *ret != LP_ANSWER_DONE)
         return error;
     LP_VECTOR_EACH (position, crew->positions) {
         error = error ? error : take_step(crew, position, &request, LP_STEP_LEAVE);
-        *ret = request.answer == LP_ANSWER_BUSY && !insists ? LP_ANSWER_BUSY : *ret;
+        *ret = request.answer == LP_ANSWER_BUSY ? LP_ANSWER_BUSY : *ret;
     }
     return error || *ret != LP_ANSWER_DONE ? error : take_step(crew, crew->leader, &request, LP_STEP_FINISH);
 }

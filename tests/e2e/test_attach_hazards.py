@@ -53,6 +53,14 @@ def test_a_busy_child_keeps_a_tree_from_being_idle(shop):
         target.tell("join")
 
 
+@pytest.mark.plain_only
+@pytest.mark.parametrize("way", ["deliver", "stack", "action"])
+def test_a_detach_amid_signal_calls_changes_no_result(shop, way):
+    with Target(shop, shop.build("signal_loops.c"), way) as target:
+        for _ in range(12):
+            target.attach("-q", "--for", "10ms")
+
+
 def calendar_start(capture):
     """Field 9 of a pprof profile, in nanoseconds since 1970."""
     capture.shop.limpet("export", "--format", "pprof", "-o", "profile.gz", capture.path)

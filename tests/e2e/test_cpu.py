@@ -1,5 +1,7 @@
 """The sampler. The programs measure their work by the CPU clock, so a busy machine does not change the shares."""
 
+import re
+
 import pytest
 
 from harness import perf_is_allowed
@@ -38,6 +40,13 @@ def test_system_time_is_counted_as_the_kernels(shop, timer):
 def test_the_rate_follows_the_option(shop, rate):
     cpu = shop.record(shop.build("cpu_work.c"), "threads", options=["--cpu", str(rate)]).json["cpu"]
     assert cpu["requested_hz"] == rate and rate / 2 < cpu["achieved_hz"] < rate * 2
+
+
+def test_gprof_counts_none_of_the_samples(shop):
+    command = ["sh", "-c", f"trap '' VTALRM; {shop.build('cpu_work.c', '-pg')} split"]
+    seconds = shop.record(*command).json["cpu"]["seconds"]
+    rows = shop.run("gprof", "--brief", "--flat-profile", "cpu_work").stdout.splitlines()
+    assert 0 < max(float(row.split()[1]) for row in rows if re.match(r" *\d+\.\d+ +\d", row)) < 2 * seconds
 
 
 def test_the_vdso_is_unwound_and_named(shop):

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from harness import MACHINE
 from real import (
     REAL,
     assert_stacks_are_whole,
@@ -172,6 +173,12 @@ def test_a_sanitizer_finds_what_it_finds_natively(sanitizer_shop, compiler, sani
 def test_a_sound_program_passes_address_sanitizer(sanitizer_shop, compiler, source):
     program = sanitizer_shop.build(f"real/{source}", "-fsanitize=address", compiler=compiler)
     assert_whole(record_like_native(sanitizer_shop, program), ["sanitizer"])
+
+
+@pytest.mark.soak
+def test_an_emulator_is_recorded_and_its_guest_is_not(shop):
+    capture = record_like_native(shop, f"qemu-{MACHINE}", shop.build("stress/no_eintr.c"))
+    assert set(programs(capture)) == {f"qemu-{MACHINE}"} and "overwritten" not in capture.warnings
 
 
 @pytest.fixture

@@ -43,6 +43,8 @@ struct lp_attach_request {
     uint64_t contexts[LP_ATTACH_CONTEXTS_MAX];
     uint64_t stack_start; /* of the mapping that holds the thread's descriptor */
 
+    uint32_t insists; /* LP_STEP_LEAVE is to go ahead in a thread that is busy */
+
     /* For LP_STEP_PREPARE. */
     struct lp_address address;
     uint64_t agent_path; /* a string: where new programs find the agent */

@@ -2,6 +2,7 @@
 #include "agent/linux/masked_wait.h"
 #include "agent/linux/next.h"
 #include "agent/linux/signal_stack.h"
+#include "agent/linux/signals.h"
 #include "saved_place.h"
 
 /* A signal handler that interrupted a hook may leave by longjmp, as handlers for timeouts do. The thread would then
@@ -9,6 +10,7 @@
 static LP_OUT_OF_LINE void before_jump(const jmp_buf buffer) {
     lp_thread_leave_hook();
     lp_masked_wait_abandon();
+    lp_is_in_signal_hook = false;
     struct lp_place place = lp_place_of_jump(buffer);
     lp_zones_jump(&place, true);
 }
@@ -34,6 +36,7 @@ LP_EXPORT void __longjmp_chk(jmp_buf place, int value) {
 static LP_OUT_OF_LINE void before_switch(const ucontext_t *context) {
     lp_self.shares_home |= lp_range_has(lp_self.home, (uintptr_t)context->uc_stack.ss_sp);
     lp_masked_wait_abandon();
+    lp_is_in_signal_hook = false;
     if (!lp_agent.follows_stacks)
         return;
     struct lp_place place = lp_place_of_context(context);

@@ -25,11 +25,10 @@ static bool can_leave_unblocked(int how) {
     return how == SIG_BLOCK || (how == SIG_SETMASK && !(lp_true_mask() & LP_SAMPLE_SIGNAL_BIT));
 }
 
-int lp_change_believed_mask(lp_mask_function *real, int how, const sigset_t *set, sigset_t *old) {
+static int change_mask(lp_mask_function *real, int how, const sigset_t *set, sigset_t *old) {
     struct lp_thread_signals *signals = &lp_thread_signals;
-    if (!lp_signal_is_borrowed || (!signals->blocked_with && !signals->holds && !lp_has_sample_signal(set)))
-        return real(how, set, old);
-
+    if (set && how != SIG_UNBLOCK)
+        lp_signals_before_blocking(*lp_mask_of(set));
     bool changes_belief = set && !signals->holds && !lp_memory_is_borrowed();
     uint64_t change = set ? *lp_mask_of(set) : 0;
     sigset_t trimmed = {0}, before;
@@ -45,10 +44,22 @@ int lp_change_believed_mask(lp_mask_function *real, int how, const sigset_t *set
     *lp_mask_of(old) = lp_believed_mask(*lp_mask_of(old));
     if (changes_belief) {
         uint64_t after = mask_after(how, *lp_mask_of(old), change);
-        signals->blocked_with = after & LP_SAMPLE_SIGNAL_BIT ? after : 0;
+        /* A handler's additions end when it returns, and the belief must outlast them. */
+        bool adds = how == SIG_BLOCK && signals->blocked_with && lp_has_sample_signal(old);
+        signals->blocked_with = adds ? signals->blocked_with : after & LP_SAMPLE_SIGNAL_BIT ? after : 0;
     }
     lp_signals_end_hold();
     return 0;
+}
+
+int lp_change_believed_mask(lp_mask_function *real, int how, const sigset_t *set, sigset_t *old) {
+    const struct lp_thread_signals *signals = &lp_thread_signals;
+    if (!lp_signal_is_borrowed || (!signals->blocked_with && !signals->holds && !lp_has_sample_signal(set)))
+        return real(how, set, old);
+    lp_is_in_signal_hook = true;
+    int result = change_mask(real, how, set, old);
+    lp_signals_end_hook();
+    return result;
 }
 
 LP_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
@@ -88,7 +99,6 @@ static int wait_for_signal(const sigset_t *set, siginfo_t *info, const struct ti
     do
         number = lp_next.sigtimedwait(&wanted, info, timeout);
     while (number > 0 && lp_is_sample_signal(info));
-    lp_signals_end_hold();
     return number;
 }
 

@@ -20,11 +20,8 @@ static int change_stack(const stack_t *stack, stack_t *old) {
     return result;
 }
 
-LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
-    lp_agent_catch_up();
-    if (!lp_signal_stack)
-        return lp_next.sigaltstack(stack, old);
-    stack_t believed = lp_program_signal_stack();
+static int swap_believed_stack(const stack_t *stack, stack_t *old) {
+    stack_t believed = lp_program_signal_stack(lp_signal_stack);
     believed.ss_flags |= lp_is_on_program_signal_stack() ? SS_ONSTACK : 0;
     if (stack && believed.ss_flags & SS_ONSTACK) {
         errno = EPERM;
@@ -33,5 +30,14 @@ LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
     int result = stack ? change_stack(stack, old) : lp_next.sigaltstack(NULL, old);
     if (result == 0 && old && lp_signal_stack_of(old))
         *old = believed;
+    return result;
+}
+
+LP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
+    lp_agent_catch_up();
+    lp_is_in_signal_hook = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    int result = lp_signal_stack ? swap_believed_stack(stack, old) : lp_next.sigaltstack(stack, old);
+    lp_signals_end_hook();
     return result;
 }

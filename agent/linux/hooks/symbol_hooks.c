@@ -1,0 +1,33 @@
+/* dlsym(). A program that asks libc itself for sigaction(), as ctypes and JNA do, would set its actions behind the
+ * hooks. To reset the sampler's that way would be fatal. */
+#include "agent/agent.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/next.h"
+
+static bool sets_actions(const char *name) {
+    static const char *const names[] = {"sigaction", "__sigaction", "signal",        "bsd_signal",
+                                        "ssignal",   "sysv_signal", "__sysv_signal", "sigset"};
+    for (size_t i = 0; i < LP_COUNT(names); i++)
+        if (lp_names_match(name, names[i]))
+            return true;
+    return false;
+}
+
+/* A library that stands between the hooks and libc may be the one that asks, and would then call itself. */
+static LP_OUT_OF_LINE void *find_hook_instead(void *handle, const char *name) {
+    void *function = lp_next.dlsym(handle, name);
+    const struct link_map *agent = lp_own_object();
+    bool is_libcs = function && function == lp_object_function(lp_next.libc, name);
+    bool is_wrapped = lp_next.sigaction != lp_libc.sigaction ||
+                      (void *)lp_next.signal != lp_object_function(lp_next.libc, "signal") ||
+                      (!lp_next.is_late && lp_object_defining(agent->l_next, name) != lp_next.libc);
+    void *hook = is_libcs && !is_wrapped && lp_agent.arena ? lp_object_function(agent, name) : NULL;
+    return hook ? hook : function;
+}
+
+/* Ends in a tail call, since the other two handles depend on who calls. */
+LP_EXPORT void *dlsym(void *handle, const char *name) {
+    __typeof__(dlsym) *next = LP_NEXT(dlsym);
+    bool has_library = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
+    return has_library && sets_actions(name) ? find_hook_instead(handle, name) : next(handle, name);
+}
