@@ -45,7 +45,8 @@ CANNOT_RUN = {
         tree::a_setuid privacy::another_user tracy::threads_are_on_a_cpu tracy_connections::another_user
         zone_socket::another_user privacy_outputs::only_the_captures_own_group""",
     "it takes programs or libraries that are here only for this machine's processor": """
-        real_ workloads cpu::gprof benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
+        cpu::gprof
+        real_ workloads benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
         hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs
         drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust

@@ -10,6 +10,7 @@ import pytest
 pytestmark = pytest.mark.plain_only
 
 ONE_ARENA = ["env", "MALLOC_ARENA_MAX=1"]
+LOCK_LIMIT = ["prlimit", f"--memlock={8 << 20}"]
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []
 
 
@@ -28,14 +29,14 @@ def unrecorded_threads(capture):
 @pytest.mark.parametrize("way", ["lock", "lock-later"])
 @pytest.mark.parametrize("privileges", [WITHOUT_PRIVILEGE, []], ids=["limited", "as it is"])
 def test_mlockall_locks_the_programs_memory_and_no_more(shop, way, privileges):
-    (*native, native_kib), (*recorded, kib), capture = compare(shop, way, *privileges, "prlimit", f"--memlock={8 << 20}")
+    (*native, native_kib), (*recorded, kib), capture = compare(shop, way, *privileges, *LOCK_LIMIT)
     assert native == recorded == [0, 1, 1]
     assert native_kib <= kib < native_kib + 100
     assert (capture.under("allocate_and_stay"), capture.warnings) == (8, [])
 
 
 def test_mlockall_fails_where_it_does_natively(shop):
-    native, recorded, _ = compare(shop, "lock-too-much", *WITHOUT_PRIVILEGE, "prlimit", f"--memlock={8 << 20}")
+    native, recorded, _ = compare(shop, "lock-too-much", *WITHOUT_PRIVILEGE, *LOCK_LIMIT)
     assert native == recorded == [errno.ENOMEM, 0, 0, 0]
 
 
