@@ -21,8 +21,10 @@ struct entry {
     char *stem;           /* without a number such as #2 */
     uint32_t masked;      /* the stem, as a string of the matcher's */
     uint64_t start_order; /* or 0 */
-    size_t claims;        /* how many tests it is a candidate for */
-    bool is_taken;        /* by a stricter likeness than the one being tried */
+    uint64_t figures[LP_HEAP_QUANTITIES];
+    bool has_figures;
+    size_t claims; /* how many tests it is a candidate for */
+    bool is_taken; /* by a stricter likeness than the one being tried */
     LP_VECTOR(const char *)
     possible_tests; /* the names of those that are judged by it without proof that it is theirs */
     char *name;     /* the new one, or NULL so far */
@@ -34,6 +36,7 @@ struct claim {
     LP_VECTOR(struct entry *) candidates;
     bool has_same_secrets; /* as those */
     bool is_settled;
+    struct entry *own; /* the one candidate that its order or its rank gives, or NULL */
 };
 
 struct matcher {
@@ -129,6 +132,9 @@ static void list_entries(struct matcher *matcher) {
             continue;
         struct entry entry = {key, stem_of(key)};
         entry.start_order = json_object_get_uint64(json_object_object_get(value, LP_START_ORDER_FIELD));
+        for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
+            entry.figures[i] = json_object_get_uint64(json_object_object_get(value, LP_FIGURE_FIELDS[i]));
+        entry.has_figures = json_object_object_get_ex(value, LP_FIGURE_FIELDS[0], NULL);
         char *masked = mask_stem(entry.stem);
         entry.masked = lp_strings_intern(&matcher->masked_stems, masked);
         free(masked);
@@ -257,17 +263,57 @@ static void find_candidates(struct matcher *matcher, enum likeness likeness, boo
         entry->is_taken = entry->claims > 0;
 }
 
-/* The order tells only if the same number of namesakes ran in turn, both now and for the baseline. */
-static void narrow_by_order(struct claim *claim) {
+static bool has_as_many_as_before(const struct claim *claim) {
+    LP_VECTOR_EACH (candidate, &claim->candidates)
+        if ((*candidate)->claims != claim->candidates.count)
+            return false;
+    return claim->candidates.count > 0;
+}
+
+/* The order tells only if the namesakes ran in turn, both now and for the baseline. */
+static struct entry *find_by_order(const struct claim *claim) {
     struct entry *own = NULL;
     LP_VECTOR_EACH (candidate, &claim->candidates) {
-        if (!(*candidate)->start_order || (*candidate)->claims != claim->candidates.count)
-            return;
+        if (!(*candidate)->start_order)
+            return NULL;
         own = (*candidate)->start_order == claim->test->start_order ? *candidate : own;
     }
-    if (own) {
-        claim->candidates.items[0] = own;
-        claim->candidates.count = 1;
+    return own;
+}
+
+/* Equals rank by their places in their list. */
+static bool ranks_before(const uint64_t *figures, const uint64_t *others, bool comes_first) {
+    for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
+        if (figures[i] != others[i])
+            return figures[i] > others[i];
+    return comes_first;
+}
+
+/* As for tests whose commands are the same. */
+static struct entry *find_by_rank(const struct matcher *matcher, const struct claim *claim) {
+    size_t rank = 0;
+    LP_VECTOR_EACH (other, &matcher->claims)
+        rank += other->candidates.count > 0 && other->candidates.items[0] == claim->candidates.items[0] &&
+                ranks_before(other->test->figures, claim->test->figures, other < claim);
+    LP_VECTOR_EACH (candidate, &claim->candidates) {
+        size_t own_rank = 0;
+        LP_VECTOR_EACH (other, &claim->candidates)
+            own_rank += ranks_before((*other)->figures, (*candidate)->figures, other < candidate);
+        if (own_rank == rank && (*candidate)->has_figures)
+            return *candidate;
+    }
+    return NULL;
+}
+
+static void narrow_candidates(struct matcher *matcher) {
+    LP_VECTOR_EACH (claim, &matcher->claims)
+        if (has_as_many_as_before(claim) && !(claim->own = find_by_order(claim)))
+            claim->own = find_by_rank(matcher, claim);
+    LP_VECTOR_EACH (claim, &matcher->claims) {
+        if (claim->own) {
+            claim->candidates.items[0] = claim->own;
+            claim->candidates.count = 1;
+        }
     }
 }
 
@@ -302,8 +348,8 @@ static void match_tests(struct matcher *matcher) {
         find_candidates(matcher, likeness, true);
         find_candidates(matcher, likeness, false);
     }
+    narrow_candidates(matcher);
     LP_VECTOR_EACH (claim, &matcher->claims) {
-        narrow_by_order(claim);
         take_entry(matcher, claim);
         lp_strings_intern(&matcher->given_names, claim->test->name); /* no other entry may get it by its number */
         LP_VECTOR_DEINIT(&claim->candidates);

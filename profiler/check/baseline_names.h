@@ -11,7 +11,7 @@ enum lp_other_names {
     LP_KEEP_OTHER_NAMES
 };
 
-/* Gives each entry the name of its test, and lists the baseline's candidates. Figures never choose an entry. Returns
+/* Gives each entry the name of its test, and lists the baseline's candidates. Returns
  * whether a name held a secret. pre: the suite is finished. */
 bool lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite, enum lp_other_names others);
 

@@ -1,7 +1,8 @@
-"""Tests whose names are masked find their entries in a baseline, and never pass by another test's."""
+"""Tests whose names are masked find their entries in a baseline, by their secrets, their order or their rank."""
 
 import json
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -45,10 +46,11 @@ def test_zones_are_paired_as_their_processes_are(shop, acts):
     assert compared(Verdict(shop, "--zone", "churn", *CHECK, *suite(20, 10), status=1)) == [(10, 20)]
 
 
-def test_an_old_baseline_has_no_order(shop, acts):
+def test_an_old_baseline_has_no_order_and_is_compared_by_rank(shop, acts):
     write_baseline(shop, {"acts --token=a": {"allocations": 100}, "acts --token=b": {"allocations": 1000}})
-    assert UNPAIRED in Verdict(shop, *CHECK, *suite(1000, 100), status=2).unknown
-    Verdict(shop, *CHECK, *suite(100, 100), status=0)
+    for counts in (100, 1000), (1000, 100), (100, 100):
+        Verdict(shop, *CHECK, *suite(*counts), status=0)
+    assert compared(Verdict(shop, *CHECK, *suite(1000, 101), status=1)) == [(100, 101)]
     assert compared(Verdict(shop, *CHECK, *suite(100, 1001), status=1)) == [(1000, 1001)]
 
 
@@ -67,7 +69,7 @@ def test_the_order_is_not_trusted_once_a_test_is_added_or_removed(shop, acts):
         assert UNPAIRED in Verdict(shop, *CHECK, *suite(*counts), status=2).unknown
 
 
-def test_the_order_of_tests_that_overlap_is_not_trusted(shop, acts):
+def test_tests_that_overlap_are_compared_by_rank(shop, acts):
     # Each waits for a byte from the other.
     (shop.folder / "wait.c").write_text(
         "#include <stdlib.h>\n#include <unistd.h>\nvoid *volatile kept;\nint main(void) {\n"
@@ -77,24 +79,24 @@ def test_the_order_of_tests_that_overlap_is_not_trusted(shop, acts):
     program = shop.build(shop.folder / "wait.c")
     shop.run("mkfifo", "fifo")
     together = "--", "sh", "-c", f"N=10 {program} --token=a <fifo | N=20 {program} --token=b >fifo"
-    in_turn = "--", "sh", "-c", f"exec </dev/zero >/dev/null; N=10 {program} --token=a; N=20 {program} --token=b"
-    for first, second in (together, in_turn), (in_turn, together):
-        Verdict(shop, *SAVE, *first, status=0)
-        assert UNPAIRED in Verdict(shop, *CHECK, *second, status=2).unknown
+    for counts in (10, 20), (20, 10):
+        script = "exec </dev/zero >/dev/null; N={1} {0} --token=a; N={2} {0} --token=b".format(program, *counts)
+        for first, second in permutations([together, ("--", "sh", "-c", script)]):
+            Verdict(shop, *SAVE, *first, status=0)
+            Verdict(shop, *CHECK, *second, status=0)
 
 
 def test_a_secret_with_spaces_hides_no_entry(shop, acts):
     write_baseline(shop, {"acts --token=a b": {"allocations": 100}, "acts --token=c": {"allocations": 1000}})
-    assert UNPAIRED in Verdict(shop, *CHECK, *suite(1000, 1000), status=2).unknown
+    assert compared(Verdict(shop, *CHECK, *suite(1000, 1000), status=1)) == [(100, 1000)]
 
 
 @pytest.mark.parametrize("secret", [SECRET, "Changed3"])
 def test_an_old_baseline_still_matches(shop, acts, secret):
     expected = [(count, count + 1) for count in range(100, 1200, 100)]
-    verdict = Verdict(shop, *OLD, *OLD_SUITE, status=2, SECRET=secret, MORE="1")
-    # Two pairs differ only in a secret, and the lighter of each is within the other's limit.
-    assert compared(verdict) == [pair for pair in expected if pair[0] not in (200, 1000)]
-    assert verdict.unknown.count(UNPAIRED) == 2 and verdict.json["missing_tests"] == []
+    Verdict(shop, *OLD, *OLD_SUITE, status=0, SECRET=secret)
+    verdict = Verdict(shop, *OLD, *OLD_SUITE, status=1, SECRET=secret, MORE="1")
+    assert compared(verdict) == expected and verdict.json["missing_tests"] == []
     assert "holds a secret" in verdict.text and "2 tests are named acts --token=*** once" in verdict.text
 
     Verdict(shop, *SAVE, *OLD_SUITE, status=0, SECRET=SECRET)
