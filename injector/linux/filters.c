@@ -45,6 +45,7 @@ static const struct lp_call_probe FINISHING_CALLS[] = {
     {SYS_rt_sigreturn},
     {SYS_clock_gettime, {CLOCK_MONOTONIC}},
     {SYS_ppoll},
+    {SYS_fstat},
     {SYS_readv},
     {SYS_writev},
     {SYS_recvmsg},

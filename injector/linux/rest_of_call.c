@@ -88,12 +88,15 @@ static bool read_ring(const struct reading *reading) {
     return rest->result == -EINTR ? is_timed : reading->was_asleep;
 }
 
-/* 0 if it cannot be read. */
-static struct stat status_of(const struct reading *reading, int fd) {
+/* Adds it to the call's files, and returns its status, which is 0 if it cannot be read. */
+static struct stat use_file(const struct reading *reading, int fd) {
     struct stat status = {0};
     char *path = lp_format("/proc/%u/fd/%d", reading->thread->tid, fd);
     stat(path, &status);
     free(path);
+    struct lp_rest *rest = reading->rest;
+    if (rest->used_file_count < LP_COUNT(rest->used_files))
+        rest->used_files[rest->used_file_count++] = (struct lp_used_file){fd, status.st_dev, status.st_ino};
     return status;
 }
 
@@ -114,7 +117,7 @@ static bool take_file(const struct reading *reading, uint64_t fd, bool is_input)
     struct lp_rest *rest = reading->rest;
     rest->fd = (int)fd;
     rest->is_input = is_input;
-    struct stat status = status_of(reading, rest->fd);
+    struct stat status = use_file(reading, rest->fd);
     if (S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES)
         return rest->result > 0;
     if (S_ISSOCK(status.st_mode))
@@ -216,7 +219,8 @@ static bool read_copy(const struct reading *reading, uint64_t from, uint64_t to,
     struct lp_rest *rest = reading->rest;
     rest->kind = LP_REST_OF_COPY;
     rest->count = remote(reading, &rest->arguments[count_index]);
-    mode_t type = status_of(reading, (int)to).st_mode;
+    use_file(reading, (int)from);
+    mode_t type = use_file(reading, (int)to).st_mode;
     if (S_ISFIFO(type))
         return rest->result == -EINTR && take_file(reading, from, true);
     if (rest->result > 0 && (uint64_t)rest->result >= rest->arguments[count_index])

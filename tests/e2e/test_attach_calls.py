@@ -89,6 +89,17 @@ def test_a_signal_that_comes_during_the_hold_ends_the_transfer(shop):
         assert results_of(target.process) == {"pipe-signal": True}
 
 
+@pytest.mark.parametrize("mode", ["write", "send", "recv", "sendfile", "idle"])
+def test_a_transfer_does_not_go_on_with_a_file_that_has_taken_its_descriptor(shop, mode):
+    with Target(shop, shop.build("replaced_descriptor.c"), mode) as target:
+        await_sleep(target.pid, thread_count=2)
+        target.attach("--for", "1ms")
+        await_sleep(target.pid, thread_count=2)
+        print("replace", file=target.process.stdin, flush=True)
+        wait_until(lambda: has_output(target.process.stdout))
+        assert target.process.stdout.readline() == "0\n"
+
+
 def test_a_transfer_that_began_during_the_recording(shop):
     script = "import os, sys\nfor line in sys.stdin: print(os.write(2, bytes(int(line.strip() or 0))), flush=True)"
     with Target(shop, "/usr/bin/python3", "-c", script, stderr=subprocess.PIPE) as target:

@@ -16,7 +16,7 @@
 #define LP_INJECTED_EXPORT __attribute__((visibility("protected"), noinline))
 
 enum {
-    LP_INJECTED_STACK_USE = 1536 /* at most, without the function that lp_injected_call() is given */
+    LP_INJECTED_STACK_USE = 1792 /* at most, without the function that lp_injected_call() is given */
 };
 
 /* Where the frame has the values with which the thread goes back. */
@@ -69,6 +69,13 @@ struct lp_rest {
     long number;
     uint64_t arguments[6];
     long result; /* -EINTR if it has done nothing yet */
+
+    /* What its descriptors led to when it was stopped. Another thread may close one, or put another file there. */
+    struct lp_used_file {
+        int fd;
+        uint64_t device, inode;
+    } used_files[2];
+    unsigned used_file_count;
 
     /* For a call on a file. */
     int fd, flags;

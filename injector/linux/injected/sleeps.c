@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "base/units.h"
 #include "injector/linux/injected/kernel.h"
@@ -38,12 +39,29 @@ static long poll_files(const struct lp_rest *rest, struct pollfd *files, uint64_
     return lp_kernel(SYS_ppoll, (uint64_t)files, count, (uint64_t)timeout, (uint64_t)rest->mask, sizeof *rest->mask);
 }
 
+bool lp_has_same_files(const struct lp_rest *rest) {
+    for (unsigned i = 0; i < rest->used_file_count; i++) {
+        const struct lp_used_file *file = &rest->used_files[i];
+        struct stat status = {0};
+        if (lp_kernel(SYS_fstat, (uint64_t)file->fd, (uint64_t)&status, 0, 0, 0) != 0 ||
+            status.st_dev != file->device || status.st_ino != file->inode)
+            return false;
+    }
+    return true;
+}
+
+/* It wakes once a second, since poll() would go on to wait for a file that has taken the descriptor's number. */
 long lp_sleep_until_ready(struct lp_sleeper *sleeper) {
     struct lp_rest *rest = sleeper->rest;
     struct pollfd file = {rest->fd, rest->is_input ? POLLIN : POLLOUT};
-    update_time_left(sleeper);
-    long result = poll_files(rest, &file, 1, sleeper->deadline ? &rest->time_left : NULL);
-    return result > 0 ? file.revents : result;
+    while (lp_has_same_files(rest)) {
+        update_time_left(sleeper);
+        bool is_last = sleeper->deadline && rest->time_left.tv_sec == 0;
+        long result = poll_files(rest, &file, 1, is_last ? &rest->time_left : &(struct timespec){.tv_sec = 1});
+        if (result != 0 || is_last)
+            return result > 0 ? file.revents : result;
+    }
+    return -EBADF;
 }
 
 long lp_injected_sleep(long number, const uint64_t arguments[6]) {
@@ -57,6 +75,8 @@ long lp_sleep_in_call(struct lp_sleeper *sleeper, long number, const uint64_t ar
         update_time_left(sleeper);
         if (poll_files(rest, NULL, 0, &(struct timespec){0}) == -EINTR)
             return -EINTR;
+        if (!lp_has_same_files(rest))
+            return -EBADF;
         lp_change_mask(SIG_SETMASK, *rest->mask);
         long result = lp_injected_sleep(number, arguments);
         lp_change_mask(SIG_SETMASK, lp_mask_between_sleeps(*rest->frame.mask));

@@ -16,6 +16,9 @@ void lp_sleeper_set_timeout(struct lp_sleeper *sleeper, uint64_t timeout);
 /* This one counts from now. */
 void lp_sleeper_renew_timeout(struct lp_sleeper *sleeper, uint64_t timeout);
 
+/* Whether the call's descriptors still lead to its files. If not, both ways to sleep fail with EBADF. */
+bool lp_has_same_files(const struct lp_rest *rest);
+
 /* Waits until the call's file is ready. Returns its events, 0 after the timeout, or minus an errno value. */
 long lp_sleep_until_ready(struct lp_sleeper *sleeper);
 

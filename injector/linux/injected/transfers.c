@@ -200,7 +200,7 @@ long lp_finish_messages(struct lp_sleeper *sleeper, long done) {
     long count = LP_MIN((unsigned)rest->arguments[2], UIO_MAXIOV);
     const struct timespec *time_left = rest->is_input ? (const struct timespec *)rest->arguments[4] : NULL;
     for (sleeper->was_stopped = true; sleeper->was_stopped;) {
-        if (rest->is_input && !clear_error_of_stop(rest))
+        if (!lp_has_same_files(rest) || (rest->is_input && !clear_error_of_stop(rest)))
             break;
         bool is_whole = finish_message(sleeper, &messages[done - 1]);
         bool is_late = time_left && !time_left->tv_sec && !time_left->tv_nsec;
