@@ -35,6 +35,7 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
         PARENT = 4,
         FLAGS = 9,
         THREADS = 20,
+        START_TIME = 22,
         EXIT_CODE = 52,
         EXITING_FLAG = 0x4,                   /* PF_EXITING */
         KERNEL_THREAD_FLAGS = 0x200000 | 0x10 /* PF_KTHREAD, and PF_IO_WORKER for io_uring's */
@@ -53,6 +54,8 @@ bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret) {
             flags = strtoul(at, NULL, 10);
         else if (field == THREADS)
             ret->thread_count = (uint32_t)strtoul(at, NULL, 10);
+        else if (field == START_TIME)
+            ret->start_ticks = strtoull(at, NULL, 10);
         else if (field == EXIT_CODE)
             ret->wait_status = (int)strtol(at, NULL, 10);
     }

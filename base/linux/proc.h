@@ -19,9 +19,10 @@ void lp_proc_read_of(uint32_t pid, const char *name, char *text, size_t size);
 struct lp_proc_state {
     char letter; /* as ps shows it */
     uint32_t parent_pid, thread_count;
-    bool is_kernels; /* a thread that never runs the program's code */
-    bool is_ending;  /* it is past its exit, if not yet a zombie */
-    int wait_status; /* of a zombie; 0 if the caller may not know it */
+    uint64_t start_ticks; /* since the system started */
+    bool is_kernels;      /* a thread that never runs the program's code */
+    bool is_ending;       /* it is past its exit, if not yet a zombie */
+    int wait_status;      /* of a zombie; 0 if the caller may not know it */
 };
 
 bool lp_proc_read_state(uint32_t pid, struct lp_proc_state *ret);

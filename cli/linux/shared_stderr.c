@@ -6,11 +6,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/linux/proc.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "base/units.h"
 
 /* How long a program must have been without it. One that is on its way out does not sleep. */
@@ -54,7 +56,10 @@ static enum holding look_at_descriptor(const struct lp_shared_stderr *stream, DI
         return errno == ENOENT || errno == ESTALE ? HAS_CLOSED_IT : UNKNOWN;
     bool is_same = status.stx_ino == stream->identity.st_ino &&
                    makedev(status.stx_dev_major, status.stx_dev_minor) == stream->identity.st_dev;
-    return is_same ? HOLDS_IT : HAS_CLOSED_IT;
+    /* Both ends of a pipe are one file. The link's own mode says which this is. */
+    struct stat link;
+    bool can_write = is_same && fstatat(dirfd(folder), name, &link, AT_SYMLINK_NOFOLLOW) == 0 && link.st_mode & S_IWUSR;
+    return can_write ? HOLDS_IT : HAS_CLOSED_IT;
 }
 
 /* It may have the stream under any number. */
@@ -75,6 +80,51 @@ static uint32_t live_thread(const struct lp_shared_stderr *stream) {
     return stream->program ? lp_proc_live_thread(stream->program) : 0;
 }
 
+/* Whether its stderr leads to some other file than /dev/null. One that is read-only or closed on exec is no stderr, and
+ * has only been given the free number. */
+static bool has_redirected(uint32_t tid) {
+    char path[32], text[256];
+    lp_proc_read_of(tid, "fdinfo/2", text, sizeof text);
+    const char *label = strstr(text, "flags:");
+    unsigned long flags = label ? strtoul(label + strlen("flags:"), NULL, 8) : O_RDONLY;
+    if ((flags & O_ACCMODE) == O_RDONLY || flags & O_CLOEXEC)
+        return false;
+    snprintf(path, sizeof path, "/proc/%u/fd/2", tid);
+    struct stat status;
+    return stat(path, &status) != 0 || !S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3);
+}
+
+/* Two recordings that share the stream must not keep it for each other. */
+static bool is_limpet(uint32_t pid) {
+    static const char *const names[] = {"limpet\n", "limpet-collect\n", "lp-monitor\n", NULL};
+    char name[32];
+    lp_proc_read_of(pid, "comm", name, sizeof name);
+    return pid == (uint32_t)getpid() || lp_glob_matches_any(names, name);
+}
+
+static bool is_writer(const struct lp_shared_stderr *stream, uint32_t pid) {
+    uint32_t tid = lp_proc_live_thread(pid);
+    return tid && look_at_thread(stream, tid) == HOLDS_IT && !is_limpet(pid);
+}
+
+/* An orphan cannot be traced to the program, so any process that is no older counts. While one holds the stream, its
+ * reader sees no end anyway. */
+static bool has_other_writer(struct lp_shared_stderr *stream) {
+    if (stream->other_writer && is_writer(stream, stream->other_writer))
+        return true;
+    stream->other_writer = 0;
+    struct lp_proc_state program = {0}, other;
+    lp_proc_read_state(stream->program, &program);
+    lp_proc_ids pids = lp_proc_list(0);
+    for (size_t i = 0; i < pids.count && !stream->other_writer; i++) {
+        uint32_t pid = pids.items[i];
+        if (lp_proc_read_state(pid, &other) && other.start_ticks >= program.start_ticks && is_writer(stream, pid))
+            stream->other_writer = pid;
+    }
+    LP_VECTOR_DEINIT(&pids);
+    return stream->other_writer != 0;
+}
+
 static void put_in_place(int fd) {
     if (fd < 0)
         return;
@@ -92,7 +142,9 @@ void lp_shared_stderr_keep_for_summary(struct lp_shared_stderr *stream) {
         return;
     uint32_t tid = live_thread(stream);
     struct lp_proc_state state;
-    if (!tid || look_at_thread(stream, tid) != HAS_CLOSED_IT || !lp_proc_read_state(tid, &state) || state.is_ending) {
+    bool has_given_it_up =
+        tid && !has_redirected(tid) && look_at_thread(stream, tid) == HAS_CLOSED_IT && !has_other_writer(stream);
+    if (!has_given_it_up || !lp_proc_read_state(tid, &state) || state.is_ending) {
         stream->closed_since = 0;
         return;
     }

@@ -11,6 +11,7 @@ struct lp_shared_stderr {
     struct stat identity;
     int path_fd;           /* O_PATH, which counts as no writer; or -1 */
     uint64_t closed_since; /* by the program; or 0 */
+    uint32_t other_writer; /* the process that was last seen to hold it in the program's place; or 0 */
     bool is_released;
 };
 
@@ -20,11 +21,12 @@ bool lp_stderr_has_reader(void);
 void lp_shared_stderr_init(struct lp_shared_stderr *stream, uint32_t program);
 void lp_shared_stderr_deinit(struct lp_shared_stderr *stream);
 
-/* Lets go if the program has closed it and lives on. Many close it just before they exit, and the summary must still
- * follow. Call it several times a second while the program runs. */
+/* Lets go if the program has closed its stderr or pointed it at /dev/null, as a daemon does, and none of its
+ * descendants holds the stream. The program must live on: many close it just before they exit, and the summary must
+ * still follow. Call it several times a second while the program runs. */
 void lp_shared_stderr_keep_for_summary(struct lp_shared_stderr *stream);
 
-/* The same where no summary follows: keeps it only while the program does, and only if it could not be opened again. */
+/* Where no summary follows: keeps it only while the program does, and only if it could not be opened again. */
 void lp_shared_stderr_keep_for_warnings(struct lp_shared_stderr *stream);
 
 /* Makes descriptor 2 lead to it again or, if nobody reads it any more, to the terminal. */

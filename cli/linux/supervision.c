@@ -111,8 +111,8 @@ static void release_descriptors(const struct lp_supervision *supervision) {
 
 /* Returns the pipe by which the collector hears of the program's end. */
 static int start_collector(struct run *run) {
-    /* A scan for leaks comes after the exit handlers that close stderr, and can take long. */
-    bool keeps_stderr = !lp_stderr_has_reader() || run->options->settings.scans_leaks;
+    /* A verdict must arrive. A scan for leaks comes after the exit handlers that close stderr, and can take long. */
+    bool keeps_stderr = !lp_stderr_has_reader() || run->supervision->goes_on || run->options->settings.scans_leaks;
     run->monitor.program = run->launch->pid;
     run->monitor.stderr_use = keeps_stderr ? LP_STDERR_KEPT : LP_STDERR_FOR_SUMMARY;
     int ends[2] = {-1, -1};

@@ -1,8 +1,9 @@
-"""limpet keeps nothing open that the program has closed."""
+"""limpet keeps nothing open that the program has closed, and keeps the stderr on which it is still to be heard."""
 
 import fcntl
 import json
 import os
+import signal
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 from harness import TIMEOUT, wait_until
-from stepping import preloaded, read_line
+from stepping import child_named, preloaded, read_line
 
 
 @pytest.fixture(params=["run", "check", "preload"])
@@ -47,12 +48,15 @@ def succeeds(action, *arguments):
     return True
 
 
-def test_a_pipe_that_is_stdout_and_stderr_ends(shop, wrapper):
+@pytest.mark.parametrize("wrapper", ["run", "preload"], indirect=True)
+@pytest.mark.parametrize("script", ["exec >&- 2>&-", "exec >/dev/null 2>&1", "exec >&- 2</etc/passwd"])
+def test_a_pipe_that_is_stdout_and_stderr_ends(shop, wrapper, script):
     streams = dict(stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    with waiting_after(shop, wrapper, "echo last; exec >&- 2>&-", **streams) as process:
+    with waiting_after(shop, wrapper, f"echo last; {script}", **streams) as process:
         assert [read_line(process.stdout), read_line(process.stdout)] == ["last\n", ""]
 
 
+@pytest.mark.parametrize("wrapper", ["run", "preload"], indirect=True)
 def test_a_socket_that_is_stderr_ends(shop, wrapper):
     ours, theirs = socket.socketpair()
     with ours, waiting_after(shop, wrapper, "exec 2>&-", stderr=theirs, start_new_session=True):
@@ -88,6 +92,60 @@ def test_the_summary_reaches_a_reader_that_has_stayed(shop):
 
 def test_the_summary_follows_a_program_that_closes_stderr_as_it_exits(shop):
     assert "\nHeap " in shop.record("bash", "-c", "exec 2>&-").run.stderr
+
+
+def heard(shop, *command):
+    """What a caller without a terminal gets, which reads stderr to its end and then closes it."""
+    options = dict(cwd=shop.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True)
+    with subprocess.Popen(command, text=True, **options) as process:
+        return process.stderr.read()
+
+
+# Each pause is well over the time after which limpet would let go.
+@pytest.mark.parametrize(
+    "script",
+    [
+        "exec > >(cat >log) 2>&1; sleep .4",
+        "exec >log 2>&1; sleep .4",
+        "exec 2> >(exec cat >log 2>&1); sleep .4",
+    ],
+)
+def test_the_summary_follows_a_program_that_redirects_stderr(shop, script):
+    assert "\nHeap " in heard(shop, *shop.recorder(), "bash", "-c", script + "; :")
+
+
+@pytest.mark.parametrize("start", ["{} &", "({} &);"], ids=["child", "orphan"])
+def test_stderr_is_kept_while_a_descendant_has_it(shop, start):
+    os.mkfifo(shop.folder / "end")
+    script = start.format("(sleep .4; echo >end; exec sleep .2)") + " exec 2>/dev/null; read _ <end"
+    ours, theirs = socket.socketpair()  # which could not be opened again
+    with ours, ours.makefile() as text:
+        with theirs:
+            subprocess.run([*shop.recorder(), "bash", "-c", script], cwd=shop.folder, stderr=theirs, timeout=TIMEOUT)
+        assert "\nHeap " in text.read()
+
+
+def test_two_recordings_do_not_keep_a_pipe_for_each_other(shop):
+    nested = ["bash", "-c", '"$@" -o a bash -c "exec 2>&-; read _" <&0 & exec "$@" -o b bash -c "exec 2>&-; read _"']
+    pipes = dict(stdin=subprocess.PIPE, stderr=subprocess.PIPE, cwd=shop.folder)
+    with subprocess.Popen([*nested, "bash", *shop.limpet_command, "run", "-q"], **pipes) as process:
+        assert read_line(process.stderr) == ""
+
+
+@pytest.mark.parametrize("script", ["exec 2>&1", "exec 2>&-"])
+def test_a_verdict_always_arrives(shop, script):
+    gate = [*shop.limpet_command, "check", "--max-peak", "1", "--process", "*", "--"]
+    assert "peak" in heard(shop, *gate, "bash", "-c", f"{script}; sleep .4; :")
+
+
+def test_the_capture_tells_of_a_death_that_nobody_was_left_to_hear_of(shop):
+    options = dict(stderr=subprocess.PIPE, start_new_session=True)
+    with waiting_after(shop, shop.recorder(), "exec 2>/dev/null", **options) as process:
+        assert read_line(process.stderr) == ""
+        process.stderr.close()
+        shop.limpet("ctl", str(child_named(process.pid, "bash")), "mark", "written")
+        os.kill(child_named(process.pid, "limpet-collect"), signal.SIGKILL)
+    assert shop.capture().warnings == ["cut-short"]
 
 
 def test_a_gate_keeps_what_it_will_write_to(shop):
