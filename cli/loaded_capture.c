@@ -38,7 +38,7 @@ static struct lp_error *choose_pool(struct lp_loaded_capture *capture) {
 }
 
 void lp_loaded_capture_init(struct lp_loaded_capture *capture) {
-    *capture = (struct lp_loaded_capture){0};
+    *capture = (struct lp_loaded_capture){.fd = -1};
     lp_catalog_init(&capture->catalog);
     lp_profile_init(&capture->profile, &capture->catalog, &capture->selection);
 }
@@ -77,6 +77,8 @@ void lp_loaded_capture_deinit(struct lp_loaded_capture *capture) {
 
 static struct lp_error *read_events(struct lp_loaded_capture *capture, char *const *paths, size_t count,
                                     const struct lp_symbol_options *symbols, struct lp_outlet *outlet) {
+    if (capture->fd >= 0)
+        return lp_capture_read(capture->fd, *paths, &capture->catalog, outlet);
     if (count > 1 || capture->needs_catalog_first)
         return lp_captures_read(paths, count, symbols, &capture->catalog, outlet);
     int fd;

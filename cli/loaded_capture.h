@@ -16,6 +16,7 @@ struct lp_loaded_capture {
     const char *pool; /* or NULL for the heap */
     struct lp_suppressions suppressions;
     bool needs_catalog_first; /* set by a command whose listener does */
+    int fd;                   /* borrowed: the one capture, if that is open already; or -1 */
     struct lp_profile profile;
     const struct lp_profile *shown; /* that, or the pool's */
 };

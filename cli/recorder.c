@@ -270,13 +270,16 @@ static void print_summary(const struct lp_profile *profile, const char *capture)
     lp_report_deinit(&report);
 }
 
-bool lp_summarize_capture(const char *path, const struct lp_symbol_options *symbols) {
+bool lp_summarize_capture(const struct lp_capture_output *output, const struct lp_symbol_options *symbols) {
+    if (!lp_capture_output_unlock(output) || lseek(output->fd, 0, SEEK_SET) != 0)
+        return false;
     struct lp_loaded_capture capture;
     lp_loaded_capture_init(&capture);
-    struct lp_error *error = lp_loaded_capture_read_file(&capture, path, symbols);
+    capture.fd = output->fd;
+    struct lp_error *error = lp_loaded_capture_read_file(&capture, output->path, symbols);
     bool is_read = !error;
     if (is_read)
-        print_summary(&capture.profile, path);
+        print_summary(&capture.profile, output->real_path ? output->path : NULL);
     fflush(stderr);
     lp_error_destroy(error);
     lp_loaded_capture_deinit(&capture);
@@ -288,11 +291,10 @@ static bool summarize(const struct lp_recorder *recorder) {
     const struct lp_capture_output *output = recorder->output;
     uint64_t state = recorder->catalog.recording.state;
     if (state == LP_RECORDING_COMPLETE || recorder->has_lost_file) {
-        print_summary(&recorder->profile, recorder->has_lost_file ? NULL : output->path);
+        print_summary(&recorder->profile, output->real_path && !recorder->has_lost_file ? output->path : NULL);
         return true;
     }
-    return state == LP_RECORDING_STOPPED && output->real_path && lp_capture_output_unlock(output) &&
-           lp_summarize_capture(output->path, &recorder->options->symbols);
+    return state == LP_RECORDING_STOPPED && lp_summarize_capture(output, &recorder->options->symbols);
 }
 
 static bool is_urgent(const struct lp_catalog *catalog, const struct lp_warning *warning) {

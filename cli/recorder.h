@@ -48,8 +48,9 @@ void lp_recorder_run(struct lp_recorder *recorder);
 /* The same for the launcher's child, and returns once that has ended too. */
 void lp_recorder_run_to_program_end(struct lp_recorder *recorder);
 
-/* The summary of a capture that has been written, on stderr. False if it cannot be read. */
-bool lp_summarize_capture(const char *path, const struct lp_symbol_options *symbols);
+/* The summary of a capture that has been written, on stderr. It is read by its descriptor, so it needs no name. False
+ * if it cannot be read. */
+bool lp_summarize_capture(const struct lp_capture_output *output, const struct lp_symbol_options *symbols);
 
 /* The summary on stderr or, without one, only the warnings that the capture is not what was asked for. */
 void lp_recorder_tell(const struct lp_recorder *recorder);

@@ -14,6 +14,7 @@
 #include "base/os.h"
 #include "cli/commands.h"
 #include "cli/recorder.h"
+#include "profiler/capture/block.h"
 #include "profiler/capture/recovery.h"
 
 enum {
@@ -220,7 +221,13 @@ void lp_monitor_run(struct lp_monitor *monitor) {
 }
 
 void lp_monitor_recover_capture(struct lp_monitor *monitor) {
-    char *message = monitor->capture_is_lost ? NULL : lp_capture_recover(&monitor->capture);
+    struct lp_capture_output *capture = &monitor->capture;
+    if (monitor->capture_is_lost)
+        return;
+    monitor->capture_is_lost =
+        capture->real_path && lp_capture_file_size(capture->fd) > 0 && !lp_has_signature(capture->fd);
+    char *message = monitor->capture_is_lost ? lp_capture_describe_overwrite(capture) : lp_capture_recover(capture);
+    lp_capture_output_unlock(capture); /* a copy is locked, and nothing more will be written */
     if (message) {
         lp_shared_stderr_reopen(&monitor->shared_stderr);
         lp_warn("%s", message);

@@ -184,18 +184,25 @@ static bool await_collector(struct run *run, int to_collector) {
 
 /* In a child, since what has killed the collector may strike again, and limpet must end as the program did. */
 static void summarize_remains(const struct run *run) {
-    const char *path = run->monitor.capture.path;
-    pid_t child = fork();
+    const struct lp_capture_output *capture = &run->monitor.capture;
+    pid_t launcher = getpid(), child = fork();
     if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+        if (getppid() != launcher)
+            _exit(1);
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-        _exit(!lp_summarize_capture(path, &run->options->symbols));
+        _exit(!lp_summarize_capture(capture, &run->options->symbols));
     }
     int status = -1;
     if (child > 0 && !await_child(child))
         kill(child, SIGKILL);
-    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
-        lp_say("there is no summary; 'limpet report' reads what %s holds", path);
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+        return;
+    if (capture->real_path)
+        lp_say("there is no summary; 'limpet report' reads what %s holds", capture->path);
+    else
+        lp_say("there is no summary");
 }
 
 /* An older capture must not be taken for this run's. */
@@ -214,7 +221,7 @@ static void make_up_for_collector(struct run *run) {
     if (!monitor->capture.path)
         empty_unused_output(run);
     lp_monitor_recover_capture(monitor);
-    if (monitor->capture.real_path && !monitor->capture_is_lost && !run->supervision->goes_on &&
+    if (monitor->capture.fd >= 0 && !monitor->capture_is_lost && !run->supervision->goes_on &&
         !run->options->is_quiet && !run->launch->was_told_to_end)
         summarize_remains(run);
 }

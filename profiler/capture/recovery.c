@@ -103,3 +103,7 @@ char *lp_capture_recover(struct lp_capture_output *output) {
     output->real_path = lp_strdup(moved_to);
     return message;
 }
+
+char *lp_capture_describe_overwrite(const struct lp_capture_output *output) {
+    return lp_format("%s was replaced during the run by writing over it, so the capture is lost", output->path);
+}

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_encoder.h"
+#include "profiler/capture/recovery.h"
 #include "profiler/capture/size_limit.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
     BYTES_PER_BLOCK = 1 << 20, /* of messages and images */
     LAST_WORD_ROOM = 512,
     BACKUP_MAX = 4 << 20,
+    HEAD_SIZE = 256, /* takes in the first block's checksum, which tells one capture from another */
 };
 
 struct lp_writer {
@@ -27,6 +29,7 @@ struct lp_writer {
     struct lp_size_limit limit;
     LP_VECTOR(uint64_t) block_ends; /* some of them, ever further apart */
     struct lp_buffer backup;        /* of the whole file while that is small, in case something writes over it */
+    char head[HEAD_SIZE];           /* the file's first bytes */
     char *stop_reason;
     bool has_stopped, has_lost_file;
     bool shows_size; /* some file systems do not, until the file is closed */
@@ -43,6 +46,8 @@ static void pack_catalog_block(struct lp_writer *writer) {
 }
 
 static void note_written(struct lp_writer *writer) {
+    if (writer->size < HEAD_SIZE)
+        memcpy(writer->head + writer->size, writer->block.bytes, LP_MIN(writer->block.size, HEAD_SIZE - writer->size));
     uint64_t size = writer->size += writer->block.size;
     if (size <= BACKUP_MAX && writer->output->real_path)
         lp_buffer_put(&writer->backup, writer->block.bytes, writer->block.size);
@@ -102,17 +107,38 @@ static bool move_to_temporary_file(struct lp_writer *writer) {
     return is_moved;
 }
 
-bool lp_writer_check_file(struct lp_writer *writer) {
+/* Bytes that cannot be read count as unchanged. */
+static bool file_starts_with(const struct lp_writer *writer, const void *bytes, size_t size) {
+    if (size == 0)
+        return true;
+    char *found = lp_allocate(size, 1);
+    bool is_same = memcmp(found, bytes, lp_os_read_at(writer->output->fd, found, size, 0)) == 0;
+    free(found);
+    lseek(writer->output->fd, (off_t)writer->size, SEEK_SET); /* on Windows, the read has moved the position */
+    return is_same;
+}
+
+static bool is_intact(const struct lp_writer *writer, bool compares_all) {
+    if (lp_capture_file_size(writer->output->fd) != (writer->size ? writer->size : writer->output->old_size))
+        return false;
+    if (compares_all && writer->backup.size == writer->size)
+        return file_starts_with(writer, writer->backup.bytes, writer->backup.size);
+    return file_starts_with(writer, writer->head, LP_MIN(writer->size, HEAD_SIZE));
+}
+
+static bool check_file(struct lp_writer *writer, bool compares_all) {
     const struct lp_capture_output *output = writer->output;
     if (writer->has_lost_file || !output->real_path || !writer->shows_size)
         return !writer->has_lost_file;
-    if (lp_capture_file_size(output->fd) == (writer->size ? writer->size : output->old_size) ||
-        (writer->backup.size == writer->size && move_to_temporary_file(writer)))
+    if (is_intact(writer, compares_all) || (writer->backup.size == writer->size && move_to_temporary_file(writer)))
         return true;
     writer->has_lost_file = true;
-    stop(writer, "write-failed",
-         lp_format("%s was replaced during the run by writing over it, so the capture is lost", output->path));
+    stop(writer, "write-failed", lp_capture_describe_overwrite(output));
     return false;
+}
+
+bool lp_writer_check_file(struct lp_writer *writer) {
+    return check_file(writer, true);
 }
 
 /* For a disk that has filled up unannounced, as under a quota on a server. The program needs room too. */
@@ -134,7 +160,8 @@ static void stop_after_failure(struct lp_writer *writer, int error) {
 }
 
 static void write_or_stop(struct lp_writer *writer) {
-    if (!lp_writer_check_file(writer))
+    /* The last chance to mend any part of it is before the backup is given up. */
+    if (!check_file(writer, writer->size + writer->block.size > BACKUP_MAX))
         return;
     lp_size_limit_update(&writer->limit, writer->output->fd, writer->size);
     /* The signature goes in whatever the limit, so that the file can say why it holds nothing else. */

@@ -27,8 +27,9 @@ bool lp_writer_has_stopped(const struct lp_writer *writer);
 /* The warning's message, or NULL if it has not stopped. Borrowed. */
 const char *lp_writer_stop_reason(const struct lp_writer *writer);
 
-/* Makes sure that the file still holds what was written. If something else has written over it, the output goes on in
- * a temporary file, or else the writer stops and this returns false. */
+/* Makes sure that the file still holds what was written; of a large one, only the size and the start are compared. If
+ * something else has written over it, the output goes on in a temporary file, or else the writer stops and this returns
+ * false. */
 bool lp_writer_check_file(struct lp_writer *writer);
 
 uint64_t lp_writer_size(const struct lp_writer *writer);

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -55,6 +56,18 @@ def test_the_warning_comes_at_once_and_once(shop, disk, has_launcher):
         program.step(1000)
         assert program.finish() == ""
     assert_cut(shop, disk / "c")
+
+
+@pytest.mark.parametrize("kills_collector", [False, True])
+def test_a_deleted_capture_with_no_room_for_a_copy_is_still_summarized(shop, disk, kills_collector):
+    with stepping_under(shop, "env", f"TMPDIR={disk}", *shop.limpet_command, "run", "-o", disk / "c") as program:
+        program.step_until_readable(program.limpet.stderr)
+        if kills_collector:
+            os.kill(program.collector, signal.SIGKILL)
+        (disk / "c").unlink()
+        fill(disk, leaving=SIZE // 8)
+        said = program.finish()
+    assert "no copy could be written" in said and "\nHeap " in said and "More: " not in said
 
 
 def test_an_attach_ends_there(shop, disk):

@@ -122,6 +122,12 @@ def overwrite(path):
     path.write_text("mine")
 
 
+def scribble(path, offset=0):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"mine")
+
+
 @pytest.mark.parametrize(
     "act, name",
     [(Path.unlink, "test.limpet"), (replace, "test.recovered.limpet"), (overwrite, "test.recovered.limpet")],
@@ -165,6 +171,35 @@ def test_the_launcher_recovers_it_for_a_dead_collector(shop):
     assert shop.capture().under("step") == 1000
 
 
+@pytest.mark.parametrize("act, name", [(Path.unlink, "test.limpet"), (replace, "test.recovered.limpet")])
+def test_and_summarizes_what_it_has_recovered(shop, act, name):
+    with stepping(shop) as program:
+        record_a_step(shop, program)
+        os.kill(program.collector, signal.SIGKILL)
+        act(shop.capture().path)
+        assert re.search(r"1,000 .* step", program.finish())
+    assert Capture(shop, shop.folder / name).under("step") == 1000
+
+
+def test_the_launcher_notices_an_overwrite_for_a_dead_collector(shop):
+    with stepping(shop, "-q") as program:
+        record_a_step(shop, program)
+        os.kill(program.collector, signal.SIGKILL)
+        scribble(shop.capture().path)
+        assert "the capture is lost" in program.finish()
+
+
+@pytest.mark.parametrize("offset", [0, 500])
+def test_an_overwrite_that_keeps_the_size_is_noticed(shop, offset):
+    with stepping(shop, "-q") as program:
+        record_a_step(shop, program)
+        assert shop.capture().path.stat().st_size > offset + 4
+        scribble(shop.capture().path, offset)
+        assert "the capture is in" in program.finish()
+    capture = Capture(shop, shop.folder / "test.recovered.limpet")
+    assert (capture.json["complete"], capture.under("step")) == (True, 1000)
+
+
 def test_a_gate_judges_the_run_and_not_its_replacement(shop, acts):
     shop.limpet("run", "-o", "small.limpet", acts)
     script = f"{shop.build('busy_server.c')} 10000 log; mv small.limpet test.limpet"
@@ -172,13 +207,16 @@ def test_a_gate_judges_the_run_and_not_its_replacement(shop, acts):
     assert "busy_server" in shop.limpet(*gate, status=1).stdout
 
 
-def test_a_large_capture_that_is_overwritten_is_reported_lost(shop):
+@pytest.mark.parametrize("act", [overwrite, scribble])
+def test_a_large_capture_that_is_overwritten_is_reported_lost(shop, act):
     path = shop.capture().path
     with stepping_under(shop, *checker(shop)) as program:
         while path.stat().st_size < 5 << 20:
             program.step(1000000)
         record_a_step(shop, program)
-        overwrite(path)
+        act(path)
+        left = path.read_bytes()
+        program.step(1)
         assert "the capture is lost" in program.next_warning()
         program.finish(status=2)
-    assert path.read_text() == "mine"
+    assert path.read_bytes() == left
