@@ -26,13 +26,14 @@ void lp_signal_frame_redirect(const struct lp_signal_frame *frame, uintptr_t shi
         copy->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)machine->fpregs + shift);
     machine->fpregs = NULL; /* the kernel then resets those registers, as it does for a handler */
 
+    uintptr_t info = (uintptr_t)frame->info + shift, sp = lp_signal_frame_start(frame) + shift;
     greg_t *registers = machine->gregs;
     registers[REG_RDI] = frame->info->si_signo;
-    registers[REG_RSI] = (greg_t)((uintptr_t)frame->info + shift);
+    registers[REG_RSI] = (greg_t)info;
     registers[REG_RDX] = (greg_t)copy;
     registers[REG_RCX] = (greg_t)fourth;
     registers[REG_RAX] = 0;
-    registers[REG_RSP] = (greg_t)(lp_signal_frame_start(frame) + shift);
+    registers[REG_RSP] = (greg_t)sp;
     registers[REG_RIP] = (greg_t)function;
     registers[REG_EFL] &= ~(greg_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
     registers[REG_CSGSFS] = with_own_segments(registers[REG_CSGSFS]);
