@@ -12,7 +12,8 @@ FRAME static void set_up(void) {
 
 FRAME static int count_changes(void) {
     unsigned char data[1 << 16];
-    memset(keep(data), 7, sizeof data);
+    memset(data, 7, sizeof data);
+    keep(data);
     burn(100);
     int changed = 0;
     for (size_t i = 0; i < sizeof data; i++)

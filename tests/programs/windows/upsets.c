@@ -38,7 +38,7 @@ static void read_to_end(HANDLE pipe) {
 static void converse(char *line) {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     STARTUPINFOA start = {sizeof start, .dwFlags = STARTF_USESTDHANDLES, .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
-    HANDLE from, to;
+    HANDLE from = NULL, to = NULL;
     CHECK(CreatePipe(&from, &start.hStdOutput, &inherited, 0) && CreatePipe(&start.hStdInput, &to, &inherited, 0));
     CHECK(SetHandleInformation(from, HANDLE_FLAG_INHERIT, 0) && SetHandleInformation(to, HANDLE_FLAG_INHERIT, 0));
     PROCESS_INFORMATION child;
