@@ -24,5 +24,5 @@ injected = shared_module(
 injector_sources += custom_target(
   input: injected,
   output: 'injected_file.c',
-  command: [find_program('embed.py'), '@INPUT@', '@OUTPUT@'],
+  command: [find_program('embed_image.py'), '@INPUT@', '@OUTPUT@'],
 )

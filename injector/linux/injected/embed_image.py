@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the C source that holds the injected code's ELF file. usage: embed.py LIBRARY SOURCE"""
+"""Writes the C source that holds the injected code's ELF file. usage: embed_image.py LIBRARY SOURCE"""
 
 import sys
 from pathlib import Path
