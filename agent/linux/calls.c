@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/linux/next.h"
 #include "agent/linux/sandbox.h"
+#include "agent/linux/text_files.h"
 #include "system_call.h"
 
 long lp_call(long number, const long arguments[6]) {
@@ -71,9 +72,17 @@ uint64_t lp_os_now(void) {
     return nanoseconds_of(time);
 }
 
-static void look_for_emulated_collector(void) {
+/* The launcher leaves a dead collector as a zombie for a while. */
+static bool has_ended(uint32_t pid) {
+    char path[sizeof "/proc//stat" + LP_DECIMAL_SIZE], stat[64];
+    stpcpy(lp_write_decimal(stpcpy(path, "/proc/"), pid), "/stat");
+    lp_read_small_file(path, stat, sizeof stat);
+    return strstr(stat, ") Z ") || LP_CALL(kill, pid, 0) == -ESRCH;
+}
+
+static LP_OUT_OF_LINE void look_for_emulated_collector(void) {
     uint32_t pid = lp_agent.arena->collector_pid;
-    if (pid && lp_agent.image.pid == lp_agent.image.inner_pid && LP_CALL(kill, pid, 0) == -ESRCH)
+    if (pid && lp_agent.image.pid == lp_agent.image.inner_pid && has_ended(pid))
         lp_agent.arena->closed = true;
 }
 
