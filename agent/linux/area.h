@@ -23,7 +23,6 @@ struct lp_area {
     struct lp_thread_start {
         void *routine, *argument;
         size_t stack_size;
-        uint64_t blocked_with;
         bool stack_is_programs;
     } start;
 

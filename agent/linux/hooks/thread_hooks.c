@@ -44,8 +44,7 @@ static struct lp_area *prepare_thread(const pthread_attr_t *attributes, void *ro
     uint64_t cpu_time = lp_thread_cpu_time();
     struct lp_area *area = lp_area_claim();
     if (area)
-        area->start = (struct lp_thread_start){routine, argument, stack_size_of(attributes),
-                                               lp_thread_signals.blocked_with, has_stack(attributes)};
+        area->start = (struct lp_thread_start){routine, argument, stack_size_of(attributes), has_stack(attributes)};
     else
         lp_count_missed_thread();
     book_own_time(cpu_time);
@@ -60,7 +59,6 @@ static LP_OUT_OF_LINE void enter_thread(struct lp_area *area) {
     lp_self.home = (struct lp_range){end_of_mapping - area->start.stack_size, top};
     if (lp_agent.settings.scans_leaks && !area->start.stack_is_programs)
         lp_note_thread_stack(lp_self.home);
-    lp_thread_signals.blocked_with = area->start.blocked_with;
     if (lp_self.thread)
         lp_area_release(area); /* a signal handler or a sanitizer's own start routine has allocated already */
     else
@@ -90,6 +88,23 @@ static int run_c_thread(void *argument) {
     return ((thrd_start_t)start.routine)(start.argument);
 }
 
+/* A new thread can get a signal before it reaches the agent, so it must inherit a true block. */
+static bool block_if_believed(void) {
+    if (!lp_signal_is_borrowed || !lp_thread_signals.blocked_with)
+        return false;
+    uint64_t mask = lp_true_mask();
+    bool is_believed = lp_believed_mask(mask) != mask;
+    if (is_believed)
+        lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    return is_believed;
+}
+
+/* A detach may have made the block true for good meanwhile. */
+static void unblock_if(bool has_blocked) {
+    if (has_blocked && lp_thread_signals.blocked_with)
+        lp_change_true_mask(SIG_UNBLOCK, LP_SAMPLE_SIGNAL_BIT);
+}
+
 /* For a thread that could not be made. */
 static void withdraw_thread(struct lp_area *area) {
     if (area)
@@ -101,7 +116,9 @@ static void withdraw_thread(struct lp_area *area) {
 static int create_posix_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                                void *argument) {
     struct lp_area *area = prepare_thread(attributes, routine, argument);
+    bool has_blocked = block_if_believed();
     int error = lp_next.pthread_create(thread, attributes, area ? run_posix_thread : routine, area ? area : argument);
+    unblock_if(has_blocked);
     if (error)
         withdraw_thread(area);
     return error;
@@ -115,7 +132,9 @@ LP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 
 static int create_c_thread(thrd_t *thread, thrd_start_t routine, void *argument) {
     struct lp_area *area = prepare_thread(NULL, routine, argument);
+    bool has_blocked = block_if_believed();
     int result = lp_next.thrd_create(thread, area ? run_c_thread : routine, area ? area : argument);
+    unblock_if(has_blocked);
     if (result != thrd_success)
         withdraw_thread(area);
     return result;
