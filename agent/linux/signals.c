@@ -19,8 +19,11 @@ bool lp_signal_is_borrowed;
 /* The signals that the program has sent, and those that it is known to use in any other way. */
 static _Atomic uint64_t sent_signals, used_signals;
 
+static const uint64_t STANDARD_SIGNALS = LP_SIGNAL_BIT(__SIGRTMIN) - 1;
+
+/* By the standard signals alone, since an emulator lacks some of the others. */
 uint64_t lp_believed_mask(uint64_t true_mask) {
-    uint64_t with = lp_thread_signals.blocked_with;
+    uint64_t with = lp_thread_signals.blocked_with & STANDARD_SIGNALS;
     return with && ((true_mask | LP_SAMPLE_SIGNAL_BIT) & with) == with ? true_mask | LP_SAMPLE_SIGNAL_BIT : true_mask;
 }
 
@@ -68,8 +71,7 @@ void lp_signals_discard_pending_sample(void) {
 
 /* A mask of a few signals has them for a reason. */
 static bool is_selective(uint64_t mask) {
-    const uint64_t standard_signals = LP_SIGNAL_BIT(__SIGRTMIN) - 1;
-    return __builtin_popcountll(mask & standard_signals) < __SIGRTMIN / 2;
+    return __builtin_popcountll(mask & STANDARD_SIGNALS) < __SIGRTMIN / 2;
 }
 
 bool lp_must_block_truly(uint64_t mask) {
