@@ -63,6 +63,7 @@ enum lp_notice {
     LP_NOTICE_NO_CLOCK,     /* the program has turned the cycle counter off */
     LP_NOTICE_DEEP_BINDING, /* a module is bound straight to another allocator than the program's */
     LP_NOTICE_NAMESPACE,    /* dlmopen has loaded another libc */
+    LP_NOTICE_SECOND_LIBC,  /* and the sampler had no harmless signal to move to */
     LP_NOTICE_SANITIZER,
     LP_NOTICE_SHELL_OUT_OF_REACH, /* the agent cannot follow into system() or popen() */
     LP_NOTICE_CANNOT_PATCH,

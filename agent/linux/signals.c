@@ -162,16 +162,20 @@ void lp_signals_before_sending(int number, bool is_to_itself) {
         lp_os_wait(&is_ending, true);
 }
 
-/* A signal that the program has done nothing with, or 0. */
-static int find_unused_signal(void) {
+/* One of these signals that the program has done nothing with, or 0. */
+static int find_unused_among(const int *numbers, size_t count) {
     uint64_t mask = lp_true_mask(), used = used_signals | sent_signals | (is_selective(mask) ? mask : 0);
-    for (const int *number = LP_SAMPLE_SIGNALS; number < LP_SAMPLE_SIGNALS + LP_COUNT(LP_SAMPLE_SIGNALS); number++) {
+    for (const int *number = numbers; number < numbers + count; number++) {
         struct sigaction action;
         if (!(used & LP_SIGNAL_BIT(*number)) && lp_libc.sigaction(*number, NULL, &action) == 0 &&
             action.sa_handler == SIG_DFL)
             return *number;
     }
     return 0;
+}
+
+static int find_unused_signal(void) {
+    return find_unused_among(LP_SAMPLE_SIGNALS, LP_COUNT(LP_SAMPLE_SIGNALS));
 }
 
 /* A build for gprof gets its handler inside libc. */
@@ -212,8 +216,14 @@ static void unblock_truly(void) {
     }
 }
 
-void lp_make_belief_true(void) {
-    lp_change_true_mask(SIG_BLOCK, lp_believed_mask(lp_true_mask()) & LP_SAMPLE_SIGNAL_BIT);
+bool lp_make_belief_true(void) {
+    if (!lp_thread_signals.blocked_with)
+        return false;
+    uint64_t mask = lp_true_mask();
+    bool is_believed = lp_believed_mask(mask) != mask;
+    if (is_believed)
+        lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    return is_believed;
 }
 
 void lp_signals_prepare_thread(void *stack) {
@@ -222,24 +232,42 @@ void lp_signals_prepare_thread(void *stack) {
         unblock_truly();
 }
 
-/* Only a thread itself can turn the block that it believes in into a true one. So with other threads, and with no
- * signal to move to, the sampler and the program share this one. */
-void lp_signals_make_way(void) {
-    bool can_move =
-        lp_agent.settings.sample_period && lp_agent_is_recording() && !lp_memory_is_borrowed() && lp_area_is_only_one();
-    int unused = can_move ? find_unused_signal() : 0;
-    if (!unused)
-        return;
+/* Only a thread itself can turn the block that it believes in into a true one, so there must be no other. */
+static bool can_move(void) {
+    return lp_agent.settings.sample_period && lp_agent_is_recording() && !lp_memory_is_borrowed() &&
+           lp_area_is_only_one();
+}
+
+static void move_to(int number) {
     stop_own_sampler();
     lp_signals_discard_pending_sample();
     lp_make_belief_true();
     lp_thread_signals = (struct lp_thread_signals){0};
     lp_signals_give_back();
 
-    borrow(unused);
+    borrow(number);
     unblock_truly();
     if (lp_self.thread && !lp_thread_signals.holds)
         lp_sampler_start(&lp_own_area()->sampler, __libc_single_threaded);
+}
+
+/* Otherwise the sampler and the program share this signal. */
+void lp_signals_make_way(void) {
+    int unused = can_move() ? find_unused_signal() : 0;
+    if (unused)
+        move_to(unused);
+}
+
+void lp_signals_before_second_libc(void) {
+    if (!lp_signal_is_borrowed || lp_sample_signal == LP_HARMLESS_SAMPLE_SIGNAL || !lp_agent.settings.sample_period)
+        return;
+    if (can_move() && find_unused_among(&(const int){LP_HARMLESS_SAMPLE_SIGNAL}, 1)) {
+        move_to(LP_HARMLESS_SAMPLE_SIGNAL);
+        used_signals |= LP_SIGNAL_BIT(LP_SAMPLE_SIGNALS[0]) | LP_SIGNAL_BIT(LP_SAMPLE_SIGNALS[1]);
+    } else {
+        lp_areas_stop_sampling(LP_NOTICE_SECOND_LIBC);
+        discard_all_samples();
+    }
 }
 
 void lp_signals_before_blocking(uint64_t mask) {
@@ -268,8 +296,7 @@ struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
     truth.has_stopped_sampler = replaces_image && !lp_thread_signals.holds && !lp_memory_is_borrowed();
     if (truth.has_stopped_sampler)
         stop_own_sampler();
-    uint64_t mask = lp_true_mask();
-    if (truth.has_stopped_sampler && mask & LP_SAMPLE_SIGNAL_BIT)
+    if (truth.has_stopped_sampler && lp_true_mask() & LP_SAMPLE_SIGNAL_BIT)
         lp_signals_discard_pending_sample();
 
     struct sigaction installed;
@@ -278,9 +305,7 @@ struct lp_signal_truth lp_signals_make_true(bool replaces_image) {
                     installed.sa_sigaction == lp_on_signal;
     if (truth.ignores)
         ignore_for_a_moment();
-    truth.blocks = lp_believed_mask(mask) != mask;
-    if (truth.blocks)
-        lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
+    truth.blocks = lp_make_belief_true();
     return truth;
 }
 

@@ -53,8 +53,8 @@ static inline uint64_t lp_true_mask(void) {
     return lp_change_true_mask(SIG_BLOCK, 0);
 }
 
-/* Truly blocks the signal if the calling thread believes that it has. */
-void lp_make_belief_true(void);
+/* Truly blocks the signal if the calling thread believes that it has, and returns whether it did. */
+bool lp_make_belief_true(void);
 
 /* With all its details. */
 void lp_send_to_own_thread(const siginfo_t *info);
@@ -65,6 +65,10 @@ void lp_signals_give_back(void);
 
 /* The program is about to handle or ignore the borrowed signal. Moves the sampler to another, if that can be done. */
 void lp_signals_make_way(void);
+
+/* The program is about to load another libc, whose calls pass the hooks and may reset the signal to its default. Moves
+ * the sampler to one that is harmless then, or else ends sampling. */
+void lp_signals_before_second_libc(void);
 
 /* The program is about to block these signals. */
 void lp_signals_before_blocking(uint64_t mask);

@@ -19,6 +19,8 @@ static const struct {
     [LP_NOTICE_DEEP_BINDING] =
         {"deep-binding", "bound a library to another allocator by RTLD_DEEPBIND, whose allocations were not recorded"},
     [LP_NOTICE_NAMESPACE] = {"dlmopen", "loaded libraries by dlmopen, whose allocations were not recorded"},
+    [LP_NOTICE_SECOND_LIBC] =
+        {"signal-taken", "called dlmopen while it had several threads or used SIGURG, and was not sampled after that"},
     [LP_NOTICE_SANITIZER] =
         {"sanitizer",
          "is built with a sanitizer, so its heap was not recorded and its time is inflated; profile a plain build"},

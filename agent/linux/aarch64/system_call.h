@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "agent/guest.h"
+#include "enter_kernel.h"
 
 /* 4, 16 or 64 KiB, as the kernel was built. */
 static inline size_t lp_page_size(void) {
@@ -36,14 +37,6 @@ enum {
     LP_RELOCATION_GOT = R_AARCH64_GLOB_DAT,
     LP_RELOCATION_POINTER = R_AARCH64_ABS64,
 };
-
-static inline long lp_enter_kernel(long number, const long arguments[6]) {
-    register long x8 __asm__("x8") = number, x0 __asm__("x0") = arguments[0], x1 __asm__("x1") = arguments[1];
-    register long x2 __asm__("x2") = arguments[2], x3 __asm__("x3") = arguments[3];
-    register long x4 __asm__("x4") = arguments[4], x5 __asm__("x5") = arguments[5];
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
-    return x0;
-}
 
 /* With another stack pointer, for a call of up to two arguments. pre: all signals are blocked. */
 static inline void lp_enter_kernel_from(void *stack_pointer, long number, const long arguments[6]) {

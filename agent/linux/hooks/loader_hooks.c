@@ -6,6 +6,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/patching/patches.h"
 #include "agent/linux/process.h"
+#include "agent/linux/signals.h"
 #include "agent/linux/tracy_client.h"
 
 /* A leftover of gprof: each module's _init calls this, if it exists, before the module's constructors. */
@@ -41,6 +42,14 @@ LP_EXPORT void __gmon_start__(void) {
         lp_visit_end();
     if (is_known)
         lp_tracy_client_wake_for(&module);
+}
+
+/* Ends in a tail call, for the same reason. */
+LP_EXPORT void *dlmopen(Lmid_t namespace, const char *path, int flags) {
+    lp_agent_catch_up();
+    if (namespace != LM_ID_BASE)
+        lp_signals_before_second_libc();
+    return lp_next.dlmopen(namespace, path, flags);
 }
 
 LP_EXPORT int dlclose(void *handle) {

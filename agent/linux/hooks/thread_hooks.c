@@ -90,13 +90,7 @@ static int run_c_thread(void *argument) {
 
 /* A new thread can get a signal before it reaches the agent, so it must inherit a true block. */
 static bool block_if_believed(void) {
-    if (!lp_signal_is_borrowed || !lp_thread_signals.blocked_with)
-        return false;
-    uint64_t mask = lp_true_mask();
-    bool is_believed = lp_believed_mask(mask) != mask;
-    if (is_believed)
-        lp_change_true_mask(SIG_BLOCK, LP_SAMPLE_SIGNAL_BIT);
-    return is_believed;
+    return lp_signal_is_borrowed && lp_make_belief_true();
 }
 
 /* A detach may have made the block true for good meanwhile. */

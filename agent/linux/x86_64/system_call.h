@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+#include "enter_kernel.h"
+
 static inline size_t lp_page_size(void) {
     return 4096;
 }
@@ -25,17 +27,6 @@ enum {
     LP_RELOCATION_GOT = R_X86_64_GLOB_DAT,
     LP_RELOCATION_POINTER = R_X86_64_64,
 };
-
-static inline long lp_enter_kernel(long number, const long arguments[6]) {
-    register long r10 __asm__("r10") = arguments[3];
-    register long r8 __asm__("r8") = arguments[4];
-    register long r9 __asm__("r9") = arguments[5];
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
 
 /* With another stack pointer, for a call of up to two arguments. pre: all signals are blocked. */
 static inline void lp_enter_kernel_from(void *stack_pointer, long number, const long arguments[6]) {

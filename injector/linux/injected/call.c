@@ -12,7 +12,7 @@ static void notify_tracer(int signal) {
 void lp_injected_call(struct lp_call_request *request) {
     long (*function)(uint64_t, uint64_t) = (long (*)(uint64_t, uint64_t))request->function;
     request->result = function ? function(request->arguments[0], request->arguments[1])
-                               : lp_enter_kernel(request->number, request->arguments);
+                               : lp_enter_kernel(request->number, (const long *)request->arguments);
     notify_tracer(request->signal);
 
     /* The tracer has died or given up. The return through the frame makes the kernel forget how a sleep goes on, so

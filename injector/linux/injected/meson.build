@@ -17,6 +17,7 @@ injected = shared_module(
     '-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096',
   ],
   include_directories: [root, include_directories('..' / cpu)],
+  dependencies: platform,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_coverage=false', 'b_sanitize=none', 'optimization=2'],
 )

@@ -65,7 +65,7 @@ long lp_sleep_until_ready(struct lp_sleeper *sleeper) {
 }
 
 long lp_injected_sleep(long number, const uint64_t arguments[6]) {
-    return lp_enter_kernel(number, arguments);
+    return lp_enter_kernel(number, (const long *)arguments);
 }
 
 long lp_sleep_in_call(struct lp_sleeper *sleeper, long number, const uint64_t arguments[6]) {
