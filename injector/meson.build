@@ -1,4 +1,8 @@
-injector_deps = [base, wire, symbolizer, dependency('capstone', version: '>= 4', include_type: 'system')]
+capstone = dependency('capstone', version: '>= 4', include_type: 'system')
+if os == 'linux' # linux/lazy_capstone.c loads it
+  capstone = capstone.partial_dependency(compile_args: true, includes: true)
+endif
+injector_deps = [base, wire, symbolizer, capstone]
 
 injector_sources = wire_sources + files(
   'hooks/bundle_writer.c',

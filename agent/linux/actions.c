@@ -21,14 +21,15 @@ struct replaced_action {
     bool is_inherited; /* it was read from the kernel, and not given by the program */
 };
 
-/* A handler may be reading one version while another thread writes the next. */
+/* A handler may be reading one version while another thread writes the next. They are laid out by version, since most
+ * programs need only one, and each page costs a fault. */
 static struct {
-    struct replaced_action versions[4];
-    _Atomic uint8_t in_force, written;
-} replaced[NSIG];
+    _Atomic uint8_t in_force[NSIG], written[NSIG];
+    struct replaced_action versions[4][NSIG];
+} replaced;
 
 static struct replaced_action read_replaced(int number) {
-    return replaced[number].versions[replaced[number].in_force];
+    return replaced.versions[replaced.in_force[number]][number];
 }
 
 struct lp_kernel_action lp_replaced_action(int number) {
@@ -36,15 +37,15 @@ struct lp_kernel_action lp_replaced_action(int number) {
 }
 
 static void remember(int number, const struct sigaction *action, bool is_inherited) {
-    uint8_t next = ++replaced[number].written % LP_COUNT(replaced[number].versions);
-    replaced[number].versions[next] = (struct replaced_action){
+    uint8_t next = ++replaced.written[number] % LP_COUNT(replaced.versions);
+    replaced.versions[next][number] = (struct replaced_action){
         .action = {.handler = action->sa_handler,
                    .flags = (unsigned)action->sa_flags,
                    .restorer = is_inherited ? action->sa_restorer : NULL,
                    .mask = *lp_mask_of(&action->sa_mask) & ~UNBLOCKABLE},
         .is_inherited = is_inherited,
     };
-    replaced[number].in_force = next;
+    replaced.in_force[number] = next;
 }
 
 static bool is_agents(sighandler_t handler) {

@@ -24,8 +24,9 @@ uint16_t lp_stack_cache_add(struct lp_stack_cache *cache, const struct lp_stack_
 }
 
 void lp_stack_cache_clear(struct lp_stack_cache *cache) {
-    if (cache->used_words)
-        memset(cache->buckets, 0, sizeof cache->buckets);
+    if (!cache->used_words) /* a write would cost a new thread a page */
+        return;
+    memset(cache->buckets, 0, sizeof cache->buckets);
     cache->used_words = 0;
     cache->last_id = 0;
 }

@@ -9,6 +9,7 @@ injector_sources += files(
   'hold.c',
   'injected_image.c',
   'launch.c',
+  'lazy_capstone.c',
   'obstacles.c',
   'positions.c',
   'program.c',
