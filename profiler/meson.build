@@ -26,7 +26,9 @@ profiler = declare_dependency(
   link_with: static_library(
     'profiler',
     files(
+      'analysis/callers.c',
       'analysis/clipper.c',
+      'analysis/container_libraries.c',
       'analysis/durations.c',
       'analysis/frame_profile.c',
       'analysis/gpu_profile.c',
@@ -39,6 +41,7 @@ profiler = declare_dependency(
       'analysis/roles.c',
       'analysis/selection.c',
       'analysis/sites.c',
+      'analysis/standard_library.c',
       'analysis/suppressions.c',
       'analysis/timed_calls.c',
       'analysis/tracks.c',

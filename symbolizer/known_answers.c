@@ -21,6 +21,7 @@ static struct lp_symbols take_symbols(struct lp_known_answers *known, struct lp_
     struct lp_extent extent;
     extent.offset = (uint32_t)lp_take_varint(in);
     extent.size = (uint32_t)lp_take_varint(in);
+    extent.is_forwarder = lp_take_varint(in);
     known->found.count = 0;
     for (uint64_t left = lp_take_varint(in); left > 0 && !in->failed; left--) {
         struct lp_symbol symbol = {.line = (uint32_t)lp_take_varint(in)};
@@ -74,6 +75,7 @@ void lp_known_answers_add(struct lp_known_answers *known, uint64_t address, stru
     size_t record = out->size;
     lp_buffer_put_varint(out, symbols.extent.offset);
     lp_buffer_put_varint(out, symbols.extent.size);
+    lp_buffer_put_varint(out, symbols.extent.is_forwarder);
     lp_buffer_put_varint(out, symbols.count);
     for (const struct lp_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
         lp_buffer_put_varint(out, symbol->line);

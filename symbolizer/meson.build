@@ -12,6 +12,7 @@ symbolizer_sources = files(
   'ranges.c',
   'trouble.c',
   cpu / 'cpu.c',
+  cpu / 'data_flow.c',
 )
 subdir(os)
 

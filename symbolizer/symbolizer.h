@@ -27,6 +27,7 @@ struct lp_symbol {
 /* The function around an address; all zero if that is unknown. */
 struct lp_extent {
     uint32_t offset, size; /* the first is the address's, from the function's start */
+    bool is_forwarder;     /* it has no name, and only forwards to the allocator */
 };
 
 /* Innermost first: each symbol but the last was inlined into the next, whose line is that of the call. */

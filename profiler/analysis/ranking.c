@@ -1,13 +1,12 @@
 #include "profiler/analysis/ranking.h"
 
-#include <xxhash.h>
-
 void lp_ranker_init(struct lp_ranker *ranker, const struct lp_profile *profile) {
     *ranker = (struct lp_ranker){profile, {profile->catalog}};
 }
 
 void lp_ranker_deinit(struct lp_ranker *ranker) {
     lp_sites_deinit(&ranker->sites);
+    LP_VECTOR_DEINIT(&ranker->previous_of_site);
 }
 
 struct grouper {
@@ -20,9 +19,7 @@ struct grouper {
 };
 
 static uint64_t key_of(const struct lp_site *place, bool with_line) {
-    const struct lp_location *location = place->location;
-    uint32_t parts[] = {place->callers.module, location->function, location->file, location->line};
-    return XXH3_64bits(parts, with_line ? sizeof parts : 2 * sizeof *parts);
+    return with_line ? lp_site_key(place) : lp_pair(place->callers.module, place->location->function);
 }
 
 static struct lp_row *row_of(struct grouper *grouper, const struct lp_site *place) {
@@ -48,6 +45,8 @@ static void count_place(struct grouper *grouper, const struct lp_site *place, co
     struct lp_row *row = row_of(grouper, place);
     if (row->last_stack_counted == number)
         return; /* recursion */
+    if (grouper->grouping == LP_BY_SITE)
+        grouper->ranker->previous_of_site.items[number - 1] = row->last_stack_counted;
     row->last_stack_counted = number;
     for (size_t metric = 0; metric < LP_METRIC_COUNT; metric++)
         row->costs.of[metric] += costs->of[metric];
@@ -95,6 +94,7 @@ static int compare_rows(const void *a, const void *b) {
 
 lp_ranking lp_rank(struct lp_ranker *ranker, enum lp_grouping grouping, enum lp_metric metric) {
     struct grouper grouper = {ranker, grouping, metric};
+    LP_VECTOR_EXTEND(&ranker->previous_of_site, ranker->profile->stacks.count);
     for (size_t i = 0; i < ranker->profile->stacks.count; i++)
         count_stack(&grouper, &ranker->profile->stacks.items[i], i + 1);
     lp_map_deinit(&grouper.row_of_key);
@@ -104,4 +104,20 @@ lp_ranking lp_rank(struct lp_ranker *ranker, enum lp_grouping grouping, enum lp_
     while (grouper.rows.count > 0 && grouper.rows.items[grouper.rows.count - 1].value == 0)
         grouper.rows.count--;
     return grouper.rows;
+}
+
+lp_call_paths lp_paths_of_site(struct lp_ranker *ranker, const struct lp_row *row, enum lp_metric metric) {
+    lp_call_paths paths = {0};
+    for (size_t number = row->last_stack_counted; number; number = ranker->previous_of_site.items[number - 1]) {
+        const struct lp_stack_costs *entry = &ranker->profile->stacks.items[number - 1];
+        if (entry->costs.of[metric] > 0)
+            LP_VECTOR_PUSH(&paths, {lp_sites_find(&ranker->sites, entry->stack), entry->costs.of[metric], number - 1});
+    }
+    return paths;
+}
+
+void lp_add_costs_of_paths(const struct lp_ranker *ranker, const lp_call_paths *paths, struct lp_costs *sum) {
+    LP_VECTOR_EACH (path, paths)
+        for (size_t metric = 0; metric < LP_METRIC_COUNT; metric++)
+            sum->of[metric] += ranker->profile->stacks.items[path->source].costs.of[metric];
 }

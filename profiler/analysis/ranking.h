@@ -2,8 +2,8 @@
  * Ownership: a ranker borrows its profile, whose frames must be resolved. Context: one thread. */
 #pragma once
 
+#include "profiler/analysis/callers.h"
 #include "profiler/analysis/profile.h"
-#include "profiler/analysis/sites.h"
 
 enum lp_grouping {
     LP_BY_SITE,     /* the line that asked for the memory, seen through wrappers and the standard library */
@@ -28,6 +28,7 @@ typedef LP_VECTOR(struct lp_row) lp_ranking;
 struct lp_ranker {
     const struct lp_profile *profile;
     struct lp_sites sites;
+    LP_VECTOR(size_t) previous_of_site; /* for each of the profile's stacks, the last with the same site, plus one */
 };
 
 void lp_ranker_init(struct lp_ranker *ranker, const struct lp_profile *profile);
@@ -35,3 +36,9 @@ void lp_ranker_deinit(struct lp_ranker *ranker);
 
 /* The rows whose value is not zero. The caller releases them with LP_VECTOR_DEINIT. */
 lp_ranking lp_rank(struct lp_ranker *ranker, enum lp_grouping grouping, enum lp_metric metric);
+
+/* The stacks of a row of LP_BY_SITE that have some of the metric. The caller releases them with LP_VECTOR_DEINIT. */
+lp_call_paths lp_paths_of_site(struct lp_ranker *ranker, const struct lp_row *row, enum lp_metric metric);
+
+/* For paths that come from there. */
+void lp_add_costs_of_paths(const struct lp_ranker *ranker, const lp_call_paths *paths, struct lp_costs *sum);

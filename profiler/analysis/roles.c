@@ -7,6 +7,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/analysis/container_libraries.h"
+#include "profiler/analysis/standard_library.h"
 #include "profiler/event/catalog.h"
 
 /* The last part of a qualified name without template arguments, as lower-case words joined by underscores. */
@@ -46,28 +48,6 @@ static bool is_wrapper(const char *function) {
     return is_one;
 }
 
-static bool is_standard(const char *function, const char *file, const char *module) {
-    static const char *const namespaces[] = {"std::*",  "__gnu_cxx::*", "alloc::*", "core::*", "hashbrown::*",
-                                             "<std::*", "<alloc::*",    "<core::*", NULL};
-    static const char *const files[] = {"*/include/c++/*", "*/include/*/c++/*",    "/rustc/*",
-                                        "/rust/deps/*",    "*/library/*/src/*.rs", NULL};
-    static const char *const modules[] = {"libc.so*",
-                                          "libstdc++.so*",
-                                          "libc++.so*",
-                                          "libc++abi.so*",
-                                          "ld-linux*",
-                                          "ntdll.dll",
-                                          "kernel32.dll",
-                                          "kernelbase.dll",
-                                          "ucrtbase*.dll",
-                                          "msvc*.dll",
-                                          "vcruntime*.dll",
-                                          "libstdc++-*.dll",
-                                          NULL};
-    return lp_module_matches_any(modules, module) || lp_glob_matches_any(files, file) ||
-           (!*file && lp_glob_matches_any(namespaces, function));
-}
-
 /* pre: it is the standard library's. */
 static bool is_start_up(const char *function) {
     // clang-format off
@@ -87,7 +67,9 @@ enum lp_role lp_role_of(const char *function, const char *file, const char *modu
         return LP_ROLE_START_UP;
     if (is_wrapper(function))
         return LP_ROLE_WRAPPER;
-    if (is_standard(function, file, lp_path_name(module_path)))
+    const char *module = lp_path_name(module_path);
+    if (lp_is_standard_library(function, file, module))
         return is_start_up(function) ? LP_ROLE_START_UP : LP_ROLE_STANDARD;
-    return lp_name_is_address(function) ? LP_ROLE_UNNAMED : LP_ROLE_PROGRAM;
+    enum lp_role role = lp_role_in_container_library(function, file, module);
+    return role == LP_ROLE_PROGRAM && lp_name_is_address(function) ? LP_ROLE_UNNAMED : role;
 }

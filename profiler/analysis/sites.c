@@ -1,6 +1,7 @@
 #include "profiler/analysis/sites.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -43,19 +44,54 @@ static bool is_inside_wrapper(struct lp_sites *sites, struct lp_site site) {
     return site.location && role_of(sites, &site) == LP_ROLE_WRAPPER;
 }
 
-/* Where nothing but the standard library is behind an allocation, the site is in that. */
+static bool is_forwarder(const struct lp_catalog *catalog, const struct lp_site *site) {
+    return catalog->frames.items[catalog->stacks.items[site->callers.stack].frame].extent.is_forwarder;
+}
+
+static bool works_for_container(struct lp_sites *sites, struct lp_site site) {
+    for (; site.location; site = lp_calling_site(site)) {
+        enum lp_role role = role_of(sites, &site);
+        if (role != LP_ROLE_LIBRARY && role != LP_ROLE_STANDARD && role != LP_ROLE_WRAPPER)
+            return role == LP_ROLE_CONTAINER;
+    }
+    return false;
+}
+
+/* A container's function often ends with a jump to one without a name, and then only that is on the stack. */
+static bool is_library_code(struct lp_sites *sites, struct lp_site site) {
+    enum lp_role role = role_of(sites, &site);
+    if (role != LP_ROLE_LIBRARY)
+        return role == LP_ROLE_STANDARD || role == LP_ROLE_CONTAINER;
+    return lp_name_is_address(lp_catalog_text(sites->catalog, site.location->function)) ||
+           works_for_container(sites, site);
+}
+
+/* Where nothing but a library is behind an allocation, the site is in that. */
 struct lp_site lp_sites_find(struct lp_sites *sites, uint32_t stack) {
     struct lp_site innermost = lp_innermost_site(sites->catalog, stack), in_library = {0};
     for (struct lp_site site = innermost; site.location; site = lp_calling_site(site)) {
-        enum lp_role role = role_of(sites, &site);
-        if (role == LP_ROLE_START_UP)
+        if (role_of(sites, &site) == LP_ROLE_START_UP)
             continue;
-        if (role == LP_ROLE_STANDARD && !in_library.location)
-            in_library = site;
-        if (role != LP_ROLE_STANDARD && !is_inside_wrapper(sites, site))
+        if (is_library_code(sites, site))
+            in_library = in_library.location ? in_library : site;
+        else if (!is_forwarder(sites->catalog, &site) && !is_inside_wrapper(sites, site))
             return site;
     }
     return in_library.location ? in_library : innermost;
+}
+
+struct lp_site lp_own_caller(struct lp_sites *sites, struct lp_site site) {
+    do
+        site = lp_calling_site(site);
+    while (site.location && (role_of(sites, &site) == LP_ROLE_START_UP || is_library_code(sites, site)));
+    return site;
+}
+
+uint64_t lp_site_key(const struct lp_site *site) {
+    if (!site->location)
+        return 0;
+    uint32_t parts[] = {site->callers.module, site->location->function, site->location->file, site->location->line};
+    return XXH3_64bits(parts, sizeof parts);
 }
 
 char *lp_lock_name(struct lp_sites *sites, uint32_t lock) {

@@ -30,5 +30,11 @@ enum lp_role lp_sites_role(struct lp_sites *sites, const struct lp_location *loc
 /* The innermost place of a stack that is the program's own. */
 struct lp_site lp_sites_find(struct lp_sites *sites, uint32_t stack);
 
+/* The next caller that is neither start-up code, the standard library nor a container. */
+struct lp_site lp_own_caller(struct lp_sites *sites, struct lp_site site);
+
+/* The same for each site with this module, function, file and line. */
+uint64_t lp_site_key(const struct lp_site *site);
+
 /* Its variable, or where it was allocated, or else its address. The caller frees it. */
 char *lp_lock_name(struct lp_sites *sites, uint32_t lock);

@@ -24,6 +24,9 @@ enum entry_kind {
     MARK,
     ENTRY_KIND_COUNT
 };
+enum frame_flag {
+    IS_FORWARDER = 1
+};
 enum process_flag {
     RSS_IS_FINAL = 1,
     HAS_HEAP = 2,
@@ -118,6 +121,8 @@ static void encode_locations(const struct lp_catalog *catalog, size_t index, str
         const struct lp_location *location = &catalog->locations.items[frame->first_location + i];
         PUT_NUMBERS(out, location->function, location->file, location->line);
     }
+    if (frame->extent.is_forwarder)
+        PUT_NUMBERS(out, IS_FORWARDER);
 }
 
 static void encode_process(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -328,6 +333,8 @@ static void decode_locations(struct decoder *decoder) {
         location.line = take_number(decoder);
         lp_catalog_add_location(decoder->catalog, frame, location);
     }
+    if (lp_cursor_left(&decoder->in) > 0)
+        decoder->catalog->frames.items[frame].extent.is_forwarder = lp_take_varint(&decoder->in) & IS_FORWARDER;
 }
 
 static void decode_process(struct decoder *decoder) {

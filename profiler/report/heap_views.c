@@ -19,18 +19,69 @@ static const char *title_of(enum lp_metric metric) {
     return titles[metric];
 }
 
+static void add_figures(const struct lp_report *report, struct lp_table *table, const struct site_list *list,
+                        const struct lp_costs *costs, enum lp_style style) {
+    enum lp_metric first = list->metrics[0];
+    lp_table_add(table, "%s", lp_show_share(costs->of[first], report->profile->total.of[first]).text);
+    lp_table_restyle(table, style);
+    for (size_t i = 0; i < list->metric_count; i++) {
+        lp_table_add(table, "%s", lp_show_with_error(report->profile, costs, list->metrics[i]).text);
+        lp_table_restyle(table, style);
+    }
+}
+
+/* A caller without figures has all that the row above it has. Returns how many more may be shown. */
+static int add_common_callers(struct lp_report *report, struct lp_table *table, lp_call_paths *paths, int depth,
+                              int level) {
+    for (; depth > 0 && lp_follow_common_caller(&report->ranker.sites, paths); depth--)
+        lp_add_caller(report, table, paths->items->site, level);
+    return depth;
+}
+
+static void add_split(struct lp_report *report, struct lp_table *table, const struct site_list *list,
+                      lp_callers *callers, int depth) {
+    enum {
+        CALLERS_SHOWN = 4
+    };
+    struct lp_costs rest = {0};
+    size_t others = 0;
+    LP_VECTOR_EACH (caller, callers) {
+        if (!caller->site.location || caller - callers->items >= CALLERS_SHOWN) {
+            lp_add_costs_of_paths(&report->ranker, &caller->paths, &rest);
+            others++;
+            continue;
+        }
+        struct lp_costs costs = {0};
+        lp_add_costs_of_paths(&report->ranker, &caller->paths, &costs);
+        add_figures(report, table, list, &costs, LP_FAINT);
+        lp_add_caller(report, table, caller->site, 1);
+        add_common_callers(report, table, &caller->paths, depth - 1, 2);
+    }
+    if (others == 0)
+        return;
+    add_figures(report, table, list, &rest, LP_FAINT);
+    lp_table_add(table, "  from %s other caller%s", lp_show_count(others).text, lp_plural(others, "s"));
+    lp_table_restyle(table, LP_FAINT);
+    lp_table_skip_to(table, 0);
+}
+
 static void add_site(struct lp_report *report, struct lp_table *table, const struct site_list *list,
                      const struct lp_row *row) {
-    lp_table_add(table, "%s", lp_show_share(row->value, report->profile->total.of[list->metrics[0]]).text);
-    for (size_t i = 0; i < list->metric_count; i++)
-        lp_table_add(table, "%s", lp_show_with_error(report->profile, &row->costs, list->metrics[i]).text);
+    add_figures(report, table, list, &row->costs, LP_PLAIN);
     const char *function = lp_catalog_text(report->catalog, row->location.function);
     if (row->via && lp_has_room_for_paths(report))
         lp_table_add(table, "%s (via %s)", function, lp_catalog_text(report->catalog, row->via));
     else
         lp_table_add(table, "%s", function);
     lp_add_source_cell(table, report->catalog, row->location, row->module, lp_has_room_for_paths(report));
-    lp_add_callers(report, table, row->callers);
+
+    lp_call_paths paths = lp_paths_of_site(&report->ranker, row, list->metrics[0]);
+    int depth = add_common_callers(report, table, &paths, LP_CALLER_DEPTH, 1);
+    lp_callers callers = depth > 0 ? lp_split_by_caller(&report->ranker.sites, &paths) : (lp_callers){0};
+    if (callers.count > 1)
+        add_split(report, table, list, &callers, depth);
+    lp_callers_deinit(&callers);
+    LP_VECTOR_DEINIT(&paths);
 }
 
 /* What is lost only indirectly goes away with the rest, so it comes last. */
@@ -49,7 +100,7 @@ static void print_sites(struct lp_report *report, const struct site_list *list) 
     lp_table_add_column(&table, (struct lp_table_column){"Share", LP_RIGHT});
     for (size_t i = 0; i < list->metric_count; i++)
         lp_table_add_column(&table, (struct lp_table_column){title_of(list->metrics[i]), LP_RIGHT});
-    lp_add_site_columns(&table, "Site, and its heaviest stack");
+    lp_add_site_columns(&table, "Site, and its callers");
 
     lp_ranking rows = lp_rank(&report->ranker, LP_BY_SITE, list->metrics[0]);
     if (list->metrics[0] == LP_METRIC_LEAKED_BYTES)

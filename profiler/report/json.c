@@ -37,6 +37,27 @@ static void set_cpu_costs(struct json_object *object, const struct lp_costs *cos
     lp_json_set_seconds(object, "seconds", costs->of[LP_METRIC_CPU]);
 }
 
+/* A sole caller has all that the site has, so the split that tells something is further out. */
+static void add_callers(struct lp_report *report, struct json_object *object, const lp_call_paths *paths,
+                        enum lp_metric metric, int depth) {
+    struct json_object *list = lp_json_add_array(object, "callers");
+    lp_callers callers = lp_split_by_caller(&report->ranker.sites, paths);
+    LP_VECTOR_EACH (caller, &callers) {
+        if (!caller->site.location || json_object_array_length(list) == report->top)
+            continue;
+        struct json_object *entry = lp_json_append_object(list);
+        struct lp_costs costs = {0};
+        lp_add_costs_of_paths(&report->ranker, &caller->paths, &costs);
+        lp_json_set_location(entry, report->catalog, caller->site.location, caller->site.callers.module);
+        set_heap_costs(report->profile, entry, &costs);
+        if (metric == LP_METRIC_LEAKED_BYTES)
+            set_leaks(entry, &costs, true);
+        if (callers.count == 1 && depth > 1)
+            add_callers(report, entry, &caller->paths, metric, depth - 1);
+    }
+    lp_callers_deinit(&callers);
+}
+
 static void add_ranking(struct lp_report *report, struct json_object *object, const char *key,
                         enum lp_grouping grouping, enum lp_metric metric) {
     const struct lp_catalog *catalog = report->catalog;
@@ -52,6 +73,11 @@ static void add_ranking(struct lp_report *report, struct json_object *object, co
             set_cpu_costs(entry, &row->costs);
         if (metric == LP_METRIC_LEAKED_BYTES)
             set_leaks(entry, &row->costs, true);
+        if (grouping == LP_BY_SITE) {
+            lp_call_paths paths = lp_paths_of_site(&report->ranker, row, metric);
+            add_callers(report, entry, &paths, metric, LP_CALLER_DEPTH);
+            LP_VECTOR_DEINIT(&paths);
+        }
     }
     LP_VECTOR_DEINIT(&rows);
 }

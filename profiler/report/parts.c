@@ -111,21 +111,18 @@ struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *ta
     return site.callers;
 }
 
+void lp_add_caller(const struct lp_report *report, struct lp_table *table, struct lp_site caller, int level) {
+    lp_table_skip_to(table, table->column_count - 2);
+    lp_table_add(table, "%*sfrom %s", 2 * level, "", lp_catalog_text(report->catalog, caller.location->function));
+    lp_table_restyle(table, LP_FAINT);
+    lp_add_source_cell(table, report->catalog, *caller.location, caller.callers.module, lp_has_room_for_paths(report));
+}
+
 void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_stack_cursor callers) {
-    enum {
-        CALLERS_SHOWN = 3
-    };
-    const struct lp_location *caller;
-    for (int shown = 0; shown < CALLERS_SHOWN && (caller = lp_stack_next(&callers));) {
-        enum lp_role role = lp_sites_role(&report->ranker.sites, caller, callers.module);
-        if (role == LP_ROLE_START_UP || role == LP_ROLE_STANDARD)
-            continue;
-        shown++;
-        lp_table_skip_to(table, table->column_count - 2);
-        lp_table_add(table, "  from %s", lp_catalog_text(report->catalog, caller->function));
-        lp_table_restyle(table, LP_FAINT);
-        lp_add_source_cell(table, report->catalog, *caller, callers.module, lp_has_room_for_paths(report));
-    }
+    struct lp_site site = {.callers = callers};
+    for (int shown = 0; shown < LP_CALLER_DEPTH && (site = lp_own_caller(&report->ranker.sites, site)).location;
+         shown++)
+        lp_add_caller(report, table, site, 1);
 }
 
 struct lp_shown lp_show_peak_rss(const struct lp_process *process) {

@@ -10,6 +10,7 @@
 #include "symbolizer/known_answers.h"
 #include "symbolizer/linux/cache_name.h"
 #include "symbolizer/linux/debug_info.h"
+#include "symbolizer/linux/forwarders.h"
 #include "symbolizer/linux/function_bounds.h"
 #include "symbolizer/linux/plt.h"
 
@@ -29,6 +30,7 @@ struct lp_binary {
     struct lp_symbol_table symbols;
     struct lp_function_bounds bounds;
     struct lp_plt plt;
+    struct lp_forwarders forwarders;
 
     struct lp_symbol_list answer;
     char *made_name; /* which the answer may point to */
@@ -46,6 +48,7 @@ struct lp_error *lp_binary_create(int fd, const char *path, const struct lp_symb
     struct lp_binary *binary = *ret = LP_NEW(struct lp_binary);
     binary->elf = elf;
     binary->search = (struct lp_debug_search){.binary = elf, .options = options, .trouble = &binary->trouble};
+    binary->forwarders = (struct lp_forwarders){elf, &binary->symbols, &binary->bounds};
     return NULL;
 }
 
@@ -64,6 +67,7 @@ void lp_binary_destroy(struct lp_binary *binary) {
     lp_known_answers_deinit(&binary->known, !binary->trouble.message); /* a later run must meet the trouble too */
     unload(binary);
     lp_plt_deinit(&binary->plt);
+    lp_forwarders_deinit(&binary->forwarders);
     lp_elf_destroy(binary->debug_file);
     lp_elf_destroy(binary->elf);
     LP_VECTOR_DEINIT(&binary->answer.list);
@@ -168,11 +172,12 @@ static const char *qualify(struct lp_binary *binary, const char *name, uint64_t 
 
 static struct lp_extent extent_at(struct lp_binary *binary, uint64_t address) {
     const struct lp_range *range = lp_ranges_find(&binary->symbols.ranges, address);
+    bool is_forwarder = !range && !binary->debug_info && lp_is_forwarder(&binary->forwarders, address);
     if (!range)
         range = lp_ranges_find(lp_function_bounds_all(&binary->bounds), address);
     if (!range || range->end - range->start > UINT32_MAX)
         return (struct lp_extent){0};
-    return (struct lp_extent){(uint32_t)(address - range->start), (uint32_t)(range->end - range->start)};
+    return (struct lp_extent){(uint32_t)(address - range->start), (uint32_t)(range->end - range->start), is_forwarder};
 }
 
 static struct lp_symbols look_up(struct lp_binary *binary, uint64_t address) {

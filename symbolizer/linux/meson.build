@@ -10,6 +10,7 @@ symbolizer_sources += files(
   'elf_file.c',
   'elf_image.c',
   'expression.c',
+  'forwarders.c',
   'frame_table.c',
   'function_bounds.c',
   'line_table.c',

@@ -1,7 +1,5 @@
 #include "profiler/analysis/growth/growth.h"
 
-#include <xxhash.h>
-
 #include "profiler/analysis/growth/rise.h"
 #include "profiler/event/estimates.h"
 
@@ -26,9 +24,7 @@ static void release(struct lp_waiting_trend *trend) {
 
 static uint64_t key_of_site(struct lp_sites *finder, uint32_t stack) {
     struct lp_site site = lp_sites_find(finder, stack);
-    struct lp_location location = site.location ? *site.location : (struct lp_location){0};
-    uint32_t parts[] = {site.callers.module, location.function, location.file, location.line};
-    return XXH3_64bits(parts, sizeof parts);
+    return lp_site_key(&site);
 }
 
 /* Until the site is judged, its `bytes` are the gain of its chosen stack. */
