@@ -2,7 +2,6 @@
  * then lp_heap_leave(). Context: signal-safe; takes no lock and leaves errno alone. */
 #pragma once
 
-#include "agent/leaks/marker.h"
 #include "agent/zones.h"
 
 bool lp_heap_enter_slowly(void);
@@ -37,13 +36,11 @@ static LP_ALWAYS_INLINE bool lp_heap_gives_up(const void *block) {
 }
 
 /* Called after the real allocator, and before the block is returned: any free of it then has a later time.
- * `frame` is the hook's LP_OWN_FRAME(). A block that `is_fresh` holds nothing of the program's yet. */
+ * `frame` is the hook's LP_OWN_FRAME(). */
 static LP_ALWAYS_INLINE void lp_heap_record_allocation(const void *block, size_t size, uintptr_t frame,
-                                                       enum lp_record_kind kind, bool is_fresh) {
+                                                       enum lp_record_kind kind) {
     lp_set_activity(LP_ACTIVITY_AGENT);
     struct lp_thread *thread = lp_self.thread;
-    if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && is_fresh)
-        lp_wipe_old_pointers(block, size);
     if (LP_UNLIKELY(thread->zones.top))
         lp_fiber_notice_return(thread, frame);
     uint16_t stack = LP_LIKELY(block) ? lp_stack_of_hook(&thread->hook_stacks, &thread->events, frame) : 0;
@@ -73,17 +70,13 @@ static LP_ALWAYS_INLINE bool lp_heap_record_free(const void *block, enum lp_reco
     return true;
 }
 
-/* The end of a hook that returns a block or NULL, and has recorded no free. `old` is the block whose contents it has
- * taken over, or NULL. It is inlined, so the frame is the hook's. */
-static LP_ALWAYS_INLINE void *lp_heap_leave_with_copy(const void *old, void *block, size_t size) {
+/* The end of a hook that returns a block or NULL, and has recorded no free. It is inlined, so the frame is the
+ * hook's. */
+static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {
     if (LP_LIKELY(block) && lp_heap_chooses(block, size))
-        lp_heap_record_allocation(block, size, LP_OWN_FRAME(), LP_RECORD_ALLOCATION, !old);
+        lp_heap_record_allocation(block, size, LP_OWN_FRAME(), LP_RECORD_ALLOCATION);
     lp_heap_leave();
     return block;
-}
-
-static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {
-    return lp_heap_leave_with_copy(NULL, block, size);
 }
 
 /* The same for one that resizes, once lp_heap_record_free() has recorded the old block. Resizing to nothing may release
@@ -91,7 +84,7 @@ static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {
 static LP_ALWAYS_INLINE void *lp_heap_leave_resized(const void *old, void *block, size_t size) {
     if (block || size == 0)
         lp_heap_record_allocation(block && lp_heap_chooses(block, size) ? block : NULL, size, LP_OWN_FRAME(),
-                                  LP_RECORD_RESIZED, false);
+                                  LP_RECORD_RESIZED);
     else if (lp_agent.settings.heap_interval)
         lp_remember_sampled(old);
     lp_heap_leave();

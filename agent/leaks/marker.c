@@ -7,16 +7,6 @@ enum {
     BLOCKS_PER_CACHE_LINE = 4
 };
 
-/* Other words stay, so that untouched pages do, and so does the pattern of MALLOC_PERTURB_. */
-void lp_wipe_old_pointers(const void *block, size_t size) {
-    const struct lp_range addresses = {1 << 16, (uintptr_t)1 << 48};
-    const size_t size_max = 1 << 20; /* a larger block is seldom made of used memory */
-    uintptr_t *words = (uintptr_t *)block;
-    for (size_t i = 0; i < lp_least(size, size_max) / sizeof *words; i++)
-        if (lp_range_has(addresses, lp_untagged(words[i])))
-            words[i] = 0;
-}
-
 static size_t group_count(size_t count) {
     return (count + GROUP_SIZE - 1) / GROUP_SIZE;
 }

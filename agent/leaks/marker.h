@@ -24,10 +24,6 @@ struct lp_marker {
     void (*scan_block)(struct lp_marker *marker, struct lp_range range);
 };
 
-/* For a block that the program has not got yet: a pointer that its memory still holds from an earlier use would hide a
- * leak. Context: signal-safe. */
-void lp_wipe_old_pointers(const void *block, size_t size);
-
 /* How much zeroed memory a marker needs beside its blocks. */
 size_t lp_marker_room(size_t count);
 

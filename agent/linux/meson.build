@@ -63,6 +63,7 @@ agent_sources += unwinder_sources + files(
   'leaks/exit_frames.c',
   'leaks/leak_scan.c',
   'leaks/memory_map.c',
+  'leaks/new_blocks.c',
   'leaks/parking.c',
   'leaks/roots.c',
   'patching/bundles.c',

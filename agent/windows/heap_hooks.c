@@ -11,7 +11,7 @@
     if (!lp_heap_enter())                                                                                              \
         return call;                                                                                                   \
     if (!(old) || !lp_heap_record_free(old, LP_RECORD_RESIZING))                                                       \
-        return lp_heap_leave_with_copy(old, call, size);                                                               \
+        return lp_heap_leave_with(call, size);                                                                         \
     void *block = call;                                                                                                \
     return lp_heap_leave_resized(old, block, block || (frees_for_nothing) ? (size) : 1)
 

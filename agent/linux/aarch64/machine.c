@@ -41,6 +41,22 @@ struct lp_range lp_kept_vectors(void) {
     return (struct lp_range){(uintptr_t)copy, (uintptr_t)(copy + LP_COUNT(copy))};
 }
 
+void *lp_clear_scratch(void *result, size_t depth) {
+    __asm__ volatile("mov x2, sp\n"
+                     "1:\n\t"
+                     "stp xzr, xzr, [x2, -16]!\n\t"
+                     "subs %1, %1, 16\n\t"
+                     "b.ne 1b\n\t"
+                     ".irp number, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17\n\t"
+                     "mov x\\number, 0\n\t"
+                     ".endr"
+                     : "+r"(result), "+r"(depth)
+                     :
+                     : "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16",
+                       "x17", "cc", "memory");
+    return result;
+}
+
 /* POR_EL0 has four bits for each key, and a 7 forbids nothing. */
 static void set_key_rights(uint64_t rights) {
     __asm__ volatile("msr s3_3_c10_c2_4, %0\n\tisb" : : "r"(rights) : "memory");

@@ -77,6 +77,10 @@ static LP_ALWAYS_INLINE void lp_registers_here(struct lp_registers *ret) {
     ret->known = (uint64_t)0x1fff << 19;
 }
 
+/* Zeroes the integer registers that a call may change, and `depth` bytes below the stack pointer. Returns `result`.
+ * pre: `depth` is a positive multiple of 64. */
+void *lp_clear_scratch(void *result, size_t depth);
+
 /* Lets the calling thread read what protection keys and memory tags forbid it. Returns what
  * lp_restore_protection_keys() takes. */
 uint64_t lp_lift_protection_keys(void);

@@ -1,6 +1,7 @@
 /* The C allocation functions. */
 #include "agent/heap.h"
 #include "agent/linux/give_way.h"
+#include "agent/linux/leaks/new_blocks.h"
 #include "agent/linux/next.h"
 
 /* Makes a call that returns a block, and makes it again if it has failed for want of the agent's memory. */
@@ -45,8 +46,12 @@ static LP_ALWAYS_INLINE bool skips_free(const void *block) {
     return lp_agent.settings.heap_interval && is_libcs() && LP_LIKELY(!lp_may_be_sampled(block));
 }
 
+static LP_ALWAYS_INLINE void *leave_with(void *block, size_t size, const char *function) {
+    return lp_new_malloc_block(lp_heap_leave_with(block, size), 0, size, function);
+}
+
 static LP_OUT_OF_LINE void *watched_malloc(size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(WITH_ROOM(size, lp_next.malloc(size)), size)
+    return lp_heap_enter() ? leave_with(WITH_ROOM(size, lp_next.malloc(size)), size, "malloc")
                            : WITH_ROOM(size, lp_next.malloc(size));
 }
 
@@ -55,8 +60,10 @@ LP_EXPORT void *malloc(size_t size) {
 }
 
 static LP_OUT_OF_LINE void *watched_calloc(size_t count, size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(WITH_ROOM(count * size, lp_next.calloc(count, size)), count * size)
-                           : WITH_ROOM(count * size, lp_next.calloc(count, size));
+    if (!lp_heap_enter())
+        return WITH_ROOM(count * size, lp_next.calloc(count, size));
+    void *block = lp_heap_leave_with(WITH_ROOM(count * size, lp_next.calloc(count, size)), count * size);
+    return lp_new_block(block, 0, 0, "calloc");
 }
 
 LP_EXPORT void *calloc(size_t count, size_t size) {
@@ -64,28 +71,28 @@ LP_EXPORT void *calloc(size_t count, size_t size) {
 }
 
 LP_EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.aligned_alloc(alignment, size), size)
+    return lp_heap_enter() ? leave_with(lp_next.aligned_alloc(alignment, size), size, "aligned_alloc")
                            : lp_next.aligned_alloc(alignment, size);
 }
 
 LP_EXPORT void *memalign(size_t alignment, size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.memalign(alignment, size), size)
+    return lp_heap_enter() ? leave_with(lp_next.memalign(alignment, size), size, "memalign")
                            : lp_next.memalign(alignment, size);
 }
 
 LP_EXPORT void *valloc(size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.valloc(size), size) : lp_next.valloc(size);
+    return lp_heap_enter() ? leave_with(lp_next.valloc(size), size, "valloc") : lp_next.valloc(size);
 }
 
 LP_EXPORT void *pvalloc(size_t size) {
-    return lp_heap_enter() ? lp_heap_leave_with(lp_next.pvalloc(size), size) : lp_next.pvalloc(size);
+    return lp_heap_enter() ? leave_with(lp_next.pvalloc(size), size, "pvalloc") : lp_next.pvalloc(size);
 }
 
 LP_EXPORT int posix_memalign(void **ret, size_t alignment, size_t size) {
     if (!lp_heap_enter())
         return lp_next.posix_memalign(ret, alignment, size);
     int error = lp_next.posix_memalign(ret, alignment, size);
-    lp_heap_leave_with(error ? NULL : *ret, size);
+    leave_with(error ? NULL : *ret, size, "posix_memalign");
     return error;
 }
 
@@ -108,12 +115,21 @@ LP_EXPORT void free(void *block) {
         watched_free(block);
 }
 
+static LP_ALWAYS_INLINE void *resize(void *old, size_t size) {
+    if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
+        return lp_heap_leave_with(WITH_ROOM(size, lp_next.realloc(old, size)), size);
+    return lp_heap_leave_resized(old, WITH_ROOM(size, lp_next.realloc(old, size)), size);
+}
+
+static LP_OUT_OF_LINE void *resize_for_scan(void *old, size_t size) {
+    size_t kept = lp_kept_by_realloc(old);
+    return lp_new_malloc_block(resize(old, size), kept, size, "realloc");
+}
+
 static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
         return WITH_ROOM(size, lp_next.realloc(old, size));
-    if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
-        return lp_heap_leave_with_copy(old, WITH_ROOM(size, lp_next.realloc(old, size)), size);
-    return lp_heap_leave_resized(old, WITH_ROOM(size, lp_next.realloc(old, size)), size);
+    return LP_UNLIKELY(lp_agent.settings.scans_leaks) ? resize_for_scan(old, size) : resize(old, size);
 }
 
 /* Given no block, libc goes on to its own malloc, which after an attach leads to the hook and would count it again. */
@@ -126,7 +142,9 @@ LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || !lp_heap_enter())
         return LP_NEXT(reallocarray)(old, count, item_size);
-    if (!old || !lp_heap_record_free(old, LP_RECORD_RESIZING))
-        return lp_heap_leave_with_copy(old, lp_next.reallocarray(old, count, item_size), size);
-    return lp_heap_leave_resized(old, lp_next.reallocarray(old, count, item_size), size);
+    size_t kept = lp_agent.settings.scans_leaks ? lp_kept_by_realloc(old) : 0;
+    void *block = old && lp_heap_record_free(old, LP_RECORD_RESIZING)
+                      ? lp_heap_leave_resized(old, lp_next.reallocarray(old, count, item_size), size)
+                      : lp_heap_leave_with(lp_next.reallocarray(old, count, item_size), size);
+    return lp_new_malloc_block(block, kept, size, "reallocarray");
 }

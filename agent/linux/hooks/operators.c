@@ -2,6 +2,7 @@
 
 #include "agent/heap.h"
 #include "agent/linux/imports.h"
+#include "agent/linux/leaks/new_blocks.h"
 #include "agent/linux/next.h"
 
 // clang-format off
@@ -28,7 +29,7 @@ static LP_ALWAYS_INLINE void *call_new(new_operator *real, size_t size, uintptr_
         return block;
     bool is_counted = lp_self.thread->last_allocation == (uintptr_t)block;
     lp_heap_leave_with(is_counted ? NULL : block, size);
-    return block;
+    return lp_new_block(block, 0, size, "operator new");
 }
 
 static void call_delete(delete_operator *real, void *block, uintptr_t second, uintptr_t third) {

@@ -26,6 +26,25 @@ bool lp_code_has_no_frame(uintptr_t pc) {
     return code[0] == RET || (code[0] == INDIRECT && code[1] == JUMP_RIP_RELATIVE);
 }
 
+/* The agent is compiled without vector registers, so the one that this uses cannot be named as clobbered. */
+void *lp_clear_scratch(void *result, size_t depth) {
+    __asm__ volatile("xorps %%xmm0, %%xmm0\n\t"
+                     "neg %1\n"
+                     "1:\n\t"
+                     ".irp offset, 0, 16, 32, 48\n\t"
+                     "movups %%xmm0, \\offset(%%rsp, %1)\n\t"
+                     ".endr\n\t"
+                     "add $64, %1\n\t"
+                     "jnz 1b\n\t"
+                     ".irp name, ecx, edx, edi, r8d, r9d, r10d, r11d\n\t"
+                     "xor %%\\name, %%\\name\n\t"
+                     ".endr"
+                     : "+a"(result), "+S"(depth)
+                     :
+                     : "rcx", "rdx", "rdi", "r8", "r9", "r10", "r11", "cc", "memory");
+    return result;
+}
+
 static void set_key_rights(uint32_t rights) {
     __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
 }

@@ -1,0 +1,82 @@
+#include "agent/linux/leaks/new_blocks.h"
+
+#include "agent/linux/calls.h"
+#include "agent/linux/dynamic.h"
+#include "agent/linux/next.h"
+#include "agent/thread.h"
+#include "machine.h"
+#include "system_call.h"
+
+/* Other words stay, so that untouched pages do, and so does the pattern of MALLOC_PERTURB_. A word with a tag counts
+ * only if the rest of it leads near the block. */
+static void wipe_words(uintptr_t start, uintptr_t end) {
+    const struct lp_range addresses = {1 << 16, (uintptr_t)1 << 48};
+    const uintptr_t neighbourhood = 0x7fff00000000;
+    for (uintptr_t *word = (uintptr_t *)start; (uintptr_t)(word + 1) <= end; word++)
+        if (lp_range_has(addresses, lp_untagged(*word)) || (((*word ^ start) & neighbourhood) == 0 && *word >> 48))
+            *word = 0;
+}
+
+/* To read a page that has never been used would cost a fault. */
+static LP_OUT_OF_LINE void wipe_resident_pages(uintptr_t start, uintptr_t end) {
+    uint8_t residents[256];
+    for (uintptr_t page = start & -lp_page_size(); page < end;) {
+        size_t count = lp_least((end - page - 1) / lp_page_size() + 1, sizeof residents);
+        if (LP_CALL(mincore, page, count * lp_page_size(), residents) != 0)
+            return;
+        for (size_t i = 0; i < count; i++, page += lp_page_size())
+            if (residents[i] & 1)
+                wipe_words(page > start ? page : start, lp_least(page + lp_page_size(), end));
+    }
+}
+
+static void wipe_old_pointers(uintptr_t block, size_t kept, size_t size) {
+    enum {
+        LARGE = 128 << 10
+    };
+    /* The word that is partly kept may end in the high bytes of an old pointer, which lead nowhere by themselves. */
+    uintptr_t start = (block + kept + sizeof block - 1) & -sizeof block;
+    (size - kept < LARGE ? wipe_words : wipe_resident_pages)(start, block + size);
+}
+
+/* Only the thread's own stack is known to have room for more than the allocator itself has used. */
+static size_t depth_to_clear(void) {
+    enum {
+        SHALLOW = 256,
+        DEEP = 1024,
+        MARGIN = 16 << 10
+    };
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    bool has_room = lp_range_has(lp_self.home, sp) && sp - lp_self.home.start > MARGIN && !lp_self.shares_home;
+    return has_room ? DEEP : SHALLOW;
+}
+
+void *lp_prepare_new_block(void *block, size_t kept, size_t size, const char *function, uintptr_t return_address) {
+    (void)function, (void)return_address;
+    if (block && kept < size)
+        wipe_old_pointers((uintptr_t)block, kept, size);
+    return lp_clear_scratch(block, depth_to_clear());
+}
+
+/* An allocator that lacks the function leaves it to libc, which would misread its blocks. */
+static bool can_ask_size(void) {
+    enum {
+        UNKNOWN,
+        NO,
+        YES
+    };
+    static _Atomic uint8_t answer;
+    if (LP_UNLIKELY(LP_LOAD_RELAXED(&answer) == UNKNOWN))
+        answer = lp_object_defining(lp_next.allocator, "malloc_usable_size") == lp_next.allocator ? YES : NO;
+    return LP_LOAD_RELAXED(&answer) == YES;
+}
+
+void *lp_prepare_malloc_block(void *block, size_t kept, size_t size, const char *function, uintptr_t return_address) {
+    if (block && kept < size && can_ask_size())
+        size = lp_next.malloc_usable_size(block);
+    return lp_prepare_new_block(block, kept, size, function, return_address);
+}
+
+size_t lp_kept_by_realloc(void *block) {
+    return !block ? 0 : can_ask_size() ? lp_next.malloc_usable_size(block) : SIZE_MAX;
+}
