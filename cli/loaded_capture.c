@@ -112,6 +112,7 @@ static struct lp_error *read_files(struct lp_loaded_capture *capture, char *cons
     if (!lp_selection_is_all(&capture->selection) && lp_profile_population(&capture->profile).processes == 0)
         return lp_errorf("no process in %s matches%s; 'limpet report --view processes' lists them", path,
                          lp_period_is_all(period) ? "" : " in that range");
+    lp_clipper_warn(&clipper, &capture->catalog);
     lp_resolve_missing(&capture->catalog, symbols);
     if (symbols->no_inline)
         lp_catalog_drop_inlined(&capture->catalog);

@@ -43,6 +43,7 @@ profiler = declare_dependency(
       'analysis/sites.c',
       'analysis/standard_library.c',
       'analysis/suppressions.c',
+      'analysis/tally_spans.c',
       'analysis/timed_calls.c',
       'analysis/tracks.c',
       'analysis/zone_profile.c',

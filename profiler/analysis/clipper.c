@@ -1,11 +1,21 @@
 #include "profiler/analysis/clipper.h"
 
 #include "base/memory.h"
+#include "base/units.h"
+#include "profiler/analysis/tally_spans.h"
+
+struct open_zone {
+    uint64_t start;
+    uint32_t zone;
+    size_t first_event; /* in its track's */
+};
 
 /* Where zones nest. */
 struct track {
-    uint32_t thread, fiber;          /* the thread that had it last */
-    LP_VECTOR(struct lp_event) open; /* the beginning of each open zone, and what describes it */
+    uint32_t thread, fiber; /* the thread that had it last */
+    LP_VECTOR(struct open_zone) open;
+    size_t passed;                     /* how many of the outer ones the profile has been given */
+    LP_VECTOR(struct lp_event) events; /* before the period: the beginning of each open zone, and what describes it */
 };
 
 struct clip {
@@ -13,6 +23,7 @@ struct clip {
     LP_VECTOR(struct track) tracks;
     struct lp_map place_of_track; /* in `tracks`, plus one */
     struct lp_map fiber_of_thread;
+    struct lp_tally_spans tally_spans;
 };
 
 static struct clip *clip_of(struct lp_clipper *clipper, uint32_t process) {
@@ -35,21 +46,6 @@ static struct track *track_of(struct clip *clip, uint32_t thread) {
     return &clip->tracks.items[place - 1];
 }
 
-static void follow_zones(struct clip *clip, const struct lp_event *event) {
-    if (event->kind == LP_EVENT_FIBER && event->subject) {
-        lp_map_put(&clip->fiber_of_thread, event->thread, event->subject);
-    } else if (event->kind == LP_EVENT_FIBER) {
-        lp_map_remove(&clip->fiber_of_thread, event->thread);
-    } else if (event->kind == LP_EVENT_ZONE_END) {
-        struct track *track = track_of(clip, event->thread);
-        while (track->open.count > 0 && track->open.items[--track->open.count].kind != LP_EVENT_ZONE_BEGIN)
-            continue;
-    } else if (lp_event_is_of_zone(event->kind)) {
-        struct track *track = track_of(clip, event->thread);
-        LP_VECTOR_PUSH(&track->open, *event);
-    }
-}
-
 static void put_fiber(struct lp_clipper *clipper, uint64_t time, uint32_t thread, uint64_t fiber) {
     lp_outlet_put(&clipper->outlet, (struct lp_event){time, .thread = thread, LP_EVENT_FIBER, (uint32_t)fiber});
 }
@@ -61,24 +57,107 @@ static void begin(struct lp_clipper *clipper, struct clip *clip) {
     lp_profile_begin_period(clipper->profile, clipper->outlet.process);
     LP_VECTOR_EACH (track, &clip->tracks) {
         put_fiber(clipper, time, track->thread, track->fiber);
-        LP_VECTOR_EACH (event, &track->open)
+        LP_VECTOR_EACH (event, &track->events)
             lp_outlet_put(&clipper->outlet,
                           (struct lp_event){time, event->address,
                                             event->kind == LP_EVENT_ZONE_BEGIN ? 0 : event->amount, event->stack,
                                             track->thread, event->kind, event->subject});
         put_fiber(clipper, time, track->thread, 0);
+        track->passed = track->open.count;
     }
     LP_MAP_EACH (entry, &clip->fiber_of_thread)
         put_fiber(clipper, time, (uint32_t)entry->key, entry->value);
 }
 
-static void end_zones(struct lp_clipper *clipper, const struct clip *clip, uint64_t time) {
-    LP_VECTOR_EACH (track, &clip->tracks) {
-        put_fiber(clipper, time, track->thread, track->fiber);
-        LP_VECTOR_EACH (event, &track->open)
-            if (event->kind == LP_EVENT_ZONE_BEGIN)
-                lp_outlet_put(&clipper->outlet, (struct lp_event){time, .thread = track->thread, LP_EVENT_ZONE_END});
+static uint64_t time_within(const struct lp_period *period, struct lp_time_span span) {
+    uint64_t end = LP_MIN(span.end, lp_period_limit(period));
+    return end - LP_MIN(end, LP_MAX(span.start, period->from.time));
+}
+
+static void add_uncertainty(struct lp_clipper *clipper, uint32_t zone, struct lp_zone_uncertainty more) {
+    struct lp_profile *profile = clipper->profile;
+    if ((more.count || more.self) && lp_selection_has(profile->selection, profile->catalog, clipper->outlet.process))
+        lp_zone_profile_add_uncertainty(&profile->zones, zone, more);
+}
+
+/* Nothing says when a call spent its time in tallied calls. Its self time takes as much of that as can be to lie within
+ * the period, and is short by what may lie outside instead. */
+static void doubt_self_time(struct lp_clipper *clipper, uint32_t zone, struct lp_time_span call, uint64_t inner_time) {
+    uint64_t within = time_within(clipper->period, call), outside = call.end - LP_MIN(call.end, call.start) - within;
+    add_uncertainty(clipper, zone, (struct lp_zone_uncertainty){.self = LP_MIN(inner_time, LP_MIN(within, outside))});
+}
+
+/* Puts the beginning or the end of a zone, which happened at `time` or as near to that as the period reaches. */
+static void put_zone_edge(struct lp_clipper *clipper, const struct track *track, struct lp_event event, uint64_t time) {
+    uint64_t limit = lp_period_limit(clipper->period);
+    if (event.time > limit)
+        put_fiber(clipper, event.time = limit, event.thread, track->fiber);
+    event.amount = event.time - LP_MIN(event.time, LP_MAX(time, clipper->period->from.time));
+    lp_outlet_put(&clipper->outlet, event);
+}
+
+/* With --min-zone, the news of a zone that began within the period may come after its end. */
+static void begin_zone(struct lp_clipper *clipper, const struct clip *clip, struct track *track,
+                       const struct lp_event *event) {
+    uint64_t start = lp_event_time_ago(event);
+    bool is_passed = clip->has_begun && start < lp_period_limit(clipper->period) && track->passed == track->open.count;
+    LP_VECTOR_PUSH(&track->open, {start, event->subject, track->events.count});
+    track->passed += is_passed;
+    if (is_passed)
+        put_zone_edge(clipper, track, *event, start);
+}
+
+static void end_zone(struct lp_clipper *clipper, struct track *track, const struct lp_event *event) {
+    struct open_zone zone = track->open.items[--track->open.count];
+    track->events.count = zone.first_event;
+    if (track->passed <= track->open.count)
+        return;
+    track->passed--;
+    uint64_t end = lp_event_time_ago(event);
+    doubt_self_time(clipper, zone.zone, (struct lp_time_span){zone.start, end}, event->address);
+    put_zone_edge(clipper, track, *event, end);
+}
+
+static void take_of_zone(struct lp_clipper *clipper, struct clip *clip, const struct lp_event *event) {
+    struct track *track = track_of(clip, event->thread);
+    if (event->kind == LP_EVENT_ZONE_BEGIN)
+        begin_zone(clipper, clip, track, event);
+    else if (track->open.count == 0)
+        return;
+    else if (event->kind == LP_EVENT_ZONE_END)
+        end_zone(clipper, track, event);
+    else if (track->passed == track->open.count && event->time <= lp_period_limit(clipper->period))
+        lp_outlet_put(&clipper->outlet, *event);
+    if (!clip->has_begun && event->kind != LP_EVENT_ZONE_END)
+        LP_VECTOR_PUSH(&track->events, *event);
+}
+
+static void take_tally(struct lp_clipper *clipper, struct clip *clip, struct lp_event tally) {
+    const struct lp_period *period = clipper->period;
+    struct lp_time_span span = lp_tally_spans_find(&clip->tally_spans, &tally);
+    if (!clip->has_begun || span.end <= period->from.time || span.start >= lp_period_limit(period))
+        return;
+    uint64_t length = span.end - span.start, within = time_within(period, span);
+    if (within < length && (tally.stack > 1 || tally.amount != length)) {
+        uint64_t total = tally.kind == LP_EVENT_ZONE_TALLY ? tally.amount : 0;
+        add_uncertainty(clipper, tally.subject, (struct lp_zone_uncertainty){tally.stack, total, tally.address});
+        return;
     }
+    if (within < length) { /* one call that fills its span, and so can be cut like any other */
+        uint64_t inner_time = length - LP_MIN(length, tally.address);
+        doubt_self_time(clipper, tally.subject, span, inner_time);
+        tally.amount = within;
+        tally.address = within - LP_MIN(within, inner_time);
+    }
+    tally.time = LP_MIN(tally.time, lp_period_limit(period));
+    lp_outlet_put(&clipper->outlet, tally);
+}
+
+static void follow_fiber(struct clip *clip, const struct lp_event *event) {
+    if (event->subject)
+        lp_map_put(&clip->fiber_of_thread, event->thread, event->subject);
+    else
+        lp_map_remove(&clip->fiber_of_thread, event->thread);
 }
 
 static bool ends_a_span(uint8_t kind) {
@@ -109,8 +188,6 @@ static void take_early(struct lp_clipper *clipper, struct lp_event event) {
 
 static void take_within(struct lp_clipper *clipper, struct lp_event event) {
     uint64_t from = clipper->period->from.time;
-    if (event.kind == LP_EVENT_ZONE_BEGIN)
-        event.amount = LP_MIN(event.amount, event.time - from);
     /* Time that no sample saw is reported at the end, whenever it was spent. */
     if (event.kind != LP_EVENT_CPU_TIME || event.stack != LP_MARKER_UNSAMPLED ||
         clipper->profile->catalog->processes.items[clipper->outlet.process].start_time >= from)
@@ -126,9 +203,15 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
     for (const struct lp_event *event = events; event < events + count; event++) {
         if (!clip->has_begun && event->time > from)
             begin(clipper, clip);
-        if (event->time <= limit)
-            follow_zones(clip, event);
-        if (!clip->has_begun)
+        if (event->kind == LP_EVENT_FIBER)
+            follow_fiber(clip, event);
+        if (lp_event_is_of_zone(event->kind))
+            take_of_zone(clipper, clip, event);
+        else if (event->kind == LP_EVENT_TALLY_SPAN)
+            lp_tally_spans_state(&clip->tally_spans, event);
+        else if (lp_event_is_tally(event->kind))
+            take_tally(clipper, clip, *event);
+        else if (!clip->has_begun)
             take_early(clipper, *event);
         else if (ends_a_span(event->kind))
             put_span(clipper, *event);
@@ -138,8 +221,11 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
 }
 
 static void forget(struct lp_clipper *clipper, uint32_t process, struct clip *clip) {
-    LP_VECTOR_EACH (track, &clip->tracks)
+    LP_VECTOR_EACH (track, &clip->tracks) {
         LP_VECTOR_DEINIT(&track->open);
+        LP_VECTOR_DEINIT(&track->events);
+    }
+    lp_tally_spans_deinit(&clip->tally_spans);
     LP_VECTOR_DEINIT(&clip->tracks);
     lp_map_deinit(&clip->place_of_track);
     lp_map_deinit(&clip->fiber_of_thread);
@@ -157,13 +243,24 @@ static void end_process(struct lp_sink *sink, uint32_t id) {
     if (process->start_time > limit || (process->end_time && process->end_time <= clipper->period->from.time)) {
         lp_outlet_flush(&clipper->outlet);
         lp_profile_leave_out(clipper->profile, id);
-    } else {
-        if (!clip->has_begun)
-            begin(clipper, clip);
-        end_zones(clipper, clip, limit); /* the source has ended them if the process ends before that */
+    } else if (!clip->has_begun) {
+        begin(clipper, clip);
     }
     lp_outlet_end_process(&clipper->outlet, id);
     forget(clipper, id, clip);
+}
+
+void lp_clipper_warn(const struct lp_clipper *clipper, struct lp_catalog *catalog) {
+    struct lp_zone_uncertainty uncertain = lp_zone_profile_uncertainty(&clipper->profile->zones);
+    if (uncertain.count > 0)
+        lp_catalog_warn(catalog, 0, "brief-calls",
+                        "the zones' figures are lower bounds: up to %s more call%s below --min-zone may lie in this "
+                        "range; widen it, or record with a lower --min-zone",
+                        lp_show_count(uncertain.count).text, lp_plural(uncertain.count, "s"));
+    else if (uncertain.self > 0)
+        lp_catalog_warn(catalog, 0, "brief-calls",
+                        "self time is a lower bound for zones that reach beyond this range and hold calls below "
+                        "--min-zone");
 }
 
 void lp_clipper_init(struct lp_clipper *clipper, struct lp_profile *profile, struct lp_period *period) {

@@ -211,6 +211,23 @@ void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catal
     }
 }
 
+static void add_uncertainty(struct lp_zone_uncertainty *sum, struct lp_zone_uncertainty more) {
+    *sum = (struct lp_zone_uncertainty){sum->count + more.count, sum->total + more.total, sum->self + more.self};
+}
+
+void lp_zone_profile_add_uncertainty(struct lp_zone_profile *profile, uint32_t zone, struct lp_zone_uncertainty more) {
+    LP_VECTOR_EXTEND(&profile->zones, (size_t)zone + 1);
+    add_uncertainty(&figures_of(profile, zone)->uncertain, more);
+}
+
+struct lp_zone_uncertainty lp_zone_profile_uncertainty(const struct lp_zone_profile *profile) {
+    struct lp_zone_uncertainty sum = {0};
+    LP_VECTOR_EACH (figures, &profile->zones)
+        if (*figures)
+            add_uncertainty(&sum, (*figures)->uncertain);
+    return sum;
+}
+
 static void destroy_tracks(struct lp_map *tracks) {
     if (!tracks)
         return;

@@ -11,10 +11,17 @@ struct lp_zone_costs {
     uint64_t allocations, allocated_bytes, samples, cpu, lock_wait;
 };
 
+/* How much more there may have been in a range, of calls that were only tallied and may lie on either side of its ends.
+ */
+struct lp_zone_uncertainty {
+    uint64_t count, total, self;
+};
+
 struct lp_zone_figures {
     struct lp_timed_calls calls;
     uint64_t total, self; /* the first, like the costs, counts a call within another of the zone's only once */
     struct lp_zone_costs inside;
+    struct lp_zone_uncertainty uncertain;
     uint64_t open;
 };
 
@@ -44,5 +51,10 @@ struct lp_zone_profile {
 /* pre: the catalog's threads and zones include those of the events. */
 void lp_zone_profile_take(struct lp_zone_profile *profile, const struct lp_catalog *catalog, uint32_t process,
                           const struct lp_event *events, size_t count);
+void lp_zone_profile_add_uncertainty(struct lp_zone_profile *profile, uint32_t zone, struct lp_zone_uncertainty more);
+
+/* Of all the zones. */
+struct lp_zone_uncertainty lp_zone_profile_uncertainty(const struct lp_zone_profile *profile);
+
 void lp_zone_profile_end_process(struct lp_zone_profile *profile, uint32_t process);
 void lp_zone_profile_deinit(struct lp_zone_profile *profile);

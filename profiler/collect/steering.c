@@ -23,6 +23,7 @@ static void add_mark(struct lp_tree *tree, enum lp_mark_kind kind, uint32_t text
             continue;
         image->time = LP_MAX(image->time, time);
         lp_outlet_switch(&collection->outlet, image->process);
+        lp_brief_calls_flush(image);
         lp_image_emit(image, image->lanes.items[0], (struct lp_event){.kind = event_kinds[kind], text});
     }
     lp_outlet_flush(&collection->outlet);

@@ -88,6 +88,10 @@ enum lp_event_kind {
     LP_EVENT_FIBER_NAME,  /* `amount` is the fiber */
     LP_EVENT_GPU_CONTEXT, /* `address` is its number, and `amount` Tracy's number for its API */
 
+    /* The calls of the process's tallies that follow lie within a span of length `amount`, which ended `address` ago.
+     */
+    LP_EVENT_TALLY_SPAN,
+
     LP_EVENT_KIND_COUNT
 };
 
@@ -149,7 +153,7 @@ static inline bool lp_event_has_bytes(uint8_t kind) {
 
 /* It holds from then on, so it belongs to every later range of time. */
 static inline bool lp_event_is_declaration(uint8_t kind) {
-    return kind >= LP_EVENT_APP_INFO;
+    return kind >= LP_EVENT_APP_INFO && kind <= LP_EVENT_GPU_CONTEXT;
 }
 
 enum {

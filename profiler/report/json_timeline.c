@@ -55,6 +55,9 @@ static void add_zone(const struct lp_report *report, struct json_object *entry, 
     lp_json_set_count(entry, "count", zone->calls.durations.count);
     lp_json_set_count(entry, "total_ns", zone->total);
     lp_json_set_count(entry, "self_ns", zone->self);
+    lp_json_set_count(entry, "uncertain_count", zone->uncertain.count);
+    lp_json_set_count(entry, "uncertain_total_ns", zone->uncertain.total);
+    lp_json_set_count(entry, "uncertain_self_ns", zone->uncertain.self);
     lp_json_set_count_if(entry, "allocations", has_heap, zone->inside.allocations);
     lp_json_set_count_if(entry, "allocated_bytes", has_heap, zone->inside.allocated_bytes);
     lp_json_set_count_if(entry, "samples", has_cpu, zone->inside.samples);

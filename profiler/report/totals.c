@@ -249,9 +249,9 @@ static void print_zones(const struct lp_report *report) {
     if (!report->catalog->recording.records_zones)
         print_line(report, "Zones", "not recorded; choose functions with --zone");
     else
-        print_line(report, "Zones", "%s call%s of %s %s%s%s", lp_show_count(calls).text, lp_plural(calls, "s"),
-                   lp_show_count(entered).text, has_instrumented ? "zone" : "function", lp_plural(entered, "s"),
-                   of_hooks);
+        print_line(report, "Zones", "%s%s call%s of %s %s%s%s", lp_zone_profile_uncertainty(zones).count ? "≥ " : "",
+                   lp_show_count(calls).text, lp_plural(calls, "s"), lp_show_count(entered).text,
+                   has_instrumented ? "zone" : "function", lp_plural(entered, "s"), of_hooks);
     free(of_hooks);
 }
 

@@ -21,11 +21,21 @@ static void add_time_columns(struct lp_table *table) {
     lp_table_add_column(table, (struct lp_table_column){"Zone", LP_LEFT_SHRINKING, LP_NAME});
 }
 
-static void add_times(struct lp_table *table, const struct lp_durations *durations, uint64_t total, uint64_t self) {
-    lp_table_add(table, "%s", lp_show_count(durations->count).text);
-    lp_table_add(table, "%s", lp_show_time(total).text);
-    lp_table_add(table, "%s", lp_show_time(self).text);
-    add_spread(table, durations);
+static void add_figure(struct lp_table *table, struct lp_shown figure, bool is_lower_bound) {
+    lp_table_add(table, "%s%s", is_lower_bound ? "≥ " : "", figure.text);
+}
+
+static void add_times(struct lp_table *table, const struct lp_durations *durations, uint64_t total, uint64_t self,
+                      struct lp_zone_uncertainty uncertain) {
+    enum {
+        NAME_COLUMN = 7
+    };
+    add_figure(table, lp_show_count(durations->count), uncertain.count > 0);
+    add_figure(table, lp_show_time(total), uncertain.total > 0);
+    add_figure(table, lp_show_time(self), uncertain.self > 0);
+    if (durations->count > 0)
+        add_spread(table, durations);
+    lp_table_skip_to(table, NAME_COLUMN);
 }
 
 /* Instrumented zones in different places may have one name. */
@@ -48,7 +58,7 @@ static void print_times(const struct lp_report *report, const lp_order *order) {
     add_time_columns(&table);
     for (size_t i = 0; i < LP_MIN(order->count, report->top); i++) {
         const struct lp_zone_figures *zone = report->profile->zones.zones.items[order->items[i].index];
-        add_times(&table, &zone->calls.durations, zone->total, zone->self);
+        add_times(&table, &zone->calls.durations, zone->total, zone->self, zone->uncertain);
         add_zone_cell(report, &table, order, order->items[i].index);
     }
     lp_print_titled(report, "Times", &table);
@@ -62,7 +72,7 @@ static void print_gpu_times(const struct lp_report *report) {
     lp_table_add_column(&table, (struct lp_table_column){"Context", LP_LEFT_CUT, LP_FAINT});
     for (size_t i = 0; i < LP_MIN(order.count, report->top); i++) {
         const struct lp_gpu_zone_figures *zone = gpu->zones.items[order.items[i].index];
-        add_times(&table, &zone->calls.durations, zone->total, zone->self);
+        add_times(&table, &zone->calls.durations, zone->total, zone->self, (struct lp_zone_uncertainty){0});
         lp_table_add(&table, "%s", zone_name(report, zone->zone));
         if (gpu->name_of_context[zone->context])
             lp_table_add(&table, "%s", lp_catalog_text(report->catalog, gpu->name_of_context[zone->context]));

@@ -210,6 +210,14 @@ def test_tallied_zones_alone_are_not_an_empty_capture(page, shop):
     assert {row["Zone"]: row["Count"] for row in page.rows()} == capture.counts == {"churn": 1}
 
 
+def test_a_selection_does_not_pass_the_kept_calls_off_as_all(page, shop):
+    capture = shop.record(shop.build("zones.c"), "brief", options=["--zone", "zone_*", "--min-zone", "100ms"])
+    show(page, capture, "view=zones&from=1&to=100000000000")
+    slow = next(row for row in page.rows() if row["Zone"] == "zone_sometimes_slow")
+    assert slow["Count"] < 1000000 and not slow["Self"]
+    assert f"≥ {slow['Count']:,.0f}" in page.each("td")
+
+
 def test_processes_of_several_captures_are_told_apart(page, shop):
     for name in "one", "two":
         shop.record("ls").path.rename(shop.folder / name)

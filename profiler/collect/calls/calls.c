@@ -1,7 +1,6 @@
 #include "profiler/collect/calls/calls.h"
 
 #include "base/memory.h"
-#include "base/units.h"
 #include "profiler/collect/heap/blocks.h"
 #include "profiler/collect/notices.h"
 
@@ -35,9 +34,7 @@ void lp_image_calls_deinit(struct lp_image_calls *calls) {
     }
     lp_map_deinit(&calls->fiber_of_top);
     LP_VECTOR_DEINIT(&calls->spare_numbers);
-    LP_VECTOR_DEINIT(&calls->tallies);
-    lp_map_deinit(&calls->place_of_tally);
-    LP_VECTOR_DEINIT(&calls->longest_brief);
+    lp_brief_calls_deinit(&calls->brief);
 }
 
 static inline const struct lp_hook_purpose *purpose_of(struct track track, const struct lp_open_call *call) {
@@ -109,9 +106,9 @@ static inline bool end_zone(struct track track, struct lp_open_call *call, uint6
     struct lp_fiber *fiber = track.fiber;
     uint64_t duration = end - call->start;
     if (fiber->shown < fiber->calls.count && duration < track.image->calls.min_zone) {
-        struct lp_brief_calls brief = {duration, duration - LP_MIN(duration, call->inner_time), call->zone, 1,
-                                       lp_call_is_inside_own_zone(fiber, call)};
-        lp_brief_call_tally(track.image, track.lane, brief);
+        lp_brief_calls_add(track.image,
+                           (struct lp_brief_call){call->start, end, duration - LP_MIN(duration, call->inner_time),
+                                                  call->zone, lp_call_is_inside_own_zone(fiber, call)});
         return true;
     }
     show(track, fiber->calls.count);
@@ -372,7 +369,7 @@ void lp_calls_finish(struct lp_image *image) {
     }
     LP_VECTOR_EACH (lane, &image->lanes)
         lp_calls_end_thread(image, *lane);
-    lp_brief_calls_emit(image);
+    lp_brief_calls_flush(image);
 }
 
 void lp_calls_catch_up(struct lp_image *image) {
@@ -383,6 +380,5 @@ void lp_calls_catch_up(struct lp_image *image) {
             count++;
         show((struct track){image, *lane, fiber}, count);
     }
-    if (image->time - image->calls.tallied_at >= LP_SECOND / 2)
-        lp_brief_calls_emit(image);
+    lp_brief_calls_catch_up(image);
 }

@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "profiler/collect/calls/brief_calls.h"
 #include "profiler/event/event.h"
 #include "wire/records.h"
 
@@ -62,22 +63,14 @@ static inline bool lp_call_is_inside_own_zone(const struct lp_fiber *fiber, cons
     return false;
 }
 
-struct lp_brief_calls {
-    uint64_t time, self_time;
-    uint32_t zone, count;
-    bool is_inner;
-};
-
 struct lp_image_calls {
     struct lp_map fiber_of_top;
     LP_VECTOR(uint32_t) spare_numbers;
     uint32_t last_number;
     uint32_t notices_given; /* a bit for each */
 
-    uint64_t min_zone, tallied_at;
-    LP_VECTOR(struct lp_brief_calls) tallies;
-    struct lp_map place_of_tally;      /* plus one */
-    LP_VECTOR(uint64_t) longest_brief; /* by zone */
+    uint64_t min_zone;
+    struct lp_brief_calls brief;
 };
 
 void lp_lane_calls_init(struct lp_lane_calls *calls);
@@ -108,7 +101,3 @@ void lp_calls_catch_up(struct lp_image *image);
 void lp_calls_end_innermost(struct lp_image *image, struct lp_lane *lane);
 void lp_calls_describe(struct lp_image *image, struct lp_lane *lane, struct lp_event detail);
 void lp_calls_enter_named_fiber(struct lp_image *image, struct lp_lane *lane, uint64_t key, uint32_t name);
-
-/* For calls.c, from brief_calls.c. */
-void lp_brief_call_tally(struct lp_image *image, const struct lp_lane *lane, struct lp_brief_calls call);
-void lp_brief_calls_emit(struct lp_image *image);

@@ -27,6 +27,7 @@ void lp_end_frame(struct lp_image *image, const struct lp_lane *lane) {
         total->count = total->time = 0;
     }
     totals->ended_zones.count = 0;
+    lp_brief_calls_end_frame(image);
     lp_image_emit(image, lane, (struct lp_event){.kind = LP_EVENT_FRAME});
 }
 

@@ -6,6 +6,6 @@ endforeach
 
 # These drive the collector through the agent's own end of a ring.
 fake_image_sources = files('fake_image.c', 'fake_agent.c') + ring_writer_sources
-foreach name : ['order', 'ring', 'timeline']
+foreach name : ['brief_calls', 'order', 'ring', 'timeline']
   unit_tests += {'test_' + name: [files(name + '.c') + fake_image_sources, profiler]}
 endforeach

@@ -148,8 +148,8 @@ static void put_anything(struct maker *maker) {
     static const uint8_t zone_kinds[] = {
         LP_EVENT_ZONE_BEGIN,  LP_EVENT_ZONE_BEGIN, LP_EVENT_ZONE_END, LP_EVENT_ZONE_END,  LP_EVENT_ZONE_VALUE,
         LP_EVENT_ZONE_RESULT, LP_EVENT_ZONE_TEXT,  LP_EVENT_FIBER,    LP_EVENT_ZONE_NAME, LP_EVENT_ZONE_COLOUR};
-    static const uint8_t other_kinds[] = {LP_EVENT_SAMPLE, LP_EVENT_SAMPLE, LP_EVENT_FRAME,
-                                          LP_EVENT_USAGE,  LP_EVENT_RAN,    LP_EVENT_PAUSE};
+    static const uint8_t other_kinds[] = {LP_EVENT_SAMPLE, LP_EVENT_SAMPLE, LP_EVENT_FRAME,     LP_EVENT_USAGE,
+                                          LP_EVENT_RAN,    LP_EVENT_PAUSE,  LP_EVENT_TALLY_SPAN};
     uint32_t thread = below(maker, below(maker, 2) ? 3 : BUSY_THREADS), choice = below(maker, 6),
              lock = 1 + below(maker, 2);
     uint8_t kind = zone_kinds[below(maker, LP_COUNT(zone_kinds))],

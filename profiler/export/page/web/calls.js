@@ -46,9 +46,12 @@ function isInsideOwnZone({ nodes }, node) {
     return outer > 0;
 }
 
-/** @param {Sheet} sheet @param {Filter} filter */
+/**
+ * Calls below --min-zone have no spans. Any zone may then have had more calls, and its self time is unknown.
+ * @param {Sheet} sheet @param {Filter} filter @returns {Zone[]}
+ */
 export function zonesWithin(sheet, filter) {
-    /** @type {Map<number, Zone>} */
+    /** @type {Map<number, Zone & {self_ns: number}>} */
     const zones = new Map();
     const zoneOf = (/** @type {number} */ node) =>
         obtain(zones, sheet.nodes.place[node], () => ({ ...placeOf(sheet, node), count: 0, total_ns: 0, self_ns: 0 }));
@@ -58,7 +61,9 @@ export function zonesWithin(sheet, filter) {
         zoneOf(node).total_ns += isInsideOwnZone(sheet, node) ? 0 : time;
         if (sheet.nodes.parent[node]) zoneOf(sheet.nodes.parent[node]).self_ns -= time;
     });
-    return [...zones.values()].map((zone) => ({ ...zone, self_ns: Math.max(zone.self_ns, 0) }));
+    const unknown =
+        sheet.facts.min_zone ? {uncertain_count : Infinity, uncertain_total_ns : Infinity, self_ns : null} : {};
+    return [...zones.values() ].map((zone) => ({...zone, self_ns : Math.max(zone.self_ns, 0), ...unknown}));
 }
 
 /** @param {Sheet} sheet @param {Filter} filter */

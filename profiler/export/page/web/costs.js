@@ -39,7 +39,8 @@ export const chosenProcess = (sheet, filter) => filter.process || (sheet.threads
 export function caveatOf(sheet, metric, filter) {
     const isHeld = ["peak-bytes", "leaked-bytes", "unfreed-bytes"].includes(metric);
     if (metric === "wait-time" && isNarrowed(filter)) return "of the whole recording";
-    if (metric === "zone-time" && isNarrowed(filter) && sheet.facts.min_zone) return "without calls below --min-zone";
+    if (metric === "zone-time" && isNarrowed(filter) && sheet.facts.min_zone)
+        return "without calls below --min-zone, whose time counts for the zones around them";
     if (metric === "lock-wait" && hasRange(filter)) return "of those that ended in the range";
     if (metric === "peak-bytes" && sheet.processes.size > 1 && !chosenProcess(sheet, filter))
         return `of the largest process${hasRange(filter) ? " in the whole run" : ""}`;

@@ -15,7 +15,8 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {{name: string, file: string | null, line: number | null, module: string | null, count: number,
- *     total_ns: number, self_ns: number, p50_ns?: number, p99_ns?: number, max_ns?: number, histogram?: number[]}} Zone
+ *     total_ns: number, self_ns: number | null, p50_ns?: number, p99_ns?: number, max_ns?: number, histogram?:
+ * number[], uncertain_count?: number, uncertain_total_ns?: number, uncertain_self_ns?: number}} Zone
  * @typedef {StackFrame & {thread_name: string | null, tid: number, waits: number, wait_ns: number}} Party
  * @typedef {{name: string, kind?: string, contentions: number, wait_ns: number, max_ns?: number, waiters?: Party[],
  *     holders?: Party[]}} Lock
@@ -24,8 +25,8 @@ import { byId } from "./dom.js";
  *     crashes: Halt[], deadlocks: {cycle: (Halt & {lock: {name: string}})[]}[] | null,
  *     marks: {seconds: number, kind: string, text: string | null}[], warnings: {message: string}[]}} Report
  * @typedef {{name: string, pool: string | null, from: number, to: number, step: number, resolution: number,
- *     min_zone: number, sample_period: number, peak_process: number, cuts_at_frames: boolean, has_deeper_zones: boolean, is_estimate: boolean,
- *     metrics: string[]}} Facts
+ *     min_zone: number, sample_period: number, peak_process: number, cuts_at_frames: boolean, has_deeper_zones:
+ * boolean, is_estimate: boolean, metrics: string[]}} Facts
  * @typedef {{file: string, lines: Record<string, string>}} Source
  */
 

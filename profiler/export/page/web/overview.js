@@ -1,12 +1,12 @@
 // The first screen: what went wrong, the totals, and where the time and the memory went.
-import { zonesWithin } from "./calls.js";
-import { METRICS, caveatOf, costsByFunction, costsBySite, formatOf, metricsOf, selfCosts, sumOf } from "./costs.js";
-import { element, note } from "./dom.js";
-import { counted, showPlace, showShare, showTime } from "./format.js";
-import { heapChart, heapSeries, siteColumns } from "./heap.js";
-import { isNarrowed, linkToView } from "./state.js";
-import { placeColumns, plainTable } from "./table.js";
-import { functionColumns } from "./tables.js";
+import {zonesWithin} from "./calls.js";
+import {caveatOf, costsByFunction, costsBySite, formatOf, METRICS, metricsOf, selfCosts, sumOf} from "./costs.js";
+import {element, note} from "./dom.js";
+import {counted, showPlace, showShare, showTime} from "./format.js";
+import {heapChart, heapSeries, siteColumns} from "./heap.js";
+import {isNarrowed, linkToView} from "./state.js";
+import {placeColumns, plainTable} from "./table.js";
+import {functionColumns, zoneTotalColumn} from "./tables.js";
 
 /** @import { Site } from "./costs.js" */
 /** @import { Halt, Sheet, Zone } from "./data.js" */
@@ -80,12 +80,7 @@ function timeColumn(sheet, filter) {
             .filter((row) => row.self > 0)
             .sort((a, b) => b.self - a.self);
     const zoneColumns = [
-        {
-            title: "Total",
-            value: (/** @type {Zone} */ zone) => zone.total_ns,
-            format: showTime,
-            whole: zones[0]?.total_ns,
-        },
+        zoneTotalColumn(zones[0]?.total_ns),
         ...placeColumns(sheet, "zone-time", "Zone", (/** @type {Zone} */ zone) => zone),
     ];
     const table = plainTable(functionColumns(sheet, "cpu", sumOf(self)), functions.slice(0, zones.length ? 8 : 16));

@@ -97,6 +97,15 @@ function histogram(pairs, [least, most]) {
     );
 }
 
+/** @param {number} whole @returns {Column<Zone>} */
+export const zoneTotalColumn = (whole) => ({
+    title : "Total",
+    value : (zone) => zone.total_ns,
+    format : showTime,
+    whole,
+    isLowerBound : (zone) => Boolean(zone.uncertain_total_ns),
+});
+
 /** @param {Sheet} sheet @param {Zone[]} zones @returns {Column<Zone>[]} */
 function zoneColumns(sheet, zones) {
     const durations = zones.flatMap((zone) => zone.histogram?.filter((_, i) => i % 2 === 0) ?? []);
@@ -122,9 +131,20 @@ function zoneColumns(sheet, zones) {
             width: "220px",
         });
     return [
-        { title: "Count", value: (zone) => zone.count, format: showCount },
-        { title: "Total", value: (zone) => zone.total_ns, format: showTime, whole },
-        { title: "Self", value: (zone) => zone.self_ns, format: showTime, whole },
+        {
+            title : "Count",
+            value : (zone) => zone.count,
+            format : showCount,
+            isLowerBound : (zone) => Boolean(zone.uncertain_count),
+        },
+        zoneTotalColumn(whole),
+        {
+            title : "Self",
+            value : (zone) => zone.self_ns,
+            format : showTime,
+            whole,
+            isLowerBound : (zone) => Boolean(zone.uncertain_self_ns),
+        },
         ...(zones[0]?.max_ns === undefined ? [] : spread),
         ...placeColumns(sheet, "zone-time", "Zone", (/** @type {Zone} */ zone) => zone),
     ];
