@@ -27,6 +27,7 @@ struct lp_agent {
     _Atomic bool hooks_read_cycles;  /* their records need no order between threads, so the quickest clock will do */
     _Atomic bool has_missed_thread;  /* one has run unrecorded, and may have freed blocks */
     _Atomic bool is_short_of_memory; /* for good: no stack is cached, and a ring uses only its first chunks */
+    bool hooks_malloc;               /* the exported hooks record the heap, and no patch of the allocator does */
     bool is_alone;                   /* a drop-in has started it, to record only what is instrumented */
     bool is_emulated;                /* by qemu-user, which lacks some of what the kernel does for the agent */
     bool wipes_by_hand;          /* a fork does not leave the threads' memory zeroed, as under qemu-user and gVisor */

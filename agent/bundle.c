@@ -54,7 +54,9 @@ void lp_bundle_note_applied(const struct lp_bundle *bundle) {
         lp_vectors_prepare();
     bool needs_no_order = !(bundle->flags & LP_BUNDLE_HAS_ALLOCATOR) && lp_agent.settings.uses_cycle_counter;
     lp_agent.hooks_read_cycles = needs_no_order && (lp_agent.hooks_read_cycles || !lp_agent.has_hooks);
-    lp_agent.has_hooks = lp_agent.follows_stacks = true;
+    lp_agent.has_hooks = true;
+    if (bundle->flags & LP_BUNDLE_RECORDS_CALLS)
+        lp_agent.follows_stacks = true;
 }
 
 void lp_bundle_announce(struct lp_ring *ring, uintptr_t module_start, uintptr_t bundle, uint32_t plan_flags) {

@@ -70,6 +70,9 @@ static LP_ALWAYS_INLINE bool lp_heap_record_free(const void *block, enum lp_reco
     return true;
 }
 
+/* Sends a struct lp_block_note_record. pre: the thread is in the allocator. */
+void lp_heap_note(enum lp_block_note note, uintptr_t address, uint64_t value);
+
 /* The end of a hook that returns a block or NULL, and has recorded no free. It is inlined, so the frame is the
  * hook's. */
 static LP_ALWAYS_INLINE void *lp_heap_leave_with(void *block, size_t size) {

@@ -22,7 +22,8 @@ void lp_thread_reset(struct lp_thread *thread, struct lp_range home) {
     thread->locks.held_count = 0;
     thread->locks.has_open_wait = false;
     thread->zones.stack = home;
-    thread->zones.top = thread->zones.result_sp = 0;
+    thread->zones.top = 0;
+    thread->allocator = (struct lp_allocator_calls){0};
 }
 
 void lp_thread_leave_hook(void) {
@@ -33,7 +34,7 @@ void lp_thread_leave_hook(void) {
         lp_walker_forget(&lp_self.thread->hook_stacks.walker);
     }
     lp_self.saves_vectors = 0;
-    lp_self.is_nested = false;
+    lp_self.is_nested = lp_self.is_in_patched_allocator = false;
     lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
 

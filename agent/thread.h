@@ -1,6 +1,7 @@
 /* What the agent keeps for each thread, and how a hook gets at it. Context: signal-safe. */
 #pragma once
 
+#include "agent/allocator_calls.h"
 #include "agent/heap_sampler.h"
 #include "agent/instrumentation/sources.h"
 #include "agent/ring.h"
@@ -22,7 +23,6 @@ struct lp_thread_locks {
 struct lp_thread_zones {
     struct lp_range stack;          /* as much as is known of the one in use */
     uintptr_t top;                  /* of that stack; 0 for the thread's own */
-    uintptr_t result_sp, result_at; /* a call in progress that stores its result, and where */
     struct lp_vector_state vectors;
 };
 
@@ -32,6 +32,7 @@ struct lp_thread {
     struct lp_ring events;
     uintptr_t last_allocation; /* tells operator new that the malloc inside it has been counted */
     struct lp_heap_sampler heap_sampler;
+    struct lp_allocator_calls allocator;
     uint32_t tid, scope_count;
     struct lp_thread_locks locks;
     struct lp_thread_zones zones;
@@ -58,6 +59,7 @@ struct lp_thread_self {
     bool is_nested;        /* the nested ring is being written */
     bool shares_home;      /* with another stack, perhaps: so what lies below the stack pointer may be live */
     bool is_in_lock;       /* in a function of the system that takes or releases it by way of other hooked ones */
+    bool is_in_patched_allocator; /* which is why the activity is LP_ACTIVITY_ALLOCATOR */
     struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };
 

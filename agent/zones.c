@@ -15,7 +15,7 @@ struct visit {
     uint16_t stack, flags;
 };
 
-static LP_OUT_OF_LINE void with_vectors_saved(void (*work)(struct visit *), struct visit *visit) {
+LP_OUT_OF_LINE void lp_with_vectors_saved(void (*work)(void *), void *context) {
     /* The stack may be small, so it is used only if the thread's own room is taken. */
     struct lp_thread_zones *zones = lp_self.thread && !lp_self.saves_vectors ? &lp_self.thread->zones : NULL;
     lp_self.saves_vectors++;
@@ -23,7 +23,7 @@ static LP_OUT_OF_LINE void with_vectors_saved(void (*work)(struct visit *), stru
     struct lp_vector_state *state =
         zones ? &zones->vectors : __builtin_alloca_with_align(sizeof *state, 8 * _Alignof(struct lp_vector_state));
     lp_vectors_save(state);
-    work(visit);
+    work(context);
     lp_vectors_restore(state);
     atomic_signal_fence(memory_order_seq_cst);
     lp_self.saves_vectors--;
@@ -53,7 +53,8 @@ static struct lp_ring *begin_nested_visit(struct lp_thread *thread) {
     return &thread->nested;
 }
 
-static void begin_any_visit(struct visit *visit) {
+static void begin_any_visit(void *context) {
+    struct visit *visit = context;
     const struct lp_hooked_call *call = visit->call;
     if (visit->activity == LP_ACTIVITY_AGENT) {
         visit->ring = lp_self.thread && lp_self.thread->nested.state ? begin_nested_visit(lp_self.thread) : NULL;
@@ -73,7 +74,7 @@ static LP_OUT_OF_LINE struct visit begin_visit_slowly(struct lp_hooked_call *cal
     bool is_agents_call =
         visit.activity == LP_ACTIVITY_AGENT && lp_is_agent_code(lp_true_return_address(call->return_address));
     if (lp_agent.phase == LP_PHASE_RECORDING && visit.activity != LP_ACTIVITY_UNRECORDED && !is_agents_call)
-        with_vectors_saved(begin_any_visit, &visit);
+        lp_with_vectors_saved(begin_any_visit, &visit);
     return visit;
 }
 
@@ -99,7 +100,8 @@ static LP_ALWAYS_INLINE uint64_t now(void) {
     return LP_LIKELY(LP_LOAD_RELAXED(&lp_agent.hooks_read_cycles)) ? lp_cycles() : lp_now();
 }
 
-static void define_stack(struct visit *visit) {
+static void define_stack(void *context) {
+    struct visit *visit = context;
     uintptr_t thunk = lp_call_thunk(visit->call);
     visit->stack = lp_stack_of_hook(&lp_self.thread->hook_stacks, visit->ring, lp_call_begin_frame(visit->call));
     lp_call_end_frame(visit->call, thunk);
@@ -114,7 +116,7 @@ static void take_stack(struct visit *visit) {
         visit->stack = lp_stack_cache_find(cache, lp_call_begin_frame(visit->call), &miss);
     lp_call_end_frame(visit->call, thunk);
     if (!visit->stack)
-        with_vectors_saved(define_stack, visit);
+        lp_with_vectors_saved(define_stack, visit);
 }
 
 static const struct lp_hook_label *label_of(const struct lp_hooked_call *call) {
@@ -122,7 +124,8 @@ static const struct lp_hook_label *label_of(const struct lp_hooked_call *call) {
 }
 
 /* The argument may be anything at all, so each of its pages is asked about. */
-static void add_text(struct visit *visit) {
+static void add_text(void *context) {
+    struct visit *visit = context;
     struct lp_arguments_record *record = (struct lp_arguments_record *)visit->ring->at;
     uintptr_t text = visit->call->arguments[label_of(visit->call)->text_argument];
     record->record.detail = lp_os_can_read(text);
@@ -137,23 +140,19 @@ static void put_arguments(struct visit *visit, unsigned flags) {
     for (size_t i = 0; i < LP_ARGUMENTS_MAX; i++)
         ((volatile uint64_t *)record->values)[i] = visit->call->arguments[i]; /* or it could become a memcpy */
     if (flags & LP_HOOK_TAKES_TEXT)
-        with_vectors_saved(add_text, visit);
+        lp_with_vectors_saved(add_text, visit);
     lp_ring_commit(visit->ring, lp_record_padded(record->record.size));
 }
 
 static void describe_call(struct visit *visit, unsigned flags) {
-    struct lp_thread_zones *zones = &lp_self.thread->zones;
     if (flags & LP_HOOK_TAKES_STACK && visit->activity != LP_ACTIVITY_AGENT)
         take_stack(visit);
     if (visit->ring && flags & LP_HOOK_TAKES_ARGUMENTS)
         put_arguments(visit, flags);
-    if (flags & LP_HOOK_STORES_RESULT && !zones->result_sp) {
-        zones->result_sp = lp_call_sp(visit->call);
-        zones->result_at = visit->call->arguments[0];
-    }
 }
 
-static void add_stub(struct visit *visit) {
+static void add_stub(void *context) {
+    struct visit *visit = context;
     visit->flags = lp_stub_provide(visit->call, label_of(visit->call)->flags & LP_HOOK_ALLOCATES, visit->ring);
     make_room(visit);
 }
@@ -178,7 +177,7 @@ static LP_OUT_OF_LINE bool enter_slowly(struct lp_hooked_call *call) {
     if (visit.ring && lp_is_in_stub(call->return_address))
         visit.flags = LP_ENTER_BY_JUMP;
     else if (visit.ring && !call->stub)
-        with_vectors_saved(add_stub, &visit);
+        lp_with_vectors_saved(add_stub, &visit);
     if (visit.ring && label->flags)
         describe_call(&visit, label->flags & (is_paused ? ~(unsigned)LP_HOOK_TAKES_STACK : ~0U));
     if (!visit.ring)
@@ -206,17 +205,9 @@ bool lp_zone_enter(struct lp_hooked_call *call) {
     return true;
 }
 
-static LP_ALWAYS_INLINE uint64_t result_of(const struct lp_hooked_call *call) {
-    struct lp_thread_zones *zones = &lp_self.thread->zones;
-    if (LP_LIKELY(zones->result_sp != lp_call_sp(call)))
-        return call->result;
-    zones->result_sp = 0;
-    return (int)call->result == 0 ? lp_word_at(zones->result_at) : 0;
-}
-
 static LP_ALWAYS_INLINE void put_return(struct visit visit) {
     struct lp_leave_record *record = (struct lp_leave_record *)visit.ring->at;
-    *record = (struct lp_leave_record){lp_stamp(now(), LP_RECORD_LEAVE), lp_call_sp(visit.call), result_of(visit.call)};
+    *record = (struct lp_leave_record){lp_stamp(now(), LP_RECORD_LEAVE), lp_call_sp(visit.call), visit.call->result};
     lp_ring_commit(visit.ring, sizeof *record);
     end_visit(&visit);
 }

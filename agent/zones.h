@@ -10,6 +10,9 @@ void lp_vectors_prepare(void);
 void lp_vectors_save(struct lp_vector_state *state);
 void lp_vectors_restore(const struct lp_vector_state *state);
 
+/* For the rare paths of a hook that may reach libc. */
+void lp_with_vectors_saved(void (*work)(void *), void *context);
+
 /* For stubs.S. Both leave the vector registers as they are. The first says whether the call is to go through a stub. */
 bool lp_zone_enter(struct lp_hooked_call *call);
 void lp_zone_leave(struct lp_hooked_call *call);

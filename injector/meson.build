@@ -5,6 +5,8 @@ endif
 injector_deps = [base, wire, symbolizer, capstone]
 
 injector_sources = wire_sources + files(
+  'hooks/allocator_table.c',
+  'hooks/allocators.c',
   'hooks/bundle_writer.c',
   'hooks/choices.c',
   'hooks/parameters.c',

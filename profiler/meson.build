@@ -99,6 +99,7 @@ profiler = declare_dependency(
       'collect/calls/brief_calls.c',
       'collect/calls/calls.c',
       'collect/calls/hook_table.c',
+      'collect/heap/arenas.c',
       'collect/heap/leaks.c',
       'collect/heap/mapped_memory.c',
       'collect/heap/plain_blocks.c',

@@ -45,5 +45,5 @@ const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t 
 /* Whether the loader changes the instruction with these bounds. */
 bool lp_machine_code_is_relocated(const struct lp_machine_code *code, uint64_t address, size_t size);
 
-/* Whether the file's own full symbol table defines one of these functions, which end with NULL. It is quick. */
-bool lp_file_defines_any(int fd, const char *const *names);
+/* Whether the file's own symbol tables define a function with such a name. It is quick. */
+bool lp_file_has_function(int fd, bool (*is_wanted)(const char *name));

@@ -23,6 +23,7 @@ enum {
     LP_NESTED_CHUNKS = 4,
 
     LP_FILTER_WORDS = 128 * 1024,
+    LP_PLAIN_LIBRARIES_MAX = 4096,
 
     /* Multiples of every page size. */
     LP_ARENA_HEADER_SIZE = 64 * 1024 + LP_FILTER_WORDS * 8,
@@ -113,6 +114,11 @@ struct lp_arena {
      * announcement, and gives up the claim once the image has ended and the slot is blank again. */
     _Atomic uint64_t claimed[LP_SLOTS_MAX / 64];
     _Atomic uint64_t announced[LP_SLOTS_MAX / 64];
+
+    /* The identities of the libraries that have no allocator, so that only the first process to load one asks. Agents
+     * append to this. An entry that is still 0 matches nothing. */
+    _Atomic uint32_t plain_library_count;
+    _Atomic uint64_t plain_libraries[LP_PLAIN_LIBRARIES_MAX];
 
     /* In a pause, the collector sets a bit for each block that is live in any image. */
     _Atomic uint64_t recorded[LP_FILTER_WORDS];

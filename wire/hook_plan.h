@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wire/heap_role.h"
 #include "wire/patches.h"
 #include "wire/records.h"
 
@@ -34,13 +35,17 @@ struct lp_hook_purpose {
     struct lp_allocator_role {
         uint8_t pool;
         uint8_t pointer, size, count; /* with the first two it resizes; with neither it hands out nothing */
-        bool stores_result, size_is_int, count_is_int;
-        bool is_internal; /* it only gets memory for the allocator */
-    } allocator;
+        bool size_is_int, count_is_int;
+    } allocator;              /* as the user has described it */
+    struct lp_heap_role heap; /* from limpet's own table */
 };
 
 static inline bool lp_is_allocator(struct lp_allocator_role role) {
-    return role.pointer || role.size || role.is_internal;
+    return role.pointer || role.size;
+}
+
+static inline bool lp_is_recorded_as_call(const struct lp_hook_purpose *purpose) {
+    return purpose->is_zone || purpose->ends_frame || lp_is_allocator(purpose->allocator);
 }
 
 /* What the agent must send with each call. */
@@ -49,10 +54,10 @@ static inline uint16_t lp_hook_flags(const struct lp_hook_purpose *purpose) {
         return LP_HOOK_IS_DETOUR;
     struct lp_allocator_role role = purpose->allocator;
     bool takes_arguments = lp_is_allocator(role) || purpose->value_argument || purpose->text_argument;
-    return (
-        uint16_t)((purpose->has_stack || role.size ? LP_HOOK_TAKES_STACK : 0) |
-                  (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) | (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
-                  (role.stores_result ? LP_HOOK_STORES_RESULT : 0) | (lp_is_allocator(role) ? LP_HOOK_ALLOCATES : 0));
+    return (uint16_t)((purpose->has_stack || role.size ? LP_HOOK_TAKES_STACK : 0) |
+                      (takes_arguments ? LP_HOOK_TAKES_ARGUMENTS : 0) |
+                      (purpose->text_argument ? LP_HOOK_TAKES_TEXT : 0) |
+                      (lp_is_allocator(role) ? LP_HOOK_ALLOCATES : 0));
 }
 
 struct lp_planned_hook {
@@ -60,6 +65,7 @@ struct lp_planned_hook {
     const char *refusal; /* static text that follows the name; NULL if it is hooked */
     struct lp_hook_purpose purpose;
     uint64_t address;
+    bool is_optional; /* nothing is lost if it is refused */
 };
 
 struct lp_hook_plan {
@@ -69,7 +75,11 @@ struct lp_hook_plan {
     size_t hook_count;
     struct lp_moved_instruction *moved; /* in order */
     size_t moved_count;
-    bool covers_malloc;
+
+    bool has_allocator;                               /* hooked or not */
+    const char *allocators[LP_MODULE_ALLOCATORS_MAX]; /* the static names of those that are hooked */
+    size_t allocator_count;
+    bool covers_malloc, may_be_inlined;
 };
 
 struct lp_hook_request {

@@ -7,11 +7,15 @@
 #include <stdint.h>
 
 enum lp_bundle_flag {
-    LP_BUNDLE_HAS_ALLOCATOR = 1 /* so its records must sort rightly between threads */
+    LP_BUNDLE_HAS_ALLOCATOR = 1, /* one whose calls are recorded, which must then sort rightly between threads */
+    LP_BUNDLE_RECORDS_CALLS = 2,
+    LP_BUNDLE_HAS_HEAP_THUNKS = 4,
+    LP_BUNDLE_COVERS_MALLOC = 8,        /* the module's own, by heap thunks */
+    LP_BUNDLE_IS_ALLOCATOR_LIBRARY = 16 /* the module holds nothing else */
 };
 
 struct lp_bundle {
-    uint64_t entry; /* the agent fills in the address of lp_hook_entry */
+    uint64_t entry, heap_entry; /* the agent fills in the addresses of lp_hook_entry and lp_allocator_entry */
     uint32_t flags;
     uint32_t fixups, fixup_count;  /* each a uint32_t: the offset of a reference from the code to the module */
     uint32_t code_end;             /* a reference beyond this is no instruction's, but an address of 8 bytes */
@@ -47,12 +51,15 @@ enum lp_hook_flag {
     LP_HOOK_TAKES_STACK = 1,
     LP_HOOK_TAKES_ARGUMENTS = 2,
     LP_HOOK_TAKES_TEXT = 4,
-    LP_HOOK_STORES_RESULT = 8, /* through its first argument, as posix_memalign does */
+    LP_HOOK_SKIPS_CALL = 8, /* it has only a heap thunk */
     LP_HOOK_ALLOCATES = 16,
     LP_HOOK_IS_DETOUR = 32, /* the agent turns the thunk into a jump to its own hook of that function */
+    LP_HOOK_HAS_HEAP_THUNK = 64,
 };
 
-/* Lies just before each thunk. A thunk calls the agent, and is followed by the function's moved instructions. */
+/* Lies just before each thunk. A thunk calls the agent, and is followed by the function's moved instructions. A heap
+ * thunk, which ends with a struct lp_heap_role, comes between the two or in place of the first. The name of its
+ * function then lies before the label, between two NULs. */
 struct lp_hook_label {
     uint32_t id; /* in the whole recording */
     uint16_t flags;

@@ -50,6 +50,7 @@ enum lp_record_kind {
     LP_RECORD_NOTE,
     LP_RECORD_TOTALS_REQUEST,
     LP_RECORD_THREAD_GONE, /* `detail` is the id of a thread that has ended, at some time before */
+    LP_RECORD_BLOCK_NOTE,
 };
 
 /* Something that the agent will not record in this image. */
@@ -74,6 +75,7 @@ enum lp_notice {
     LP_NOTICE_TOO_DEEP,
     LP_NOTICE_NO_HEAP_HOOKS,
     LP_NOTICE_OWN_TRACY_CLIENT,
+    LP_NOTICE_UNHOOKED_ALLOCATOR,
     LP_NOTICE_COUNT,
 };
 
@@ -238,6 +240,11 @@ struct lp_plan_request_record {
     uint32_t offset, flags;
 };
 
+/* In the answer's `flags`. */
+enum lp_plan_answer_flag {
+    LP_PLAN_LACKS_ALLOCATOR = 1
+};
+
 /* The module's hooks are in place. `detail` holds the request's flags. */
 struct lp_patched_record {
     struct lp_record record;
@@ -281,6 +288,21 @@ struct lp_arguments_record {
 struct lp_place_record {
     struct lp_record record;
     uint64_t address;
+};
+
+/* Each says what `address` and `value` are. An arena goes by a handle (wire/heap_role.h). */
+enum lp_block_note {
+    LP_BLOCK_IS_USABLE,   /* a block, and the usable size that the program has been told */
+    LP_BLOCK_IS_IN_ARENA, /* a new block, and its arena */
+    LP_ARENA_HAS_HANDLE,  /* another handle, and the arena */
+    LP_ARENA_IS_DELETED,  /* 0, and the arena; its blocks live on */
+    LP_ARENA_IS_CLEARED,  /* 0, and the arena; its blocks are freed */
+};
+
+/* `detail` is the note. */
+struct lp_block_note_record {
+    struct lp_record record;
+    uint64_t address, value;
 };
 
 enum lp_mapping_change {

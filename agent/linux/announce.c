@@ -124,6 +124,14 @@ static uint64_t file_stamp_of(const struct lp_module *module) {
                          (uint64_t)file.st_mtim.tv_nsec);
 }
 
+uint64_t lp_module_identity(const struct lp_module *module) {
+    struct lp_range id = lp_module_build_id(module);
+    uint64_t hash = 1;
+    for (uintptr_t at = id.start; at < id.end; at++)
+        hash = lp_mix(hash, *(const uint8_t *)at);
+    return id.start ? hash | 1 : file_stamp_of(module);
+}
+
 static bool send_record(const struct lp_module *module, uint64_t file_stamp, struct lp_ring *ring) {
     struct lp_module_record *record =
         lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + LP_PATH_ROOM, flags_of(module));

@@ -16,3 +16,6 @@ bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring);
 
 /* Forgets the modules that have been unloaded, and all that was learnt about their addresses. `ring` may be NULL. */
 void lp_modules_retire_unloaded(struct lp_ring *ring);
+
+/* The same in each process that has loaded this file; 0 if there is no telling. */
+uint64_t lp_module_identity(const struct lp_module *module);

@@ -112,6 +112,7 @@ bool lp_process_join(struct lp_address address) {
     name_image(0);
     /* A leak checker excuses blocks by who asked for them, and a race detector must see each lock as it was taken. */
     lp_agent.settings.records_heap &= !lp_next.sanitizer;
+    lp_agent.hooks_malloc = lp_agent.settings.records_heap;
     if (lp_next.sanitizer)
         lp_agent.settings.locks = LP_LOCKS_OFF;
     return true;
@@ -150,9 +151,9 @@ void lp_process_hook(struct lp_ring *ring) {
     if (lp_agent.is_emulated)
         lp_each_module(lp_redirect_emulated_vfork);
     const struct link_map *allocator = lp_allocator_ahead();
-    if (lp_agent.settings.records_heap && !allocator)
+    if (lp_agent.hooks_malloc && !allocator)
         lp_operators_start();
-    else if (lp_agent.settings.records_heap) /* the collector knows whether it has been hooked */
+    else if (lp_agent.settings.records_heap && allocator) /* the collector knows whether it has been hooked */
         lp_ring_put(ring, LP_RECORD_NOTICE,
                     allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
 }

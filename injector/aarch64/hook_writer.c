@@ -122,16 +122,30 @@ static void put_body(struct lp_bundle_writer *writer, const struct lp_machine_co
     put_jump(writer, displaced.end);
 }
 
-void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
-                        struct lp_displaced displaced) {
-    uint32_t thunk = lp_bundle_begin_hook(writer, label), words[] = LP_THUNK_CODE;
-    uint32_t pad = lp_instruction_at(code, displaced.entry).word;
-    _Static_assert(sizeof words == LP_THUNK_SIZE && offsetof(struct lp_bundle, entry) == 0, "the thunk has changed");
-    words[0] = signs(pad) ? pad | SIGNING_TO_CHECKING : words[0];
-    words[1] = lp_a64_moved(words[1], -page_of(thunk + LP_INSTRUCTION_SIZE));
+/* `entry` is the offset of the word that it jumps through. */
+static void put_thunk(struct lp_bundle_writer *writer, uint32_t first, uint32_t entry) {
+    uint32_t words[] = LP_THUNK_CODE;
+    _Static_assert(sizeof words == LP_THUNK_SIZE, "the thunk has changed");
+    words[0] = first;
+    words[1] = lp_a64_moved(words[1], -page_of(lp_bundle_here(writer) + LP_INSTRUCTION_SIZE));
+    words[2] |= entry / 8 << 10;
+    lp_buffer_put(&writer->bytes, words, sizeof words);
+}
+
+void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code,
+                        const struct lp_patch_job *job, struct lp_displaced displaced) {
+    uint32_t thunk = lp_bundle_begin_hook(writer, job), pad = lp_instruction_at(code, displaced.entry).word;
+    uint32_t first = signs(pad) ? pad | SIGNING_TO_CHECKING : LP_A64_NOP;
     LP_VECTOR_PUSH(&writer->stand_ins, {displaced.start, thunk, .begins_hook = true});
     LP_VECTOR_PUSH(&writer->stand_ins, {displaced.entry, thunk + LP_INSTRUCTION_SIZE});
-    lp_buffer_put(&writer->bytes, words, sizeof words);
+    if (!(job->label.flags & LP_HOOK_SKIPS_CALL)) {
+        put_thunk(writer, first, offsetof(struct lp_bundle, entry));
+        first = LP_A64_NOP;
+    }
+    if (job->heap.action) {
+        put_thunk(writer, first, offsetof(struct lp_bundle, heap_entry));
+        memcpy(writer->bytes.bytes + lp_bundle_here(writer) - sizeof job->heap, &job->heap, sizeof job->heap);
+    }
     put_body(writer, code, displaced);
 
     struct lp_patch patch = {displaced.start, thunk, LP_INSTRUCTION_SIZE};

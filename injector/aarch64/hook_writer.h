@@ -14,5 +14,5 @@ struct lp_displaced {
 bool lp_is_landing_pad(uint32_t word);
 
 /* Adds the thunk, and the patch that jumps to it. pre: no instruction is a call or is fixed. */
-void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
-                        struct lp_displaced displaced);
+void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code,
+                        const struct lp_patch_job *job, struct lp_displaced displaced);

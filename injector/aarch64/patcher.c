@@ -44,7 +44,7 @@ static const char *patch(struct lp_bundle_writer *writer, const struct lp_machin
     job->loops_to_entry = loop != 0;
     if (loop && loop - start <= LOOP_SIZE_MAX && can_move(code, start, loop))
         end = loop;
-    lp_bundle_add_hook(writer, code, job->label, (struct lp_displaced){job->address, start, end});
+    lp_bundle_add_hook(writer, code, job, (struct lp_displaced){job->address, start, end});
     return NULL;
 }
 
@@ -61,6 +61,18 @@ void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_pa
     lp_bundle_finish(&writer, code, plan);
     lp_return_use_deinit(&return_use);
     lp_decoder_deinit(&decoder);
+}
+
+lp_address_list lp_calls_of(const struct lp_machine_code *code, const struct lp_map *functions) {
+    lp_address_list calls = {0};
+    LP_VECTOR_EACH (segment, &code->text) {
+        for (uint64_t at = segment->start; at < segment->end; at += LP_INSTRUCTION_SIZE) {
+            struct lp_instruction call = lp_instruction_at(code, at);
+            if ((call.kind == LP_INSTRUCTION_CALL || lp_is_direct_jump(&call)) && lp_map_get(functions, call.target))
+                LP_VECTOR_PUSH(&calls, at);
+        }
+    }
+    return calls;
 }
 
 /* An address is made by adr, or by an add to the page that adrp has left in a register. */

@@ -7,11 +7,16 @@ static void pad(struct lp_bundle_writer *writer, size_t alignment, size_t remain
         lp_buffer_put_fixed(&writer->bytes, 0xcc, 1);
 }
 
-uint32_t lp_bundle_begin_hook(struct lp_bundle_writer *writer, struct lp_hook_label label) {
+uint32_t lp_bundle_begin_hook(struct lp_bundle_writer *writer, const struct lp_patch_job *job) {
     if (lp_bundle_here(writer) == 0)
         lp_buffer_put(&writer->bytes, &(struct lp_bundle){0}, sizeof(struct lp_bundle));
-    pad(writer, 16, 16 - sizeof label);
-    lp_buffer_put(&writer->bytes, &label, sizeof label);
+    size_t name_size = job->heap.action ? strlen(job->name) + 2 : 0;
+    pad(writer, 16, (16 - (sizeof job->label + name_size) % 16) % 16);
+    if (name_size) {
+        lp_buffer_put_fixed(&writer->bytes, 0, 1);
+        lp_buffer_put(&writer->bytes, job->name, name_size - 1);
+    }
+    lp_buffer_put(&writer->bytes, &job->label, sizeof job->label);
     return lp_bundle_here(writer);
 }
 

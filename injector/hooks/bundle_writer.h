@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "symbolizer/machine_code.h"
-#include "wire/hook_plan.h"
+#include "injector/hooks/patcher.h"
 
 /* An instruction of the bundle, and the place in the module where the thread would be without it. */
 struct lp_stand_in {
@@ -26,7 +25,7 @@ static inline uint32_t lp_bundle_here(const struct lp_bundle_writer *writer) {
 }
 
 /* Writes the label, and returns where the thunk is to follow. */
-uint32_t lp_bundle_begin_hook(struct lp_bundle_writer *writer, struct lp_hook_label label);
+uint32_t lp_bundle_begin_hook(struct lp_bundle_writer *writer, const struct lp_patch_job *job);
 
 /* What follows stands for the module's instruction at `address`. With `is_copy`, a thread that is there may go on here.
  */

@@ -30,10 +30,7 @@ struct lp_error *lp_choose_allocator(struct lp_hook_choices *choices, const char
 /* limpet's own. */
 void lp_choose_waits(struct lp_hook_choices *choices);
 
-/* The functions of malloc, jemalloc and mimalloc, for a module that has them in it. */
-void lp_choose_heap(struct lp_hook_choices *choices);
-
-/* Those of the allocator for which a late agent has hooks of its own. */
+/* The functions of the allocator for which a late agent has hooks of its own. */
 void lp_choose_detours(struct lp_hook_choices *choices);
 
 void lp_hook_choices_deinit(struct lp_hook_choices *choices);

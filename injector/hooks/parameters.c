@@ -2,6 +2,8 @@
 #include "injector/hooks/targets.h"
 #include "symbolizer/cpu.h"
 
+static const char LOST_ARGUMENT[] = "has lost an argument to the compiler; its calls are not recorded";
+
 /* Moves `*place` to where the argument really is, or to 0 if it is gone. */
 static void locate(const struct lp_parameters *parameters, uint8_t *place) {
     const struct lp_parameter *parameter =
@@ -32,7 +34,26 @@ static void fit(struct lp_hook_target *target, const struct lp_parameters *param
     if (!purpose->value_argument)
         purpose->value_type = LP_VALUE_NONE;
     if (!role->pointer != !asked.pointer || !role->size != !asked.size || !role->count != !asked.count)
-        target->hook.refusal = "has lost an argument to the compiler; its calls are not recorded";
+        target->hook.refusal = LOST_ARGUMENT;
+}
+
+static bool has_moved(const struct lp_parameters *parameters, uint8_t place) {
+    uint8_t found = place;
+    locate(parameters, &found);
+    return found != place;
+}
+
+/* Flags that are gone were constant, and most likely 0. */
+static void fit_heap_role(struct lp_hook_target *target, const struct lp_parameters *parameters) {
+    struct lp_heap_role *role = &target->hook.purpose.heap;
+    if (role->arena_style == LP_ARENA_BY_FLAGS_OR_DEFAULT && has_moved(parameters, role->arena))
+        role->arena = 0;
+    uint8_t places[] = {
+        role->pointer,    role->size, role->count, role->arena, role->usable_size % LP_KNOWS_USABLE_SIZE,
+        role->is_indirect};
+    for (size_t i = 0; i < LP_COUNT(places); i++)
+        if (has_moved(parameters, places[i]))
+            target->hook.refusal = LOST_ARGUMENT;
 }
 
 void lp_targets_fit_arguments(struct lp_hook_targets *targets, int fd, const char *path,
@@ -41,13 +62,16 @@ void lp_targets_fit_arguments(struct lp_hook_targets *targets, int fd, const cha
     wider.reads_parameters = true;
     struct lp_binary *binary = NULL;
     LP_VECTOR_EACH (target, &targets->list) {
-        if (!(lp_hook_flags(&target->hook.purpose) & LP_HOOK_TAKES_ARGUMENTS))
+        bool has_local_role = target->hook.purpose.heap.action && target->is_local;
+        if (!(lp_hook_flags(&target->hook.purpose) & LP_HOOK_TAKES_ARGUMENTS) && !has_local_role)
             continue;
         if (!binary)
             lp_error_destroy(lp_binary_create(fd, path, &wider, &binary));
         struct lp_parameters parameters =
             binary ? lp_binary_parameters(binary, target->hook.address) : (struct lp_parameters){0};
         fit(target, &parameters);
+        if (has_local_role && parameters.may_have_moved)
+            fit_heap_role(target, &parameters);
     }
     lp_binary_destroy(binary);
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "injector/hooks/targets.h"
+#include "injector/hooks/allocators.h"
 
 void lp_planner_deinit(struct lp_planner *planner) {
     LP_VECTOR_EACH (module, &planner->modules) {
@@ -21,15 +21,6 @@ void lp_planner_deinit(struct lp_planner *planner) {
     LP_VECTOR_DEINIT(&planner->modules);
 }
 
-static bool has_allocator(const struct lp_hook_request *request) {
-    static const char *const names[] = {
-        "malloc", "je_malloc", "_rjem_malloc", "_rjem_mallocx", "mi_malloc", "mi_malloc_aligned", NULL};
-    if (request->flags & LP_PLAN_SPARES_HEAP)
-        return false;
-    return request->flags & LP_PLAN_DEFINES_MALLOC ||
-           (request->flags & LP_PLAN_IS_EXECUTABLE && lp_file_defines_any(request->fd, names));
-}
-
 static bool is_chosen(const struct lp_planner *planner, const struct lp_hook_request *request) {
     LP_VECTOR_EACH (choice, &planner->choices->list)
         if (lp_choice_covers(choice, request->path, request->flags & LP_PLAN_IS_EXECUTABLE))
@@ -37,32 +28,42 @@ static bool is_chosen(const struct lp_planner *planner, const struct lp_hook_req
     return false;
 }
 
-/* With only some of an allocator's functions hooked, its figures would be wrong. */
-static void judge_allocator(struct lp_hook_targets *targets, struct lp_hook_plan *plan) {
-    bool has_malloc = false, is_whole = true;
-    LP_VECTOR_EACH (target, &targets->list) {
-        has_malloc |= target->is_stock_allocator && target->hook.purpose.allocator.size;
-        is_whole &= !target->is_stock_allocator || !target->hook.refusal;
-    }
-    plan->covers_malloc = has_malloc && is_whole;
-    LP_VECTOR_EACH (target, &targets->list)
-        if (target->is_stock_allocator && !plan->covers_malloc)
-            target->hook.purpose.allocator = (struct lp_allocator_role){0};
+static void patch_again(struct lp_hook_targets *targets, struct lp_machine_code *code,
+                        const struct lp_hook_request *request, struct lp_hook_plan *plan) {
+    free(plan->bundle);
+    free(plan->moved);
+    *plan = (struct lp_hook_plan){0};
+    lp_targets_patch(targets, code, request->fd, request->first_id, plan);
+}
+
+/* A late agent needs them unless the allocator's heap thunks see all its calls. */
+static void add_detours(struct lp_hook_targets *targets, struct lp_machine_code *code,
+                        const struct lp_hook_request *request) {
+    struct lp_hook_choices detours = {0};
+    lp_choose_detours(&detours);
+    lp_targets_find(targets, &detours, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    lp_hook_choices_deinit(&detours);
 }
 
 static void plan_module(struct lp_planner *planner, const struct lp_hook_request *request, struct lp_machine_code *code,
-                        bool hooks_heap, struct lp_hook_plan *plan) {
+                        bool may_have_allocator, struct lp_hook_plan *plan) {
     struct lp_hook_targets targets = {0};
-    struct lp_hook_choices heap = {0};
-    if (hooks_heap)
-        lp_choose_heap(&heap);
-    else if (request->flags & LP_PLAN_DETOURS_MALLOC)
-        lp_choose_detours(&heap);
+    struct lp_module_allocators allocators = {0};
     lp_targets_find(&targets, planner->choices, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    if (may_have_allocator)
+        lp_allocators_find(&allocators, &targets, code, request);
     lp_targets_fit_arguments(&targets, request->fd, request->path, planner->symbols);
-    lp_targets_find(&targets, &heap, code, request->path, request->flags & LP_PLAN_IS_EXECUTABLE);
+    bool wants_detours = request->flags & LP_PLAN_DETOURS_MALLOC;
+    bool covers_malloc = allocators.defines_malloc;
+    if (wants_detours && !covers_malloc)
+        add_detours(&targets, code, request);
     lp_targets_patch(&targets, code, request->fd, request->first_id, plan);
-    judge_allocator(&targets, plan);
+    if (lp_allocators_reconsider(&allocators, &targets)) {
+        if (wants_detours && covers_malloc)
+            add_detours(&targets, code, request);
+        patch_again(&targets, code, request, plan);
+    }
+    lp_allocators_describe(&allocators, plan);
 
     plan->hooks = lp_allocate(targets.list.count, sizeof *plan->hooks);
     LP_VECTOR_EACH (target, &targets.list) {
@@ -70,19 +71,20 @@ static void plan_module(struct lp_planner *planner, const struct lp_hook_request
         target->hook.name = NULL;
     }
     lp_targets_deinit(&targets);
-    lp_hook_choices_deinit(&heap);
+    lp_allocators_deinit(&allocators);
 }
 
 static struct lp_planned_module *make_plan(struct lp_planner *planner, const struct lp_hook_request *request) {
     struct lp_hook_plan *plan = LP_NEW(struct lp_hook_plan);
     LP_VECTOR_PUSH(&planner->modules,
                    {lp_strdup(request->path), request->fd, request->flags & LP_PLAN_IS_EXECUTABLE, plan});
-    bool hooks_heap = request->fd >= 0 && has_allocator(request);
+    bool may_have_allocator = lp_module_may_have_allocator(request);
     struct lp_machine_code *code = NULL;
-    if (request->fd >= 0 && (hooks_heap || request->flags & LP_PLAN_DETOURS_MALLOC || is_chosen(planner, request)))
+    if (request->fd >= 0 &&
+        (may_have_allocator || request->flags & LP_PLAN_DETOURS_MALLOC || is_chosen(planner, request)))
         lp_error_destroy(lp_machine_code_create(request->fd, request->path, planner->symbols, &code));
     if (code)
-        plan_module(planner, request, code, hooks_heap, plan);
+        plan_module(planner, request, code, may_have_allocator, plan);
     lp_machine_code_destroy(code);
     return &planner->modules.items[planner->modules.count - 1];
 }

@@ -80,7 +80,8 @@ const char *lp_return_use_refusal(struct lp_return_use *use, const struct lp_pat
     const struct lp_range *function = lp_ranges_find(&use->decoder->code->functions, job->address);
     if (!function || function->start != job->address)
         return "is not the start of a function";
-    if (job->label.flags & LP_HOOK_IS_DETOUR) /* limpet's own choice, of a function that does not mind */
+    /* limpet's own choices, of functions that do not mind. */
+    if (job->label.flags & (LP_HOOK_IS_DETOUR | LP_HOOK_SKIPS_CALL))
         return NULL;
     if (!lp_is_entered_by_call(use, job->address))
         return "is not entered by a call";

@@ -39,7 +39,7 @@ static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one)
         all->allocator = one.allocator;
 }
 
-static struct lp_hook_target *target_at(struct lp_hook_targets *targets, uint64_t address, const char *name) {
+struct lp_hook_target *lp_target_at(struct lp_hook_targets *targets, uint64_t address, const char *name) {
     uint64_t place = lp_map_get(&targets->place_of_address, address);
     if (!place) {
         LP_VECTOR_PUSH(&targets->list, {{lp_strdup(name), .address = address}});
@@ -48,8 +48,7 @@ static struct lp_hook_target *target_at(struct lp_hook_targets *targets, uint64_
     return &targets->list.items[place - 1];
 }
 
-/* The compiler may have changed a clone's arguments and result. */
-static bool is_altered_clone(const char *symbol) {
+bool lp_is_altered_clone(const char *symbol) {
     const char *suffix = symbol + lp_symbol_stem_length(symbol);
     return strstr(suffix, ".isra") || strstr(suffix, ".constprop") || strstr(suffix, "part.") ||
            strstr(suffix, ".specialized");
@@ -76,8 +75,11 @@ static void find_family(struct lp_hook_purpose *purpose, const char *symbol, con
  * keeps its entry only to say so. */
 static bool make_way(struct lp_hook_targets *targets, uint64_t address) {
     uint64_t place = lp_map_get(&targets->place_of_address, address);
-    return !place ||
-           (targets->list.items[place - 1].hook.refusal && lp_map_remove(&targets->place_of_address, address));
+    if (!place)
+        return true;
+    struct lp_planned_hook *hook = &targets->list.items[place - 1].hook;
+    hook->purpose.heap = (struct lp_heap_role){0};
+    return hook->refusal ? lp_map_remove(&targets->place_of_address, address) : !lp_is_recorded_as_call(&hook->purpose);
 }
 
 static void add_target(struct search *search, const struct lp_hook_choice *choice,
@@ -86,27 +88,27 @@ static void add_target(struct search *search, const struct lp_hook_choice *choic
     if (purpose.is_detour && (!symbol->is_exported || symbol->is_indirect || !make_way(search->targets, address)))
         return;
     const char *refusal = purpose.is_detour ? NULL : lp_refusal_by_name(symbol->name, search->module);
-    if (is_altered_clone(symbol->name)) {
+    if (lp_is_altered_clone(symbol->name)) {
         if (!purpose.is_zone && !purpose.ends_frame)
             refusal = "has a clone whose arguments the compiler may have changed; calls of that are not recorded";
         purpose = (struct lp_hook_purpose){purpose.is_zone, purpose.is_wait, purpose.ends_frame, purpose.has_stack};
     }
     if (search->code->has_go && strchr(name, '.'))
         refusal = "is Go code, whose runtime reads return addresses";
-    struct lp_hook_target *target = target_at(search->targets, address, name);
+    struct lp_hook_target *target = lp_target_at(search->targets, address, name);
     add_purpose(&target->hook.purpose, purpose);
     find_family(&target->hook.purpose, symbol->name, name);
     target->hook.refusal = target->hook.refusal ? target->hook.refusal : refusal;
     target->is_exported |= symbol->is_exported;
     target->is_local |= symbol->is_local;
-    target->is_stock_allocator |= !choice->label && (purpose.allocator.pointer || purpose.allocator.size);
 }
 
 static void add_match(struct search *search, struct lp_hook_choice *choice, const struct lp_function_symbol *symbol,
                       const char *name) {
     bool is_named_outright = choice->glob && strcmp(choice->glob, symbol->name) == 0;
-    /* A part of limpet's own choice of allocators is reached only from the function that it was split from. */
-    if (!is_named_outright && (lp_name_is_no_entry(symbol->name) || (!choice->label && is_altered_clone(symbol->name))))
+    /* A part of a function of limpet's own choice is reached only from the function that it was split from. */
+    if (!is_named_outright &&
+        (lp_name_is_no_entry(symbol->name) || (!choice->label && lp_is_altered_clone(symbol->name))))
         return;
     choice->has_matched = true;
     lp_address_list picks = {0};
@@ -119,7 +121,7 @@ static void add_match(struct search *search, struct lp_hook_choice *choice, cons
     if (picks.count == 0)
         add_target(search, choice, symbol, symbol->address, name);
     if (picks.count == 0 && symbol->is_indirect)
-        target_at(search->targets, symbol->address, name)->hook.refusal =
+        lp_target_at(search->targets, symbol->address, name)->hook.refusal =
             "is picked at run time, in a way that cannot be followed";
     LP_VECTOR_DEINIT(&picks);
 }
@@ -197,27 +199,56 @@ static int compare_addresses(const void *a, const void *b) {
                       ((const struct lp_hook_target *)b)->hook.address);
 }
 
+static struct lp_patch_job job_for(const struct lp_planned_hook *hook, uint32_t id) {
+    const struct lp_hook_purpose *purpose = &hook->purpose;
+    struct lp_hook_label label = {id, lp_hook_flags(purpose), (uint16_t)(purpose->text_argument - 1)};
+    if (!lp_is_recorded_as_call(purpose) && !purpose->is_detour)
+        label.flags |= LP_HOOK_SKIPS_CALL;
+    if (purpose->heap.action)
+        label.flags |= LP_HOOK_HAS_HEAP_THUNK;
+    struct lp_heap_role role = purpose->heap;
+    role.follows_thunk = lp_is_recorded_as_call(purpose);
+    return (struct lp_patch_job){hook->address, label, hook->refusal, .heap = role, .name = hook->name};
+}
+
+static uint32_t bundle_flags_of(const struct lp_hook_purpose *purpose) {
+    return (lp_is_allocator(purpose->allocator) ? LP_BUNDLE_HAS_ALLOCATOR : 0) |
+           (lp_is_recorded_as_call(purpose) ? LP_BUNDLE_RECORDS_CALLS : 0) |
+           (purpose->heap.action ? LP_BUNDLE_HAS_HEAP_THUNKS : 0);
+}
+
+/* Those of an allocator that has been given up may have no purpose left. */
+static void sort_and_prune(struct lp_hook_targets *targets) {
+    size_t kept = 0;
+    LP_VECTOR_EACH (target, &targets->list) {
+        if (target->hook.refusal || target->hook.purpose.is_detour || bundle_flags_of(&target->hook.purpose))
+            targets->list.items[kept++] = *target;
+        else
+            free(target->hook.name);
+    }
+    targets->list.count = kept;
+    LP_VECTOR_SORT(&targets->list, compare_addresses);
+    lp_map_deinit(&targets->place_of_address);
+    for (size_t i = 0; i < kept; i++)
+        lp_map_put(&targets->place_of_address, targets->list.items[i].hook.address, i + 1);
+}
+
 void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
                       struct lp_hook_plan *plan) {
+    sort_and_prune(targets);
     if (targets->list.count == 0)
         return;
-    lp_map_deinit(&targets->place_of_address);
-    LP_VECTOR_SORT(&targets->list, compare_addresses);
     lp_machine_code_read(code);
     struct lp_patch_job *jobs = lp_allocate(targets->list.count, sizeof *jobs);
-    for (uint32_t i = 0; i < targets->list.count; i++) {
-        const struct lp_hook_target *target = &targets->list.items[i];
-        const struct lp_hook_purpose *purpose = &target->hook.purpose;
-        struct lp_hook_label label = {first_id + i, lp_hook_flags(purpose), (uint16_t)(purpose->text_argument - 1)};
-        jobs[i] = (struct lp_patch_job){target->hook.address, label, target->hook.refusal};
-    }
+    for (uint32_t i = 0; i < targets->list.count; i++)
+        jobs[i] = job_for(&targets->list.items[i].hook, first_id + i);
     lp_patch_functions(code, fd, jobs, targets->list.count, plan);
     for (size_t i = 0; i < targets->list.count; i++) {
         struct lp_planned_hook *hook = &targets->list.items[i].hook;
         hook->refusal = jobs[i].refusal;
         hook->purpose.loops_to_entry = jobs[i].loops_to_entry;
-        if (!hook->refusal && lp_is_allocator(hook->purpose.allocator))
-            ((struct lp_bundle *)plan->bundle)->flags |= LP_BUNDLE_HAS_ALLOCATOR;
+        if (!hook->refusal)
+            ((struct lp_bundle *)plan->bundle)->flags |= bundle_flags_of(&hook->purpose);
     }
     free(jobs);
 }

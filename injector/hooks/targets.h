@@ -8,13 +8,19 @@
 
 struct lp_hook_target {
     struct lp_planned_hook hook;
-    bool is_exported, is_local, is_stock_allocator;
+    bool is_exported, is_local;
 };
 
 struct lp_hook_targets {
     LP_VECTOR(struct lp_hook_target) list;
     struct lp_map place_of_address; /* plus one */
 };
+
+/* Adds one with this name if there is none. It lasts until the next is added. */
+struct lp_hook_target *lp_target_at(struct lp_hook_targets *targets, uint64_t address, const char *name);
+
+/* Whether the symbol is of a clone whose arguments and result the compiler may have changed. */
+bool lp_is_altered_clone(const char *symbol);
 
 /* Adds what the choices match in the binary, and notes in them that they did. */
 void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *choices, struct lp_machine_code *code,

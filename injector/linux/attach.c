@@ -206,7 +206,7 @@ static void plan_ahead(const struct lp_attacher *attacher, const struct lp_targe
         uint32_t flags = module->is_executable ? LP_PLAN_IS_EXECUTABLE : 0;
         if (module == allocator)
             flags |= module->is_executable ? LP_PLAN_DEFINES_MALLOC : records_heap ? LP_PLAN_DETOURS_MALLOC : 0;
-        if (module->inode && !module->is_agent && (attacher->settings->hooks_functions || (flags && records_heap)))
+        if (module->inode && !module->is_agent && (attacher->settings->hooks_functions || records_heap))
             lp_planner_plan_ahead(
                 attacher->planner,
                 &(struct lp_hook_request){module->fd, module->path, flags | (records_heap ? 0 : LP_PLAN_SPARES_HEAP)});

@@ -5,6 +5,7 @@
 #include "thunk.h"
 
 enum {
+    RET = 0xc3,
     JMP = 0xe9,
     SHORT_JMP = 0xeb
 };
@@ -118,14 +119,32 @@ static void add_patch(struct lp_bundle_writer *writer, const struct lp_machine_c
     LP_VECTOR_PUSH(&writer->patches, patch);
 }
 
-void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
-                        const struct lp_displaced *displaced, uint64_t jump_at) {
-    uint32_t thunk = lp_bundle_begin_hook(writer, label),
-             to_entry = (uint32_t)offsetof(struct lp_bundle, entry) - (thunk + LP_THUNK_CALL_SIZE);
+/* `entry` is the offset of the word through which it calls. Returns its bytes. */
+static uint8_t *put_thunk(struct lp_bundle_writer *writer, uint32_t entry) {
+    uint32_t thunk = lp_bundle_here(writer), to_entry = entry - (thunk + LP_THUNK_CALL_SIZE);
     uint8_t thunk_code[LP_THUNK_SIZE] = LP_THUNK_CODE;
     memcpy(thunk_code + LP_THUNK_CALL_SIZE - sizeof to_entry, &to_entry, sizeof to_entry);
-    note_steps(writer, displaced->start, THUNK_STEPS, LP_COUNT(THUNK_STEPS));
     lp_buffer_put(&writer->bytes, thunk_code, sizeof thunk_code);
+    return writer->bytes.bytes + thunk;
+}
+
+/* It begins like any thunk, but returns where that would go on to a stub. */
+static void put_heap_thunk(struct lp_bundle_writer *writer, struct lp_heap_role role, uint64_t address) {
+    note_steps(writer, address, THUNK_STEPS, LP_COUNT(THUNK_STEPS) - 1);
+    uint8_t *thunk = put_thunk(writer, offsetof(struct lp_bundle, heap_entry));
+    thunk[LP_THUNK_CALL_SIZE + LP_SHORT_JUMP_SIZE] = RET;
+    memcpy(thunk + LP_THUNK_SIZE - sizeof role, &role, sizeof role);
+}
+
+void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code,
+                        const struct lp_patch_job *job, const struct lp_displaced *displaced, uint64_t jump_at) {
+    uint32_t thunk = lp_bundle_begin_hook(writer, job);
+    if (!(job->label.flags & LP_HOOK_SKIPS_CALL)) {
+        note_steps(writer, displaced->start, THUNK_STEPS, LP_COUNT(THUNK_STEPS));
+        put_thunk(writer, offsetof(struct lp_bundle, entry));
+    }
+    if (job->heap.action)
+        put_heap_thunk(writer, job->heap, displaced->start);
     put_body(writer, displaced);
     add_patch(writer, code, jump_at, thunk, false);
     if (jump_at != displaced->start)

@@ -17,5 +17,5 @@ enum {
 
 /* Adds the thunk, and a jump to it at `jump_at`. If that is not the function's start, a short jump there leads to it.
  * pre: a call is the last instruction, and a jump to one of the others lands on its first byte. */
-void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code, struct lp_hook_label label,
-                        const struct lp_displaced *displaced, uint64_t jump_at);
+void lp_bundle_add_hook(struct lp_bundle_writer *writer, const struct lp_machine_code *code,
+                        const struct lp_patch_job *job, const struct lp_displaced *displaced, uint64_t jump_at);

@@ -160,7 +160,7 @@ static const char *patch(struct patcher *patcher, struct lp_patch_job *job, size
         return NO_ROOM;
     use_padding(patcher, function, start + size);
     use_padding(patcher, host, jump_at + LP_JUMP_SIZE);
-    lp_bundle_add_hook(&patcher->writer, patcher->code, job->label, &patcher->displaced, jump_at);
+    lp_bundle_add_hook(&patcher->writer, patcher->code, job, &patcher->displaced, jump_at);
     return NULL;
 }
 
@@ -187,6 +187,25 @@ void lp_patch_functions(const struct lp_machine_code *code, int fd, struct lp_pa
     lp_return_use_deinit(&patcher.return_use);
     lp_arrivals_deinit(&patcher.arrivals);
     lp_decoder_deinit(&patcher.decoder);
+}
+
+lp_address_list lp_calls_of(const struct lp_machine_code *code, const struct lp_map *functions) {
+    lp_address_list calls = {0};
+    struct lp_decoder decoder;
+    lp_decoder_init(&decoder, code);
+    LP_VECTOR_EACH (segment, &code->text) {
+        struct lp_cursor in = lp_machine_code_bytes(code, segment->start);
+        size_t size = LP_MIN(lp_cursor_left(&in), segment->end - segment->start);
+        for (size_t at = 0; at + LP_JUMP_SIZE <= size; at++) {
+            uint64_t address = segment->start + at;
+            uint64_t target = in.at[at] == 0xe8 ? lp_reference_target(in.at + at + 1, address + 1)
+                                                : lp_jump_target(in.at + at, size - at, address);
+            if (target && lp_map_get(functions, target) && lp_may_be_opcode(&decoder, address))
+                LP_VECTOR_PUSH(&calls, address);
+        }
+    }
+    lp_decoder_deinit(&decoder);
+    return calls;
 }
 
 lp_address_list lp_resolver_choices(const struct lp_machine_code *code, uint64_t resolver) {

@@ -4,6 +4,7 @@
 #include "profiler/collect/calls/plain_calls.h"
 #include "profiler/collect/heap/blocks.h"
 #include "profiler/collect/heap/plain_blocks.h"
+#include "profiler/collect/notices.h"
 #include "wire/heap_sampling.h"
 
 struct lp_image *lp_image_create(struct lp_collection *collection, const struct lp_image_identity *identity,
@@ -57,6 +58,8 @@ void lp_image_destroy(struct lp_image *image) {
     LP_VECTOR_DEINIT(&image->merge_heap);
     for (size_t pool = 0; pool < LP_POOLS_MAX; pool++)
         lp_live_blocks_deinit(&image->blocks[pool]);
+    lp_arenas_deinit(&image->arenas);
+    lp_map_deinit(&image->usable_sizes);
     LP_VECTOR_DEINIT(&image->mapped.ranges);
     lp_image_calls_deinit(&image->calls);
     lp_image_locks_deinit(&image->locks);
@@ -86,12 +89,18 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
 
 void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
                       struct lp_block block) {
+    /* The reset of one of jemalloc's arenas is reported only once it is done. */
+    bool is_expected = pool != LP_POOL_HEAP || lp_arena_of_block(&image->arenas, address);
     LP_VECTOR_EACH (other, &image->lanes) {
         if (pool < LP_HOOKED_POOLS_MAX && (*other)->resizing[pool] == address) {
             (*other)->resizing[pool] = 0;
             lane = *other;
+            is_expected = true;
         }
     }
+    if (!is_expected && image->has_inlined_allocator && !image->may_miss_frees)
+        lp_warn_of_notice(image->collection->catalog, image->process, LP_NOTICE_UNHOOKED_ALLOCATOR);
+    image->may_miss_frees |= !is_expected && image->has_patched_allocator;
     lp_block_free(image, lane, pool, address);
     lp_live_blocks_add(&image->blocks[pool], address, block);
 }
@@ -124,12 +133,18 @@ static inline bool read_allocation(struct lp_image *image, struct lp_stream *str
     struct lp_lane *lane = stream->lane;
     if (LP_UNLIKELY(is_in_allocator(lane)))
         return true;
-    if (LP_UNLIKELY(kind == LP_RECORD_RESIZED))
+    /* A block that is resized in place stays in its arena. */
+    uint64_t arena = 0;
+    if (LP_UNLIKELY(kind == LP_RECORD_RESIZED)) {
+        arena = address == lane->resizing[LP_POOL_HEAP] ? lp_arena_of_block(&image->arenas, address) : 0;
         lp_block_resized(image, lane, LP_POOL_HEAP);
+    }
     uint64_t size = size_and_stack >> 16;
     if (LP_LIKELY(address) &&
         (LP_LIKELY(!image->thinning.interval) || lp_thinning_keeps_chosen(&image->thinning, size)))
         lp_block_allocate(image, lane, LP_POOL_HEAP, address, (struct lp_block){size, stream->stacks.items[id]});
+    if (LP_UNLIKELY(arena))
+        lp_arenas_add_block(image, address, arena);
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "profiler/collect/calls/hook_table.h"
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
+#include "profiler/collect/heap/arenas.h"
 #include "profiler/collect/heap/leaks.h"
 #include "profiler/collect/heap/mapped_memory.h"
 #include "profiler/collect/heap/thinning.h"
@@ -83,6 +84,8 @@ struct lp_image {
     LP_VECTOR(struct lp_lane *) lanes;
     LP_VECTOR(struct lp_waiting_stream) merge_heap;
     struct lp_live_blocks blocks[LP_POOLS_MAX];
+    struct lp_arenas arenas;
+    struct lp_map usable_sizes; /* of the live blocks that the program has asked about, if leaks are looked for */
     struct lp_thinning thinning;
     struct lp_mapped_memory mapped;
     struct lp_image_calls calls;
@@ -100,6 +103,7 @@ struct lp_image {
     uint64_t records;      /* read so far */
     struct lp_crash crash; /* the latest signal that may have ended it; its signal is 0 if there was none */
     bool crash_is_fatal, is_about_to_exec, malloc_is_hooked;
+    bool has_patched_allocator, has_inlined_allocator, may_miss_frees;
     bool has_explained_gap; /* a notice has said why samples are missing */
 };
 
@@ -123,6 +127,11 @@ static inline void lp_image_emit(struct lp_image *image, const struct lp_lane *l
     event.time = image->time;
     event.thread = lane->thread;
     lp_outlet_put(&image->collection->outlet, event);
+}
+
+/* Whether a block's free has more to do than to remove it from the live ones. */
+static inline bool lp_image_has_block_notes(const struct lp_image *image) {
+    return image->arenas.arena_of_block.count || image->usable_sizes.count;
 }
 
 /* Sinks choose a process by its command, at its first event. So the collector adds none of its own until then. */

@@ -233,6 +233,7 @@ static bool read_notice(const struct reading *reading) {
     bool is_of_allocator = notice == LP_NOTICE_OWN_ALLOCATOR || notice == LP_NOTICE_ALLOCATOR_AHEAD;
     if (is_of_allocator && reading->image->malloc_is_hooked)
         return true;
+    reading->image->may_miss_frees |= is_of_allocator || notice == LP_NOTICE_UNHOOKED_ALLOCATOR;
     if (is_of_allocator || notice == LP_NOTICE_SANITIZER || notice == LP_NOTICE_NO_HEAP_HOOKS)
         edit_process(reading)->has_heap = false;
     lp_warn_of_notice(reading->catalog, reading->image->process, notice);
@@ -255,6 +256,8 @@ static bool read_plan_request(const struct reading *reading) {
     if (request->offset < size)
         memcpy(mailbox->part, plan->bundle + request->offset, LP_MIN(size - request->offset, sizeof mailbox->part));
     mailbox->size = (uint32_t)size;
+    bool has_file = mapping && reading->image->collection->code.files.items[mapping->module].fd >= 0;
+    mailbox->flags = has_file && !plan->has_allocator ? LP_PLAN_LACKS_ALLOCATOR : 0;
     lp_mailbox_answer(mailbox, request->record.detail);
     return true;
 }
@@ -266,6 +269,8 @@ static bool read_patched(const struct reading *reading) {
         mapping->plan = plan_for(reading, mapping, record->record.detail);
         mapping->bundle = record->bundle;
         reading->image->malloc_is_hooked |= mapping->plan->covers_malloc;
+        reading->image->has_patched_allocator |= mapping->plan->allocator_count > 0;
+        reading->image->has_inlined_allocator |= mapping->plan->may_be_inlined;
     }
     return true;
 }
@@ -291,6 +296,15 @@ static bool read_place(const struct reading *reading) {
 
 static bool read_mapping(const struct reading *reading) {
     return lp_mapped_memory_change(reading->image, reading->stream, (const void *)reading->record);
+}
+
+static bool read_block_note(const struct reading *reading) {
+    const struct lp_block_note_record *record = (const void *)reading->record;
+    if (record->record.detail != LP_BLOCK_IS_USABLE)
+        return lp_arenas_change(reading->image, reading->stream->lane, record);
+    if (record->value && lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address))
+        lp_map_put(&reading->image->usable_sizes, record->address, record->value);
+    return true;
 }
 
 static bool read_lock(const struct reading *reading) {
@@ -348,6 +362,7 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_SWITCH] = {read_place, sizeof(struct lp_place_record)},
         [LP_RECORD_JUMP] = {read_place, sizeof(struct lp_place_record)},
         [LP_RECORD_MAPPING] = {read_mapping, sizeof(struct lp_mapping_record)},
+        [LP_RECORD_BLOCK_NOTE] = {read_block_note, sizeof(struct lp_block_note_record)},
         [LP_RECORD_LOCK] = {read_lock, sizeof(struct lp_lock_record)},
         [LP_RECORD_BLOCKS_REQUEST] = {read_blocks_request, sizeof(struct lp_blocks_request_record)},
         [LP_RECORD_LOST_BLOCKS] = {read_lost_blocks},

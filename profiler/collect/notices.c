@@ -43,11 +43,15 @@ static const struct {
          "has heap functions that could not be hooked, as when another tool has patched them, so its heap was not recorded"},
     [LP_NOTICE_OWN_TRACY_CLIENT] = {"own-tracy-client",
                                     "uses Tracy.hpp, whose zones go to Tracy's own client and not to limpet"},
+    [LP_NOTICE_UNHOOKED_ALLOCATOR] =
+        {"own-allocator",
+         "uses an allocator that could not be hooked in full, as when it is inlined or newer than limpet, so some of its heap was not recorded"},
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {
     if (notice == LP_NOTICE_NO_CLOCK || notice == LP_NOTICE_DEEP_BINDING || notice == LP_NOTICE_NAMESPACE ||
-        notice == LP_NOTICE_SHELL_OUT_OF_REACH || notice == LP_NOTICE_SHARED_TLS)
+        notice == LP_NOTICE_SHELL_OUT_OF_REACH || notice == LP_NOTICE_SHARED_TLS ||
+        notice == LP_NOTICE_UNHOOKED_ALLOCATOR)
         lp_catalog_edit_process(catalog, process)->has_gaps = true;
     lp_catalog_warn(catalog, process, NOTICES[notice].code, "%s %s", lp_process_name(catalog, process),
                     NOTICES[notice].text);

@@ -109,6 +109,11 @@ static bool find_in_page(const struct lp_live_blocks *blocks, uint64_t address, 
     return false;
 }
 
+bool lp_live_blocks_has(const struct lp_live_blocks *blocks, uint64_t address) {
+    uint64_t start;
+    return blocks->pages && find_in_page(blocks, address, &start, &(struct lp_block){0}) && start == address;
+}
+
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret) {
     if (!blocks->pages)
         return false;

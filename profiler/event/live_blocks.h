@@ -99,6 +99,9 @@ static inline bool lp_live_blocks_remove(struct lp_live_blocks *blocks, uint64_t
                              lp_live_blocks_remove_large(blocks, address, ret));
 }
 
+/* Whether a block starts at this address. */
+bool lp_live_blocks_has(const struct lp_live_blocks *blocks, uint64_t address);
+
 /* The block that holds the byte at `address`, and its start; false if there is none. Slow, unless the start is near. */
 bool lp_live_blocks_find(const struct lp_live_blocks *blocks, uint64_t address, uint64_t *start, struct lp_block *ret);
 

@@ -143,16 +143,17 @@ bool lp_machine_code_is_relocated(const struct lp_machine_code *code, uint64_t a
     return false;
 }
 
-bool lp_file_defines_any(int fd, const char *const *names) {
+bool lp_file_has_function(int fd, bool (*is_wanted)(const char *name)) {
     struct lp_elf *elf = lp_elf_create(fd, "");
     struct lp_symbol_table table = {0};
-    bool defines = false;
-    if (elf)
+    bool has_one = false;
+    if (elf) {
         lp_symbol_table_add(&table, elf, ".symtab");
+        lp_symbol_table_add(&table, elf, ".dynsym");
+    }
     LP_VECTOR_EACH (symbol, &table.symbols)
-        for (const char *const *name = names; *name; name++)
-            defines |= strcmp(symbol->name, *name) == 0;
+        has_one = has_one || is_wanted(symbol->name);
     lp_symbol_table_deinit(&table);
     lp_elf_destroy(elf);
-    return defines;
+    return has_one;
 }

@@ -94,8 +94,8 @@ bool lp_machine_code_is_relocated(const struct lp_machine_code *code, uint64_t a
 }
 
 /* A malloc that is linked in gets its memory from the system's heap, or has --allocator. */
-bool lp_file_defines_any(int fd, const char *const *names) {
+bool lp_file_has_function(int fd, bool (*is_wanted)(const char *name)) {
     (void)fd;
-    (void)names;
+    (void)is_wanted;
     return false;
 }

@@ -87,6 +87,44 @@ function lp_hook_exit
     ret
 end_function lp_hook_exit
 
+/* From a heap thunk (agent/linux/hooks/allocator_hooks.h), with the function's body in x17. It calls that itself, and
+ * the struct lp_hooked_call stays on the stack meanwhile. */
+function lp_allocator_entry
+    .cfi_personality 0x1b, lp_allocator_unwind
+    call_with_registers lp_allocator_enter
+    tst w0, 0xff
+    ldr x17, [sp, BODY]
+    .cfi_remember_state
+    b.eq 1f
+
+    each_pair ldp
+    ldr x18, [sp, 160]
+    blr x17
+    sub sp, sp, CALL_SIZE
+    .cfi_adjust_cfa_offset CALL_SIZE
+    each_pair stp
+    str x18, [sp, 160]
+    mov x1, x0
+    add x0, sp, CALL_SIZE
+    bl lp_allocator_leave
+    each_pair ldp
+    ldr x18, [sp, 160]
+    .irp offset, 32, 48, 64, 80, 96, 112, 128, 144
+    stp xzr, xzr, [sp, \offset] /* the block's address could hide a leak from there */
+    .endr
+    add sp, sp, CALL_SIZE
+    .cfi_adjust_cfa_offset -CALL_SIZE
+    ldp x29, x30, [sp], CALL_SIZE
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+
+    .cfi_restore_state
+1:  restore_registers
+    br x17
+end_function lp_allocator_entry
+
 /* Each stub calls a function's body and then returns, by way of lp_hook_exit, to its own entry of lp_stub_returns.
  * Calls and returns stay paired, so the processor predicts them, and a guarded control stack accepts them. */
 function lp_stubs

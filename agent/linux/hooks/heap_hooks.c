@@ -1,8 +1,10 @@
 /* The C allocation functions. */
 #include "agent/heap.h"
 #include "agent/linux/give_way.h"
+#include "agent/linux/hooks/allocator_hooks.h"
 #include "agent/linux/leaks/new_blocks.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 
 /* Makes a call that returns a block, and makes it again if it has failed for want of the agent's memory. */
 #define WITH_ROOM(size, call)                                                                                          \
@@ -11,9 +13,9 @@
         LP_LIKELY(granted) || (size) == 0 || !lp_give_way(size) ? granted : (call);                                    \
     })
 
-/* In a pause and in a sampled heap few calls need a record, and with the heap off none. The four common hooks pass the
- * others on by a jump, with no frame of their own. The thread then does not count as being in the allocator, which in a
- * sampled heap will do only for libc's: another may call hooked functions. */
+/* In a pause and in a sampled heap few calls need a record, and none with the heap off or an allocator that is patched.
+ * The four common hooks pass the others on by a jump, with no frame of their own. The thread then does not count as
+ * being in the allocator, which in a sampled heap will do only for libc's: another may call hooked functions. */
 static LP_ALWAYS_INLINE bool is_libcs(void) {
     return lp_next.allocator == lp_next.libc;
 }
@@ -29,7 +31,7 @@ static LP_ALWAYS_INLINE bool skips_allocation(size_t size) {
         return false;
     if (LP_LIKELY(LP_LOAD_RELAXED(&arena->is_paused)))
         return true;
-    if (!lp_agent.settings.records_heap)
+    if (!lp_agent.hooks_malloc)
         return is_known_thread();
     return size < lp_agent.settings.heap_interval && is_libcs() && lp_self.activity == LP_ACTIVITY_PROGRAM &&
            lp_heap_sampler_passes(&lp_self.thread->heap_sampler, size);
@@ -41,9 +43,44 @@ static LP_ALWAYS_INLINE bool skips_free(const void *block) {
         return false;
     if (LP_LIKELY(arena->filters_frees))
         return LP_LIKELY(!lp_filter_has(arena, lp_untagged((uintptr_t)block)));
-    if (!lp_agent.settings.records_heap)
+    if (!lp_agent.hooks_malloc)
         return is_known_thread();
     return lp_agent.settings.heap_interval && is_libcs() && LP_LIKELY(!lp_may_be_sampled(block));
+}
+
+static LP_ALWAYS_INLINE bool enter_for(const void *function) {
+    return !lp_records_itself(function) && lp_heap_enter();
+}
+
+/* Makes a call of a hook as if the thread were not in a patched allocator. */
+#define FOR_PROGRAM(call)                                                                                              \
+    __extension__({                                                                                                    \
+        lp_self.is_in_patched_allocator = false;                                                                       \
+        lp_heap_leave();                                                                                               \
+        void *made = (call);                                                                                           \
+        lp_set_activity(LP_ACTIVITY_ALLOCATOR);                                                                        \
+        lp_self.is_in_patched_allocator = true;                                                                        \
+        made;                                                                                                          \
+    })
+
+static void *watched_malloc(size_t size), *watched_calloc(size_t count, size_t size),
+    *watched_realloc(void *old, size_t size);
+
+/* These three are reached by tail calls, so their return address is the hook's. */
+static LP_OUT_OF_LINE void *inner_malloc(size_t size) {
+    return lp_is_call_for_program(__builtin_return_address(0), false) ? FOR_PROGRAM(watched_malloc(size))
+                                                                      : WITH_ROOM(size, lp_next.malloc(size));
+}
+
+static LP_OUT_OF_LINE void *inner_calloc(size_t count, size_t size) {
+    return lp_is_call_for_program(__builtin_return_address(0), true)
+               ? FOR_PROGRAM(watched_calloc(count, size))
+               : WITH_ROOM(count * size, lp_next.calloc(count, size));
+}
+
+static LP_OUT_OF_LINE void *inner_realloc(void *old, size_t size) {
+    return lp_is_call_for_program(__builtin_return_address(0), false) ? FOR_PROGRAM(watched_realloc(old, size))
+                                                                      : WITH_ROOM(size, lp_next.realloc(old, size));
 }
 
 static LP_ALWAYS_INLINE void *leave_with(void *block, size_t size, const char *function) {
@@ -51,8 +88,7 @@ static LP_ALWAYS_INLINE void *leave_with(void *block, size_t size, const char *f
 }
 
 static LP_OUT_OF_LINE void *watched_malloc(size_t size) {
-    return lp_heap_enter() ? leave_with(WITH_ROOM(size, lp_next.malloc(size)), size, "malloc")
-                           : WITH_ROOM(size, lp_next.malloc(size));
+    return lp_heap_enter() ? leave_with(WITH_ROOM(size, lp_next.malloc(size)), size, "malloc") : inner_malloc(size);
 }
 
 LP_EXPORT void *malloc(size_t size) {
@@ -61,7 +97,7 @@ LP_EXPORT void *malloc(size_t size) {
 
 static LP_OUT_OF_LINE void *watched_calloc(size_t count, size_t size) {
     if (!lp_heap_enter())
-        return WITH_ROOM(count * size, lp_next.calloc(count, size));
+        return inner_calloc(count, size);
     void *block = lp_heap_leave_with(WITH_ROOM(count * size, lp_next.calloc(count, size)), count * size);
     return lp_new_block(block, 0, 0, "calloc");
 }
@@ -71,25 +107,25 @@ LP_EXPORT void *calloc(size_t count, size_t size) {
 }
 
 LP_EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-    return lp_heap_enter() ? leave_with(lp_next.aligned_alloc(alignment, size), size, "aligned_alloc")
-                           : lp_next.aligned_alloc(alignment, size);
+    return enter_for(lp_next.aligned_alloc) ? leave_with(lp_next.aligned_alloc(alignment, size), size, "aligned_alloc")
+                                            : lp_next.aligned_alloc(alignment, size);
 }
 
 LP_EXPORT void *memalign(size_t alignment, size_t size) {
-    return lp_heap_enter() ? leave_with(lp_next.memalign(alignment, size), size, "memalign")
-                           : lp_next.memalign(alignment, size);
+    return enter_for(lp_next.memalign) ? leave_with(lp_next.memalign(alignment, size), size, "memalign")
+                                       : lp_next.memalign(alignment, size);
 }
 
 LP_EXPORT void *valloc(size_t size) {
-    return lp_heap_enter() ? leave_with(lp_next.valloc(size), size, "valloc") : lp_next.valloc(size);
+    return enter_for(lp_next.valloc) ? leave_with(lp_next.valloc(size), size, "valloc") : lp_next.valloc(size);
 }
 
 LP_EXPORT void *pvalloc(size_t size) {
-    return lp_heap_enter() ? leave_with(lp_next.pvalloc(size), size, "pvalloc") : lp_next.pvalloc(size);
+    return enter_for(lp_next.pvalloc) ? leave_with(lp_next.pvalloc(size), size, "pvalloc") : lp_next.pvalloc(size);
 }
 
 LP_EXPORT int posix_memalign(void **ret, size_t alignment, size_t size) {
-    if (!lp_heap_enter())
+    if (!enter_for(lp_next.posix_memalign))
         return lp_next.posix_memalign(ret, alignment, size);
     int error = lp_next.posix_memalign(ret, alignment, size);
     leave_with(error ? NULL : *ret, size, "posix_memalign");
@@ -100,6 +136,7 @@ static LP_OUT_OF_LINE void watched_free(void *block) {
     if (!block)
         return;
     if (!lp_heap_enter()) {
+        lp_record_inner_free(block);
         lp_next.free(block);
         return;
     }
@@ -128,7 +165,7 @@ static LP_OUT_OF_LINE void *resize_for_scan(void *old, size_t size) {
 
 static LP_OUT_OF_LINE void *watched_realloc(void *old, size_t size) {
     if (!lp_heap_enter())
-        return WITH_ROOM(size, lp_next.realloc(old, size));
+        return inner_realloc(old, size);
     return LP_UNLIKELY(lp_agent.settings.scans_leaks) ? resize_for_scan(old, size) : resize(old, size);
 }
 
@@ -140,7 +177,7 @@ LP_EXPORT void *realloc(void *old, size_t size) {
 
 LP_EXPORT void *reallocarray(void *old, size_t count, size_t item_size) {
     size_t size;
-    if (__builtin_mul_overflow(count, item_size, &size) || !lp_heap_enter())
+    if (__builtin_mul_overflow(count, item_size, &size) || !enter_for(lp_next.reallocarray))
         return LP_NEXT(reallocarray)(old, count, item_size);
     size_t kept = lp_agent.settings.scans_leaks ? lp_kept_by_realloc(old) : 0;
     void *block = old && lp_heap_record_free(old, LP_RECORD_RESIZING)

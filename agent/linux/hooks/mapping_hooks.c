@@ -6,13 +6,17 @@
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/thread.h"
 #include "system_call.h"
 
 /* An allocator also maps memory outside malloc: while it starts, and from threads of its own. */
 static bool is_allocators(uintptr_t frame) {
     struct lp_module caller;
-    return lp_next.allocator != lp_next.libc && lp_module_at(lp_word_at(frame + LP_FRAME_RETURN_ADDRESS), &caller) &&
+    uintptr_t pc = lp_word_at(frame + LP_FRAME_RETURN_ADDRESS);
+    if (lp_self.is_in_patched_allocator || lp_is_in_allocator_library(pc))
+        return true;
+    return lp_next.allocator != lp_next.libc && !lp_records_itself(lp_next.malloc) && lp_module_at(pc, &caller) &&
            caller.object == lp_next.allocator;
 }
 
@@ -59,7 +63,7 @@ LP_EXPORT void *mmap64(void *hint, size_t size, int protection, int flags, int f
 }
 
 LP_EXPORT int munmap(void *memory, size_t size) {
-    if (is_allocators(LP_OWN_FRAME()))
+    if (lp_agent.settings.scans_leaks || is_allocators(LP_OWN_FRAME()))
         lp_forget_allocator_memory((struct lp_range){(uintptr_t)memory, (uintptr_t)memory + size});
     if ((uintptr_t)memory % lp_page_size() == 0)
         record(LP_MAPPING_REMOVED, memory, size, LP_OWN_FRAME());

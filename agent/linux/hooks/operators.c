@@ -54,9 +54,14 @@ static void call_delete(delete_operator *real, void *block, uintptr_t second, ui
 NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
+DEFINE_DELETE(free_sized)
+DEFINE_DELETE(free_aligned_sized)
+
 #define DESCRIBE(name) {"_Z" #name, &real_##name, hook_##name},
 /* Each real one stays NULL unless the program uses the allocator's. */
-static const struct lp_redirection OPERATORS[] = {NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE)};
+static const struct lp_redirection OPERATORS[] = {
+    NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE){"free_sized", &real_free_sized, hook_free_sized},
+    {"free_aligned_sized", &real_free_aligned_sized, hook_free_aligned_sized}};
 
 static const struct link_map *allocator; /* NULL unless it has operators */
 

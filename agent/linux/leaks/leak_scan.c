@@ -8,6 +8,7 @@
 #include "agent/linux/leaks/exit_frames.h"
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/linux/signals.h"
 #include "agent/mailbox.h"
 
@@ -22,18 +23,7 @@ struct workspace {
     struct lp_range holes[(1 << 16) + LP_SLOTS_MAX];
 };
 
-static _Atomic bool uses_slack;
-
-/* A program that asks this may keep pointers past the size that it asked for. */
-LP_EXPORT size_t malloc_usable_size(void *block) {
-    if (!LP_LOAD_RELAXED(&uses_slack))
-        uses_slack = true;
-    return LP_NEXT(malloc_usable_size)(block);
-}
-
 static void scan_block(struct lp_marker *marker, struct lp_range range) {
-    size_t granted = uses_slack ? lp_next.malloc_usable_size((void *)range.start) : 0;
-    range.end = granted > range.end - range.start ? range.start + granted : range.end;
     lp_mark_safely(&((struct workspace *)marker)->map, marker, range, false);
 }
 
@@ -99,7 +89,7 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
 }
 
 static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring) {
-    if (lp_allocator_ahead())
+    if (lp_allocator_is_bypassed())
         return LP_SCAN_OWN_ALLOCATOR;
     struct workspace *work = lp_os_map(sizeof *work);
     if (!work)

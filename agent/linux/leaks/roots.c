@@ -4,6 +4,7 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "descriptor.h"
 #include "system_call.h"
 
@@ -113,8 +114,10 @@ static void leave_arenas_out(struct lp_roots *roots, struct lp_marker *marker, c
 }
 
 static void leave_allocator_out(struct lp_roots *roots, struct lp_marker *marker) {
-    if (lp_next.allocator != lp_next.libc)
+    if (lp_next.allocator != lp_next.libc && !lp_records_itself(lp_next.malloc))
         leave_module_out(roots, lp_next.allocator);
+    for (size_t i = 0; i < lp_allocators.library_count; i++)
+        lp_roots_add_hole(roots, lp_allocators.libraries[i]);
     for (size_t i = 0; i < roots->map->count; i++)
         leave_arenas_out(roots, marker, &roots->map->regions[i]);
     for (size_t i = 0; i < lp_least(allocator_memory_count, LP_COUNT(allocator_memory)); i++)

@@ -4,6 +4,7 @@
 
 #include "agent/bundle.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/modules.h"
 #include "hooked_call.h"
 #include "system_call.h"
@@ -40,8 +41,10 @@ void lp_bundles_drop_orphans(const struct lp_module *newcomer) {
     struct lp_module module;
     for (struct lp_mapped_bundle *each = bundles; each < bundles + bundle_count; each++)
         if (each->range.end &&
-            (lp_range_has(newcomer->range, each->module_start) || !lp_module_at(each->module_start, &module)))
+            (lp_range_has(newcomer->range, each->module_start) || !lp_module_at(each->module_start, &module))) {
+            lp_allocators_remove(each->module_start);
             unmap(each);
+        }
 }
 
 static struct lp_mapped_bundle *find_vacancy(void) {

@@ -4,6 +4,7 @@
 
 #include "agent/linux/module.h"
 #include "agent/ring.h"
+#include "wire/heap_role.h"
 #include "wire/patches.h"
 
 struct lp_mapped_bundle {
@@ -16,6 +17,9 @@ struct lp_mapped_bundle {
         LP_BUNDLE_APPLIED
     } state;
     uint64_t digest; /* of its bytes as they came */
+
+    /* For each of its allocators, the moved instructions of a function that gives a block's usable size; or 0. */
+    uintptr_t usable_size_functions[LP_MODULE_ALLOCATORS_MAX];
 };
 
 /* NULL if the address is in none. */

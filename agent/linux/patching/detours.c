@@ -2,6 +2,7 @@
 
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "hooked_call.h"
 #include "wire/linux/detours.h"
 
@@ -44,7 +45,7 @@ void lp_detours_end(void) {
 
 bool lp_is_detoured(const char *name) {
     for (size_t i = 0; i < LP_COUNT(DETOURS); i++)
-        if (bypassed[i] && strcmp(DETOURS[i].name, name) == 0)
+        if ((bypassed[i] || lp_records_itself(*DETOURS[i].next)) && strcmp(DETOURS[i].name, name) == 0)
             return true;
     return false;
 }

@@ -14,4 +14,5 @@ void lp_detour_begin(uintptr_t patched, uintptr_t body);
 /* pre: the patches are gone. */
 void lp_detours_end(void);
 
+/* True too if a heap thunk does the job. */
 bool lp_is_detoured(const char *name);

@@ -42,7 +42,8 @@ void lp_disguise_hooks_from(const struct lp_module *module) {
         if (definer)
             *each->real = lp_object_function(definer, each->name);
     }
-    lp_imports_redirect(module, REDIRECTIONS, LP_COUNT(REDIRECTIONS));
+    /* An allocator's hooks use no stubs, so they need only the first. */
+    lp_imports_redirect(module, REDIRECTIONS, lp_agent.settings.hooks_functions ? LP_COUNT(REDIRECTIONS) : 1);
 }
 
 void lp_disguise_take_off(const struct lp_module *module) {

@@ -1,15 +1,20 @@
 #include "agent/linux/patching/patches.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "agent/bundle.h"
+#include "agent/linux/announce.h"
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/hooks/allocator_hooks.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/linux/patching/bundles.h"
 #include "agent/linux/patching/detours.h"
 #include "agent/linux/patching/disguise.h"
+#include "agent/mailbox.h"
 #include "system_call.h"
 
 static const struct link_map *last_at_start;
@@ -18,8 +23,39 @@ static void notice(enum lp_notice what) {
     lp_ring_put(&lp_self.thread->events, LP_RECORD_NOTICE, what, NULL, 0);
 }
 
+static bool is_known_as_plain(uint64_t identity) {
+    const struct lp_arena *arena = lp_agent.arena;
+    for (size_t i = 0, count = lp_least(arena->plain_library_count, LP_PLAIN_LIBRARIES_MAX); identity && i < count; i++)
+        if (LP_LOAD_RELAXED(&arena->plain_libraries[i]) == identity)
+            return true;
+    return false;
+}
+
+static void note_as_plain(uint64_t identity) {
+    struct lp_arena *arena = lp_agent.arena;
+    size_t index = arena->plain_library_count < LP_PLAIN_LIBRARIES_MAX ? arena->plain_library_count++ : SIZE_MAX;
+    if (index < LP_PLAIN_LIBRARIES_MAX)
+        arena->plain_libraries[index] = identity;
+}
+
+/* Any library may have an allocator in it, under names that it does not export. Only the collector can tell, so it is
+ * asked once for each file. */
+static uint32_t ask_about_library(const struct lp_module *module) {
+    uintptr_t start = module->range.start;
+    if (module->object == lp_next.libc || start == _r_debug.r_ldbase || start == getauxval(AT_SYSINFO_EHDR))
+        return 0;
+    uint64_t identity = lp_module_identity(module);
+    if (is_known_as_plain(identity))
+        return 0;
+    uint32_t size = lp_bundle_ask(start, 0);
+    if (identity && lp_own_mailbox()->flags & LP_PLAN_LACKS_ALLOCATOR)
+        note_as_plain(identity);
+    return size;
+}
+
 static struct lp_mapped_bundle *fetch(const struct lp_module *module, uint32_t flags) {
-    uint32_t size = lp_bundle_ask(module->range.start, flags);
+    uint32_t size = flags || lp_agent.settings.hooks_functions ? lp_bundle_ask(module->range.start, flags)
+                                                               : ask_about_library(module);
     struct lp_mapped_bundle *bundle = size ? lp_bundle_map(module, size, flags) : NULL;
     if (size && !bundle)
         notice(LP_NOTICE_CANNOT_PATCH);
@@ -32,6 +68,7 @@ static struct lp_bundle *contents_of(const struct lp_mapped_bundle *bundle) {
 
 static void settle(struct lp_bundle *bundle, uintptr_t bias) {
     lp_bundle_settle(bundle, bias);
+    bundle->heap_entry = (uintptr_t)lp_allocator_entry;
     LP_EACH_PATCH (patch, bundle)
         if (lp_patch_begins_detour(bundle, patch))
             lp_detour_prepare(bias + patch->address, lp_patch_thunk(bundle, patch));
@@ -56,7 +93,8 @@ static bool replace(const struct lp_module *module, const struct lp_patch *patch
     return lp_module_segment_at(module, bias + patch->address, PF_X).end && lp_patch_write(patch, bias, undoes);
 }
 
-static void apply_all(const struct lp_bundle *bundle, const struct lp_module *module) {
+/* False if some did not fit. */
+static bool apply_all(const struct lp_bundle *bundle, const struct lp_module *module) {
     bool is_applied = true, all_are_applied = true;
     LP_EACH_PATCH (patch, bundle) {
         is_applied = (patch->thunk || is_applied) && replace(module, patch, false);
@@ -70,6 +108,7 @@ static void apply_all(const struct lp_bundle *bundle, const struct lp_module *mo
     }
     if (!all_are_applied)
         notice(LP_NOTICE_CODE_DIFFERS);
+    return all_are_applied;
 }
 
 /* Where only detours are lost, the imports are redirected in their place. */
@@ -97,7 +136,11 @@ static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *modul
     if (bundle->state == LP_BUNDLE_APPLIED) {
         lp_bundle_note_applied(contents_of(bundle));
         lp_bundles_announce(bundle, &lp_self.thread->events);
-        apply_all(contents_of(bundle), module);
+        bool is_whole = apply_all(contents_of(bundle), module);
+        if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS && is_whole)
+            lp_allocators_add(module, bundle);
+        else if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS)
+            notice(LP_NOTICE_UNHOOKED_ALLOCATOR);
     } else {
         notice_if_missed(bundle);
     }
@@ -122,7 +165,7 @@ void lp_patches_prepare(void) {
         uint32_t flags = (object == lp_first_object() ? LP_PLAN_IS_EXECUTABLE : 0) |
                          (object == allocator ? LP_PLAN_DEFINES_MALLOC : 0) |
                          (object == lp_next.allocator && needs_detours ? LP_PLAN_DETOURS_MALLOC : 0);
-        bool is_wanted = lp_agent.settings.hooks_functions || (flags && lp_agent.settings.records_heap);
+        bool is_wanted = lp_agent.settings.hooks_functions || lp_agent.settings.records_heap;
         if (is_wanted && object->l_ld != _DYNAMIC && (flags || object != lp_next.sanitizer) &&
             lp_module_at((uintptr_t)object->l_ld, &module))
             prepare(&module, flags);
@@ -141,7 +184,7 @@ void lp_patches_apply_to_newcomer(const struct lp_module *module) {
     if (object)
         return;
     lp_bundles_drop_orphans(module);
-    if (lp_agent.settings.hooks_functions)
+    if (lp_agent.settings.hooks_functions || lp_agent.settings.records_heap)
         prepare(module, 0);
     apply_those_ready();
     lp_disguise_hooks_from(module);
@@ -192,6 +235,7 @@ void lp_patches_retire(void) {
     struct lp_mapped_bundle *bundle;
     for (size_t i = 0; (bundle = lp_bundle_number(i)); i++) {
         undo(bundle, true);
+        lp_allocators_remove(bundle->module_start);
         bundle->state = LP_BUNDLE_RETIRED;
     }
 }

@@ -55,6 +55,63 @@ function lp_hook_exit
     ret
 end_function lp_hook_exit
 
+/* From a heap thunk (agent/linux/hooks/allocator_hooks.h). It calls the function itself, and then clears ZF. The struct
+ * lp_hooked_call stays on the stack meanwhile, above a copy of the two arguments that a function may have there. */
+function lp_allocator_entry
+    .cfi_personality 0x1b, lp_allocator_unwind
+    .cfi_def_cfa_offset 16
+    lea -16(%rsp), %rsp
+    .cfi_adjust_cfa_offset 16
+    push_registers rax, r11, r10, r9, r8, rcx, rdx, rsi, rdi, rbp
+    .cfi_rel_offset %rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rsp, %rdi
+    and $-16, %rsp
+    call lp_allocator_enter
+    test %al, %al
+    mov %rbp, %rsp
+    .cfi_def_cfa_register %rsp
+.set offset, 0
+    .irp name, rbp, rdi, rsi, rdx, rcx, r8, r9, r10, r11, rax
+    mov offset(%rsp), %\name
+    .set offset, offset + 8
+    .endr
+    .cfi_remember_state
+    jz 1f
+
+    .rept 2
+    push 120(%rsp)
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call *104(%rsp)
+    push_registers rax, r11, r10, r9, r8, rcx, rdx, rsi, rdi, rbp
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    lea 96(%rsp), %rdi
+    mov %rax, %rsi
+    and $-16, %rsp
+    movups %xmm0, 80(%rbp) /* for lp_clear_scratch() */
+    call lp_allocator_leave
+    movups 80(%rbp), %xmm0
+    mov %rbp, %rsp
+    .cfi_def_cfa_register %rsp
+    pop_registers rbp, rdi, rsi, rdx, rcx, r8, r9, r10, r11, rax
+    .irp offset, -72, -64, -56, -48, -40, -32, -24, -16, -8, 0, 8
+    movq $0, \offset(%rsp) /* the block's address could hide a leak from there */
+    .endr
+    add $112, %rsp
+    .cfi_def_cfa_offset 16
+    .cfi_restore %rbp
+    ret
+
+    .cfi_restore_state
+1:  lea 96(%rsp), %rsp
+    .cfi_def_cfa_offset 16
+    .cfi_restore %rbp
+    ret
+end_function lp_allocator_entry
+
 /* Each stub calls a function's body and then returns, by way of lp_hook_exit, to its own entry of lp_stub_returns.
  * Calls and returns stay paired, so the processor predicts them, and a shadow stack accepts them.
  *

@@ -29,12 +29,16 @@ static void warn_of_refusal(struct lp_hook_table *table, struct lp_catalog *cata
                         "more functions are not hooked; 'limpet functions %s' lists them", path);
 }
 
+static bool is_missed(const struct lp_planned_hook *hook) {
+    return hook->refusal && !hook->purpose.is_detour && !hook->is_optional;
+}
+
 static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, const struct lp_hook_plan *plan,
                       uint32_t module, uint32_t process) {
     for (size_t i = 0; i < plan->hook_count; i++) {
         const struct lp_planned_hook *hook = &plan->hooks[i];
         uint32_t zone = 0;
-        if (hook->purpose.is_zone || (hook->refusal && !hook->purpose.is_detour)) {
+        if (hook->purpose.is_zone || is_missed(hook)) {
             uint32_t name = lp_strings_intern(&catalog->strings, hook->name);
             uint32_t refusal = lp_strings_intern(&catalog->strings, hook->refusal);
             zone = zone_of(table, catalog, (struct lp_zone){name, module, refusal, hook->purpose.is_wait});
@@ -44,7 +48,7 @@ static void add_hooks(struct lp_hook_table *table, struct lp_catalog *catalog, c
         LP_VECTOR_PUSH(&table->hooks, {purpose, zone, has_details, .new_entry = zone ? hook->address : 0});
     }
     for (size_t i = 0; i < plan->hook_count; i++)
-        if (plan->hooks[i].refusal && !plan->hooks[i].purpose.is_detour)
+        if (is_missed(&plan->hooks[i]))
             warn_of_refusal(table, catalog, &plan->hooks[i], module, process);
 }
 

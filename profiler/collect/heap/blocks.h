@@ -15,6 +15,10 @@ static inline bool lp_block_free(struct lp_image *image, const struct lp_lane *l
         return false;
     if (LP_UNLIKELY(image->scan.notes_frees) && pool == LP_POOL_HEAP)
         lp_leak_scan_note_free(&image->scan, address, block);
+    if (LP_UNLIKELY(lp_image_has_block_notes(image)) && pool == LP_POOL_HEAP) {
+        lp_arenas_forget_block(&image->arenas, address);
+        lp_map_remove(&image->usable_sizes, address);
+    }
     lp_emit_block(image, lane, LP_EVENT_FREE, pool, address, block);
     return true;
 }

@@ -42,7 +42,7 @@ static void list_blocks(struct lp_image *image) {
     scan->live_count = scan->blocks.count;
     if (scan->live_count > 0 && !has_unrecorded_blocks(image))
         lp_live_blocks_each(&scan->freed, list_freed_range, scan);
-    scan->is_refused = image->malloc_is_hooked || scan->blocks.count > INT32_MAX || has_nested_blocks(scan);
+    scan->is_refused = image->may_miss_frees || scan->blocks.count > INT32_MAX || has_nested_blocks(scan);
     if (scan->is_refused)
         scan->blocks.count = scan->live_count = 0;
 }
@@ -56,7 +56,8 @@ bool lp_leaks_answer(struct lp_image *image, struct lp_mailbox *mailbox,
     size_t left = scan->blocks.count - LP_MIN(request->first, scan->blocks.count);
     for (size_t i = 0; i < LP_MIN(left, sizeof mailbox->part / sizeof *part); i++) {
         const struct lp_listed_block *block = &scan->blocks.items[request->first + i];
-        part[i] = (struct lp_scanned_block){block->address, block->size};
+        uint64_t usable = request->first + i < scan->live_count ? lp_map_get(&image->usable_sizes, block->address) : 0;
+        part[i] = (struct lp_scanned_block){block->address, LP_MAX(block->size, usable)};
     }
     mailbox->size = (uint32_t)scan->blocks.count;
     mailbox->freed_count = (uint32_t)(scan->blocks.count - scan->live_count);

@@ -7,7 +7,9 @@
  *     adr  x17, body
  *     br   x16
  *     brk
- * body: */
+ * body:
+ *
+ * A heap thunk loads `heap_entry`, and has its role in place of the `brk`. */
 #pragma once
 
 enum {

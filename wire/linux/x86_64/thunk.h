@@ -4,7 +4,9 @@
  *     jz   body
  *     add  $8, %rsp        the stub knows the return address
  *     jmp  *-32(%rsp)
- * body: */
+ * body:
+ *
+ * A heap thunk calls through `heap_entry`, and has a `ret` and its role in place of the last two instructions. */
 #pragma once
 
 enum {

@@ -1,0 +1,47 @@
+/* The allocators whose functions have been patched (wire/heap_role.h). Context: the two that change anything run on a
+ * visit, as for agent/linux/patching/patches.h; the rest is signal-safe. */
+#pragma once
+
+#include "agent/linux/patching/bundles.h"
+
+enum {
+    LP_ALLOCATOR_LIBRARIES_MAX = 16
+};
+
+struct lp_allocators {
+    struct lp_range patched_malloc; /* the library behind the exported hooks, if its own hooks record all its calls */
+    struct lp_range loader;
+    _Atomic bool may_miss_frees; /* one that may be inlined is in use; only if leaks are looked for */
+
+    /* Libraries that hold nothing but an allocator. A vacant entry ends at 0. */
+    _Atomic size_t library_count;
+    struct lp_range libraries[LP_ALLOCATOR_LIBRARIES_MAX];
+};
+
+extern LP_INTERNAL struct lp_allocators lp_allocators;
+
+/* The bundle's patches are in place. */
+void lp_allocators_add(const struct lp_module *module, struct lp_mapped_bundle *mapped);
+
+/* The module that started at this address is gone, or its patches are. */
+void lp_allocators_remove(uintptr_t module_start);
+
+static LP_ALWAYS_INLINE bool lp_is_in_allocator_library(uintptr_t pc) {
+    for (size_t i = 0, count = LP_LOAD_RELAXED(&lp_allocators.library_count); i < count; i++)
+        if (pc >= lp_allocators.libraries[i].start && pc < lp_allocators.libraries[i].end)
+            return true;
+    return false;
+}
+
+/* The name of the function whose moved instructions begin at `body`, behind a heap thunk. */
+const char *lp_allocator_function_name(uintptr_t body);
+
+/* Whether an exported hook has only to jump to this function of lp_next. */
+static LP_ALWAYS_INLINE bool lp_records_itself(const void *function) {
+    return lp_range_has(lp_allocators.patched_malloc, (uintptr_t)function);
+}
+
+/* Whether the program may have blocks, or have freed blocks, that are not recorded: it uses an allocator that may be
+ * inlined, or calls a malloc library that is not patched by a name that has no hook.
+ * pre: no library is being loaded or unloaded. */
+bool lp_allocator_is_bypassed(void);
