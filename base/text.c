@@ -179,6 +179,26 @@ const char *lp_path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+char *lp_path_normalise(const char *path) {
+    struct lp_buffer out = {0};
+    lp_buffer_put(&out, "/", *path == '/');
+    size_t floor = out.size; /* what no .. can take away */
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        bool is_parent = length == 2 && strncmp(path, "..", 2) == 0;
+        if (is_parent && out.size > floor) {
+            while (out.size > floor && out.bytes[--out.size] != '/')
+                continue;
+        } else if (length > 1 || (length == 1 && *path != '.')) {
+            lp_buffer_put(&out, "/", out.size > 0 && out.bytes[out.size - 1] != '/');
+            lp_buffer_put(&out, path, length);
+            floor = is_parent ? out.size : floor;
+        }
+    }
+    lp_buffer_put_text(&out, "");
+    return lp_buffer_take_text(&out);
+}
+
 size_t lp_text_distance(const char *a, const char *b) {
     enum {
         LONGEST = 40

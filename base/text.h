@@ -43,5 +43,8 @@ uint64_t lp_text_hash(const char *text);
 /* What follows the last slash. Borrowed from `path`. */
 const char *lp_path_name(const char *path);
 
+/* Without `.`, `..` and doubled slashes, as far as its text alone allows. */
+char *lp_path_normalise(const char *path);
+
 /* How many insertions, deletions, replacements and swaps turn one word into the other. */
 size_t lp_text_distance(const char *a, const char *b);

@@ -132,7 +132,9 @@ static void save_baseline(struct check *check) {
                                : NULL;
     if (!obstacle)
         find_names(check);
-    struct lp_baseline_update update = {path, captures_of(check), is_one_test(check)};
+    struct lp_baseline_update update = {path, captures_of(check), is_one_test(check),
+                                        check->catalog.recording.scans_leaks ? &verdict->losses : NULL,
+                                        options->gates.allows_unscanned};
     struct lp_error *error = obstacle ? NULL : lp_baseline_save(&check->suite, &update);
     if (error)
         lp_texts_add(&verdict->doubts, "%s", error->message);
@@ -155,8 +157,10 @@ static bool is_github_summary(const char *path) {
 }
 
 static bool write_form(struct check *check, enum lp_verdict_form form) {
-    static void (*const writers[])(struct lp_verdict *, FILE *) = {
-        [LP_FORM_JSON] = lp_verdict_json, [LP_FORM_JUNIT] = lp_verdict_junit, [LP_FORM_MARKDOWN] = lp_verdict_markdown};
+    static void (*const writers[])(struct lp_verdict *, FILE *) = {[LP_FORM_JSON] = lp_verdict_json,
+                                                                   [LP_FORM_JUNIT] = lp_verdict_junit,
+                                                                   [LP_FORM_MARKDOWN] = lp_verdict_markdown,
+                                                                   [LP_FORM_SARIF] = lp_verdict_sarif};
     const char *pattern = check->options.outputs[form];
     char *path = lp_output_path(pattern, subject_of(check), (uint32_t)check->catalog.recording.root_pid);
     struct lp_output_file output = {path, captures_of(check)};

@@ -31,8 +31,18 @@ static struct lp_error *take_no_leaks(void *settings, const char *value) {
     (void)value;
     struct lp_check_options *options = settings;
     options->gates.forbids_leaks = true;
+    options->gates.allows_known_leaks = false;
     options->recording.settings.scans_leaks = true;
     return NULL;
+}
+
+/* With --no-leaks as well, in either order, the stricter one holds. */
+static struct lp_error *take_no_new_leaks(void *settings, const char *value) {
+    struct lp_gates *gates = &((struct lp_check_options *)settings)->gates;
+    bool allows_known_leaks = gates->allows_known_leaks || !gates->forbids_leaks;
+    struct lp_error *error = take_no_leaks(settings, value);
+    gates->allows_known_leaks = allows_known_leaks;
+    return error;
 }
 
 static struct lp_error *add_heap_limit(struct lp_check_options *options, enum lp_quantity quantity, const char *text) {
@@ -111,6 +121,7 @@ static const struct lp_option OPTIONS[] = {
     {"as-wrapper", 0, NULL, "A harness runs limpet for each test", LP_FLAG(struct lp_check_options, is_wrapper)},
     {LP_HEADING("Gates")},
     {"no-leaks", 0, NULL, "No test may lose a block", take_no_leaks},
+    {"no-new-leaks", 0, NULL, "No test may leak more than in the baseline", take_no_new_leaks},
     {"max-peak", 0, "LIMIT", "The most that a test's heap may hold", take_max_peak},
     {"max-allocations", 0, "LIMIT", "The most allocations that a test may make", take_max_allocations},
     {"max-zone-time", 0, "GLOB=LIMIT", "The longest call of these functions", take_max_zone_time},
@@ -125,6 +136,8 @@ static const struct lp_option OPTIONS[] = {
     {"junit", 0, "FILE", "Write the verdict as JUnit XML", LP_FILE(struct lp_check_options, outputs[LP_FORM_JUNIT])},
     {"markdown", 0, "FILE", "Write it as Markdown, for a job's summary",
      LP_FILE(struct lp_check_options, outputs[LP_FORM_MARKDOWN])},
+    {"sarif", 0, "FILE", "Write it as SARIF, for code scanning",
+     LP_FILE(struct lp_check_options, outputs[LP_FORM_SARIF])},
     {"json", 0, "[=FILE]", "Write it as JSON (to stdout)", take_json},
     {0},
 };
@@ -217,6 +230,8 @@ static struct lp_error *finish(struct lp_check_options *options) {
     const struct lp_limit *relative = lp_gates_relative_limit(&options->gates);
     if (relative && !options->baseline_path && !options->new_baseline_path)
         return lp_errorf("the limit %s needs a baseline; name one with --baseline", relative->text);
+    if (options->gates.allows_known_leaks && !options->baseline_path && !options->new_baseline_path)
+        return lp_errorf("--no-new-leaks needs a baseline; name one with --baseline, or make one with --save-baseline");
     struct lp_error *error;
     if ((error = check_for_gate(options)) || (error = check_operands(options)) ||
         (error = lp_recording_options_finish(&options->recording)))

@@ -8,6 +8,7 @@ enum lp_verdict_form {
     LP_FORM_JSON,
     LP_FORM_JUNIT,
     LP_FORM_MARKDOWN,
+    LP_FORM_SARIF,
     LP_FORM_COUNT
 };
 

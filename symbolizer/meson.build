@@ -10,6 +10,7 @@ symbolizer_sources = files(
   'known_answers.c',
   'perf_map.c',
   'ranges.c',
+  'short_names.c',
   'trouble.c',
   cpu / 'cpu.c',
   cpu / 'data_flow.c',

@@ -16,7 +16,8 @@ lp_callers lp_split_by_caller(struct lp_sites *sites, const lp_call_paths *paths
     struct lp_map index_of_site = {0}; /* plus one */
     LP_VECTOR_EACH (path, paths) {
         struct lp_site site = lp_own_caller(sites, path->site);
-        uint64_t key = lp_site_key(&site), index = lp_map_get(&index_of_site, key);
+        uint64_t key = lp_source_key(sites, &site) + lp_pair(site.location ? site.location->function : 0, 0);
+        uint64_t index = lp_map_get(&index_of_site, key);
         if (!index) {
             LP_VECTOR_PUSH(&callers, {site});
             lp_map_put(&index_of_site, key, index = callers.count);

@@ -83,7 +83,7 @@ static const struct library LIBRARIES[] = {
             "absl*::FixedArray<*", "absl*::flat_hash_*", "absl*::node_hash_*", "absl*::btree_*",
             "absl*::strings_internal::*", "absl*::str_format_internal::*", "absl*::substitute_internal::*",
             "absl*::cord_internal::*", "absl*::Cord::*", "absl*::Str*", "absl*::Substitute*", "absl*::*Escape",
-            "absl*::AsciiStrTo*"),
+            "absl*::AsciiStrTo*", "absl*::string_view::*", "_ZNK4absl*11string_viewcv*" /* which does not demangle */),
     },
 };
 // clang-format on

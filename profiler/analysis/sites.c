@@ -8,6 +8,7 @@
 
 void lp_sites_deinit(struct lp_sites *sites) {
     LP_VECTOR_DEINIT(&sites->roles);
+    lp_map_deinit(&sites->hash_of_file);
 }
 
 struct lp_site lp_calling_site(struct lp_site site) {
@@ -92,6 +93,19 @@ uint64_t lp_site_key(const struct lp_site *site) {
         return 0;
     uint32_t parts[] = {site->callers.module, site->location->function, site->location->file, site->location->line};
     return XXH3_64bits(parts, sizeof parts);
+}
+
+uint64_t lp_source_key(struct lp_sites *sites, const struct lp_site *site) {
+    const struct lp_location *location = site->location;
+    if (!location || !location->file || !location->line)
+        return lp_site_key(site);
+    uint64_t hash = lp_map_get(&sites->hash_of_file, location->file);
+    if (!hash) {
+        char *path = lp_path_normalise(lp_catalog_text(sites->catalog, location->file));
+        lp_map_put(&sites->hash_of_file, location->file, hash = lp_text_hash(path) | 1);
+        free(path);
+    }
+    return hash + location->line;
 }
 
 char *lp_lock_name(struct lp_sites *sites, uint32_t lock) {

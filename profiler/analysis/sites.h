@@ -10,6 +10,7 @@
 struct lp_sites {
     const struct lp_catalog *catalog;
     LP_VECTOR(uint8_t) roles; /* by location; 0 until it is needed */
+    struct lp_map hash_of_file;
 };
 
 void lp_sites_deinit(struct lp_sites *sites);
@@ -35,6 +36,10 @@ struct lp_site lp_own_caller(struct lp_sites *sites, struct lp_site site);
 
 /* The same for each site with this module, function, file and line. */
 uint64_t lp_site_key(const struct lp_site *site);
+
+/* The same for one line of source, whichever binaries it is built into and however they spell its path. Without a line,
+ * it is lp_site_key(). */
+uint64_t lp_source_key(struct lp_sites *sites, const struct lp_site *site);
 
 /* Its variable, or where it was allocated, or else its address. The caller frees it. */
 char *lp_lock_name(struct lp_sites *sites, uint32_t lock);

@@ -56,7 +56,9 @@ static bool is_standard_rust_method(const char *function) {
 }
 
 static bool has_standard_name(const char *function) {
-    static const char *const names[] = {"std::*", "__gnu_cxx::*", "__cxxabiv1::*", "__cxa_*", NULL};
+    /* The last three are std::* where the demangler gives up. */
+    static const char *const names[] = {"std::*", "__gnu_cxx::*", "__cxxabiv1::*", "__cxa_*",
+                                        "_ZSt*",  "_ZNSt*",       "_ZNKSt*",       NULL};
     return *function == '<' ? is_standard_rust_method(function)
                             : lp_glob_matches_any(names, function) || is_standard_rust_path(function);
 }

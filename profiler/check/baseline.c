@@ -12,6 +12,7 @@
 const char *const LP_FIGURE_FIELDS[] = {"allocations", "peak_bytes"};
 const char *const LP_SHARE_FIELDS[] = {"allocations_by_function", "peak_bytes_by_function", "longest_call_ns"};
 const char LP_BASELINE_VERSION_FIELD[] = "limpet_baseline", LP_START_ORDER_FIELD[] = "start_order";
+const char LP_LEAKS_FIELD[] = "leaks";
 
 /* json-c keeps no places, so a mistake is found again by the keys that lead to it. */
 struct trail {
@@ -67,7 +68,29 @@ static struct lp_error *check_shares(struct trail trail, struct json_object *sha
     return NULL;
 }
 
+static bool is_list_of_leaks(struct json_object *value) {
+    bool is_one = json_object_is_type(value, json_type_array);
+    for (size_t i = 0; is_one && i < json_object_array_length(value); i++) {
+        struct json_object *leak = json_object_array_get_idx(value, i);
+        is_one = is_count(json_object_object_get(leak, "blocks")) && is_count(json_object_object_get(leak, "bytes"));
+    }
+    return is_one;
+}
+
+static struct lp_error *check_leaks(struct trail trail, struct json_object *leaks) {
+    if (!json_object_is_type(leaks, json_type_object))
+        return mistake(&trail, NO_OBJECT);
+    json_object_object_foreach(leaks, signature, list) {
+        trail.keys[3] = signature;
+        if (!is_list_of_leaks(list))
+            return mistake(&trail, "should be a list such as [{\"blocks\": 1, \"bytes\": 40}]");
+    }
+    return NULL;
+}
+
 static struct lp_error *check_field(struct trail trail, struct json_object *value) {
+    if (strcmp(trail.keys[2], LP_LEAKS_FIELD) == 0)
+        return check_leaks(trail, value);
     if (strcmp(trail.keys[2], LP_START_ORDER_FIELD) == 0)
         return is_count(value) ? NULL : mistake(&trail, NO_COUNT);
     for (enum lp_quantity quantity = 0; quantity <= LP_QUANTITY_TIME; quantity++) {
@@ -76,7 +99,7 @@ static struct lp_error *check_field(struct trail trail, struct json_object *valu
         if (strcmp(trail.keys[2], LP_SHARE_FIELDS[quantity]) == 0)
             return check_shares(trail, value, quantity);
     }
-    return mistake(&trail, "is no figure of a test; those are allocations, peak_bytes and longest_call_ns");
+    return mistake(&trail, "is no figure of a test; those are allocations, peak_bytes, leaks and longest_call_ns");
 }
 
 static struct lp_error *check_test(struct trail trail, struct json_object *test) {
@@ -180,15 +203,19 @@ size_t lp_baseline_candidates(const struct lp_baseline *baseline, const char *te
     return candidates ? json_object_array_length(candidates) : 0;
 }
 
+struct lp_baseline_entry lp_baseline_entry(const struct lp_baseline *baseline, const char *test, size_t candidate) {
+    struct json_object *candidates = member(baseline->candidates, test);
+    return (struct lp_baseline_entry){candidates ? json_object_array_get_idx(candidates, candidate)
+                                                 : member(baseline->tests, test)};
+}
+
 bool lp_baseline_figure(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
                         const char *zone, struct lp_figure_range *ret) {
-    struct json_object *candidates = member(baseline->candidates, test);
-    size_t count = candidates ? json_object_array_length(candidates) : 1;
+    size_t count = LP_MAX(lp_baseline_candidates(baseline, test), 1);
     bool has_figure = false;
     *ret = (struct lp_figure_range){0};
     for (size_t i = 0; i < count; i++) {
-        struct json_object *entry =
-            candidates ? json_object_array_get_idx(candidates, i) : member(baseline->tests, test);
+        struct json_object *entry = lp_baseline_entry(baseline, test, i).fields;
         struct json_object *figure = quantity == LP_QUANTITY_TIME
                                          ? member(member(entry, LP_SHARE_FIELDS[quantity]), zone)
                                          : member(entry, LP_FIGURE_FIELDS[quantity]);
@@ -230,4 +257,35 @@ uint64_t lp_baseline_share(const struct lp_baseline *baseline, const char *test,
         lightest = LP_MIN(lightest, share);
     }
     return LP_MIN(rest, lightest);
+}
+
+bool lp_baseline_lists(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                       const char *function) {
+    return member(member(member(baseline->tests, test), LP_SHARE_FIELDS[quantity]), function);
+}
+
+bool lp_baseline_has_leaks(struct lp_baseline_entry entry) {
+    return member(entry.fields, LP_LEAKS_FIELD);
+}
+
+static void add_leaks(struct json_object *list, lp_known_leaks *leaks) {
+    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
+        struct json_object *leak = json_object_array_get_idx(list, i);
+        LP_VECTOR_PUSH(leaks,
+                       {json_object_get_uint64(member(leak, "blocks")), json_object_get_uint64(member(leak, "bytes"))});
+    }
+}
+
+lp_known_leaks lp_baseline_leaks(struct lp_baseline_entry entry, const char *signature) {
+    struct json_object *lists = member(entry.fields, LP_LEAKS_FIELD);
+    lp_known_leaks leaks = {0};
+    if (signature) {
+        add_leaks(member(lists, signature), &leaks);
+    } else if (lists) {
+        json_object_object_foreach(lists, name, list) {
+            (void)name;
+            add_leaks(list, &leaks);
+        }
+    }
+    return leaks;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/derived_file.h"
+#include "profiler/check/losses.h"
 #include "profiler/check/shares.h"
 
 struct lp_baseline {
@@ -12,7 +13,7 @@ struct lp_baseline {
 
 /* The fields of a test: each quantity's figure, and its shares. Those of time are the zones. */
 extern const char *const LP_FIGURE_FIELDS[LP_HEAP_QUANTITIES], *const LP_SHARE_FIELDS[LP_QUANTITY_TIME + 1];
-extern const char LP_BASELINE_VERSION_FIELD[], LP_START_ORDER_FIELD[];
+extern const char LP_BASELINE_VERSION_FIELD[], LP_START_ORDER_FIELD[], LP_LEAKS_FIELD[];
 
 enum {
     LP_BASELINE_VERSION = 1
@@ -26,6 +27,8 @@ struct lp_baseline_update {
     const char *path;
     struct lp_originals captures; /* a new file is no more readable than these */
     bool keeps_others; /* the file's other tests stay, also those that other processes are adding at the same time */
+    const lp_losses *leaks; /* by test; NULL if there was no scan */
+    bool allows_unscanned;  /* so a test has its leaks saved even if it was scanned only in part */
 
     bool may_replace_other_test; /* set by the saving: one that differs from a test of the suite only in a secret */
 };
@@ -52,3 +55,28 @@ typedef LP_VECTOR(uint64_t) lp_amounts;
 /* The most that the function's share can have been, since only the heaviest are kept. Adds those of its lines. */
 uint64_t lp_baseline_share(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
                            const char *function, lp_amounts *lines);
+
+/* Whether the function is one of those that are kept. */
+bool lp_baseline_lists(const struct lp_baseline *baseline, const char *test, enum lp_quantity quantity,
+                       const char *function);
+
+/* Borrowed from the baseline. */
+struct lp_baseline_entry {
+    struct json_object *fields; /* NULL for a test that is new */
+};
+
+/* One of the test's candidates, or its only entry if it has none. */
+struct lp_baseline_entry lp_baseline_entry(const struct lp_baseline *baseline, const char *test, size_t candidate);
+
+/* What one stack lost. */
+struct lp_known_leak {
+    uint64_t blocks, bytes;
+};
+
+typedef LP_VECTOR(struct lp_known_leak) lp_known_leaks;
+
+/* False if it was saved without a scan. */
+bool lp_baseline_has_leaks(struct lp_baseline_entry entry);
+
+/* Those with this signature, or all for NULL. The caller releases them with LP_VECTOR_DEINIT. */
+lp_known_leaks lp_baseline_leaks(struct lp_baseline_entry entry, const char *signature);

@@ -29,7 +29,25 @@ static void add_shares(struct json_object *object, struct lp_sites *sites, const
     lp_shares_deinit(&shares);
 }
 
-static void add_test(struct json_object *tests, struct lp_sites *sites, const struct lp_test *test) {
+/* `next` is the first loss that is not of an earlier test. A test without leaks gets the field too, since that says
+ * that it was scanned. */
+static void add_leaks(struct json_object *entry, const lp_losses *losses, size_t *next, size_t test) {
+    struct json_object *leaks = lp_json_add_object(entry, LP_LEAKS_FIELD), *list = NULL;
+    for (const char *signature = NULL; *next < losses->count && losses->items[*next].test <= test; ++*next) {
+        const struct lp_loss *loss = &losses->items[*next];
+        if (loss->test < test)
+            continue;
+        if (!signature || strcmp(signature, loss->signature) != 0) {
+            signature = loss->signature;
+            add_member(leaks, signature, list = lp_allocated(json_object_new_array()));
+        }
+        struct json_object *leak = lp_json_append_object(list);
+        lp_json_set_count(leak, "blocks", loss->blame.blocks);
+        lp_json_set_count(leak, "bytes", loss->blame.amount);
+    }
+}
+
+static struct json_object *add_test(struct json_object *tests, struct lp_sites *sites, const struct lp_test *test) {
     const struct lp_catalog *catalog = sites->catalog;
     struct json_object *entry = lp_json_add_object(tests, test->name);
     if (test->start_order)
@@ -44,6 +62,7 @@ static void add_test(struct json_object *tests, struct lp_sites *sites, const st
     LP_VECTOR_EACH (call, &test->longest_calls)
         add_member(calls, lp_catalog_text(catalog, catalog->zones.items[call->zone].name),
                    json_object_new_uint64(call->amount));
+    return entry;
 }
 
 static void remove_zones_of(struct json_object *tests, const char *name) {
@@ -173,8 +192,12 @@ static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_up
     for (size_t id = 1; id < suite->tests.count && old.tests; id++)
         if (!suite->tests.items[id].zone)
             remove_zones_of(tests, suite->tests.items[id].name);
-    for (size_t id = 1; id < suite->tests.count; id++)
-        add_test(tests, &sites, &suite->tests.items[id]);
+    for (size_t id = 1, next_loss = 0; id < suite->tests.count; id++) {
+        const struct lp_test *test = &suite->tests.items[id];
+        struct json_object *entry = add_test(tests, &sites, test);
+        if (update->leaks && (update->allows_unscanned || !suite->tests.items[test->whole].lacks_scan))
+            add_leaks(entry, update->leaks, &next_loss, id);
+    }
     lp_sites_deinit(&sites);
     lp_baseline_deinit(&old);
     return write_file(tests, update);

@@ -52,6 +52,7 @@ struct lp_zone_matcher {
 
 struct lp_gates {
     bool forbids_leaks, allows_unscanned;
+    bool allows_known_leaks; /* those in the baseline */
     struct lp_suppressions suppressions;
     LP_VECTOR(struct lp_limit) heap_limits;
     LP_VECTOR(struct lp_zone_gate) zones;

@@ -1,5 +1,4 @@
-/* Holds each test to each gate, and finds the lines that are to blame. */
-#include <stdio.h>
+/* Holds each test to each gate but those on leaks, and finds the lines that are to blame. */
 #include <string.h>
 #include <xxhash.h>
 
@@ -16,14 +15,9 @@ static const char *zone_name(const struct lp_verdict *verdict, uint32_t zone) {
     return lp_catalog_text(verdict->suite->catalog, verdict->suite->catalog->zones.items[zone].name);
 }
 
-static void need_names(const struct lp_verdict *verdict) {
-    verdict->names.find(verdict->names.context);
-}
-
-/* An unrolled loop gives one line many stacks. The first that is asked about stands for all that read the same. */
-static uint32_t stack_in_source(struct lp_verdict *verdict, uint32_t stack) {
+uint32_t lp_stack_in_source(struct lp_verdict *verdict, uint32_t stack) {
     uint64_t hash = 0;
-    need_names(verdict);
+    lp_verdict_need_names(verdict);
     struct lp_stack_cursor cursor = lp_stack_cursor(verdict->suite->catalog, stack);
     for (const struct lp_location *location; (location = lp_stack_next(&cursor));)
         hash = XXH3_64bits_withSeed(location, sizeof *location, hash);
@@ -32,85 +26,17 @@ static uint32_t stack_in_source(struct lp_verdict *verdict, uint32_t stack) {
     return (uint32_t)(lp_map_get(&verdict->stack_of_source, hash) - 1);
 }
 
-/* A block that is lost directly, and all that only it leads to. */
-struct loss {
-    uint32_t test, stack;
-    uint64_t blocks, bytes, indirect_bytes;
-};
-
-typedef LP_VECTOR(struct loss) loss_list;
-
-static int compare_losses(const void *a, const void *b) {
-    const struct loss *first = a, *second = b;
-    int order = LP_COMPARE(second->bytes, first->bytes);
-    return order ? order : LP_COMPARE(first->stack, second->stack);
-}
-
-static loss_list gather_losses(struct lp_verdict *verdict) {
-    loss_list losses = {0};
-    struct lp_map place_of_loss = {0};
-    LP_VECTOR_EACH (leak, &verdict->suite->leaks.list) {
-        need_names(verdict);
-        if (lp_suppressions_excuse(&verdict->gates->suppressions, verdict->suite->catalog, leak))
-            continue;
-        uint32_t stack = stack_in_source(verdict, leak->leader ? leak->leader - 1 : leak->stack);
-        uint64_t place = lp_map_get(&place_of_loss, lp_pair(leak->owner, stack));
-        if (!place) {
-            LP_VECTOR_PUSH(&losses, {leak->owner, stack});
-            lp_map_put(&place_of_loss, lp_pair(leak->owner, stack), place = losses.count);
-        }
-        losses.items[place - 1].blocks += leak->blocks;
-        losses.items[place - 1].bytes += leak->bytes;
-        losses.items[place - 1].indirect_bytes += leak->leader ? leak->bytes : 0;
-    }
-    lp_map_deinit(&place_of_loss);
-    LP_VECTOR_SORT(&losses, compare_losses);
-    return losses;
-}
-
-static char *describe_loss(const char *verb, struct loss loss) {
-    return lp_format("%s%s in %s block%s%s%s%s", verb, lp_show_bytes(loss.bytes).text, lp_show_count(loss.blocks).text,
-                     lp_plural(loss.blocks, "s"), loss.indirect_bytes ? " (" : "",
-                     loss.indirect_bytes ? lp_show_bytes(loss.indirect_bytes).text : "",
-                     loss.indirect_bytes ? " held only by lost blocks)" : "");
-}
-
-/* pre: no result has an offence yet. */
-static void judge_leaks(struct lp_verdict *verdict) {
-    loss_list losses = gather_losses(verdict);
-    LP_VECTOR_EACH (loss, &losses) {
-        struct lp_result *result = lp_result_of(verdict, loss->test);
-        result->leaked_blocks += loss->blocks;
-        result->leaked_bytes += loss->bytes;
-        if (!verdict->gates->forbids_leaks)
-            continue;
-        if (result->offences.count == 0)
-            add_offence(result, (struct lp_offence){"no-leaks"});
-        LP_VECTOR_PUSH(&result->offences.items->culprits,
-                       {describe_loss("", *loss), loss->stack, .amount = loss->bytes});
-    }
-    LP_VECTOR_EACH (result, &verdict->results) {
-        LP_VECTOR_EACH (offence, &result->offences) {
-            offence->amount = result->leaked_bytes;
-            offence->message =
-                describe_loss("leaks ", (struct loss){.blocks = result->leaked_blocks, result->leaked_bytes});
-        }
-    }
-    LP_VECTOR_DEINIT(&losses);
-}
-
-/* Rounded figures would hide an offence by a few bytes or nanoseconds. */
-static struct lp_shown show(enum lp_quantity quantity, uint64_t amount, bool is_exact) {
-    if (quantity != LP_QUANTITY_ALLOCATIONS && !is_exact)
-        return quantity == LP_QUANTITY_TIME ? lp_show_time(amount) : lp_show_bytes(amount);
-    static const char *const units[] = {"", " B", " ns"};
-    struct lp_shown shown;
-    snprintf(shown.text, sizeof shown.text, "%.26s%s", lp_show_count(amount).text, units[quantity]);
-    return shown;
+char *lp_offence_text(const struct lp_offence *offence, const struct lp_blame *blame) {
+    char *amount = lp_blame_text(offence->gate, blame, "");
+    bool is_new = offence->gate == LP_GATE_NO_NEW_LEAKS && !blame->known_blocks;
+    char *text = lp_is_leak_gate(offence->gate) ? lp_format("leaks %s%s", amount, is_new ? ", not in the baseline" : "")
+                                                : lp_format("%s in %s, which must make none", amount, offence->zone);
+    free(amount);
+    return text;
 }
 
 static char *describe_amount(enum lp_quantity quantity, uint64_t amount, bool is_exact, const char *zone) {
-    struct lp_shown shown = show(quantity, amount, is_exact);
+    struct lp_shown shown = lp_show_quantity(quantity, amount, is_exact);
     return quantity == LP_QUANTITY_TIME         ? lp_format("a call of %s took %s", zone, shown.text)
            : quantity == LP_QUANTITY_PEAK_BYTES ? lp_format("%s at the peak", shown.text)
                                                 : lp_format("%s allocation%s", shown.text, lp_plural(amount, "s"));
@@ -118,13 +44,15 @@ static char *describe_amount(enum lp_quantity quantity, uint64_t amount, bool is
 
 static char *describe_excess(const struct lp_limit *limit, const struct lp_offence *offence) {
     enum lp_quantity quantity = limit->quantity;
-    bool is_exact =
-        strcmp(show(quantity, offence->amount, false).text, show(quantity, offence->limit, false).text) == 0;
+    bool is_exact = strcmp(lp_show_quantity(quantity, offence->amount, false).text,
+                           lp_show_quantity(quantity, offence->limit, false).text) == 0;
     char *what = describe_amount(quantity, offence->amount, is_exact, offence->zone);
-    char *basis = limit->kind == LP_LIMIT_ABSOLUTE
-                      ? lp_strdup("")
-                      : lp_format(" (baseline %s %s)", show(quantity, offence->baseline, is_exact).text, limit->text);
-    char *message = lp_format("%s, over the limit of %s%s", what, show(quantity, offence->limit, is_exact).text, basis);
+    char *basis =
+        limit->kind == LP_LIMIT_ABSOLUTE
+            ? lp_strdup("")
+            : lp_format(" (baseline %s %s)", lp_show_quantity(quantity, offence->baseline, is_exact).text, limit->text);
+    char *message =
+        lp_format("%s, over the limit of %s%s", what, lp_show_quantity(quantity, offence->limit, is_exact).text, basis);
     free(basis);
     free(what);
     return message;
@@ -133,7 +61,7 @@ static char *describe_excess(const struct lp_limit *limit, const struct lp_offen
 /* Returns the offence, or NULL. `compared` counts the figures that there was a limit for. */
 static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *result, const struct lp_limit *limit,
                                   uint64_t amount, const char *zone, size_t *compared) {
-    static const char *const gates[] = {"max-allocations", "max-peak", "max-zone-time"};
+    static const enum lp_gate_kind gates[] = {LP_GATE_MAX_ALLOCATIONS, LP_GATE_MAX_PEAK, LP_GATE_MAX_ZONE_TIME};
     struct lp_offence offence = {gates[limit->quantity], zone, .amount = amount};
     struct lp_figure_range range;
     offence.has_baseline = lp_baseline_figure(verdict->baseline, result->test->name, limit->quantity, zone, &range);
@@ -141,7 +69,7 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
     if (limit->kind != LP_LIMIT_ABSOLUTE && !offence.has_baseline) {
         if (verdict->baseline->tests && !result->is_new)
             lp_texts_add(&verdict->notes, "the baseline has no figure for %s%s%s, so --%s leaves it out",
-                         zone ? zone : "", zone ? " in " : "", result->test->name, offence.gate);
+                         zone ? zone : "", zone ? " in " : "", result->test->name, lp_gate_infos[offence.gate].option);
         return NULL;
     }
     ++*compared;
@@ -155,16 +83,16 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
                      "it is within --%s by only some of the baseline's entries, which cannot be told apart once "
                      "their secrets are masked; give each test another argument, or run them in turn, and save the "
                      "baseline again",
-                     offence.gate);
+                     lp_gate_infos[offence.gate].option);
     if (amount <= offence.limit)
         return NULL;
-    need_names(verdict);
+    lp_verdict_need_names(verdict);
     offence.message = describe_excess(limit, &offence);
     return add_offence(result, offence);
 }
 
 struct suspect {
-    struct lp_line_share line;
+    struct lp_line_share *line;
     const char *function;
     uint64_t growth; /* of its function */
 };
@@ -174,7 +102,7 @@ typedef LP_VECTOR(struct suspect) suspect_list;
 static int compare_suspects(const void *a, const void *b) {
     const struct suspect *first = a, *second = b;
     int order = LP_COMPARE(second->growth, first->growth);
-    order = order ? order : LP_COMPARE(second->line.amount, first->line.amount);
+    order = order ? order : LP_COMPARE(second->line->amount, first->line->amount);
     return order ? order : strcmp(first->function, second->function);
 }
 
@@ -197,10 +125,42 @@ static suspect_list find_grown(const struct lp_verdict *verdict, const struct lp
         uint64_t old = lp_baseline_share(verdict->baseline, test->name, quantity, share->function, &old_lines);
         LP_VECTOR_EACH (line, &share->lines)
             if (share->amount > old && !take_away(&old_lines, line->amount))
-                LP_VECTOR_PUSH(&suspects, {*line, share->function, share->amount - old});
+                LP_VECTOR_PUSH(&suspects, {line, share->function, share->amount - old});
         LP_VECTOR_DEINIT(&old_lines);
     }
     return suspects;
+}
+
+/* An earlier limpet looked through fewer libraries, so its baseline may have a line's figures under a function that the
+ * line calls. That line would seem to have grown. */
+static bool has_other_sites(struct lp_verdict *verdict, const struct lp_test *test, enum lp_quantity quantity,
+                            const lp_shares *shares) {
+    struct lp_strings functions = {0};
+    LP_VECTOR_EACH (share, shares)
+        lp_strings_intern(&functions, share->function);
+    bool has_one = false;
+    LP_VECTOR_EACH (each, &test->stacks[quantity]) {
+        const struct lp_location *end = lp_sites_find(&verdict->sites, each->stack).location;
+        for (struct lp_site site = lp_innermost_site(verdict->sites.catalog, each->stack);
+             site.location != end && !has_one; site = lp_calling_site(site)) {
+            const char *function = lp_share_name(verdict->sites.catalog, site);
+            has_one = !lp_strings_find(&functions, function) &&
+                      lp_baseline_lists(verdict->baseline, test->name, quantity, function);
+        }
+    }
+    lp_strings_deinit(&functions);
+    return has_one;
+}
+
+/* Beside the worst line, another is a cause if its function's growth would fail the test too, or if it has much of the
+ * whole. */
+static bool is_minor(const struct suspect *suspect, size_t rank, const struct lp_offence *offence) {
+    enum {
+        CAUSES_MAX = 3
+    };
+    bool is_large = suspect->growth ? suspect->growth > offence->limit - offence->baseline
+                                    : suspect->line->amount >= offence->amount / CAUSES_MAX;
+    return rank > 0 && (rank >= CAUSES_MAX || !is_large);
 }
 
 /* Blames what has grown or, where that is not known, what is heaviest. */
@@ -208,20 +168,19 @@ static void blame(struct lp_verdict *verdict, const struct lp_test *test, const 
                   struct lp_offence *offence) {
     lp_shares shares = lp_shares_of(&verdict->sites, &test->stacks[limit->quantity]);
     bool knows_growth = limit->kind != LP_LIMIT_ABSOLUTE && lp_baseline_has(verdict->baseline, test->name) &&
-                        lp_baseline_candidates(verdict->baseline, test->name) <= 1;
+                        lp_baseline_candidates(verdict->baseline, test->name) <= 1 &&
+                        !has_other_sites(verdict, test, limit->quantity, &shares);
     suspect_list suspects = knows_growth ? find_grown(verdict, test, limit->quantity, &shares) : (suspect_list){0};
     bool has_grown = suspects.count > 0;
     LP_VECTOR_EACH (share, &shares)
         for (size_t i = 0; i < share->lines.count && !has_grown; i++)
-            LP_VECTOR_PUSH(&suspects, {share->lines.items[i], share->function});
+            LP_VECTOR_PUSH(&suspects, {&share->lines.items[i], share->function});
     LP_VECTOR_SORT(&suspects, compare_suspects);
     LP_VECTOR_EACH (suspect, &suspects) {
-        char *amount = describe_amount(limit->quantity, suspect->line.amount, false, NULL);
-        char *what = has_grown ? lp_format("%s; this function is up by %s", amount,
-                                           show(limit->quantity, suspect->growth, false).text)
-                               : lp_strdup(amount);
-        LP_VECTOR_PUSH(&offence->culprits, {what, suspect->line.heaviest.stack, .amount = suspect->line.amount});
-        free(amount);
+        struct lp_line_share *line = suspect->line;
+        LP_VECTOR_PUSH(&offence->culprits, {line->heaviest.stack, .blame = {line->amount, suspect->growth},
+                                            line->stacks, is_minor(suspect, offence->culprits.count, offence)});
+        line->stacks = (lp_stack_amounts){0};
     }
     LP_VECTOR_DEINIT(&suspects);
     lp_shares_deinit(&shares);
@@ -258,8 +217,8 @@ static void judge_time(struct lp_verdict *verdict, const struct lp_zone_gate *ga
             struct lp_offence *offence =
                 hold_to(verdict, result, &gate->limit, call->amount, zone_name(verdict, call->zone), &compared);
             if (offence)
-                LP_VECTOR_PUSH(&offence->culprits, {lp_strdup("the longest call"), call->stack,
-                                                    catalog->zones.items[call->zone].entry, call->amount});
+                LP_VECTOR_PUSH(&offence->culprits,
+                               {call->stack, catalog->zones.items[call->zone].entry, {call->amount}});
         }
     }
     if (went_unjudged(verdict, candidates, compared))
@@ -277,20 +236,19 @@ static void judge_forbidden(struct lp_verdict *verdict, struct lp_result *result
     lp_stack_amounts places = {0};
     struct lp_map place_of_key = {0};
     LP_VECTOR_EACH (each, &result->test->forbidden_allocations)
-        lp_stack_amounts_add(&places, &place_of_key,
-                             (struct lp_stack_amount){stack_in_source(verdict, each->stack), each->zone, each->amount});
+        lp_stack_amounts_add(
+            &places, &place_of_key,
+            (struct lp_stack_amount){lp_stack_in_source(verdict, each->stack), each->zone, each->amount});
     LP_VECTOR_SORT(&places, compare_forbidden);
     for (size_t i = 0; i < places.count;) {
         uint32_t zone = places.items[i].zone;
-        struct lp_offence offence = {"no-allocations-in", zone_name(verdict, zone)};
+        struct lp_offence offence = {LP_GATE_NO_ALLOCATIONS_IN, zone_name(verdict, zone)};
         for (; i < places.count && places.items[i].zone == zone; i++) {
             struct lp_stack_amount place = places.items[i];
-            char *what = describe_amount(LP_QUANTITY_ALLOCATIONS, place.amount, true, NULL);
-            LP_VECTOR_PUSH(&offence.culprits, {what, place.stack, .amount = place.amount});
+            LP_VECTOR_PUSH(&offence.culprits, {place.stack, .blame = {place.amount}});
             offence.amount += place.amount;
         }
-        offence.message = lp_format("%s allocation%s in %s, which must make none", lp_show_count(offence.amount).text,
-                                    lp_plural(offence.amount, "s"), offence.zone);
+        offence.message = lp_offence_text(&offence, &(struct lp_blame){offence.amount});
         add_offence(result, offence);
     }
     LP_VECTOR_DEINIT(&places);
@@ -298,7 +256,6 @@ static void judge_forbidden(struct lp_verdict *verdict, struct lp_result *result
 }
 
 void lp_find_offences(struct lp_verdict *verdict) {
-    judge_leaks(verdict);
     LP_VECTOR_EACH (limit, &verdict->gates->heap_limits)
         judge_heap(verdict, limit);
     LP_VECTOR_EACH (gate, &verdict->gates->zones)

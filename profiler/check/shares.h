@@ -8,15 +8,19 @@
 struct lp_line_share {
     uint64_t amount;
     struct lp_stack_amount heaviest;
+    lp_stack_amounts stacks;
 };
 
 struct lp_share {
-    const char *function; /* for stripped code, its module's file name, since addresses differ between builds */
+    const char *function;
     uint64_t amount;
     LP_VECTOR(struct lp_line_share) lines;
 };
 
 typedef LP_VECTOR(struct lp_share) lp_shares;
+
+/* The site's function. For stripped code it is the module's file name, since addresses differ between builds. */
+const char *lp_share_name(const struct lp_catalog *catalog, struct lp_site site);
 
 /* Functions and lines are both heaviest first. pre: the frames are resolved. */
 lp_shares lp_shares_of(struct lp_sites *sites, const lp_stack_amounts *stacks);

@@ -89,15 +89,17 @@ void lp_verdict_reach(struct lp_verdict *verdict) {
     if (verdict->baseline->tests)
         compare_names(verdict);
     lp_find_doubts(verdict);
+    lp_judge_leaks(verdict);
     lp_find_offences(verdict);
     LP_VECTOR_SORT(&verdict->results, compare_results);
+    lp_find_causes(verdict);
 }
 
 void lp_verdict_deinit(struct lp_verdict *verdict) {
     LP_VECTOR_EACH (result, &verdict->results) {
         LP_VECTOR_EACH (offence, &result->offences) {
             LP_VECTOR_EACH (culprit, &offence->culprits)
-                free(culprit->what);
+                LP_VECTOR_DEINIT(&culprit->stacks);
             LP_VECTOR_DEINIT(&offence->culprits);
             free(offence->message);
         }
@@ -105,6 +107,13 @@ void lp_verdict_deinit(struct lp_verdict *verdict) {
         release(&result->doubts);
     }
     LP_VECTOR_DEINIT(&verdict->results);
+    LP_VECTOR_EACH (loss, &verdict->losses)
+        free(loss->signature);
+    LP_VECTOR_DEINIT(&verdict->losses);
+    LP_VECTOR_EACH (cause, &verdict->causes)
+        lp_cause_deinit(cause);
+    LP_VECTOR_DEINIT(&verdict->causes);
+    lp_repository_deinit(&verdict->repository);
     release(&verdict->doubts);
     release(&verdict->notes);
     release(&verdict->missing_tests);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "profiler/report/short_names.h"
+#include "symbolizer/short_names.h"
 
 enum {
     GAP = 2,

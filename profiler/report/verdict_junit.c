@@ -1,9 +1,11 @@
-/* JUnit's XML, in the form that Jenkins, GitLab and GitHub's reporters all read. */
+/* JUnit's XML, in the form that Jenkins, GitLab and GitHub's reporters all read. GitLab shows only the text of a
+ * failure or an error, so that has all that its attributes say. */
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "profiler/report/verdict_causes.h"
 #include "profiler/report/verdict_parts.h"
 
 /* pre: `text` has passed lp_text_printable(), but for its line breaks. That leaves two characters that XML forbids. */
@@ -40,12 +42,12 @@ static void put_doubts(FILE *out, const lp_texts *doubts) {
 
 /* Some readers show only a case's first failure, so one holds all its offences. */
 static void put_failure(FILE *out, struct lp_verdict *verdict, const struct lp_result *result) {
-    fprintf(out, "      <failure type=\"%s\"", result->offences.items[0].gate);
+    fprintf(out, "      <failure type=\"%s\"", lp_gate_infos[result->offences.items[0].gate].option);
     LP_VECTOR_EACH (offence, &result->offences)
         put_text(out, offence == result->offences.items ? " message=\"" : "; ", offence->message, "");
     fputs("\">", out);
     LP_VECTOR_EACH (offence, &result->offences) {
-        char *lines = lp_culprit_lines(verdict, offence, (struct lp_detail){10, 32, "  "});
+        char *lines = lp_culprit_lines(verdict, offence, "  ");
         put_text(out, "", offence->message, "\n");
         put_escaped(out, lines);
         free(lines);
@@ -82,7 +84,8 @@ static void put_remark(void *out, const char *label, const char *text) {
 static void put_other_cases(FILE *out, const struct lp_verdict *verdict, const char *failure) {
     if (failure) {
         open_case(out, "(the program)", 0);
-        put_text(out, ">\n      <failure type=\"program\" message=\"", failure, "\"/>\n    </testcase>\n");
+        put_text(out, ">\n      <failure type=\"program\" message=\"", failure, "\">");
+        put_text(out, "", failure, "\n</failure>\n    </testcase>\n");
     }
     if (verdict->doubts.count > 0) {
         open_case(out, "(the recording)", 0);

@@ -3,12 +3,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/report/verdict_causes.h"
 #include "profiler/report/verdict_parts.h"
 
 /* GitHub takes no summary over 1 MiB. */
 enum {
     ROWS_MAX = 200,
-    DETAILED_MAX = 20,
     TEXT_LENGTH_MAX = 400
 };
 
@@ -49,8 +49,33 @@ static void put_remark(void *out, const char *label, const char *text) {
     put_item(out, label, NULL, text);
 }
 
-static void put_stacks(FILE *out, struct lp_verdict *verdict, const struct lp_offence *offence) {
-    char *lines = lp_culprit_lines(verdict, offence, (struct lp_detail){3, 8, "  "});
+struct writer {
+    struct lp_verdict *verdict;
+    FILE *out;
+};
+
+static void put_cause(void *context, const struct lp_cause *cause, bool is_brief) {
+    struct lp_verdict *verdict = ((struct writer *)context)->verdict;
+    FILE *out = ((struct writer *)context)->out;
+    char *subject = lp_cause_subject(cause), *source = lp_source_text(verdict, cause->site);
+    fputs("- **Failed** ", out);
+    if (cause->tests.count > 1)
+        fputs(subject, out);
+    else
+        put_code(out, subject);
+    fputs(", at ", out);
+    char *function = lp_cause_function(verdict, cause);
+    put_code(out, function);
+    free(function);
+    if (*source) {
+        fputs(" in ", out);
+        put_code(out, source);
+    }
+    fputc('\n', out);
+    free(source);
+    free(subject);
+
+    char *lines = lp_cause_lines(verdict, cause, is_brief, "  ");
     int ticks = LP_MAX(longest_run_of_ticks(lines) + 1, 3);
     fputs("  ", out);
     put_ticks(out, ticks);
@@ -61,14 +86,10 @@ static void put_stacks(FILE *out, struct lp_verdict *verdict, const struct lp_of
 }
 
 static void put_results(FILE *out, struct lp_verdict *verdict) {
-    size_t rows = 0;
+    size_t hidden = lp_show_causes(verdict, ROWS_MAX, put_cause, &(struct writer){verdict, out}), rows = 0;
+    if (hidden > 0)
+        fprintf(out, "- and %s more place%s\n", lp_show_count(hidden).text, lp_plural(hidden, "s"));
     LP_VECTOR_EACH (result, &verdict->results) {
-        LP_VECTOR_EACH (offence, &result->offences) {
-            if (rows++ < ROWS_MAX)
-                put_item(out, "Failed", result->test->name, offence->message);
-            if (rows <= DETAILED_MAX)
-                put_stacks(out, verdict, offence);
-        }
         for (size_t i = result->has_inherited_doubt; i < result->doubts.count; i++)
             if (rows++ < ROWS_MAX)
                 put_item(out, "Unknown", result->test->name, result->doubts.items[i]);

@@ -7,66 +7,13 @@
 #include "base/text.h"
 #include "profiler/event/wording.h"
 
-/* Takes `line`. */
-static void put_line(struct lp_buffer *lines, const char *indent, char *line) {
-    char *printable = lp_text_printable(line);
-    lp_buffer_put_text(lines, indent);
-    lp_buffer_put_text(lines, printable);
-    lp_buffer_put_text(lines, "\n");
-    free(printable);
-    free(line);
+const char *lp_site_function(const struct lp_verdict *verdict, struct lp_site site) {
+    return site.location ? lp_catalog_text(verdict->sites.catalog, site.location->function) : "[unknown]";
 }
 
-static char *describe_frame(const struct lp_catalog *catalog, const char *word, const struct lp_location *location,
-                            uint32_t module) {
-    const char *function = lp_catalog_text(catalog, location->function),
-               *file = lp_catalog_text(catalog, location->file);
-    const char *binary = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[module].path));
-    if (*file && location->line)
-        return lp_format("  %s %s  %s:%u", word, function, file, location->line);
-    bool names_binary = !*binary || lp_name_is_address(function);
-    return lp_format("  %s %s%s%s", word, function, names_binary ? "" : "  ", names_binary ? "" : binary);
-}
-
-struct lp_site lp_culprit_site(struct lp_sites *sites, const struct lp_culprit *culprit) {
-    const struct lp_catalog *catalog = sites->catalog;
-    const struct lp_frame *entry = &catalog->frames.items[culprit->frame];
-    if (!culprit->frame || entry->location_count == 0)
-        return lp_sites_find(sites, culprit->stack);
-    struct lp_site site = {&catalog->locations.items[entry->first_location + entry->location_count - 1],
-                           lp_stack_cursor(catalog, culprit->stack)};
-    site.callers.module = entry->module;
-    return site;
-}
-
-static void put_stack(struct lp_buffer *lines, struct lp_sites *sites, const struct lp_culprit *culprit,
-                      struct lp_detail detail) {
-    const struct lp_catalog *catalog = sites->catalog;
-    size_t shown = 0;
-    for (struct lp_site site = lp_culprit_site(sites, culprit); site.location; site = lp_calling_site(site)) {
-        if (shown > 0 && lp_sites_role(sites, site.location, site.callers.module) == LP_ROLE_START_UP)
-            continue;
-        if (shown == detail.frames) {
-            put_line(lines, detail.indent, lp_strdup("  …"));
-            return;
-        }
-        put_line(lines, detail.indent,
-                 describe_frame(catalog, shown++ ? "by" : "at", site.location, site.callers.module));
-    }
-}
-
-char *lp_culprit_lines(struct lp_verdict *verdict, const struct lp_offence *offence, struct lp_detail detail) {
-    struct lp_buffer lines = {0};
-    size_t count = offence->culprits.count;
-    for (size_t i = 0; i < LP_MIN(count, detail.culprits); i++) {
-        put_line(&lines, detail.indent, lp_strdup(offence->culprits.items[i].what));
-        put_stack(&lines, &verdict->sites, &offence->culprits.items[i], detail);
-    }
-    if (count > detail.culprits)
-        put_line(&lines, detail.indent,
-                 lp_format("and %s more place%s", lp_show_count(count - detail.culprits).text,
-                           lp_plural(count - detail.culprits, "s")));
-    return lp_buffer_take_text(&lines);
+struct lp_source_path lp_site_path(struct lp_verdict *verdict, struct lp_site site) {
+    return lp_repository_path(&verdict->repository,
+                              lp_catalog_text(verdict->sites.catalog, site.location ? site.location->file : 0));
 }
 
 char *lp_program_failure_text(const struct lp_verdict *verdict) {
@@ -106,7 +53,7 @@ struct speaker {
     void *context;
 };
 
-static void say_list(struct speaker speaker, const char *label, const lp_texts *names) {
+char *lp_list_text(const lp_texts *names) {
     enum {
         NAMES_SHOWN = 10
     };
@@ -117,10 +64,15 @@ static void say_list(struct speaker speaker, const char *label, const lp_texts *
     }
     char *more = lp_format(" and %s more", lp_show_count(names->count - LP_MIN(names->count, NAMES_SHOWN)).text);
     lp_buffer_put_text(&text, names->count > NAMES_SHOWN ? more : "");
-    if (names->count > 0)
-        speaker.say(speaker.context, label, (const char *)text.bytes);
     free(more);
-    lp_buffer_deinit(&text);
+    return lp_buffer_take_text(&text);
+}
+
+static void say_list(struct speaker speaker, const char *label, const lp_texts *names) {
+    char *text = lp_list_text(names);
+    if (names->count > 0)
+        speaker.say(speaker.context, label, text);
+    free(text);
 }
 
 /* One test alone does not show that a suppression is of no use. */

@@ -4,16 +4,12 @@
 
 #include "profiler/report/verdict_report.h"
 
-struct lp_detail {
-    size_t culprits, frames; /* at most */
-    const char *indent;
-};
+/* Both accept a site without a location, and lend their text. */
+const char *lp_site_function(const struct lp_verdict *verdict, struct lp_site site);
+struct lp_source_path lp_site_path(struct lp_verdict *verdict, struct lp_site site);
 
-/* The line to blame. Its callers are the rest of the stack. */
-struct lp_site lp_culprit_site(struct lp_sites *sites, const struct lp_culprit *culprit);
-
-/* The offence's culprits with their stacks, as printable lines. */
-char *lp_culprit_lines(struct lp_verdict *verdict, const struct lp_offence *offence, struct lp_detail detail);
+/* The first few, and how many more there are. */
+char *lp_list_text(const lp_texts *names);
 
 /* As in "failed: 3 of 5 tests failed". */
 char *lp_verdict_headline(const struct lp_verdict *verdict);

@@ -1,4 +1,5 @@
 #include "profiler/report/table.h"
+#include "profiler/report/verdict_causes.h"
 #include "profiler/report/verdict_parts.h"
 
 #define INDENT "         "
@@ -18,26 +19,33 @@ static void print_remark(void *page, const char *label, const char *text) {
     print_line(page, LP_STRONG, label, NULL, text);
 }
 
-static void print_offences(struct lp_verdict *verdict, const struct lp_page *page) {
-    enum {
-        DETAILED_MAX = 20 /* the log stays short when everything fails */
-    };
-    size_t count = 0;
-    LP_VECTOR_EACH (result, &verdict->results) {
-        LP_VECTOR_EACH (offence, &result->offences) {
-            print_line(page, LP_ALERT, "Failed", result->test->name, offence->message);
-            struct lp_detail detail =
-                count++ < DETAILED_MAX ? (struct lp_detail){3, 8, INDENT} : (struct lp_detail){1, 2, INDENT};
-            char *lines = lp_culprit_lines(verdict, offence, detail);
-            fprintf(page->out, "%s\n", lines);
-            free(lines);
-        }
-    }
+struct printer {
+    struct lp_verdict *verdict;
+    const struct lp_page *page;
+};
+
+static void print_cause(void *context, const struct lp_cause *cause, bool is_brief) {
+    struct lp_verdict *verdict = ((struct printer *)context)->verdict;
+    const struct lp_page *page = ((struct printer *)context)->page;
+    char *subject = lp_cause_subject(cause), *source = lp_source_text(verdict, cause->site);
+    char *function = lp_cause_function(verdict, cause), *lines = lp_cause_lines(verdict, cause, is_brief, INDENT);
+    lp_page_print(page, LP_ALERT, "%-9s", "Failed");
+    lp_page_print(page, LP_NAME, "%s", subject);
+    fputs(", at ", page->out);
+    lp_page_print(page, LP_STRONG, "%s%s%s", function, *source ? "  " : "", source);
+    fprintf(page->out, "\n%s\n", lines);
+    free(lines);
+    free(function);
+    free(source);
+    free(subject);
 }
 
 void lp_verdict_text(struct lp_verdict *verdict, FILE *out) {
     struct lp_page page = lp_page_for(out);
-    print_offences(verdict, &page);
+    size_t hidden = lp_show_causes(verdict, SIZE_MAX, print_cause, &(struct printer){verdict, &page});
+    if (hidden > 0)
+        fprintf(out, INDENT "and %s more place%s in the same tests, which --json lists\n\n", lp_show_count(hidden).text,
+                lp_plural(hidden, "s"));
     LP_VECTOR_EACH (result, &verdict->results)
         for (size_t i = result->has_inherited_doubt; i < result->doubts.count; i++)
             print_line(&page, LP_ALERT, "Unknown", result->test->name, result->doubts.items[i]);

@@ -174,7 +174,7 @@ def test_odd_names_stay_text(shop, acts):
     assert case.get("name") == SHOWN.replace("\uffff", "\ufffd")
     html = shop.run("cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "out.md").stdout
     items = ElementTree.fromstring(f"<body>{html.replace(chr(0xFFFF), '')}</body>").findall("ul/li")
-    assert [code.text for code in items[0].iter("code")][:2] == [SHOWN.replace("\uffff", ""), "leaks 5 B in 1 block"]
+    assert [code.text for code in items[0].iter("code")][:2] == [SHOWN.replace("\uffff", ""), "leak"]
     assert not Verdict(shop, *COMPARE, "--max-peak", "+0", "--", acts, ODD, status=0).json["missing_tests"]
 
 

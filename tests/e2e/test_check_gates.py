@@ -1,6 +1,7 @@
 """Each gate of `limpet check`, what it judges, and when it cannot."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -54,7 +55,7 @@ def test_the_longest_call_is_limited(shop, acts):
     ((gate, time),) = verdict.offences["acts"]
     assert gate == "max-zone-time" and time >= 20_000_000
     assert verdict.places("acts")[0]["function"] == "nap"
-    assert f"by main  {PROGRAMS}/acts.c:{line_of(PROGRAMS / 'acts.c', 'acts[i].act(')}" in verdict.text
+    assert re.search(rf"by main  \S+/acts.c:{line_of(PROGRAMS / 'acts.c', 'acts[i].act(')}\n", verdict.text)
 
 
 def test_a_zone_is_blamed_only_for_its_own_thread_and_coroutine(shop, acts):

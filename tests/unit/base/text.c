@@ -56,8 +56,24 @@ TEST(sizes_are_read_as_people_write_them) {
         assert_false(lp_parse_size(bad[i], &size));
 }
 
+TEST(a_path_is_normalised) {
+    static const char *const pairs[][2] = {{"/a/b/../c.c", "/a/c.c"},
+                                           {"./a//b/./c", "a/b/c"},
+                                           {"a/../../b", "../b"},
+                                           {"../../a/b/..", "../../a"},
+                                           {"/a/..", "/"},
+                                           {"C:/a/../..b", "C:/..b"},
+                                           {"", ""}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        char *path = lp_path_normalise(pairs[i][0]);
+        assert_string_equal(path, pairs[i][1]);
+        free(path);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_path_is_normalised),
         cmocka_unit_test(nothing_can_steer_a_terminal),
         cmocka_unit_test(only_true_utf8_is_kept),
         cmocka_unit_test(shortening_and_quoting),

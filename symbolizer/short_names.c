@@ -1,4 +1,4 @@
-#include "profiler/report/short_names.h"
+#include "symbolizer/short_names.h"
 
 #include <stdbool.h>
 #include <string.h>
