@@ -337,14 +337,20 @@ bool lp_profile_has_all_leaks(const struct lp_profile *profile) {
            lp_profile_has_whole_scans(profile) && lp_profile_count_unscanned(profile) == 0;
 }
 
+double lp_profile_peak_variance_factor(const struct lp_profile *profile) {
+    return lp_peak_variance_factor(profile->total.of[LP_METRIC_ALLOCATED_BYTES],
+                                   profile->total.of[LP_METRIC_PEAK_BYTES]);
+}
+
 uint64_t lp_profile_error(const struct lp_profile *profile, const struct lp_costs *costs, enum lp_metric metric) {
-    if (metric == LP_METRIC_ALLOCATIONS)
-        return lp_error_of_variance((double)costs->of[LP_METRIC_ALLOCATIONS_VARIANCE]);
-    if (metric == LP_METRIC_UNFREED_ALLOCATIONS)
-        return lp_error_of_variance((double)costs->of[LP_METRIC_UNFREED_VARIANCE]);
-    /* Three intervals go without a sample once in 20 times. */
-    uint64_t interval = lp_profile_heap_interval(profile);
-    return costs->of[metric] ? lp_error_of_bytes(interval, costs->of[metric]) : 3 * interval;
+    uint64_t interval = lp_profile_heap_interval(profile), value = costs->of[metric];
+    if (metric == LP_METRIC_ALLOCATIONS || metric == LP_METRIC_UNFREED_ALLOCATIONS) {
+        uint64_t variance =
+            costs->of[metric == LP_METRIC_ALLOCATIONS ? LP_METRIC_ALLOCATIONS_VARIANCE : LP_METRIC_UNFREED_VARIANCE];
+        return value ? lp_error_of_variance(lp_variance_of_count(interval, value, variance)) : 0;
+    }
+    double factor = metric == LP_METRIC_PEAK_BYTES && value ? lp_profile_peak_variance_factor(profile) : 1;
+    return lp_error_of_variance(factor * lp_variance_of_bytes(interval, value));
 }
 
 bool lp_profile_has_heap(const struct lp_profile *profile) {

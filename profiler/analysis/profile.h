@@ -139,6 +139,11 @@ static inline bool lp_profile_tells_of_leaks(const struct lp_profile *profile) {
     return profile->total.of[LP_METRIC_LEAKED_ALLOCATIONS] > 0 || lp_profile_has_all_leaks(profile);
 }
 
+/* Since the recording began. pre: it has a peak_process. */
+static inline uint64_t lp_profile_peak_time(const struct lp_profile *profile) {
+    return profile->processes.items[profile->peak_process].peak_time;
+}
+
 /* Whether the heap of any selected process was recorded. */
 bool lp_profile_has_heap(const struct lp_profile *profile);
 
@@ -151,7 +156,11 @@ static inline bool lp_profile_estimates(const struct lp_profile *profile, enum l
     return metric <= LP_METRIC_UNFREED_BYTES && lp_profile_heap_interval(profile);
 }
 
-/* How far one of the costs may be off. pre: the profile estimates it. */
+/* How much less certain a sampled heap's peak is than its size at a given moment. */
+double lp_profile_peak_variance_factor(const struct lp_profile *profile);
+
+/* How far one of the costs may be off; 0 for a count with no sample, which may be of any size.
+ * pre: the profile estimates it. */
 uint64_t lp_profile_error(const struct lp_profile *profile, const struct lp_costs *costs, enum lp_metric metric);
 
 static inline bool lp_profile_has_cpu(const struct lp_profile *profile) {

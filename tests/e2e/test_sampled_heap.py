@@ -5,6 +5,7 @@ import re
 import signal
 import statistics
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -56,6 +57,25 @@ def test_threads_and_other_allocators(shop, flags, arguments):
     command = shop.build("sampled_sites.cpp", *flags), *arguments
     found = deviations(sites_of(shop, *command, options=sampled(1)), sites_of(shop, *command))
     assert max(map(abs, found.values())) < 3
+
+
+@pytest.mark.parametrize("arguments", [[], ["steady"]])
+def test_errors_cover_blocks_that_got_no_sample_and_the_highest_of_many_estimates(shop, arguments):
+    command = shop.build("mixed_sizes.c"), *arguments
+    exact = shop.record(*command, options=["--cpu", "off"]).path.rename(shop.folder / "exact.limpet")
+    truth = json.loads(shop.limpet("report", "--json", exact).stdout)["heap"]
+    misses = Counter()
+    for seed in range(20):
+        capture = shop.record(*command, options=["--cpu", "off", "--heap", "512k", "--heap-seed", str(seed)])
+        heap = capture.json["heap"]
+        diff = json.loads(shop.limpet("diff", "--json", exact, capture.path).stdout)["heap"]
+        for figure in "allocations", "allocated_bytes", "peak_bytes":
+            for where, each in ("total", heap), ("site", heap["by_allocations"][0]):
+                misses[where, figure] += abs(each[figure] - truth[figure]) > each["errors"][figure]
+            misses["diff", figure] += not diff[figure]["is_noise"]
+        count, percent = re.search(r"^Heap +~([\d,]+) ±(\d+)%", capture.run.stderr, re.M).groups()
+        misses["text"] += abs(truth["allocations"] / int(count.replace(",", "")) - 1) > int(percent) / 100
+    assert max(misses.values()) <= 2, misses
 
 
 def test_more_live_samples_than_the_agent_has_places_for(shop):

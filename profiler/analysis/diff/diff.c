@@ -1,5 +1,7 @@
 #include "profiler/analysis/diff/diff.h"
 
+#include "profiler/event/estimates.h"
+
 static void set_lone_zones_apart(struct lp_diff *diff) {
     lp_pairings *zones = &diff->pairings[LP_LISTING_ZONES];
     size_t kept = 0;
@@ -45,10 +47,14 @@ bool lp_diff_has(const struct lp_diff *diff, enum lp_side side, enum lp_diff_sec
  * it with a variance of T * w. The samples of a count weigh differently, so their variance has been added up. */
 static double variance_of(const struct lp_diff *diff, enum lp_side side, enum lp_figure figure, double mean,
                           const struct lp_figures *figures) {
+    const struct lp_profile *profile = diff->profiles[side];
+    uint64_t interval = lp_profile_heap_interval(profile);
     if (figure == LP_FIGURE_ALLOCATIONS)
-        return (double)figures->allocations_variance;
+        return lp_variance_of_count(interval, figures->of[figure], figures->allocations_variance);
+    if (figure == LP_FIGURE_PEAK_BYTES)
+        return mean * (double)interval * lp_profile_peak_variance_factor(profile);
     if (figure <= LP_FIGURE_UNFREED_BYTES)
-        return mean * (double)lp_profile_heap_interval(diff->profiles[side]);
+        return mean * (double)interval;
     bool is_of_cpu = figure == LP_FIGURE_CPU_SELF || figure == LP_FIGURE_CPU_TOTAL;
     return is_of_cpu ? mean * (double)diff->ledgers[side].sample_weight : 0;
 }
