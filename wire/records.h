@@ -169,6 +169,7 @@ struct lp_module_record {
     struct lp_record record;
     uint64_t start, end, bias;
     uint64_t file_stamp; /* for want of a build id: lp_file_stamp() of the file, or 0 */
+    uint64_t tls_size;
     uint64_t build_id_size;
     uint8_t build_id[LP_MODULE_BUILD_ID_MAX];
     char path[]; /* without a NUL */
@@ -218,11 +219,18 @@ enum lp_usage_kind {
     LP_USAGE_BEFORE /* the attach */
 };
 
+/* In bytes, or 0 if unknown. The first three add up to the RSS. */
+struct lp_resident_parts {
+    uint64_t anonymous, file, shared;
+    uint64_t locked, main_stack; /* addresses, which need not be resident */
+};
+
 /* What the process has used, as the kernel counts it: times run on through exec. `detail` is the kind. */
 struct lp_usage_record {
     struct lp_record record;
     uint64_t user_time, system_time; /* nanoseconds */
     uint64_t peak_rss, rss;          /* bytes, or 0 if unknown */
+    struct lp_resident_parts parts;
 };
 
 enum lp_plan_flag {
@@ -311,12 +319,23 @@ enum lp_mapping_change {
     LP_MAPPING_MOVING, /* mremap may release this range; LP_MAPPING_MOVED follows if it did */
     LP_MAPPING_MOVED,
     LP_MAPPING_MOVED_AWAY, /* in a pause, so that neither range counts from now on */
+    LP_MAPPING_RESERVED,   /* anonymous, but with no access */
+    LP_MAPPING_COMMITTED,  /* mprotect has given access to whatever is there */
+    LP_MAPPING_DECOMMITTED, /* or has taken all access away */
+
+    /* The rest are in no pool, and only tell whose the memory is. */
+    LP_MAPPING_OF_FILE,
+    LP_MAPPING_OF_BREAK,
+    LP_MAPPING_OF_ALLOCATOR, /* which has asked for all of it to be resident */
+    LP_MAPPING_OF_STACK,     /* with no size, the top of the main one */
+    LP_MAPPING_OF_AGENT,
 };
 
 /* `detail` is the change. */
 struct lp_mapping_record {
     struct lp_record record;
     uint64_t address, size, stack;
+    uint64_t caller; /* the return address of a call that has taken new private, anonymous addresses, or 0 */
 };
 
 /* Stored in captures, so the order is fixed. */

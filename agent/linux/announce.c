@@ -147,6 +147,8 @@ static bool send_record(const struct lp_module *module, uint64_t file_stamp, str
         memcpy(record->build_id, (const void *)id.start, record->build_id_size);
 
     record->file_stamp = file_stamp;
+    struct lp_range tls = lp_module_segment(module, PT_TLS);
+    record->tls_size = tls.end - tls.start;
     record->record.size = (uint32_t)(sizeof *record + lp_copy_full_path(record->path, path_of(module)));
     lp_ring_end(ring, &record->record);
     return true;

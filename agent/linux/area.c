@@ -118,6 +118,32 @@ static void introduce_thread(struct lp_thread *thread) {
     lp_ring_end(ring, record);
 }
 
+static void declare_memory(struct lp_ring *ring, enum lp_mapping_change owner, uintptr_t address, size_t size) {
+    struct lp_mapping_record *record = lp_ring_begin(ring, LP_RECORD_MAPPING, sizeof *record, owner);
+    if (!record)
+        return;
+    *record = (struct lp_mapping_record){record->record, .address = address, .size = size};
+    lp_ring_end(ring, &record->record);
+}
+
+extern void *__libc_stack_end;
+
+/* So that the collector does not take it for memory that has passed the hooks. */
+static void declare_thread_memory(struct lp_area *area) {
+    enum {
+        USUAL_STACK_SIZE = 8 << 20
+    };
+    struct lp_ring *ring = &area->thread.events;
+    struct lp_range stack = lp_self.home;
+    if (stack.end == (uintptr_t)__libc_stack_end)
+        stack.start = stack.end;
+    else if (!stack.end) /* libc has started the thread for itself */
+        stack = (struct lp_range){(uintptr_t)pthread_self() - USUAL_STACK_SIZE, (uintptr_t)pthread_self()};
+    declare_memory(ring, LP_MAPPING_OF_STACK, stack.start, stack.end - stack.start);
+    declare_memory(ring, LP_MAPPING_OF_AGENT, (uintptr_t)area, lp_area_size());
+    declare_memory(ring, LP_MAPPING_OF_AGENT, (uintptr_t)lp_area_signal_stack(area), LP_SIGNAL_STACK_SIZE);
+}
+
 void lp_area_start_sampling(struct lp_area *area, bool is_alone) {
     if (lp_agent.settings.sample_period && !lp_thread_signals.holds && !lp_sampler_start(&area->sampler, is_alone))
         lp_ring_put(&area->thread.events, LP_RECORD_NOTICE, LP_NOTICE_NO_TIMER, NULL, 0);
@@ -132,6 +158,8 @@ static void begin_recording(struct lp_area *area, bool is_alone) {
     lp_thread_reset(&area->thread, lp_self.home);
     lp_self.thread = &area->thread;
     introduce_thread(&area->thread);
+    if (lp_agent.settings.records_heap && !lp_agent.is_emulated && !lp_agent.is_alone)
+        declare_thread_memory(area);
     if (!lp_agent.is_alone)
         lp_signals_prepare_thread(lp_area_signal_stack(area));
     if (!lp_agent.is_steered) /* the injector has it started last */
@@ -150,8 +178,6 @@ void lp_area_bind(struct lp_area *area) {
     lp_self.thread = &area->thread;
     lp_set_activity(LP_ACTIVITY_PROGRAM);
 }
-
-extern void *__libc_stack_end;
 
 /* Nothing else is mapped as far down as the stack may grow. */
 static struct lp_range main_stack(void) {

@@ -136,6 +136,7 @@ static void encode_process(const struct lp_catalog *catalog, size_t index, struc
                 process->command.count);
     LP_VECTOR_EACH (argument, &process->command)
         lp_buffer_put_varint(out, *argument);
+    PUT_NUMBERS(out, process->unseen.cause, process->unseen.bytes, process->unseen.anonymous_bytes);
 }
 
 static void encode_thread(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -361,6 +362,11 @@ static void decode_process(struct decoder *decoder) {
     process->command.count = 0;
     for (uint32_t left = take_number(decoder); left > 0 && !decoder->in.failed; left--)
         LP_VECTOR_PUSH(&process->command, take_string(decoder));
+    if (lp_cursor_left(&decoder->in) == 0) /* as in a capture of 1.0.0 */
+        return;
+    process->unseen.cause = take_string(decoder);
+    process->unseen.bytes = lp_take_varint(&decoder->in);
+    process->unseen.anonymous_bytes = lp_take_varint(&decoder->in);
 }
 
 static void decode_thread(struct decoder *decoder) {

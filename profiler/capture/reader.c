@@ -7,6 +7,7 @@
 #include "profiler/capture/catalog_codec.h"
 #include "profiler/capture/event_decoder.h"
 #include "profiler/capture/file.h"
+#include "profiler/event/unseen_memory.h"
 
 struct replay {
     struct lp_block_reader blocks;
@@ -62,12 +63,14 @@ struct lp_error *lp_capture_note_fault(struct lp_catalog *catalog, enum lp_block
         lp_catalog_warn(catalog, 0, lp_block_is_missing(result) ? "cut-short" : "damaged",
                         "the capture %s; only what comes before is shown", fault);
     free(fault);
+    lp_warn_of_unseen_memory(catalog);
     return error;
 }
 
 void lp_capture_note_growing(struct lp_catalog *catalog) {
     catalog->recording.state = LP_RECORDING_UNFINISHED;
     lp_catalog_warn(catalog, 0, "still-recording", "the recording is still going on; this is what it holds so far");
+    lp_warn_of_unseen_memory(catalog);
 }
 
 static struct lp_error *judge_ending(struct replay *replay, enum lp_block_result result, const char *name) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profiler/check/verdict.h"
+#include "profiler/event/unseen_memory.h"
 #include "profiler/event/wording.h"
 
 static bool needs_heap(const struct lp_verdict *verdict) {
@@ -50,6 +51,12 @@ static const char *warning_about(const struct lp_catalog *catalog, const char *s
     return NULL;
 }
 
+static void doubt_unseen_memory(const struct lp_catalog *catalog, uint32_t process, lp_texts *doubts) {
+    char *text = lp_unseen_memory_text(catalog, process);
+    lp_texts_add(doubts, "%s", text);
+    free(text);
+}
+
 static void doubt_process(struct lp_verdict *verdict, uint32_t id, lp_texts *doubts) {
     static const char *const gaps[] = {
         "own-allocator", "sanitizer",          "sandbox", "deep-binding", "dlmopen", "shared-tls",
@@ -64,6 +71,8 @@ static void doubt_process(struct lp_verdict *verdict, uint32_t id, lp_texts *dou
         lp_texts_add(doubts, "%s", gap);
     else if (lacks_heap || process->has_gaps)
         lp_texts_add(doubts, "%s was not recorded in full", name);
+    else if (needs_heap(verdict) && process->unseen.cause)
+        doubt_unseen_memory(catalog, id, doubts);
     else if (process->ending == LP_ENDING_STILL_RUNNING)
         lp_texts_add(of_unscanned, "%s was still running at the end; --wait-children waits for it", name);
     else if (lacks_scan)

@@ -22,6 +22,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
         (struct lp_thinning){catalog->recording.heap_interval, lp_random_stream(collection->heap_seed, image->process)};
     image->scan.notes_frees = catalog->recording.scans_leaks && (identity->forked_from || identity->is_attached);
     image->time = lp_clock_time(clock, ticks);
+    lp_unseen_begin_image(image);
 
     struct lp_process *process = lp_catalog_edit_process(catalog, image->process);
     *process = (struct lp_process){.parent = parent, .pid = identity->pid, .start_time = image->time};
@@ -43,6 +44,7 @@ static void deinit_stream(struct lp_stream *stream) {
 }
 
 void lp_image_destroy(struct lp_image *image) {
+    lp_unseen_end_image(image);
     LP_VECTOR_EACH (lane, &image->lanes) {
         deinit_stream(&(*lane)->events);
         deinit_stream(&(*lane)->nested);
@@ -60,7 +62,7 @@ void lp_image_destroy(struct lp_image *image) {
         lp_live_blocks_deinit(&image->blocks[pool]);
     lp_arenas_deinit(&image->arenas);
     lp_map_deinit(&image->usable_sizes);
-    LP_VECTOR_DEINIT(&image->mapped.ranges);
+    lp_mapped_memory_deinit(&image->mapped);
     lp_image_calls_deinit(&image->calls);
     lp_image_locks_deinit(&image->locks);
     lp_instrumented_deinit(&image->instrumented);
@@ -87,9 +89,14 @@ void lp_image_add_slot(struct lp_image *image, uint32_t index, struct lp_slot *s
     LP_VECTOR_PUSH(&image->lanes, lane);
 }
 
-void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
-                      struct lp_block block) {
-    /* The reset of one of jemalloc's arenas is reported only once it is done. */
+void lp_block_add_slowly(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
+                         struct lp_block block) {
+    lp_footprint_add_block(&image->memory->footprint, address, block.size,
+                           lp_pool_interval(image->collection->catalog, pool));
+    if (lp_live_blocks_add_slowly(&image->blocks[pool], address, block))
+        return;
+    /* The block that was there must have been released: by a realloc that has not returned, or behind the hooks.
+     * The reset of one of jemalloc's arenas is reported only once it is done. */
     bool is_expected = pool != LP_POOL_HEAP || lp_arena_of_block(&image->arenas, address);
     LP_VECTOR_EACH (other, &image->lanes) {
         if (pool < LP_HOOKED_POOLS_MAX && (*other)->resizing[pool] == address) {

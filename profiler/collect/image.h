@@ -16,6 +16,7 @@
 #include "profiler/collect/instrumented/instrumented.h"
 #include "profiler/collect/instrumented/sources.h"
 #include "profiler/collect/locks/locks.h"
+#include "profiler/collect/memory/unseen.h"
 #include "profiler/collect/ring_reader.h"
 #include "profiler/collect/station.h"
 #include "profiler/event/event.h"
@@ -30,6 +31,7 @@ struct lp_collection {
     struct lp_expected expected;
     struct lp_hook_table hooks;
     struct lp_sources sources;
+    struct lp_unseen_check unseen;
     struct lp_map lock_of_identity;
     uint64_t heap_seed;
     uint32_t deadlock_count;
@@ -75,6 +77,7 @@ struct lp_measurement {
     struct lp_cpu_usage usage;
     struct lp_resident_size size;
     bool is_new;
+    bool is_due, has_pages; /* the second: a reading of them was finished by then */
 };
 
 struct lp_image {
@@ -88,6 +91,7 @@ struct lp_image {
     struct lp_map usable_sizes; /* of the live blocks that the program has asked about, if leaks are looked for */
     struct lp_thinning thinning;
     struct lp_mapped_memory mapped;
+    struct lp_image_memory *memory;
     struct lp_image_calls calls;
     struct lp_image_locks locks;
     struct lp_image_instrumented instrumented;
@@ -169,3 +173,4 @@ void lp_image_settle_account(struct lp_image *image, struct lp_cpu_usage used);
 void lp_image_measure(struct lp_image *image, bool even_if_idle);
 void lp_image_report_measurement(struct lp_image *image, uint64_t watermark);
 void lp_image_note_usage(struct lp_image *image, uint64_t cpu_time, uint64_t rss);
+void lp_image_note_sizes(struct lp_image *image, uint64_t peak_rss, struct lp_resident_parts parts);

@@ -100,6 +100,7 @@ static bool read_usage(const struct reading *reading) {
     }
     lp_image_settle_account(reading->image, used);
     lp_image_note_usage(reading->image, used.total, record->rss);
+    lp_image_note_sizes(reading->image, record->peak_rss, record->parts);
     struct lp_process *process = edit_process(reading);
     process->peak_rss = LP_MAX(process->peak_rss, record->peak_rss);
     process->peak_rss_is_final = record->peak_rss && record->record.detail == LP_USAGE_FINAL;
@@ -117,8 +118,9 @@ static bool read_module(const struct reading *reading) {
     uint32_t module = lp_code_index_module(&image->collection->code, kind, record->path, &build_id, record->file_stamp,
                                            image->identity.pid);
     bool is_agent = record->record.detail & LP_MODULE_AGENT;
-    lp_address_space_load(&image->space,
-                          (struct lp_mapping){record->start, record->end, record->bias, module, is_agent});
+    struct lp_mapping mapping = {record->start, record->end, record->bias, module, is_agent};
+    lp_address_space_load(&image->space, mapping);
+    lp_unseen_note_module(image, &mapping, record->tls_size);
     return true;
 }
 
@@ -268,6 +270,7 @@ static bool read_patched(const struct reading *reading) {
     if (mapping) {
         mapping->plan = plan_for(reading, mapping, record->record.detail);
         mapping->bundle = record->bundle;
+        lp_unseen_note_module(reading->image, mapping, 0);
         reading->image->malloc_is_hooked |= mapping->plan->covers_malloc;
         reading->image->has_patched_allocator |= mapping->plan->allocator_count > 0;
         reading->image->has_inlined_allocator |= mapping->plan->may_be_inlined;
@@ -302,6 +305,7 @@ static bool read_block_note(const struct reading *reading) {
     const struct lp_block_note_record *record = (const void *)reading->record;
     if (record->record.detail != LP_BLOCK_IS_USABLE)
         return lp_arenas_change(reading->image, reading->stream->lane, record);
+    lp_footprint_add_block(&reading->image->memory->footprint, record->address, record->value, 0);
     if (record->value && lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address))
         lp_map_put(&reading->image->usable_sizes, record->address, record->value);
     return true;

@@ -8,6 +8,7 @@
 #include "base/os.h"
 #include "profiler/collect/control.h"
 #include "wire/arena.h"
+#include "wire/records.h"
 #include "wire/settings.h"
 
 /* A new program waits until it is let in, so descriptors must be left for that. Modules' files go before pidfds and
@@ -122,6 +123,7 @@ uint32_t lp_process_parent(uint32_t pid);
 /* In bytes; 0 if unknown. */
 struct lp_resident_size {
     uint64_t now, peak;
+    struct lp_resident_parts parts;
 };
 
 struct lp_resident_size lp_process_resident_size(uint32_t pid);

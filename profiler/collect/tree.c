@@ -12,7 +12,7 @@ static uint64_t bit_of(uint32_t slot) {
 static uint64_t drain(const struct lp_tree *tree, struct lp_image *image, uint64_t watermark) {
     uint64_t before = image->records;
     if (lp_station_arena(tree->station)->missed_threads > 0)
-        image->has_explained_gap = true;
+        image->has_explained_gap = image->memory->lacks_records = true;
     lp_image_drain(image, watermark);
     lp_image_report_measurement(image, watermark);
     LP_VECTOR_EACH (each, &image->lanes) {
@@ -125,15 +125,21 @@ static uint32_t nearest_ancestor(const struct lp_tree *tree, const struct lp_ima
 }
 
 static struct lp_image *begin_forked(struct lp_tree *tree, const struct lp_image_identity *identity) {
-    /* The child starts with its parent's command, which may still be in the parent's ring. */
-    struct lp_image *parent = lp_map_get_pointer(&tree->image_of_id, identity->forked_from);
-    if (parent && parent->records == 0)
-        drain(tree, parent, lp_clock_now(&tree->collection->clock));
     struct lp_image *namesake = lp_map_get_pointer(&tree->image_of_pid, identity->pid);
     if (namesake)
         end_image(tree, namesake, LP_ENDING_UNKNOWN, 0);
-    return lp_image_create(tree->collection, identity,
-                           (uint32_t)lp_map_get(&tree->process_of_id, identity->forked_from));
+    /* The child starts with its parent's command and memory, whose records may still be in the parent's rings. */
+    const struct lp_clock *clock = &tree->collection->clock;
+    struct lp_image *parent = lp_map_get_pointer(&tree->image_of_id, identity->forked_from);
+    if (parent)
+        lp_image_drain(parent, LP_MIN(identity->start_ticks - clock->first_ticks, lp_clock_now(clock)));
+    struct lp_image *child =
+        lp_image_create(tree->collection, identity, (uint32_t)lp_map_get(&tree->process_of_id, identity->forked_from));
+    if (parent) {
+        lp_mapped_memory_inherit(&child->mapped, &parent->mapped);
+        lp_unseen_inherit(child, parent);
+    }
+    return child;
 }
 
 static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_image_identity *identity) {
@@ -283,6 +289,7 @@ void lp_tree_end_process(struct lp_tree *tree, struct lp_process_end end) {
 void lp_tree_measure(struct lp_tree *tree, bool even_if_idle) {
     LP_VECTOR_EACH (image, &tree->images)
         lp_image_measure(*image, even_if_idle);
+    lp_unseen_catch_up(tree->collection);
 }
 
 void lp_tree_finish(struct lp_tree *tree) {
@@ -290,6 +297,7 @@ void lp_tree_finish(struct lp_tree *tree) {
     lp_tree_measure(tree, false);
     while (tree->images.count > 0)
         end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
+    lp_unseen_finish(tree->collection);
     lp_switches_deinit(&tree->switches);
     LP_VECTOR_DEINIT(&tree->images);
     LP_VECTOR_DEINIT(&tree->unsupported);

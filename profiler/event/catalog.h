@@ -73,6 +73,13 @@ enum lp_ending {
     LP_ENDING_COUNT,
 };
 
+/* Memory of a process that passes the hooks. */
+struct lp_unseen_memory {
+    uint32_t cause;           /* a string, or 0 if none was found */
+    uint64_t bytes;           /* at least this much of it was resident at once; 0 if that is unknown */
+    uint64_t anonymous_bytes; /* the most anonymous memory that was resident, or 0 if that is unknown */
+};
+
 /* One program in one process: fork and exec each start a new entry. */
 struct lp_process {
     uint32_t parent, pid;
@@ -89,6 +96,7 @@ struct lp_process {
     bool has_frames;        /* of the main series */
     bool is_zone_socket;    /* no program, but all the clients of that */
     enum lp_scan_result scan;
+    struct lp_unseen_memory unseen;
     uint32_t part; /* which of several captures it is from; a pid means something only within that */
 };
 

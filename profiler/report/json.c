@@ -92,6 +92,10 @@ static void add_heap(struct lp_report *report, struct json_object *heap) {
                          profile->pool == LP_POOL_HEAP && report->catalog->recording.scans_leaks,
                          lp_profile_count_unscanned(profile));
     lp_json_set_count_if(heap, "peak_process_id", profile->peak_process, profile->peak_process);
+    if (profile->peak_process)
+        lp_json_set_seconds(heap, "peak_seconds", lp_profile_peak_time(profile));
+    else
+        lp_json_set_null(heap, "peak_seconds");
 
     struct json_object *sizes = lp_json_add_array(heap, "sizes");
     for (size_t bucket = 0; bucket < LP_SIZE_BUCKETS; bucket++) {
@@ -148,6 +152,18 @@ static void add_pools(const struct lp_report *report, struct json_object *list) 
     }
 }
 
+static void add_unseen_memory(const struct lp_catalog *catalog, struct json_object *entry,
+                              const struct lp_unseen_memory *unseen) {
+    if (!unseen->cause) {
+        lp_json_set_null(entry, "unseen_memory");
+        return;
+    }
+    struct json_object *object = lp_json_add_object(entry, "unseen_memory");
+    lp_json_set_count_if(object, "bytes", unseen->bytes, unseen->bytes);
+    lp_json_set_count_if(object, "anonymous_bytes", unseen->anonymous_bytes, unseen->anonymous_bytes);
+    lp_json_set_string(object, "cause", catalog, unseen->cause);
+}
+
 static void add_process(const struct lp_report *report, struct json_object *entry, uint32_t id) {
     const struct lp_process *process = &report->catalog->processes.items[id];
     const struct lp_costs *costs = &report->profile->processes.items[id].costs;
@@ -159,6 +175,7 @@ static void add_process(const struct lp_report *report, struct json_object *entr
     lp_json_set_count_if(entry, "exit_status", process->ending == LP_ENDING_EXIT, process->code);
     lp_json_set_count_if(entry, "signal", process->ending == LP_ENDING_SIGNAL, process->code);
     lp_json_set_count_if(entry, "peak_rss_bytes", process->peak_rss_is_final, process->peak_rss);
+    add_unseen_memory(report->catalog, entry, &process->unseen);
     if (process->has_heap) {
         struct json_object *heap = lp_json_add_object(entry, "heap");
         set_heap_costs(report->profile, heap, costs);

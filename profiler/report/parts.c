@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "profiler/event/unseen_memory.h"
 
 void lp_report_init(struct lp_report *report, const struct lp_profile *profile, FILE *out, size_t top) {
     *report = (struct lp_report){.profile = profile, .catalog = profile->catalog, .page = lp_page_for(out), .top = top};
@@ -22,11 +23,15 @@ void lp_report_warning(const struct lp_page *page, const struct lp_warning *warn
 
 void lp_print_warnings(const struct lp_report *report, size_t limit) {
     const struct lp_catalog *catalog = report->catalog;
-    size_t count = catalog->warnings.count;
-    if (count > 0)
-        fputc('\n', report->page.out);
-    for (size_t i = 0; i < LP_MIN(count, limit); i++)
-        lp_report_warning(&report->page, &catalog->warnings.items[i]);
+    size_t count = 0;
+    LP_VECTOR_EACH (warning, &catalog->warnings) {
+        if (report->has_told_of_unseen_memory && strcmp(warning->code, LP_UNSEEN_MEMORY) == 0)
+            continue;
+        if (count == 0)
+            fputc('\n', report->page.out);
+        if (count++ < limit)
+            lp_report_warning(&report->page, warning);
+    }
     if (count > limit)
         fprintf(report->page.out, "and %zu more warnings, which the processes view lists\n", count - limit);
 }

@@ -18,8 +18,8 @@ enum lp_totals {
     LP_TOTALS_EXTRAS = 512, /* those of the five above that have something to say */
 };
 
-/* The command and how it ended, then the chosen lines of totals. */
-void lp_print_totals(const struct lp_report *report, unsigned which);
+/* The command and how it ended, then the chosen lines of totals. Any unseen memory comes before those of the heap. */
+void lp_print_totals(struct lp_report *report, unsigned which);
 
 /* At most `limit`, and then how many more there are. */
 void lp_print_warnings(const struct lp_report *report, size_t limit);

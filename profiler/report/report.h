@@ -11,6 +11,7 @@ struct lp_report {
     struct lp_ranker ranker;
     struct lp_page page;
     size_t top; /* rows in each list */
+    bool has_told_of_unseen_memory;
 };
 
 enum {

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "profiler/event/unseen_memory.h"
 #include "profiler/event/wording.h"
 #include "profiler/report/parts.h"
 
@@ -157,22 +158,72 @@ static void print_leaks(const struct lp_report *report) {
     free(found);
 }
 
-/* Its time counts from `start`. */
-static void print_peak(const struct lp_report *report, uint64_t start) {
-    const struct lp_profile *profile = report->profile;
-    if (!profile->peak_process)
-        return;
+/* Returns whether any selected process has some. */
+static bool print_unseen_memory(struct lp_report *report) {
+    enum {
+        SHOWN = 3
+    };
+    lp_process_ids processes = {0};
+    for (uint32_t id = 1; id < report->profile->processes.count; id++)
+        if (report->profile->processes.items[id].is_selected)
+            LP_VECTOR_PUSH(&processes, id);
+    lp_keep_worst_unseen(report->catalog, &processes);
+    size_t count = processes.count;
+    for (size_t i = 0; i < LP_MIN(count, SHOWN); i++) {
+        char *text = lp_unseen_memory_text(report->catalog, processes.items[i]);
+        lp_report_warning(&report->page, &(struct lp_warning){.message = text});
+        free(text);
+    }
+    if (count > SHOWN)
+        fprintf(report->page.out, "and so for %zu more, which the processes view lists\n", count - SHOWN);
+    if (count > 0)
+        fputc('\n', report->page.out);
+    report->has_told_of_unseen_memory = true;
+    LP_VECTOR_DEINIT(&processes);
+    return count > 0;
+}
+
+/* When the profile's peak was, on the clock of --from, and in which process. pre: it has one. */
+static char *describe_peak(const struct lp_report *report, const struct lp_profile *profile) {
     const struct lp_process *process = &report->catalog->processes.items[profile->peak_process];
-    uint64_t time = profile->processes.items[profile->peak_process].peak_time;
     struct lp_shown rss = is_of_whole_run(report) ? lp_show_peak_rss(process) : (struct lp_shown){""};
     char *whose =
         lp_profile_population(profile).processes > 1
             ? lp_format(", in %s (pid %u)", lp_process_name(report->catalog, profile->peak_process), process->pid)
             : lp_strdup("");
-    print_line(report, "Peak", "%s of %s at %s%s%s%s%s", show_total(report, LP_METRIC_PEAK_BYTES).text,
-               profile->pool ? pool_name(report, profile->pool) : "heap", lp_show_time(time - LP_MIN(time, start)).text,
-               *rss.text ? ", " : "", rss.text, *rss.text ? " resident" : "", whose);
+    char *text = lp_format("at %s%s%s%s%s", lp_show_time(lp_profile_peak_time(profile)).text, *rss.text ? ", " : "",
+                           rss.text, *rss.text ? " resident" : "", whose);
     free(whose);
+    return text;
+}
+
+/* Whether the heap's peak alone would mislead: a program such as CPython keeps most of its objects in mappings. */
+static bool is_mostly_mapped(const struct lp_report *report, const struct lp_profile *mappings) {
+    enum {
+        BYTES_MIN = 16 << 20
+    };
+    uint64_t heap = report->profile->total.of[LP_METRIC_PEAK_BYTES], mapped = mappings->total.of[LP_METRIC_PEAK_BYTES];
+    uint64_t rss = report->catalog->processes.items[mappings->peak_process].peak_rss;
+    return LP_MIN(mapped, rss - LP_MIN(rss, heap)) >= LP_MAX(heap / 2, BYTES_MIN);
+}
+
+static void print_peak(const struct lp_report *report, bool has_unseen_memory) {
+    const struct lp_profile *profile = report->profile, *mappings = profile->pools[LP_POOL_MMAP];
+    if (profile->peak_process) {
+        char *moment = describe_peak(report, profile);
+        print_line(report, "Peak", "%s of %s %s", show_total(report, LP_METRIC_PEAK_BYTES).text,
+                   profile->pool       ? pool_name(report, profile->pool)
+                   : has_unseen_memory ? "recorded heap"
+                                       : "heap",
+                   moment);
+        free(moment);
+    }
+    if (mappings && is_mostly_mapped(report, mappings)) {
+        char *moment = describe_peak(report, mappings);
+        print_line(report, profile->peak_process ? "" : "Peak", "%s of mappings %s; --pool mmap shows their sites",
+                   lp_show_bytes(mappings->total.of[LP_METRIC_PEAK_BYTES]).text, moment);
+        free(moment);
+    }
 }
 
 static void print_sizes(const struct lp_report *report) {
@@ -330,13 +381,14 @@ static void print_timeline(const struct lp_report *report, unsigned which) {
         print_journal(report);
 }
 
-void lp_print_totals(const struct lp_report *report, unsigned which) {
+void lp_print_totals(struct lp_report *report, unsigned which) {
     uint32_t first, last;
     find_root(report, &first, &last);
     if (!first) {
         print_line(report, "Run", "nothing was recorded");
         return;
     }
+    bool has_unseen_memory = which & (LP_TOTALS_HEAP | LP_TOTALS_PEAK) && print_unseen_memory(report);
     print_command(report, first);
     print_run(report, first, last);
     print_period(report);
@@ -349,7 +401,7 @@ void lp_print_totals(const struct lp_report *report, unsigned which) {
     if (has_heap && which & LP_TOTALS_HEAP)
         print_heap(report);
     if (has_heap && which & LP_TOTALS_PEAK)
-        print_peak(report, is_of_whole_run(report) ? report->catalog->processes.items[first].start_time : 0);
+        print_peak(report, has_unseen_memory);
     if (has_heap && which & (LP_TOTALS_LEAKS | (report->catalog->recording.scans_leaks ? LP_TOTALS_EXTRAS : 0)))
         print_leaks(report);
     if (has_heap && which & LP_TOTALS_SIZES)

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from feeds import heap_of, replay
 from steering import by_function, leading, play, recorded
 
@@ -115,3 +117,14 @@ def test_a_capture_that_is_still_being_written(shop):
         assert "still going on" in capture.report()
         assert by_function(capture, "allocations", "--from", "a", "--to", "b") == {"hold": 12}
         lead.do("stop 1")
+
+
+def test_a_range_around_the_time_of_the_peak_holds_the_peak(shop):
+    program = shop.build("phases.c")
+    capture = shop.record("sh", "-c", f"sleep 0.2; {program}", input="hold 20000\ndrop 20000\n")
+    heap = capture.figures("--process", "phases")["heap"]
+    shown = re.search(r"^Peak .* of heap at ([\d.]+) (m?s)", capture.report("--process", "phases"), re.M)
+    seconds = float(shown[1]) / (1000 if shown[2] == "ms" else 1)
+    assert seconds == pytest.approx(heap["peak_seconds"], rel=0.01) and seconds > 0.2
+    around = "--from", f"{seconds * 0.99:.6f}s", "--to", f"{seconds * 1.01:.6f}s"
+    assert capture.figures("--process", "phases", *around)["heap"]["peak_bytes"] == heap["peak_bytes"]

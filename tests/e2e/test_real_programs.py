@@ -84,7 +84,7 @@ def test_git(shop):
 def test_node(shop):
     capture = record_like_native(shop, "node", REAL / "service.js", status=3)
     assert capture.run.stdout.endswith("SIGUSR2\n")
-    assert_whole(capture)
+    assert_whole(capture, ["unseen-memory"])
     assert set(programs(capture)) == {"node", "echo"}
     assert capture.under("node::worker::Worker::Run") > 100
     assert truncated_share(capture, "allocations") < 0.01 and truncated_share(capture, "cpu") < 0.1
@@ -220,7 +220,7 @@ def test_go_gets_its_own_signals_and_no_others(shop, build_go, flags, cgo):
 def test_go_with_cgo(shop, go_program, way, status, said):
     capture = record_like_native(shop, go_program, way, status=status, scrub=without_numbers)
     assert said in capture.run.stdout + capture.run.stderr
-    assert_whole(capture)
+    assert_whole(capture, ["unseen-memory"])
     assert set(programs(capture)) == {"mixed", "echo"}
     assert capture.under("c_churn") == 4000
     assert capture.under("c_spin", "cpu") > 0 and capture.under("main.scramble", "cpu") > 0
@@ -243,7 +243,7 @@ def test_java_with_null_pointers_in_hot_code(shop):
     shop.run("javac", "-d", ".", REAL / "Nulls.java")
     capture = record_like_native(shop, "java", "-XX:-UsePerfData", "-cp", ".", "Nulls", status=3)
     assert "2900 caught\noverflowed\n" in capture.run.stdout
-    assert_whole(capture)
+    assert_whole(capture, ["unseen-memory"])
     assert set(programs(capture)) == {"java", "jspawnhelper", "echo"}
     assert {"thrower", "VM Thread", "C2 CompilerThre"} <= thread_names(capture.json["processes"][0])
     assert capture.json["crashes"] == []

@@ -27,6 +27,11 @@ static void read_rss(struct lp_usage_record *record, char scratch[STATUS_ROOM]) 
     lp_read_small_file("/proc/self/status", scratch, STATUS_ROOM);
     record->peak_rss = size_in(scratch, "\nVmHWM:");
     record->rss = size_in(scratch, "\nVmRSS:");
+    record->parts = (struct lp_resident_parts){.anonymous = size_in(scratch, "\nRssAnon:"),
+                                               .file = size_in(scratch, "\nRssFile:"),
+                                               .shared = size_in(scratch, "\nRssShmem:"),
+                                               .locked = size_in(scratch, "\nVmLck:"),
+                                               .main_stack = size_in(scratch, "\nVmStk:")};
 }
 
 void lp_record_usage(enum lp_usage_kind kind) {

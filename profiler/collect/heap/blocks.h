@@ -23,17 +23,18 @@ static inline bool lp_block_free(struct lp_image *image, const struct lp_lane *l
     return true;
 }
 
-/* The block at this address must have been released: by a realloc that has not returned yet, or behind the hooks. */
-void lp_block_replace(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
-                      struct lp_block block);
+/* For a block that is large, the first in its page, or at the address of a live one. */
+void lp_block_add_slowly(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address,
+                         struct lp_block block);
 
 /* One that comes too late for the start of a pause is dropped, since its free might not be reported. */
 static inline void lp_block_allocate(struct lp_image *image, struct lp_lane *lane, uint32_t pool, uint64_t address,
                                      struct lp_block block) {
     if (LP_UNLIKELY(image->collection->is_paused))
         return;
-    if (LP_UNLIKELY(!lp_live_blocks_add(&image->blocks[pool], address, block)))
-        lp_block_replace(image, lane, pool, address, block);
+    const struct lp_live_blocks *blocks = &image->blocks[pool];
+    if (LP_UNLIKELY(!blocks->pages || !lp_heap_page_add(lp_heap_page_of(blocks, address), address, block)))
+        lp_block_add_slowly(image, lane, pool, address, block);
     lp_image_show_zones(image, lane);
     lp_emit_block(image, lane, LP_EVENT_ALLOCATION, pool, address, block);
 }

@@ -187,7 +187,16 @@ uint32_t lp_process_parent(uint32_t pid) {
 }
 
 struct lp_resident_size lp_process_resident_size(uint32_t pid) {
-    uint64_t kibibytes[2];
-    lp_proc_status_fields(pid, (const char *[]){"VmRSS", "VmHWM", NULL}, kibibytes);
-    return (struct lp_resident_size){kibibytes[0] * 1024, kibibytes[1] * 1024};
+    static const char *const names[] = {"VmRSS", "VmHWM", "RssAnon", "RssFile", "RssShmem", "VmLck", "VmStk", NULL};
+    uint64_t sizes[LP_COUNT(names)] = {0};
+    lp_proc_status_fields(pid, names, sizes);
+    if (!sizes[0]) /* a main thread that has ended shows no memory */
+        lp_proc_status_fields(lp_proc_live_thread(pid), names, sizes);
+    for (size_t i = 0; i < LP_COUNT(sizes); i++)
+        sizes[i] *= 1024;
+    return (struct lp_resident_size){
+        .now = sizes[0],
+        .peak = sizes[1],
+        .parts = {
+            .anonymous = sizes[2], .file = sizes[3], .shared = sizes[4], .locked = sizes[5], .main_stack = sizes[6]}};
 }

@@ -50,6 +50,7 @@ static struct lp_obstacle no_obstacle(const char *program) {
 
 void fake_image_destroy(struct fake_image *fake) {
     lp_image_destroy(fake->image);
+    lp_unseen_finish(&fake->collection);
     lp_expected_finish(&fake->collection.expected, &fake->catalog, no_obstacle);
     lp_hook_table_deinit(&fake->collection.hooks);
     lp_map_deinit(&fake->collection.lock_of_identity);

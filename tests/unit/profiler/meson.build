@@ -1,6 +1,6 @@
 random_run_sources = files('random_run.c')
 odd_run_sources = files('odd_run.c')
-foreach name : ['capture', 'doubts', 'format', 'growth', 'live_blocks', 'names', 'peak', 'population', 'roles', 'secrets']
+foreach name : ['capture', 'doubts', 'format', 'growth', 'live_blocks', 'names', 'peak', 'population', 'range_set', 'roles', 'secrets']
   unit_tests += {'test_' + name: [files(name + '.c') + random_run_sources, profiler]}
 endforeach
 unit_tests += {'test_line_hash': [files('line_hash.c'), profiler]}
