@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "profiler/capture/block.h"
 
 bool lp_is_capture(const char *path) {
@@ -30,6 +32,24 @@ struct lp_error *lp_open_for_capture(struct lp_capture_output *output, const cha
     bool is_other = lp_os_has_content(path) && !lp_glob_matches("*.limpet", path) && !lp_is_capture(path);
     return is_other ? lp_errorf("%s is no capture, and would be lost; remove it, or choose another file with -o", path)
                     : lp_capture_output_open(output, path);
+}
+
+struct lp_error *lp_open_for_default_capture(struct lp_capture_output *output, const char *name) {
+    int cause = lp_os_try_writing(name);
+    if (cause != EROFS && cause != EACCES && cause != ENOENT)
+        return lp_open_for_capture(output, name);
+    char *folder = lp_capture_temporary_folder(), *path = lp_format("%s/%s", folder, name);
+    struct lp_error *error = NULL;
+    int reader;
+    if (lp_capture_output_create(output, path) == 0) {
+        lp_say("cannot write to the working folder (%s), so the capture is %s", strerror(cause), path);
+    } else if (!(error = lp_capture_output_open_nameless(output, &reader))) {
+        lp_warn("cannot write %s or %s, so the capture is not kept; choose a file with -o", name, path);
+        close(reader);
+    }
+    free(path);
+    free(folder);
+    return error;
 }
 
 bool lp_output_is_stdout(const struct lp_output_file *output) {

@@ -22,6 +22,10 @@ bool lp_is_capture(const char *path);
 /* Refuses a file that holds something else: if the value of -o is forgotten, that is the program itself. */
 struct lp_error *lp_open_for_capture(struct lp_capture_output *output, const char *path);
 
+/* The same for a name that the user has not chosen. If the working folder is read-only, the capture goes elsewhere, and
+ * this says where. */
+struct lp_error *lp_open_for_default_capture(struct lp_capture_output *output, const char *name);
+
 /* Refuses a path that holds a capture: a pattern gives its first one to an option whose value was forgotten. */
 struct lp_error *lp_spare_capture(const char *path);
 

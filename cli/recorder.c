@@ -70,8 +70,9 @@ static struct lp_error *open_file(struct lp_recorder *recorder) {
     int reader = -1;
     char *path =
         pattern ? lp_output_path(pattern, recorder->program, recorder->pid ? recorder->pid : (uint32_t)getpid()) : NULL;
-    struct lp_error *error =
-        path ? lp_open_for_capture(recorder->output, path) : lp_capture_output_open_nameless(recorder->output, &reader);
+    struct lp_error *error = !path ? lp_capture_output_open_nameless(recorder->output, &reader)
+                             : recorder->options->has_own_output ? lp_open_for_capture(recorder->output, path)
+                                                                 : lp_open_for_default_capture(recorder->output, path);
     if (reader >= 0)
         close(reader);
     free(path);

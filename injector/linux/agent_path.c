@@ -33,21 +33,26 @@ static bool make_own_folder(const char *path) {
            !(status.st_mode & 022);
 }
 
-/* The link stays, because processes that outlive the recording still pass its name to theirs. */
-static struct lp_error *link_to_agent(const char *agent, char **ret) {
-    char *folder = lp_format("/tmp/limpet-agent-%u-%016" PRIx64, geteuid(), lp_text_hash(agent));
+/* The link stays, because processes that outlive the recording still pass its name to theirs. NULL for a failure. */
+static char *link_in(const char *place, const char *agent) {
+    char *folder = lp_format("%s/limpet-agent-%u-%016" PRIx64, place, geteuid(), lp_text_hash(agent));
     char *link = lp_format("%s/" LP_AGENT_NAME, folder);
-    struct lp_error *error = NULL;
-    if (make_own_folder(folder) && (symlink(agent, link) == 0 || errno == EEXIST)) {
-        *ret = link;
-    } else {
-        error = lp_errorf("LD_PRELOAD cannot hold the path %s, and %s cannot be made in its place; move limpet to a "
-                          "path without spaces, colons or dollar signs",
-                          agent, link);
-        free(link);
-    }
+    bool is_made = make_own_folder(folder) && (symlink(agent, link) == 0 || errno == EEXIST);
     free(folder);
-    return error;
+    if (is_made)
+        return link;
+    free(link);
+    return NULL;
+}
+
+static struct lp_error *link_to_agent(const char *agent, char **ret) {
+    static const char *const places[] = {"/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < LP_COUNT(places); i++)
+        if ((*ret = link_in(places[i], agent)))
+            return NULL;
+    return lp_errorf("LD_PRELOAD cannot hold the path %s, and no link to it can be made in /tmp, /var/tmp or /dev/shm; "
+                     "move limpet to a path without spaces, colons or dollar signs",
+                     agent);
 }
 
 struct lp_error *lp_agent_path(char **ret) {

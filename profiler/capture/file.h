@@ -25,7 +25,7 @@ struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *outpu
 /* The same for a file that must not exist yet. Returns 0 or an errno value. */
 int lp_capture_output_create(struct lp_capture_output *output, const char *path);
 
-/* Where temporary captures go. The caller frees it. */
+/* Where temporary captures go: the first usual folder that can be written, if there is one. The caller frees it. */
 char *lp_capture_temporary_folder(void);
 
 /* False once the file has been deleted, moved, or replaced by another. */

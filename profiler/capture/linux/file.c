@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,25 +92,40 @@ int lp_capture_output_create(struct lp_capture_output *output, const char *path)
 }
 
 char *lp_capture_temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return lp_strdup(folder && *folder ? folder : "/tmp");
+    const char *folders[] = {getenv("TMPDIR"), "/tmp", "/var/tmp"};
+    for (size_t i = 0; i < LP_COUNT(folders); i++) {
+        struct stat status;
+        if (folders[i] && stat(folders[i], &status) == 0 && S_ISDIR(status.st_mode) &&
+            access(folders[i], W_OK | X_OK) == 0)
+            return lp_strdup(folders[i]);
+    }
+    return lp_strdup("/tmp");
+}
+
+/* A file that never has a name leaves the working folder as it is. Memory comes last, since the program may need it. */
+static int open_without_folder(void) {
+    int fd = open(".", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    return fd >= 0 ? fd : memfd_create("limpet-capture", MFD_CLOEXEC);
 }
 
 struct lp_error *lp_capture_output_open_nameless(struct lp_capture_output *output, int *reader) {
     char *folder = lp_capture_temporary_folder();
     char *path = lp_format("%s/limpet.XXXXXX", folder);
-    int fd = mkostemp(path, O_CLOEXEC);
-    *reader = fd >= 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    struct lp_error *error =
-        *reader < 0 ? lp_errorf("cannot write a capture in %s: %s; choose a file with -o", folder, strerror(errno))
-                    : NULL;
-    if (fd >= 0)
+    *output = (struct lp_capture_output){mkostemp(path, O_CLOEXEC), path};
+    int cause = errno;
+    bool has_name = output->fd >= 0;
+    if (!has_name)
+        output->fd = open_without_folder();
+    *reader = output->fd >= 0 ? lp_capture_output_reopen(output) : -1;
+    struct lp_error *error = *reader < 0 ? lp_errorf("cannot write a capture in %s: %s; choose a file with -o", folder,
+                                                     strerror(has_name ? errno : cause))
+                                         : NULL;
+    if (has_name)
         unlink(path);
-    *output = (struct lp_capture_output){fd, path};
     if (error)
         lp_capture_output_close(output);
     else
-        flock(fd, LOCK_EX);
+        flock(output->fd, LOCK_EX);
     free(folder);
     return error;
 }

@@ -89,7 +89,13 @@ char *lp_capture_temporary_folder(void) {
     DWORD length = GetTempPathW(LP_COUNT(wide), wide);
     if (length > 0 && length < LP_COUNT(wide))
         wide[length - 1] = 0; /* a backslash */
-    return lp_tidy_path(lp_narrow(wide));
+    char *folder = lp_tidy_path(lp_narrow(wide)), *probe = lp_format("%s/limpet.%lu", folder, GetCurrentProcessId());
+    bool is_writable = lp_os_try_writing(probe) == 0;
+    free(probe);
+    if (is_writable)
+        return folder;
+    free(folder);
+    return lp_strdup(".");
 }
 
 /* Some file systems keep the name of a deleted file until it is closed. */
