@@ -4,6 +4,10 @@
 
 #include "profiler/analysis/sites.h"
 
+enum {
+    LP_CALLER_DEPTH = 3 /* how far a report follows a site's callers */
+};
+
 /* A stack, followed outwards as far as `site`. */
 struct lp_call_path {
     struct lp_site site;

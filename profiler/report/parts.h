@@ -43,10 +43,6 @@ void lp_add_site_columns(struct lp_table *table, const char *title);
 /* Fills them with the stack's site, and returns the way on to its callers. */
 struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *table, uint32_t stack);
 
-enum {
-    LP_CALLER_DEPTH = 3 /* how far a site's callers are followed */
-};
-
 /* Ends a row with one caller, indented by `level`. */
 void lp_add_caller(const struct lp_report *report, struct lp_table *table, struct lp_site caller, int level);
 

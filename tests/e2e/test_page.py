@@ -282,3 +282,11 @@ def test_speedscope_opens_the_folded_export(driver, game):
     assert cells["new_sprite"] and any(cell.startswith(f"{game.under('main')} (100%") for cell in cells)
     driver.get("about:blank")
     driver.get_log("browser"), driver.get_log("performance")
+
+
+def test_a_leak_is_split_by_caller(page, shop):
+    show(page, shop.record(shop.build("sites/shared_helper.c"), options=["--leaks"]))
+    page.click("Leaks")
+    (row,) = page.rows()
+    assert (row["Site"], row["Leaked"]) == ("new_buffer", 1000)
+    assert row["Callers"].startswith("batch (500 B), remember (400 B), third (50 B)")

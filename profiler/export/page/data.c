@@ -164,7 +164,7 @@ static void add_tree(struct maker *maker) {
     LP_VECTOR_EACH (place, &maker->tree.places)
         PUT_ROW(maker, text_of(maker, place->location.function), text_of(maker, place->location.file),
                 place->location.line, text_of(maker, maker->catalog->modules.items[place->module].path),
-                place->is_inlined);
+                place->is_inlined, place->is_caller);
     end_table(maker, maker->data, "places");
     struct json_object *texts = lp_json_add_array(maker->data, "texts");
     for (uint32_t id = 0; id < lp_strings_count(&maker->texts); id++)

@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "profiler/analysis/callers.h"
+
 void lp_page_tree_init(struct lp_page_tree *tree, const struct lp_catalog *catalog) {
     *tree = (struct lp_page_tree){{catalog}};
     LP_VECTOR_EXTEND(&tree->places, 1);
@@ -61,6 +63,14 @@ static uint32_t add_stack(struct lp_page_tree *tree, uint32_t stack) {
     return node;
 }
 
+static void mark_callers(struct lp_page_tree *tree, struct lp_site site) {
+    for (int depth = 0; depth < LP_CALLER_DEPTH && (site = lp_own_caller(&tree->sites, site)).location; depth++) {
+        uint32_t id = place_of(
+            tree, (struct lp_page_place){*site.location, site.callers.module, lp_stack_is_inlined(&site.callers)});
+        tree->places.items[id].is_caller = true;
+    }
+}
+
 uint32_t lp_node_of_stack(struct lp_page_tree *tree, uint32_t stack) {
     stack = stack ? stack : LP_MARKER_TRUNCATED;
     uint32_t node = add_stack(tree, stack);
@@ -69,6 +79,7 @@ uint32_t lp_node_of_stack(struct lp_page_tree *tree, uint32_t stack) {
         uint32_t place =
             site.location ? place_of(tree, (struct lp_page_place){*site.location, site.callers.module}) : 0;
         tree->nodes.items[node].site = place ? place : tree->nodes.items[node].place;
+        mark_callers(tree, site);
     }
     return node;
 }

@@ -9,6 +9,7 @@ struct lp_page_place {
     struct lp_location location;
     uint32_t module;
     bool is_inlined;
+    bool is_caller; /* of a site, as lp_own_caller() finds them */
 };
 
 struct lp_page_node {

@@ -1,7 +1,9 @@
 // What data.c has put into the page. Times are nanoseconds since the recording began.
 import { byId } from "./dom.js";
 
-/** @typedef {{name: string, file: string, line: number, module: string, isInlined: boolean}} Place */
+/**
+ * @typedef {{name: string, file: string, line: number, module: string, isInlined: boolean, isCaller?: boolean}} Place
+ */
 /** @typedef {{function: string | null, file: string | null, line: number | null, module: string | null}} StackFrame */
 /** @typedef {{id: number, process: number, tid: number, name: string}} Thread */
 /** @typedef {{thread: number, fiber: number, name: string}} Track */
@@ -63,7 +65,7 @@ function sheetOf(raw) {
     const { facts, report, texts } = raw,
         nodes = columnsOf(raw.nodes, ["parent", "place", "site"]);
     const isMarker = (/** @type {number} */ node) =>
-        ["[kernel]", "[unsampled]"].includes(texts[raw.places[5 * nodes.place[node]]]);
+        ["[kernel]", "[unsampled]"].includes(texts[raw.places[6 * nodes.place[node]]]);
     return {
         facts,
         report,
@@ -79,12 +81,13 @@ function sheetOf(raw) {
         zoneTimes: columnsOf(raw.zone_times, ["node", "time"]),
         waitTimes: columnsOf(raw.wait_times, ["node", "time"]),
         /** @type {Place[]} */
-        places: rowsOf(raw.places, 5, ([name, file, line, module, inlined]) => ({
+        places: rowsOf(raw.places, 6, ([name, file, line, module, inlined, caller]) => ({
             name: texts[name],
             file: texts[file],
             line,
             module: texts[module],
             isInlined: inlined > 0,
+            isCaller: caller > 0,
         })),
         /** @type {Thread[]} */
         threads: rowsOf(raw.threads, 3, ([process, tid, name], id) => ({ id, process, tid, name: texts[name] })),

@@ -2,14 +2,14 @@
 import { locksWithin, zonesWithin } from "./calls.js";
 import { costsByFunction, costsBySite, formatOf, selfCosts, sumOf } from "./costs.js";
 import { placeOf, processLabel } from "./data.js";
-import { element, note, shape } from "./dom.js";
+import { element, note, obtain, shape } from "./dom.js";
 import { caveatNote, chosenMetric, metricChooser, searchBox } from "./filters.js";
 import { counted, showBytes, showCount, showShare, showTime, tint } from "./format.js";
 import { isNarrowed, linkTo, linkToView, setting } from "./state.js";
 import { placeColumns, plainTable, sortableTable } from "./table.js";
 
 /** @import { Cost, Site } from "./costs.js" */
-/** @import { Lock, Party, Process, Sheet, Zone } from "./data.js" */
+/** @import { Lock, Party, Place, Process, Sheet, Zone } from "./data.js" */
 /** @import { Filter } from "./state.js" */
 /** @import { Column } from "./table.js" */
 
@@ -37,21 +37,50 @@ export function functionsView([sheet], filter) {
     ];
 }
 
-/** @param {Sheet} sheet @param {Site} site */
-function callersOf(sheet, { node, place }) {
-    const stack = [];
-    for (; node; node = sheet.nodes.parent[node]) stack.push(placeOf(sheet, node));
-    const at = stack.findIndex(({ name, line }) => name === place.name && line === place.line);
-    return stack
-        .slice(at + 1, at + 9)
-        .map(({ name }) => name)
-        .join(" ← ");
+/** @typedef {{callers: Place[], value: number}} CallPath */
+
+const CALLER_DEPTH = 3;
+
+/** The stacks of each site, from its callers outwards. @param {Sheet} sheet @param {Float64Array} self */
+function pathsBySite(sheet, self) {
+    /** @type {Map<Place, CallPath[]>} */
+    const paths = new Map();
+    self.forEach((value, node) => {
+        if (!value) return;
+        const site = sheet.places[sheet.nodes.site[node]],
+            stack = [];
+        for (let outer = node; outer; outer = sheet.nodes.parent[outer]) stack.push(placeOf(sheet, outer));
+        const at = stack.findIndex(({ name, line }) => name === site.name && line === site.line);
+        obtain(paths, site, () => []).push({ callers: stack.slice(at + 1).filter((each) => each.isCaller), value });
+    });
+    return paths;
+}
+
+/** Those that all the paths share, and then the share of each where they differ. @param {CallPath[]} paths */
+function callersOf(paths) {
+    const parts = [];
+    for (let depth = 0; depth < CALLER_DEPTH; depth++) {
+        /** @type {Map<string, {name: string | undefined, value: number}>} */
+        const shares = new Map();
+        for (const { callers, value } of paths) {
+            const { name, line } = callers[depth] ?? {};
+            obtain(shares, `${name}:${line}`, () => ({ name, value: 0 })).value += value;
+        }
+        const split = [...shares.values()].sort((a, b) => b.value - a.value);
+        if (split.length > 1) {
+            parts.push(split.map(({ name, value }) => `${name ?? "no caller"} (${showBytes(value)})`).join(", "));
+            break;
+        }
+        if (split[0].name) parts.push(split[0].name);
+    }
+    return parts.join(" ← ");
 }
 
 /** @param {Sheet[]} sheets @param {Filter} filter */
 export function leaksView([sheet], filter) {
     const self = selfCosts(sheet, "leaked-bytes", filter),
-        whole = sumOf(self);
+        whole = sumOf(self),
+        paths = pathsBySite(sheet, self);
     /** @type {Column<Site>[]} */
     const columns = [
         { title: "Leaked", value: (site) => site.value, format: showBytes, whole },
@@ -59,7 +88,7 @@ export function leaksView([sheet], filter) {
             ...column,
             width: "22%",
         })),
-        { title: "Callers of its heaviest stack", value: (site) => callersOf(sheet, site) },
+        { title: "Callers", value: (site) => callersOf(paths.get(site.place) ?? []) },
     ];
     return [
         caveatNote(sheet, "leaked-bytes", filter),
@@ -99,11 +128,11 @@ function histogram(pairs, [least, most]) {
 
 /** @param {number} whole @returns {Column<Zone>} */
 export const zoneTotalColumn = (whole) => ({
-    title : "Total",
-    value : (zone) => zone.total_ns,
-    format : showTime,
+    title: "Total",
+    value: (zone) => zone.total_ns,
+    format: showTime,
     whole,
-    isLowerBound : (zone) => Boolean(zone.uncertain_total_ns),
+    isLowerBound: (zone) => Boolean(zone.uncertain_total_ns),
 });
 
 /** @param {Sheet} sheet @param {Zone[]} zones @returns {Column<Zone>[]} */
@@ -132,18 +161,18 @@ function zoneColumns(sheet, zones) {
         });
     return [
         {
-            title : "Count",
-            value : (zone) => zone.count,
-            format : showCount,
-            isLowerBound : (zone) => Boolean(zone.uncertain_count),
+            title: "Count",
+            value: (zone) => zone.count,
+            format: showCount,
+            isLowerBound: (zone) => Boolean(zone.uncertain_count),
         },
         zoneTotalColumn(whole),
         {
-            title : "Self",
-            value : (zone) => zone.self_ns,
-            format : showTime,
+            title: "Self",
+            value: (zone) => zone.self_ns,
+            format: showTime,
             whole,
-            isLowerBound : (zone) => Boolean(zone.uncertain_self_ns),
+            isLowerBound: (zone) => Boolean(zone.uncertain_self_ns),
         },
         ...(zones[0]?.max_ns === undefined ? [] : spread),
         ...placeColumns(sheet, "zone-time", "Zone", (/** @type {Zone} */ zone) => zone),
