@@ -15,6 +15,7 @@ void lp_heap_note(enum lp_block_note note, uintptr_t address, uint64_t value) {
 bool lp_heap_enter_slowly(void) {
     if (lp_self.activity == LP_ACTIVITY_AGENT && lp_self.thread && lp_self.thread->records_heap)
         lp_ring_count_loss(&lp_self.thread->events); /* a signal handler allocates while a record is half written */
+    lp_self.has_nested_heap_call |= lp_self.activity == LP_ACTIVITY_ALLOCATOR;
     if (!lp_visit_begin())
         return false;
     bool records_heap = lp_self.thread->records_heap;

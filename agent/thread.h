@@ -60,6 +60,7 @@ struct lp_thread_self {
     bool shares_home;      /* with another stack, perhaps: so what lies below the stack pointer may be live */
     bool is_in_lock;       /* in a function of the system that takes or releases it by way of other hooked ones */
     bool is_in_patched_allocator; /* which is why the activity is LP_ACTIVITY_ALLOCATOR */
+    bool has_nested_heap_call; /* a heap hook has at some time been entered from within the allocator */
     struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
 };
 

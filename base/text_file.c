@@ -57,7 +57,7 @@ static size_t blank_at(const char *at) {
     return 0;
 }
 
-static void split(const char *text, lp_lines *lines) {
+void lp_text_lines(const char *text, lp_lines *lines) {
     while (*text) {
         while (blank_at(text))
             text += blank_at(text);
@@ -80,7 +80,7 @@ struct lp_error *lp_read_lines(const char *path, lp_lines *ret) {
         error = lp_errorf("%s is not text; save it as UTF-8", path);
     lp_buffer_put_text(&bytes, "");
     if (!error)
-        split((char *)bytes.bytes, ret);
+        lp_text_lines((char *)bytes.bytes, ret);
     lp_buffer_deinit(&bytes);
     return error;
 }

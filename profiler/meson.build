@@ -12,6 +12,7 @@ profiler_sources_of_system = []
 if os == 'linux'
   profiler_sources_of_system = files(
     'collect/linux/orders.c',
+    'collect/linux/proc_files.c',
     'collect/linux/shared_memory.c',
     'collect/linux/socket_file.c',
     'collect/linux/timers.c',
@@ -33,6 +34,7 @@ profiler = declare_dependency(
       'analysis/frame_profile.c',
       'analysis/gpu_profile.c',
       'analysis/journal.c',
+      'analysis/leak_pattern.c',
       'analysis/leaks.c',
       'analysis/lock_profile.c',
       'analysis/period.c',
@@ -105,9 +107,11 @@ profiler = declare_dependency(
       'collect/calls/calls.c',
       'collect/calls/hook_table.c',
       'collect/heap/arenas.c',
+      'collect/heap/inheritance.c',
       'collect/heap/leaks.c',
       'collect/heap/mapped_memory.c',
       'collect/heap/plain_blocks.c',
+      'collect/heap/scan_helper.c',
       'collect/heap/thinning.c',
       'collect/instrumented/announced_locks.c',
       'collect/instrumented/frames.c',

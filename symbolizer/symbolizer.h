@@ -84,6 +84,19 @@ struct lp_parameters {
 
 struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t entry);
 
+/* A local variable, at an offset from the canonical frame address or else from a register. */
+struct lp_local_array {
+    bool is_from_cfa;
+    unsigned dwarf_register;
+    int64_t offset;
+    uint64_t size;
+};
+
+typedef LP_VECTOR(struct lp_local_array) lp_local_arrays;
+
+/* The arrays of plain char that are in scope at `address`, as far as DWARF says. The caller releases the list. */
+lp_local_arrays lp_binary_char_arrays(struct lp_binary *binary, uint64_t address);
+
 /* What spoilt this binary's symbols so far, as a line for the user, or NULL. A binary that is merely stripped has no
  * trouble. Borrowed until the binary is destroyed. */
 const char *lp_binary_trouble(const struct lp_binary *binary);

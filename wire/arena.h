@@ -59,6 +59,7 @@ struct lp_image_identity {
     uint32_t inner_parent_pid;
     uint32_t is_attached; /* it ran before the recording began */
     uint64_t start_ticks;
+    uint32_t fork_number; /* by which the parent has told of the fork (wire/leaks.h), or 0 */
 };
 
 /* A thread among others must not open a descriptor, even for a moment: another may be counting on that number. So it

@@ -8,15 +8,57 @@ struct lp_scanned_block {
     uint64_t address, size;
 };
 
-/* For a part of the blocks in the slot's mailbox: first the live ones, and then in a forked child the ranges in which
- * it has freed blocks of its own. No inherited block can be in those. `detail` is a serial number. */
-struct lp_blocks_request_record {
-    struct lp_record record;
-    uint64_t first;
+/* What the agent says in an LP_RECORD_LEAK_NOTE. */
+enum lp_leak_note_kind {
+    LP_NOTE_CALLEE,       /* the call that returns to `value` allocates through the function that `text` names */
+    LP_NOTE_FORK_BEGINS,  /* `value` is the fork's number, which its child has in its identity */
+    LP_NOTE_FORK_ENDS,    /* in the parent */
+    LP_NOTE_IGNORE,       /* the block that `value` points into is no leak, and is a root */
+    LP_NOTE_IGNORE_NEW,   /* whether that holds for each block that the thread allocates from now on */
+    LP_NOTE_SUPPRESSIONS, /* a part of the program's own, and whether it is the last */
+    LP_NOTE_TURNED_OFF,   /* the program wants no leak reported */
 };
 
-enum lp_blocks_flag {
-    LP_BLOCKS_ARE_NOT_ALL = 1 /* the heap has others, as after a fork, and those may point to these */
+/* What it asks in an LP_RECORD_SCAN_REQUEST, whose `detail` is a serial number. The answer is in the slot's mailbox. */
+enum lp_scan_request_kind {
+    /* The blocks from number `value` on: first the live ones, with those that a forked child has inherited. The rest,
+     * which the mailbox counts as freed, are ranges in which no unknown block can be; and last, with a size of 0,
+     * pointers to the blocks that are to be ignored. */
+    LP_REQUEST_BLOCKS,
+    LP_REQUEST_PROC_FILE,   /* the file that `text` names in the process's folder, from offset `value` on */
+    LP_REQUEST_CHAR_ARRAYS, /* those of the frame whose pc is `value` */
+    LP_REQUEST_FUNCTION,    /* the address, or 0, of the function `text` in the module that starts at `value` */
+};
+
+struct lp_leak_record {
+    struct lp_record record;
+    uint64_t kind, value;
+    char text[]; /* without a NUL */
+};
+
+enum {
+    LP_LEAK_TEXT_MAX = 16 * 1024,
+    LP_PROC_NAME_MAX = 40,
+    LP_CHAR_ARRAYS_MAX = 32
+};
+
+/* The mailbox's flags. */
+enum {
+    LP_BLOCKS_ARE_NOT_ALL = 1, /* the heap has others, as after an attach, and those may point to these */
+    LP_FILE_IS_UNREADABLE = 2
+};
+
+enum lp_frame_base {
+    LP_BASE_CFA,
+    LP_BASE_SP,
+    LP_BASE_FP,
+    LP_BASE_COUNT
+};
+
+struct lp_char_array {
+    uint64_t base; /* enum lp_frame_base */
+    int64_t offset;
+    uint64_t size;
 };
 
 struct lp_lost_block {

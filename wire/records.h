@@ -43,7 +43,8 @@ enum lp_record_kind {
     LP_RECORD_JUMP,   /* struct lp_place_record: the frames below this stack pointer are gone */
     LP_RECORD_MAPPING,
     LP_RECORD_LOCK,
-    LP_RECORD_BLOCKS_REQUEST, /* these three are in wire/leaks.h */
+    LP_RECORD_LEAK_NOTE, /* these four are in wire/leaks.h */
+    LP_RECORD_SCAN_REQUEST,
     LP_RECORD_LOST_BLOCKS,
     LP_RECORD_SCAN_END,
     LP_RECORD_SOURCE, /* these three are in wire/instrumentation.h */

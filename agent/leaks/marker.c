@@ -76,21 +76,82 @@ void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allo
     }
 }
 
-static void follow_pending(struct lp_marker *marker) {
-    while (marker->pending_count > 0) {
-        const struct lp_scanned_block *block = &marker->blocks[marker->pending[--marker->pending_count]];
-        marker->scan_block(marker, (struct lp_range){block->address, block->address + block->size});
+void lp_mark_value(struct lp_marker *marker, uintptr_t value) {
+    lp_mark_words(marker, (struct lp_range){(uintptr_t)&value, (uintptr_t)(&value + 1)}, false);
+}
+
+static void reach_if_start(struct lp_marker *marker, uintptr_t address) {
+    size_t index = find_block(marker, address);
+    if (marker->blocks[index].address == address)
+        reach(marker, index);
+}
+
+/* A tag takes the bits that no block's address has; NaN-boxing takes up to 17. Among bytes that are not aligned, small
+ * numbers often look like low addresses, so only the start of a block above 4 GiB counts there. */
+void lp_mark_disguised(struct lp_marker *marker, struct lp_range bytes) {
+    const size_t word_size = sizeof(uintptr_t);
+    const uintptr_t address_bits = ((uintptr_t)1 << (marker->unseen.end >> 47 ? 48 : 47)) - 1, low = (uintptr_t)1 << 32;
+    const struct lp_range unseen = marker->unseen;
+    for (uintptr_t at = (bytes.start + word_size - 1) & -word_size; at + word_size <= bytes.end; at += word_size) {
+        uintptr_t word = lp_word_at(at);
+        if (word > address_bits && lp_range_has(unseen, word & address_bits))
+            lp_mark_value(marker, word & address_bits);
+        if (LP_UNLIKELY(lp_range_has(marker->watched, word)))
+            marker->watched.end = word;
     }
+    if (unseen.end <= low)
+        return;
+    const struct lp_range high = {unseen.start > low ? unseen.start : low, unseen.end};
+    for (uintptr_t at = bytes.start; at + word_size <= bytes.end; at++)
+        if (LP_UNLIKELY(lp_range_has(high, lp_word_at(at))) && at % word_size != 0)
+            reach_if_start(marker, lp_word_at(at));
+}
+
+bool lp_leads_to_unseen(const struct lp_marker *marker, struct lp_range words) {
+    for (uintptr_t at = words.start; at + sizeof at <= words.end; at += sizeof at) {
+        uintptr_t word = lp_untagged(lp_word_at(at));
+        size_t index = lp_first_block_after(marker->blocks, marker->count, word);
+        if (index < marker->count && marker->blocks[index].address <= word && marker->marks[index] == LP_MARK_UNSEEN)
+            return true;
+    }
+    return false;
+}
+
+static void scan(struct lp_marker *marker, const struct lp_scanned_block *block) {
+    marker->scan_block(marker, (struct lp_range){block->address, block->address + block->size});
+}
+
+void lp_marker_follow(struct lp_marker *marker) {
+    while (marker->pending_count > 0)
+        scan(marker, &marker->blocks[marker->pending[--marker->pending_count]]);
+}
+
+bool lp_marker_begin_again(struct lp_marker *marker) {
+    lp_marker_follow(marker);
+    for (size_t i = 0; i < marker->count; i++)
+        if (marker->marks[i] == LP_MARK_UNSEEN)
+            marker->unseen = (struct lp_range){marker->unseen.end ? marker->unseen.start : marker->blocks[i].address,
+                                               end_of(&marker->blocks[i])};
+    marker->pass = LP_PASS_AGAIN;
+    return marker->unseen.end != 0;
+}
+
+void lp_marker_follow_again(struct lp_marker *marker) {
+    for (size_t i = 0; i < marker->count; i++)
+        if (marker->marks[i] == LP_MARK_REACHED)
+            scan(marker, &marker->blocks[i]);
+    marker->pass = LP_PASS_THOROUGH;
+    lp_marker_follow(marker);
 }
 
 void lp_marker_finish(struct lp_marker *marker) {
-    follow_pending(marker);
+    lp_marker_follow(marker);
     for (uint32_t i = 0; i < marker->count; i++) {
         if (marker->marks[i] != LP_MARK_UNSEEN)
             continue;
         marker->mark = LP_MARK_LOST + i;
         reach(marker, i);
-        follow_pending(marker);
+        lp_marker_follow(marker);
     }
 }
 

@@ -6,7 +6,7 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/text_files.h"
 
-static struct lp_mapping parse(const char *line) {
+struct lp_mapping lp_parse_mapping(const char *line) {
     struct lp_mapping mapping = {.range.start = lp_read_number(&line, 16)};
     line++;
     mapping.range.end = lp_read_number(&line, 16);
@@ -23,22 +23,23 @@ static struct lp_mapping parse(const char *line) {
     return mapping;
 }
 
+struct visitor {
+    lp_mapping_visitor *visit;
+    void *context;
+};
+
+static void visit_line(const char *line, void *context) {
+    const struct visitor *visitor = context;
+    struct lp_mapping mapping = lp_parse_mapping(line);
+    visitor->visit(&mapping, visitor->context);
+}
+
 static bool each_in(const char *path, lp_mapping_visitor *visit, void *context) {
     long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), size = -1;
     char text[512], line[160]; /* the stack may be small, and the start of a name is enough */
-    for (size_t length = 0; fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0;) {
-        for (const char *at = text; at < text + size; at++) {
-            if (*at != '\n') {
-                line[length] = *at;
-                length = lp_least(length + 1, sizeof line - 1);
-                continue;
-            }
-            line[length] = '\0';
-            length = 0;
-            struct lp_mapping mapping = parse(line);
-            visit(&mapping, context);
-        }
-    }
+    struct lp_line_splitter lines = {visit_line, &(struct visitor){visit, context}, line, sizeof line};
+    while (fd >= 0 && (size = LP_CALL(read, fd, text, sizeof text)) > 0)
+        lp_split_lines(&lines, text, (size_t)size);
     if (fd >= 0)
         LP_CALL(close, fd);
     return size == 0;

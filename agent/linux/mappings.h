@@ -9,6 +9,9 @@ struct lp_mapping {
     const char *name; /* perhaps only its start; valid during the visit */
 };
 
+/* Its name lies in the line. */
+struct lp_mapping lp_parse_mapping(const char *line);
+
 typedef void lp_mapping_visitor(const struct lp_mapping *mapping, void *context);
 
 /* In order of address. False if /proc does not tell. */

@@ -67,6 +67,7 @@ static const struct lp_call_probe AGENT_CALLS[] = {
 static const struct lp_call_probe LEAK_SCAN_CALLS[] = {
     {SYS_getdents64},
     {SYS_mincore},
+    {SYS_statfs},
     {SYS_clock_nanosleep, {CLOCK_MONOTONIC}},
     {SYS_madvise, {0, 0, MADV_HUGEPAGE}},
 };

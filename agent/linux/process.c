@@ -13,6 +13,8 @@
 #include "agent/linux/environment.h"
 #include "agent/linux/exports.h"
 #include "agent/linux/hooks/operators.h"
+#include "agent/linux/leaks/forks.h"
+#include "agent/linux/leaks/lsan.h"
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/link.h"
 #include "agent/linux/next.h"
@@ -48,6 +50,7 @@ static void name_image(uint32_t forked_from) {
     lp_agent.clock = lp_agent.settings.uses_cycle_counter ? LP_CLOCK_CYCLES : LP_CLOCK_SYSTEM;
     lp_agent.image.id = ++lp_agent.arena->images;
     lp_agent.image.forked_from = forked_from;
+    lp_agent.image.fork_number = lp_leaks_take_fork_number();
     lp_agent.image.inner_parent_pid = id_or_zero(LP_CALL(getppid));
     lp_agent.image.start_ticks = lp_now();
 }
@@ -150,6 +153,8 @@ void lp_process_hook(struct lp_ring *ring) {
     lp_patches_apply();
     if (lp_agent.is_emulated)
         lp_each_module(lp_redirect_emulated_vfork);
+    if (lp_agent.settings.scans_leaks)
+        lp_each_module(lp_lsan_bind);
     const struct link_map *allocator = lp_allocator_ahead();
     if (lp_agent.hooks_malloc && !allocator)
         lp_operators_start();
@@ -220,6 +225,7 @@ static void start_in_child(void) {
     lp_bundles_announce(NULL, &lp_self.thread->events);
     lp_instrumentation_begin(&lp_self.thread->events);
     finish_start(cpu_time);
+    lp_lsan_begin_child();
 }
 
 void lp_agent_catch_up(void) {

@@ -29,3 +29,6 @@ void lp_process_wipe_after_fork(const struct lp_area *spared);
 /* From fork_hooks.c. qemu-user's vfork() is a plain fork, which no hook would see. So it is replaced by _Fork(). */
 struct lp_module;
 void lp_redirect_emulated_vfork(const struct lp_module *module);
+
+/* The program is about to make the system call that ends it. */
+void lp_record_raw_exit(int status);

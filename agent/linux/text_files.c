@@ -24,16 +24,28 @@ char *lp_write_decimal(char *out, uint32_t number) {
     return stpcpy(out, first);
 }
 
+const char *lp_after_label(const char *line, const char *label) {
+    size_t length = strlen(label);
+    return strncmp(line, label, length) == 0 ? line + length + strspn(line + length, " \t") : NULL;
+}
+
+void lp_split_lines(struct lp_line_splitter *splitter, const char *text, size_t size) {
+    for (const char *at = text; at < text + size; at++) {
+        if (*at != '\n') {
+            splitter->line[splitter->length] = *at;
+            splitter->length = lp_least(splitter->length + 1, splitter->room - 1);
+            continue;
+        }
+        splitter->line[splitter->length] = '\0';
+        splitter->length = 0;
+        splitter->visit(splitter->line, splitter->context);
+    }
+}
+
 void lp_read_small_file(const char *path, char *text, size_t size) {
     long fd = LP_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long got = fd >= 0 ? LP_CALL(read, fd, text, size - 1) : 0;
     if (fd >= 0)
         LP_CALL(close, fd);
     text[got > 0 ? got : 0] = '\0';
-}
-
-void lp_read_thread_file(uint32_t tid, const char *name, char *text, size_t size) {
-    char path[64];
-    stpcpy(stpcpy(lp_write_decimal(stpcpy(path, "/proc/self/task/"), tid), "/"), name);
-    lp_read_small_file(path, text, size);
 }

@@ -9,6 +9,7 @@ struct lp_leak {
     uint32_t owner; /* a process, or whatever else the list is kept by */
     uint32_t stack;
     uint32_t leader; /* as in LP_EVENT_LEAK: 0 if it is lost directly */
+    uint32_t thread; /* the one that has scanned, which tells the process */
     uint64_t blocks, bytes;
 };
 

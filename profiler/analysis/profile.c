@@ -296,9 +296,10 @@ void lp_profile_leave_out(struct lp_profile *profile, uint32_t process) {
 }
 
 void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *suppressions) {
+    struct lp_suppressions none = {0}; /* the programs may have some of their own */
     profile->suppressions = suppressions;
     LP_VECTOR_EACH (leak, &profile->leaks.list) {
-        if (suppressions && lp_suppressions_excuse(suppressions, profile->catalog, leak))
+        if (lp_suppressions_excuse(suppressions ? suppressions : &none, profile->catalog, leak))
             continue;
         struct lp_costs *costs = costs_of(profile, leak->stack);
         add(profile, leak->owner, costs, LP_METRIC_LEAKED_ALLOCATIONS, leak->blocks);
@@ -307,6 +308,7 @@ void lp_profile_count_leaks(struct lp_profile *profile, struct lp_suppressions *
         if (profile->keeps_holdings)
             LP_VECTOR_PUSH(&profile->holdings, {leak->owner, leak->stack, .leaked_bytes = leak->bytes});
     }
+    lp_suppressions_deinit(&none);
 }
 
 void lp_profile_find_growth(struct lp_profile *profile) {

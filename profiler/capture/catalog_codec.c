@@ -22,6 +22,7 @@ enum entry_kind {
     ZONE_ENTRY,
     UNRECORDED,
     MARK,
+    LEAK_FACT,
     ENTRY_KIND_COUNT
 };
 enum frame_flag {
@@ -194,6 +195,11 @@ static void encode_mark(const struct lp_catalog *catalog, size_t index, struct l
     PUT_NUMBERS(out, mark->time, mark->kind, mark->text);
 }
 
+static void encode_leak_fact(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_leak_fact *fact = &catalog->leak_facts.items[index];
+    PUT_NUMBERS(out, fact->kind, fact->subject, fact->text);
+}
+
 static void put_entry(struct lp_buffer *out, enum entry_kind kind, struct lp_buffer *fields) {
     lp_buffer_put_varint(out, kind);
     lp_buffer_put_sized(out, fields->bytes, fields->size);
@@ -223,6 +229,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {UNRECORDED, &progress->unrecorded, catalog->unrecorded.count, encode_unrecorded},
         {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
         {MARK, &progress->marks, catalog->marks.count, encode_mark},
+        {LEAK_FACT, &progress->leak_facts, catalog->leak_facts.count, encode_leak_fact},
     };
     size_t start = out->size;
     struct lp_buffer fields = {0};
@@ -461,6 +468,15 @@ static void decode_mark(struct decoder *decoder) {
         LP_VECTOR_PUSH(&catalog->marks, mark);
 }
 
+static void decode_leak_fact(struct decoder *decoder) {
+    struct lp_catalog *catalog = decoder->catalog;
+    struct lp_leak_fact fact = {.kind = take_index(decoder, LP_FACT_KIND_COUNT)};
+    fact.subject = take_index(decoder, fact.kind == LP_FACT_CALLEE ? catalog->frames.count : catalog->processes.count);
+    fact.text = take_string(decoder);
+    if (!decoder->in.failed)
+        LP_VECTOR_PUSH(&catalog->leak_facts, fact);
+}
+
 bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
     static void (*const decoders[ENTRY_KIND_COUNT])(struct decoder *) = {
         [RECORDING] = decode_recording,
@@ -480,6 +496,7 @@ bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
         [ZONE_ENTRY] = decode_zone_entry,
         [UNRECORDED] = decode_unrecorded,
         [MARK] = decode_mark,
+        [LEAK_FACT] = decode_leak_fact,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

@@ -163,6 +163,14 @@ static void merge_troubles(struct lp_merger *merger, const struct lp_catalog *pa
                                            crash->has_address, crash->address});
 }
 
+static void merge_leak_facts(struct lp_merger *merger, const struct lp_catalog *part) {
+    LP_VECTOR_EACH (fact, &part->leak_facts) {
+        uint32_t subject = fact->kind == LP_FACT_CALLEE ? merger->frames.items[fact->subject]
+                                                        : shift(fact->subject, merger->processes_before);
+        LP_VECTOR_PUSH(&merger->whole->catalog->leak_facts, {fact->kind, subject, merger->strings.items[fact->text]});
+    }
+}
+
 static void insert_mark(struct lp_catalog *catalog, struct lp_mark mark) {
     size_t at = catalog->marks.count;
     LP_VECTOR_PUSH(&catalog->marks, mark);
@@ -219,6 +227,7 @@ struct lp_error *lp_merger_init(struct lp_merger *merger, struct lp_union *whole
     merge_locks(merger, part);
     merge_processes(merger, part);
     merge_troubles(merger, part);
+    merge_leak_facts(merger, part);
     LP_VECTOR_EACH (mark, &part->marks)
         insert_mark(catalog, (struct lp_mark){mark->time, mark->kind, merger->strings.items[mark->text],
                                               (uint32_t)catalog->parts.count - 1});

@@ -49,6 +49,11 @@ static uint32_t find_frame(struct lp_address_space *space, uint64_t pc) {
     return lp_code_index_frame(space->index, space->generated_module, pc);
 }
 
+uint32_t lp_address_space_frame(struct lp_address_space *space, uint64_t pc) {
+    uint32_t frame = find_frame(space, pc);
+    return frame == AGENT_FRAME ? 0 : frame;
+}
+
 uint32_t lp_address_space_call(struct lp_address_space *space, uint32_t caller, uint64_t pc) {
     uint32_t frame = (uint32_t)lp_map_get(&space->frame_of_pc, pc);
     if (!frame) {

@@ -28,6 +28,9 @@ void lp_address_space_unload(struct lp_address_space *space, uint64_t start);
 /* NULL if nothing is loaded there. */
 struct lp_mapping *lp_address_space_mapping(const struct lp_address_space *space, uint64_t address);
 
+/* 0 for the agent's own code. */
+uint32_t lp_address_space_frame(struct lp_address_space *space, uint64_t pc);
+
 /* The stack that `caller` makes by calling the code at `pc`. The agent's own frames are left out. */
 uint32_t lp_address_space_call(struct lp_address_space *space, uint32_t caller, uint64_t pc);
 

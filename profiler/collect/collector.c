@@ -120,6 +120,7 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     describe_recording(catalog, settings, plan);
     collection->heap_seed = settings->heap_seed;
     collection->hooks.planner = plan->planner;
+    collection->leaks.helper.symbols.debug_dirs = plan->symbols->debug_dirs;
     collector->resolver = lp_resolver_create(catalog, plan->symbols);
     lp_code_index_init(&collection->code, catalog, collector->resolver);
     if (!plan->root_pid)
@@ -145,6 +146,7 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
 void lp_collector_destroy(struct lp_collector *collector) {
     lp_writer_destroy(collector->writer);
     lp_hook_table_deinit(&collector->collection.hooks);
+    lp_shared_leak_state_deinit(&collector->collection.leaks);
     lp_map_deinit(&collector->collection.lock_of_identity);
     lp_map_deinit(&collector->collection.sources.zone_of_identity);
     lp_code_index_deinit(&collector->collection.code);

@@ -20,7 +20,7 @@ struct lp_image *lp_image_create(struct lp_collection *collection, const struct 
     image->calls.min_zone = catalog->recording.min_zone;
     image->thinning =
         (struct lp_thinning){catalog->recording.heap_interval, lp_random_stream(collection->heap_seed, image->process)};
-    image->scan.notes_frees = catalog->recording.scans_leaks && (identity->forked_from || identity->is_attached);
+    lp_leak_scan_init(image);
     image->time = lp_clock_time(clock, ticks);
     lp_unseen_begin_image(image);
 
@@ -44,6 +44,7 @@ static void deinit_stream(struct lp_stream *stream) {
 }
 
 void lp_image_destroy(struct lp_image *image) {
+    lp_leak_scan_deinit(image);
     lp_unseen_end_image(image);
     LP_VECTOR_EACH (lane, &image->lanes) {
         deinit_stream(&(*lane)->events);
@@ -66,7 +67,6 @@ void lp_image_destroy(struct lp_image *image) {
     lp_image_calls_deinit(&image->calls);
     lp_image_locks_deinit(&image->locks);
     lp_instrumented_deinit(&image->instrumented);
-    lp_leak_scan_deinit(&image->scan);
     lp_address_space_deinit(&image->space);
     lp_map_deinit(&image->thread_of_tid);
     lp_map_deinit(&image->early_name_of_tid);

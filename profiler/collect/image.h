@@ -32,6 +32,7 @@ struct lp_collection {
     struct lp_hook_table hooks;
     struct lp_sources sources;
     struct lp_unseen_check unseen;
+    struct lp_shared_leak_state leaks;
     struct lp_map lock_of_identity;
     uint64_t heap_seed;
     uint32_t deadlock_count;

@@ -306,7 +306,8 @@ static bool read_block_note(const struct reading *reading) {
     if (record->record.detail != LP_BLOCK_IS_USABLE)
         return lp_arenas_change(reading->image, reading->stream->lane, record);
     lp_footprint_add_block(&reading->image->memory->footprint, record->address, record->value, 0);
-    if (record->value && lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address))
+    bool may_be_inherited = reading->image->scan.inheritance.origin;
+    if (record->value && (may_be_inherited || lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address)))
         lp_map_put(&reading->image->usable_sizes, record->address, record->value);
     return true;
 }
@@ -315,8 +316,12 @@ static bool read_lock(const struct reading *reading) {
     return lp_locks_read(reading->image, reading->stream, (const void *)reading->record);
 }
 
-static bool read_blocks_request(const struct reading *reading) {
-    return lp_leaks_answer(reading->image, reading->stream->lane->mailbox, (const void *)reading->record);
+static bool read_leak_note(const struct reading *reading) {
+    return lp_leaks_read_note(reading->image, reading->stream->lane, (const void *)reading->record);
+}
+
+static bool read_scan_request(const struct reading *reading) {
+    return lp_leaks_answer(reading->image, reading->stream->lane, (const void *)reading->record);
 }
 
 static bool read_lost_blocks(const struct reading *reading) {
@@ -368,7 +373,8 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_MAPPING] = {read_mapping, sizeof(struct lp_mapping_record)},
         [LP_RECORD_BLOCK_NOTE] = {read_block_note, sizeof(struct lp_block_note_record)},
         [LP_RECORD_LOCK] = {read_lock, sizeof(struct lp_lock_record)},
-        [LP_RECORD_BLOCKS_REQUEST] = {read_blocks_request, sizeof(struct lp_blocks_request_record)},
+        [LP_RECORD_LEAK_NOTE] = {read_leak_note, sizeof(struct lp_leak_record)},
+        [LP_RECORD_SCAN_REQUEST] = {read_scan_request, sizeof(struct lp_leak_record)},
         [LP_RECORD_LOST_BLOCKS] = {read_lost_blocks},
         [LP_RECORD_SCAN_END] = {read_scan_end},
         [LP_RECORD_SOURCE] = {read_source, sizeof(struct lp_source_record)},

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/os.h"
 #include "profiler/collect/control.h"
@@ -127,3 +128,7 @@ struct lp_resident_size {
 };
 
 struct lp_resident_size lp_process_resident_size(uint32_t pid);
+
+/* Appends a file of the process's folder in /proc, or a line for each name in a folder. The name comes from the
+ * program. False if it cannot be read, or is not one that a scan for leaks needs. */
+bool lp_process_read_file(uint32_t pid, const char *name, struct lp_buffer *out);

@@ -45,6 +45,7 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->deadlocks);
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
+    LP_VECTOR_DEINIT(&catalog->leak_facts);
     LP_VECTOR_DEINIT(&catalog->marks);
     LP_VECTOR_DEINIT(&catalog->parts);
     LP_VECTOR_DEINIT(&catalog->resolved_frames);

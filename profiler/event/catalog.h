@@ -177,6 +177,22 @@ struct lp_mark {
     uint32_t part; /* which of several captures it is from */
 };
 
+/* Stored in captures, so the order is fixed. */
+enum lp_leak_fact_kind {
+    LP_FACT_CALLEE,       /* the frame has allocated through the function that the text's lines name */
+    LP_FACT_SUPPRESSIONS, /* the text is what the process's __lsan_default_suppressions() has returned */
+    LP_FACT_TURNED_OFF,   /* the process's __lsan_is_turned_off() has said so */
+    LP_FACT_UNLOADED,     /* the text is the path of a module that the process had unloaded when it was scanned */
+    LP_FACT_KIND_COUNT
+};
+
+/* What suppressions need to know beside the stacks. */
+struct lp_leak_fact {
+    enum lp_leak_fact_kind kind;
+    uint32_t subject; /* a frame for the first kind, and otherwise a process */
+    uint32_t text;    /* a string */
+};
+
 struct lp_warning {
     char *code, *message;
     uint32_t process; /* the first that it applied to, or 0 */
@@ -252,11 +268,12 @@ struct lp_catalog {
     LP_VECTOR(struct lp_thread) threads;
     LP_VECTOR(struct lp_zone) zones;
     LP_VECTOR(struct lp_lock) locks;
-    LP_VECTOR(uint32_t) pools; /* their names; these six count from 0 */
+    LP_VECTOR(uint32_t) pools; /* their names; these seven count from 0 */
     LP_VECTOR(struct lp_unrecorded_program) unrecorded;
     LP_VECTOR(struct lp_deadlock_step) deadlocks;
     LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;
+    LP_VECTOR(struct lp_leak_fact) leak_facts;
     LP_VECTOR(struct lp_mark) marks; /* in order of time */
     LP_VECTOR(struct lp_part) parts; /* from 0; may be empty for a single capture */
 

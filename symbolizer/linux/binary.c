@@ -228,6 +228,12 @@ struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t ent
     return binary->debug_info ? lp_debug_info_parameters(binary->debug_info, entry) : (struct lp_parameters){0};
 }
 
+lp_local_arrays lp_binary_char_arrays(struct lp_binary *binary, uint64_t address) {
+    if (!binary->is_loaded)
+        load(binary);
+    return binary->debug_info ? lp_debug_info_char_arrays(binary->debug_info, address) : (lp_local_arrays){0};
+}
+
 const char *lp_binary_trouble(const struct lp_binary *binary) {
     return binary->trouble.message;
 }

@@ -7,6 +7,7 @@
 #include "symbolizer/linux/die_names.h"
 #include "symbolizer/linux/die_walk.h"
 #include "symbolizer/linux/line_table.h"
+#include "symbolizer/linux/local_arrays.h"
 #include "symbolizer/linux/parameters.h"
 #include "symbolizer/linux/scopes.h"
 #include "symbolizer/linux/split_units.h"
@@ -156,13 +157,24 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
     return symbol;
 }
 
-struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry) {
-    const struct lp_range *range = lp_ranges_find(&info->index.ranges, entry);
+/* The one that all inlined calls at the address lie in, or NULL. */
+static Dwarf_Die *function_at(struct lp_debug_info *info, uint64_t address) {
+    const struct lp_range *range = lp_ranges_find(&info->index.ranges, address);
     struct lp_scopes *scopes = range ? &get_unit(info, range->value)->scopes : NULL;
-    struct lp_scope *scope = scopes ? lp_scopes_find(scopes, entry) : NULL;
+    struct lp_scope *scope = scopes ? lp_scopes_find(scopes, address) : NULL;
     while (scope && scope->caller)
         scope = lp_scopes_caller(scopes, scope);
-    return scope ? lp_die_parameters(&scope->die, entry) : (struct lp_parameters){0};
+    return scope ? &scope->die : NULL;
+}
+
+struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry) {
+    Dwarf_Die *function = function_at(info, entry);
+    return function ? lp_die_parameters(function, entry) : (struct lp_parameters){0};
+}
+
+lp_local_arrays lp_debug_info_char_arrays(struct lp_debug_info *info, uint64_t address) {
+    Dwarf_Die *function = function_at(info, address);
+    return function ? lp_die_char_arrays(function, address) : (lp_local_arrays){0};
 }
 
 struct inline_search {

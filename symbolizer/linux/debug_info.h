@@ -27,3 +27,4 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
 const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob);
 
 struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry);
+lp_local_arrays lp_debug_info_char_arrays(struct lp_debug_info *info, uint64_t address);

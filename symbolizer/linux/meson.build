@@ -14,6 +14,7 @@ symbolizer_sources += files(
   'frame_table.c',
   'function_bounds.c',
   'line_table.c',
+  'local_arrays.c',
   'machine_code.c',
   'parameters.c',
   'plt.c',

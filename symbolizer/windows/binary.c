@@ -94,6 +94,12 @@ struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t ent
     return (struct lp_parameters){0};
 }
 
+lp_local_arrays lp_binary_char_arrays(struct lp_binary *binary, uint64_t address) {
+    (void)binary;
+    (void)address;
+    return (lp_local_arrays){0};
+}
+
 const char *lp_binary_trouble(const struct lp_binary *binary) {
     return binary->trouble.message;
 }

@@ -86,6 +86,35 @@ def test_other_allocators_lose_the_same(shop, name):
         assert lost(capture.json["heap"]) == directive(source, "lost"), allocator
 
 
+TUNABLES = (
+    "hugetlb=1 hugetlb=2 mmap_threshold=0 mmap_max=0 tcache_count=0 tcache_max=24 mxfast=0 arena_max=1 top_pad=0 "
+    "trim_threshold=0 perturb=165 check=3"
+).split()
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize(
+    "name", "blocked_break cached freed_holder freed_holder_in_thread grown_over_freed large_blocks list".split()
+)
+def test_no_tunable_of_glibc_changes_what_is_lost(shop, name):
+    source = PROGRAMS / "leaks" / f"{name}.c"
+    program = build(shop, source)
+    for tunable in TUNABLES:
+        checker = {"LD_PRELOAD": "libc_malloc_debug.so.0"} if tunable.startswith("check") else {}
+        environment = {**os.environ, "GLIBC_TUNABLES": f"glibc.malloc.{tunable}", **checker}
+        capture = shop.record(program, options=LEAKS, env=environment)
+        assert lost(capture.json["heap"]) == directive(source, "lost"), tunable
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("name", ["stale_in_text_buffer", "in_char_arrays"])
+def test_arrays_of_char_are_found_in_unoptimised_frames_too(shop, name, compiler):
+    source = PROGRAMS / "leaks" / f"{name}.c"
+    for level in "-O0", "-O2":
+        program = shop.build(source, "-w", level, compiler=compiler)
+        assert lost(shop.record(program, options=LEAKS).json["heap"]) == directive(source, "lost"), level
+
+
 @pytest.fixture
 def leaky(shop):
     return shop.build("leaky.c", "-Wno-unused-function")
@@ -100,6 +129,27 @@ def test_a_forked_child_is_blamed_only_for_its_own_blocks(shop, leaky):
         capture = shop.record(leaky, way, options=LEAKS)
         assert (lost_by_process(capture), capture.warnings) == ([100, 37], []), way
         assert (capture.under("in_parent", "leaked-bytes"), capture.under("in_child", "leaked-bytes")) == (100, 37)
+
+
+@pytest.mark.parametrize(
+    "way, truth",
+    {
+        "free": [[500, 0]],
+        "drop": [[0, 500]],
+        "reuse": [[500, 0]],
+        "grandchild": [[0, 0], [500, 0]],
+        "later": [[500, 0]],
+        "later,busy": [[500, 0]],
+        "later,orphan": [[500, 0]],
+        "threads": [[0, 0]] * 20,
+        "bare": [[0, 0]],
+    }.items(),
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_a_child_has_inherited_hides_no_leak_and_makes_none(shop, way, truth):
+    program = shop.build("inherited_blocks.c", "-Wno-unused-function")
+    capture = shop.record(program, way, options=[*LEAKS, "--wait-children"])
+    assert [lost(process["heap"]) for process in capture.json["processes"]] == [[0, 0], *truth]
 
 
 def test_the_stacks_that_a_child_has_inherited_are_roots(shop):
@@ -125,6 +175,25 @@ def test_a_vast_shared_mapping_is_scanned_but_not_filled_in(shop, leaky):
             assert os.fstat(holes.fileno()).st_blocks * 512 <= 4 << 20, way
 
 
+@pytest.mark.parametrize("way", ["syscall", "thread,chroot", "thread,no-descriptors", "thread,no-open"])
+def test_a_process_is_scanned_however_it_is_confined_and_ends(shop, leaky, way):
+    capture = shop.record(leaky, way, options=LEAKS, status=None)
+    if capture.run.returncode == 77:
+        pytest.skip("chroot needs root")
+    assert (capture.run.returncode, lost_by_process(capture), capture.warnings) == (0, [100], [])
+
+
+def test_the_parent_in_daemon_is_scanned(shop, leaky):
+    capture = shop.record(leaky, "daemon", options=[*LEAKS, "--wait-children"])
+    assert (lost_by_process(capture), capture.warnings) == ([100, 0], [])
+
+
+def test_a_handler_that_has_interrupted_the_allocator_may_end_the_process(shop):
+    program = shop.build("exit_in_allocator.c", "-Wno-unused-function")
+    assert lost_by_process(shop.record(program, options=LEAKS)) == [100]
+    assert lost_by_process(shop.record(program, "frees", options=LEAKS)) == [None]
+
+
 def assert_not_scanned(capture, why, *selection):
     report, view = capture.figures(*selection), capture.report("--view", "leaks", *selection)
     assert [report["heap"][key] for key in ("leaked_bytes", "leaked_allocations", "by_leaked_bytes")] == [None] * 3
@@ -140,9 +209,6 @@ def assert_not_scanned(capture, why, *selection):
         ("kill", -9, "it died by a signal"),
         ("crash", -6, "it died by a signal"),
         ("raw-exit", 0, "it was not seen to call exit or _exit"),
-        ("chroot", 0, "it could not read /proc"),
-        ("no-descriptors", 0, "it could not read /proc"),
-        ("no-open", 0, "it could not read /proc"),
         ("no-pread,no-futex", 0, "it could not read /proc"),
         ("no-mmap", 0, "it had no memory to spare"),
         ("unseen", 0, "some of its frees may not have been recorded"),
@@ -150,8 +216,6 @@ def assert_not_scanned(capture, why, *selection):
 )
 def test_a_process_that_was_not_scanned_is_never_clean(shop, leaky, way, status, why):
     capture = shop.record(leaky, way, options=["--leaks"], status=None)
-    if capture.run.returncode == 77:
-        pytest.skip("chroot needs root")
     assert capture.run.returncode == status and "1 process was not scanned" in capture.run.stderr
     assert lost_by_process(capture) == [None] and "not-scanned" in capture.warnings
     assert_not_scanned(capture, f"leaky was not scanned for leaks: {why}")

@@ -1,5 +1,6 @@
 // Loses 100 bytes, and keeps 50. Then it does what its argument names.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -94,6 +95,13 @@ static void share_memory(void) {
     inherited = NULL;
 }
 
+static void *hold_block(void *unused) {
+    void *volatile held = malloc(11);
+    stay();
+    free(held);
+    return unused;
+}
+
 static void confine(const char *way) {
     if (strstr(way, "no-open"))
         forbid(SYS_openat, SECCOMP_RET_KILL_PROCESS);
@@ -123,14 +131,20 @@ int main(int argc, char **argv) {
         free_unseen();
     if (strstr(way, "share"))
         share_memory();
+    if (strstr(way, "thread"))
+        start_and_await(hold_block, NULL);
     confine(way);
     scrub();
     if (strstr(way, "kill"))
         raise(SIGKILL);
     if (strstr(way, "crash"))
         abort();
-    if (strstr(way, "raw-exit"))
+    if (strstr(way, "syscall"))
         syscall(SYS_exit_group, 0);
+    if (strstr(way, "raw-exit")) // past every hook
+        ((long (*)(long, ...))dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall"))(SYS_exit_group, 0);
+    if (strstr(way, "daemon"))
+        CHECK(daemon(1, 1) == 0);
     if (strstr(way, "exec"))
         execvp(argv[2], argv + 2);
     return 0;

@@ -4,6 +4,7 @@
 
 #include "agent/linux/area.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/leaks/exit_frames.h"
 #include "agent/linux/leaks/leak_scan.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
@@ -63,11 +64,20 @@ static void record_ended_threads(void) {
             lp_visit_put(LP_RECORD_THREAD_GONE, area->thread.tid, NULL, 0);
 }
 
+/* A signal handler that ends the process will never return to the hook that it has interrupted. If it has used the
+ * allocator meanwhile, that has passed for the allocator's own doing, and the records are not whole. */
+static void leave_interrupted_hook(void) {
+    if (lp_self.activity == LP_ACTIVITY_AGENT || !(lp_self.has_nested_heap_call || lp_self.is_in_patched_allocator))
+        lp_thread_leave_hook();
+}
+
 /* The agent's other frames lie below `frame`. They may hold stale pointers, and are no roots. */
 static LP_OUT_OF_LINE void record_exit(int status, uintptr_t frame) {
     lp_agent_catch_up();
     if (lp_agent.phase != LP_PHASE_RECORDING || lp_memory_is_borrowed())
         return;
+    if (lp_agent.settings.scans_leaks)
+        leave_interrupted_hook();
     record_ended_threads();
     lp_record_usage(LP_USAGE_FINAL);
     if (lp_agent.settings.scans_leaks)
@@ -92,6 +102,20 @@ static void on_quick_exit(void *unused, int status) {
     record_exit_from_here(status);
 }
 
+/* daemon() ends the parent without passing the hook of _exit(). Only errno tells whether its fork has failed. */
+static void on_fork_in_parent(void) {
+    if (errno == EAGAIN || errno == ENOMEM || !lp_visit_begin())
+        return;
+    bool is_in_daemon = lp_is_in_daemon(LP_OWN_FRAME());
+    lp_visit_end();
+    if (is_in_daemon)
+        record_exit_from_here(0);
+}
+
+void lp_record_raw_exit(int status) {
+    record_exit_from_here(status);
+}
+
 int __cxa_at_quick_exit(void (*handler)(void *, int), void *module);
 
 /* Registered before the loader's own exit handler, so it runs after every destructor; but a late agent's runs first. */
@@ -99,6 +123,8 @@ __attribute__((constructor)) static void watch_for_exit(void) {
     lp_agent_catch_up();
     on_exit(on_libc_exit, NULL);
     __cxa_at_quick_exit(on_quick_exit, NULL);
+    if (lp_agent.settings.scans_leaks)
+        pthread_atfork(NULL, on_fork_in_parent, NULL);
 }
 
 LP_EXPORT void _exit(int status) {

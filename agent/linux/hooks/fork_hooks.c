@@ -7,6 +7,7 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/imports.h"
+#include "agent/linux/leaks/forks.h"
 #include "agent/linux/link.h"
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
@@ -17,6 +18,7 @@ static struct lp_area *interrupted_area(void) {
 }
 
 static void before_fork(void) {
+    lp_leaks_before_fork();
     struct lp_area *area = interrupted_area();
     if (area) {
         LP_CALL(madvise, area, lp_area_size(), MADV_KEEPONFORK);
@@ -30,6 +32,7 @@ static void in_parent(void) {
         LP_CALL(madvise, area, lp_area_size(), MADV_WIPEONFORK);
         LP_CALL(madvise, area->slot, lp_link_slot_size(), MADV_DONTFORK);
     }
+    lp_leaks_after_fork_in_parent();
 }
 
 static void in_child(void) {

@@ -3,6 +3,7 @@
 #include "agent/linux/announce.h"
 #include "agent/linux/hooks/operators.h"
 #include "agent/linux/imports.h"
+#include "agent/linux/leaks/lsan.h"
 #include "agent/linux/next.h"
 #include "agent/linux/patching/patches.h"
 #include "agent/linux/process.h"
@@ -16,6 +17,7 @@ static void hook_newcomer(const struct lp_module *module, struct lp_ring *ring) 
     lp_patches_apply_to_newcomer(module);
     lp_operators_redirect(module);
     lp_redirect_emulated_vfork(module);
+    lp_lsan_bind(module);
     lp_tracy_client_replace(module, ring);
     if (lp_next.is_late)
         lp_imports_bind_late(module);

@@ -7,6 +7,7 @@
 #include "agent/linux/delivery.h"
 #include "agent/linux/masked_wait.h"
 #include "agent/linux/next.h"
+#include "agent/linux/process.h"
 #include "agent/linux/signals.h"
 
 static bool is_null_or_readable(long pointer) {
@@ -44,6 +45,8 @@ bool lp_raw_call_matters(long number, const long arguments[6]) {
     case SYS_tgkill:
     case SYS_rt_tgsigqueueinfo:
         return true;
+    case SYS_exit_group:
+        return lp_agent.settings.scans_leaks;
     case SYS_rt_sigprocmask:
     case SYS_rt_sigaction:
         return has_sound_arguments(arguments);
@@ -118,6 +121,9 @@ long lp_raw_call(long number, const long arguments[6]) {
         return execve((const char *)a[0], (char **)a[1], (char **)a[2]);
     case SYS_execveat:
         return execveat((int)a[0], (const char *)a[1], (char **)a[2], (char **)a[3], (int)a[4]);
+    case SYS_exit_group:
+        lp_record_raw_exit((int)a[0]);
+        return pass_on(number, a);
     case SYS_mlockall:
         return mlockall((int)a[0]);
     case SYS_sigaltstack:

@@ -2,6 +2,7 @@
  * hooks. To reset the sampler's that way would be fatal. */
 #include "agent/agent.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/leaks/lsan.h"
 #include "agent/linux/next.h"
 
 static bool sets_actions(const char *name) {
@@ -25,9 +26,18 @@ static LP_OUT_OF_LINE void *find_hook_instead(void *handle, const char *name) {
     return hook ? hook : function;
 }
 
+/* A look-up that succeeds takes back the message of an earlier one. */
+static LP_OUT_OF_LINE void *succeed_with(void *function) {
+    lp_next.dlsym(RTLD_DEFAULT, "malloc");
+    return function;
+}
+
 /* Ends in a tail call, since the other two handles depend on who calls. */
 LP_EXPORT void *dlsym(void *handle, const char *name) {
     __typeof__(dlsym) *next = LP_NEXT(dlsym);
+    void *annotation = lp_agent.settings.scans_leaks && handle == RTLD_DEFAULT ? lp_lsan_function(name) : NULL;
+    if (annotation)
+        return succeed_with(annotation);
     bool has_library = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
     return has_library && sets_actions(name) ? find_hook_instead(handle, name) : next(handle, name);
 }

@@ -2,9 +2,10 @@
 
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/leaks/requests.h"
 #include "agent/linux/next.h"
-#include "agent/thread.h"
 #include "machine.h"
+#include "stubs.h"
 #include "system_call.h"
 
 /* Other words stay, so that untouched pages do, and so does the pattern of MALLOC_PERTURB_. A word with a tag counts
@@ -51,8 +52,22 @@ static size_t depth_to_clear(void) {
     return has_room ? DEEP : SHALLOW;
 }
 
+/* A stack ends at the caller, and a suppression may name the function. That is told about once for each call site. */
+static void name_callee(const char *function, uintptr_t return_address) {
+    enum {
+        BITS = 12
+    };
+    static _Atomic uint64_t told[1 << BITS];
+    uint64_t era = lp_agent.image.start_ticks + LP_LOAD_RELAXED(&lp_agent.code_epoch);
+    uint64_t key = lp_mix(lp_mix(era, (uintptr_t)function), return_address);
+    if (LP_LIKELY(LP_LOAD_RELAXED(&told[key >> (64 - BITS)]) == key) || lp_agent_is_paused())
+        return;
+    lp_send_leak_note(LP_NOTE_CALLEE, lp_true_return_address(return_address), function);
+    LP_STORE_RELAXED(&told[key >> (64 - BITS)], key);
+}
+
 void *lp_prepare_new_block(void *block, size_t kept, size_t size, const char *function, uintptr_t return_address) {
-    (void)function, (void)return_address;
+    name_callee(function, return_address);
     if (block && kept < size)
         wipe_old_pointers((uintptr_t)block, kept, size);
     return lp_clear_scratch(block, depth_to_clear());

@@ -1,11 +1,9 @@
 /* It borrows the signal by which libc changes ids in all threads: no thread can block that through libc. */
 #include "agent/linux/leaks/parking.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-
 #include "agent/linux/actions.h"
 #include "agent/linux/calls.h"
+#include "agent/linux/leaks/requests.h"
 #include "agent/linux/signal_stack.h"
 #include "agent/linux/signals.h"
 #include "agent/linux/text_files.h"
@@ -36,6 +34,7 @@ static void park(struct lp_parked_thread *thread, const ucontext_t *context) {
     thread->sp = lp_context_stack_pointer(context) - LP_RED_ZONE;
     thread->home = lp_plain_home();
     thread->signal_stack_top = (uintptr_t)lp_signal_stack;
+    thread->context = context;
     thread->registers = lp_context_registers(context);
     thread->vectors = lp_context_vectors(context);
     thread->is_parked = true;
@@ -76,41 +75,54 @@ static bool borrow_signal(void) {
                          LP_CALL(rt_sigaction, LP_PARKING_SIGNAL, &action, NULL, sizeof action.mask) == 0;
 }
 
+struct listing {
+    uint32_t own_tid;
+    long added;
+    bool has_met_self;
+};
+
+static void list_thread(const char *name, void *context) {
+    struct listing *listing = context;
+    uint32_t tid = (uint32_t)lp_read_number(&name, 10);
+    listing->has_met_self |= tid == listing->own_tid;
+    if (tid && tid != listing->own_tid && !find(tid) && lot->count < lot->capacity) {
+        lot->threads[lot->count].tid = tid;
+        lot->count++;
+        listing->added++;
+    }
+}
+
 /* Returns how many were new, or -1. */
 static long list_threads(void) {
-    _Alignas(struct dirent64) char entries[1024];
-    long fd = LP_CALL(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC), own = LP_CALL(gettid);
-    long size = -1, added = 0;
-    bool has_met_self = false;
-    while (fd >= 0 && (size = LP_CALL(getdents64, fd, entries, sizeof entries)) > 0) {
-        for (const char *at = entries; at < entries + size; at += ((const struct dirent64 *)at)->d_reclen) {
-            const char *name = ((const struct dirent64 *)at)->d_name;
-            uint32_t tid = (uint32_t)lp_read_number(&name, 10);
-            has_met_self |= tid == own;
-            if (tid && tid != own && !find(tid) && lot->count < lot->capacity) {
-                lot->threads[lot->count].tid = tid;
-                lot->count++;
-                added++;
-            }
-        }
-    }
-    if (fd >= 0)
-        LP_CALL(close, fd);
+    struct listing listing = {.own_tid = (uint32_t)LP_CALL(gettid)};
+    bool is_listed = lp_each_proc_line("task", list_thread, &listing);
     /* A /proc of another pid namespace has other numbers. */
-    return size == 0 && has_met_self && lot->count < lot->capacity ? added : -1;
+    return is_listed && listing.has_met_self && lot->count < lot->capacity ? listing.added : -1;
+}
+
+struct status {
+    char state;
+    uint64_t blocked;
+};
+
+static void read_status(const char *line, void *context) {
+    struct status *status = context;
+    const char *state = lp_after_label(line, "State:"), *mask = lp_after_label(line, "SigBlk:");
+    if (state)
+        status->state = *state;
+    if (mask)
+        status->blocked = lp_read_number(&mask, 16);
 }
 
 /* A thread that has ended but is still listed, or that sleeps with the signal blocked, will never come. qemu-user has
  * such a thread of its own, and moves the signal to one of the higher numbers. */
 static bool is_beyond_reach(struct lp_parked_thread *thread) {
-    char status[2048];
-    lp_read_thread_file(thread->tid, "status", status, sizeof status);
-    const char *mask = strstr(status, "SigBlk:\t");
-    if (!mask || strstr(status, "State:\tZ"))
-        return true;
-    mask += strlen("SigBlk:\t");
+    struct status status = {0};
+    lp_each_thread_line(thread->tid, "status", read_status, &status);
+    thread->has_ended = status.state == 'Z';
     uint64_t signals = lp_agent.is_emulated ? UINT64_MAX << LP_PARKING_SIGNAL : LP_SIGNAL_BIT(LP_PARKING_SIGNAL);
-    return strstr(status, "State:\tS") && (lp_read_number(&mask, 16) & signals) == signals && !thread->is_parked;
+    return !status.state || thread->has_ended ||
+           (status.state == 'S' && (status.blocked & signals) == signals && !thread->is_parked);
 }
 
 /* Returns whether it is still awaited. */

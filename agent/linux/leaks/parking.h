@@ -1,4 +1,5 @@
-/* Holds the other threads still, at places where the records agree with the heap. Context: one thread, once. */
+/* Holds the other threads still, at places where the records agree with the heap. Context: one thread, once, on a
+ * visit. */
 #pragma once
 
 #include <signal.h>
@@ -19,6 +20,8 @@ struct lp_parked_thread {
     uint32_t tid;
     _Atomic bool is_parked;
     bool is_excused;            /* it has ended, or it sleeps and takes no signal: then all its stack counts */
+    bool has_ended;             /* but is still listed, as the first thread is after pthread_exit() */
+    const ucontext_t *context;  /* of one that a signal has parked */
     uintptr_t sp;               /* nothing below this is in use */
     struct lp_range home;       /* its lp_plain_home() */
     uintptr_t signal_stack_top; /* of the agent's, or 0 */

@@ -1,7 +1,11 @@
 #include "agent/linux/leaks/roots.h"
 
 #include "agent/linux/area.h"
+#include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
+#include "agent/linux/leaks/frames.h"
+#include "agent/linux/leaks/glibc_heap.h"
+#include "agent/linux/leaks/lsan.h"
 #include "agent/linux/module.h"
 #include "agent/linux/next.h"
 #include "agent/linux/patching/allocators.h"
@@ -85,32 +89,8 @@ static void mark_unknown_blocks(const struct lp_roots *roots, struct lp_marker *
     mark_between_blocks(roots, marker, heap);
 }
 
-static void leave_heap_out(struct lp_roots *roots, struct lp_marker *marker, struct lp_range heap) {
+static void add_heap(struct lp_range heap, void *roots) {
     lp_roots_add_hole(roots, heap);
-    if (roots->heap_has_others)
-        mark_unknown_blocks(roots, marker, heap);
-}
-
-/* Without address randomisation, the kernel may show the end of the executable's data and the break as one. */
-static struct lp_range past_executable(struct lp_range range) {
-    struct lp_module module;
-    return (struct lp_range){lp_module_at(range.start, &module) ? module.range.end : range.start, range.end};
-}
-
-/* Each further heap of glibc is aligned to its greatest size, and begins with its arena and two sizes. */
-static void leave_arenas_out(struct lp_roots *roots, struct lp_marker *marker, const struct lp_region *region) {
-    const uintptr_t heap_size = 64 << 20;
-    if (region->kind == LP_REGION_BREAK)
-        leave_heap_out(roots, marker, past_executable(region->range));
-    for (uintptr_t at = (region->range.start + heap_size - 1) & -heap_size;
-         region->kind == LP_REGION_ANONYMOUS && at < region->range.end && region->is_writable; at += heap_size) {
-        if (!lp_os_can_read(at)) /* a guard page need not show in the map */
-            continue;
-        uintptr_t arena = lp_word_at(at), size = lp_word_at(at + 16), usable = lp_word_at(at + 24);
-        if (arena > heap_size && arena % heap_size - 32 <= 32 && size > 0 && size <= usable && usable <= heap_size &&
-            (size | usable) % lp_page_size() == 0)
-            leave_heap_out(roots, marker, (struct lp_range){at, at + usable});
-    }
 }
 
 static void leave_allocator_out(struct lp_roots *roots, struct lp_marker *marker) {
@@ -118,14 +98,12 @@ static void leave_allocator_out(struct lp_roots *roots, struct lp_marker *marker
         leave_module_out(roots, lp_next.allocator);
     for (size_t i = 0; i < lp_allocators.library_count; i++)
         lp_roots_add_hole(roots, lp_allocators.libraries[i]);
-    for (size_t i = 0; i < roots->map->count; i++)
-        leave_arenas_out(roots, marker, &roots->map->regions[i]);
+    size_t first_heap = roots->hole_count;
+    lp_each_glibc_heap(roots->map, add_heap, roots);
     for (size_t i = 0; i < lp_least(allocator_memory_count, LP_COUNT(allocator_memory)); i++)
-        leave_heap_out(roots, marker, allocator_memory[i]);
-}
-
-static void mark_value(struct lp_marker *marker, const void *word) {
-    lp_mark_words(marker, (struct lp_range){(uintptr_t)word, (uintptr_t)word + sizeof(uintptr_t)}, false);
+        lp_roots_add_hole(roots, allocator_memory[i]);
+    for (size_t i = first_heap; i < roots->hole_count && roots->heap_has_others; i++)
+        mark_unknown_blocks(roots, marker, roots->holes[i]);
 }
 
 /* libc's descriptor would hold a thread's argument, if the agent had not put its area there. */
@@ -137,7 +115,7 @@ static void leave_agent_out(struct lp_roots *roots, struct lp_marker *marker) {
         lp_roots_add_hole(roots, (struct lp_range){stack, stack + LP_SIGNAL_STACK_SIZE});
         lp_roots_add_hole(roots, (struct lp_range){(uintptr_t)area, (uintptr_t)area + lp_area_size()});
         if (lp_area_is_in_use(area))
-            mark_value(marker, &area->start.argument);
+            lp_mark_value(marker, (uintptr_t)area->start.argument);
     }
 }
 
@@ -146,16 +124,46 @@ static uintptr_t safe_start(struct lp_range home) {
     return home.start + lp_page_size();
 }
 
+static void mark_registers(struct lp_marker *marker, struct lp_range saved) {
+    lp_mark_words(marker, saved, false);
+    if (marker->pass != LP_PASS_FIRST)
+        lp_mark_disguised(marker, saved);
+}
+
+static bool is_dead_below(const struct lp_roots *roots, const struct lp_parked_thread *thread) {
+    if (!lp_range_has(thread->home, thread->sp))
+        return false;
+    return !lp_may_be_on_inner_stack(thread->context ? lp_frame_of_context(thread->context, thread->home)
+                                                     : lp_frame_of_caller(roots->exit_frame));
+}
+
 static void take_thread(struct lp_roots *roots, struct lp_marker *marker, const struct lp_parked_thread *thread) {
     const struct lp_region *region = lp_region_after(roots->map, thread->sp);
-    lp_mark_words(marker, thread->registers, false);
-    lp_mark_words(marker, thread->vectors, false);
-    if (region && region->kind == LP_REGION_MAIN_STACK && lp_range_has(thread->home, thread->sp))
-        lp_roots_add_hole(roots, (struct lp_range){region->range.start, thread->sp});
-    else if (lp_range_has(thread->home, thread->sp))
-        lp_roots_add_hole(roots, (struct lp_range){safe_start(thread->home), thread->sp});
+    mark_registers(marker, thread->registers);
+    mark_registers(marker, thread->vectors);
+    bool is_main = region && region->kind == LP_REGION_MAIN_STACK;
+    if (is_dead_below(roots, thread))
+        lp_roots_add_hole(roots,
+                          (struct lp_range){is_main ? region->range.start : safe_start(thread->home), thread->sp});
+    if (!thread->signal_stack_top)
+        return;
+    /* Natively the kernel would hold this pointer. */
+    lp_mark_value(marker, (uintptr_t)((const struct lp_signal_stack *)thread->signal_stack_top)->program.ss_sp);
     if (thread->signal_stack_top - thread->sp < LP_SIGNAL_STACK_SIZE) /* in a handler that was not moved */
-        lp_mark_words(marker, (struct lp_range){thread->sp, thread->signal_stack_top}, false);
+        mark_registers(marker, (struct lp_range){thread->sp, thread->signal_stack_top});
+}
+
+extern void *__libc_stack_end;
+
+/* The arguments and the environment lie above that. A child that another thread has forked has no such thread. */
+static struct lp_range stack_of_ended_main(const struct lp_roots *roots) {
+    uintptr_t end = (uintptr_t)__libc_stack_end;
+    const struct lp_region *region = lp_region_after(roots->map, end);
+    for (size_t i = 0; i < roots->parking->count && region && region->kind == LP_REGION_MAIN_STACK; i++)
+        if (roots->parking->threads[i].has_ended && !lp_agent.image.forked_from)
+            if (roots->parking->threads[i].tid == lp_agent.image.inner_pid)
+                return (struct lp_range){region->range.start, end};
+    return (struct lp_range){0};
 }
 
 /* The descriptor shows that the stack has not been unmapped since. It is live until the thread is joined. */
@@ -167,9 +175,10 @@ static void leave_out_if_dead(struct lp_roots *roots, struct lp_marker *marker, 
     int32_t tid = (int32_t)lp_word_at(descriptor + LP_DESCRIPTOR_TID);
     if (tid > 0)
         return;
-    lp_roots_add_hole(roots, (struct lp_range){safe_start(home), tid < 0 ? tls : descriptor});
+    bool is_released = tid < 0 || lp_glibc_has_cached_stack(roots->map, descriptor);
+    lp_roots_add_hole(roots, (struct lp_range){safe_start(home), is_released ? tls : descriptor});
     lp_roots_add_hole(roots, (struct lp_range){tls, end});
-    mark_value(marker, (const void *)lp_descriptor_tls_table(descriptor));
+    lp_mark_value(marker, lp_word_at(lp_descriptor_tls_table(descriptor)));
 }
 
 static void sort_holes(struct lp_range *holes, size_t count) {
@@ -184,22 +193,34 @@ static void sort_holes(struct lp_range *holes, size_t count) {
     }
 }
 
-static void mark_between_holes(const struct lp_roots *roots, struct lp_marker *marker, struct lp_range libc) {
-    uintptr_t start = 0;
+void lp_roots_mark_range(struct lp_roots *roots, struct lp_marker *marker, struct lp_range range) {
+    sort_holes(roots->holes, roots->hole_count);
     for (size_t i = 0; i <= roots->hole_count; i++) {
         struct lp_range hole = i < roots->hole_count ? roots->holes[i] : (struct lp_range){UINTPTR_MAX, UINTPTR_MAX};
-        mark_between_blocks(roots, marker, (struct lp_range){start, hole.start});
-        start = hole.end > start ? hole.end : start;
+        mark_between_blocks(roots, marker, (struct lp_range){range.start, lp_least(hole.start, range.end)});
+        range.start = hole.end > range.start ? hole.end : range.start;
     }
-    lp_mark_safely(roots->map, marker, libc, true);
 }
 
-void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
+struct search {
+    const struct lp_roots *roots;
+    struct lp_marker *marker;
+};
+
+static void mark_registered(struct lp_range region, void *context) {
+    const struct search *search = context;
+    lp_mark_safely(search->roots->map, search->marker, region, false);
+}
+
+void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker, struct lp_range postponed) {
     struct lp_module libc = {0};
     lp_module_at((uintptr_t)lp_next.libc->l_ld, &libc);
     lp_roots_add_hole(roots, libc.range);
     leave_allocator_out(roots, marker);
     leave_agent_out(roots, marker);
+    marker->watched = stack_of_ended_main(roots);
+    lp_roots_add_hole(roots, marker->watched);
+    roots->ended_stack_end = marker->watched.end;
     for (size_t i = 0; i < roots->parking->count; i++)
         if (roots->parking->threads[i].is_parked)
             take_thread(roots, marker, &roots->parking->threads[i]);
@@ -207,6 +228,17 @@ void lp_roots_mark(struct lp_roots *roots, struct lp_marker *marker) {
         leave_out_if_dead(roots, marker, thread_stacks[i]);
     for (size_t i = 0; i < own_break_count; i++)
         mark_between_blocks(roots, marker, own_breaks[i]);
-    sort_holes(roots->holes, roots->hole_count);
-    mark_between_holes(roots, marker, libc.range);
+    lp_each_lsan_root_region(mark_registered, &(struct search){roots, marker});
+    lp_roots_mark_range(roots, marker, (struct lp_range){0, postponed.start});
+    lp_roots_mark_range(roots, marker, (struct lp_range){postponed.end, UINTPTR_MAX});
+
+    struct lp_range bins = lp_glibc_main_bins();
+    lp_mark_safely(roots->map, marker, (struct lp_range){libc.range.start, bins.start}, true);
+    lp_mark_safely(roots->map, marker, (struct lp_range){bins.end ? bins.end : libc.range.start, libc.range.end}, true);
+}
+
+void lp_roots_mark_ended_stack(const struct lp_roots *roots, struct lp_marker *marker) {
+    struct lp_range in_use = {marker->watched.end, roots->ended_stack_end};
+    marker->watched = (struct lp_range){0};
+    lp_mark_safely(roots->map, marker, in_use, false);
 }

@@ -11,10 +11,11 @@ static inline void lp_emit_block(struct lp_image *image, const struct lp_lane *l
 /* A free that matches nothing is dropped, and gives false: a forked child inherits blocks that it did not allocate. */
 static inline bool lp_block_free(struct lp_image *image, const struct lp_lane *lane, uint32_t pool, uint64_t address) {
     struct lp_block block;
-    if (LP_UNLIKELY(!lp_live_blocks_remove(&image->blocks[pool], address, &block)))
+    bool is_live = lp_live_blocks_remove(&image->blocks[pool], address, &block);
+    if (LP_UNLIKELY(image->scan.watches_blocks) && pool == LP_POOL_HEAP)
+        lp_leak_scan_note_free(image, address, is_live ? &block : NULL);
+    if (LP_UNLIKELY(!is_live))
         return false;
-    if (LP_UNLIKELY(image->scan.notes_frees) && pool == LP_POOL_HEAP)
-        lp_leak_scan_note_free(&image->scan, address, block);
     if (LP_UNLIKELY(lp_image_has_block_notes(image)) && pool == LP_POOL_HEAP) {
         lp_arenas_forget_block(&image->arenas, address);
         lp_map_remove(&image->usable_sizes, address);
@@ -35,6 +36,8 @@ static inline void lp_block_allocate(struct lp_image *image, struct lp_lane *lan
     const struct lp_live_blocks *blocks = &image->blocks[pool];
     if (LP_UNLIKELY(!blocks->pages || !lp_heap_page_add(lp_heap_page_of(blocks, address), address, block)))
         lp_block_add_slowly(image, lane, pool, address, block);
+    if (LP_UNLIKELY(image->scan.watches_blocks) && pool == LP_POOL_HEAP)
+        lp_leak_scan_note_allocation(image, lane, address);
     lp_image_show_zones(image, lane);
     lp_emit_block(image, lane, LP_EVENT_ALLOCATION, pool, address, block);
 }

@@ -47,7 +47,7 @@ static inline bool read_block(struct run *run, uint8_t kind, struct lp_event *ev
 
 static bool is_plain(const struct lp_image *image, const struct lp_lane *lane) {
     return image->blocks[LP_POOL_HEAP].pages && !lane->busy_pools && !lp_image_has_block_notes(image) &&
-           !image->thinning.interval && !image->calls.min_zone && !image->scan.notes_frees &&
+           !image->thinning.interval && !image->calls.min_zone && !image->scan.watches_blocks &&
            !image->collection->is_paused;
 }
 

@@ -85,3 +85,8 @@ struct lp_resident_size lp_process_resident_size(uint32_t pid) {
     lp_close_handle(process);
     return (struct lp_resident_size){counters.WorkingSetSize, counters.PeakWorkingSetSize};
 }
+
+bool lp_process_read_file(uint32_t pid, const char *name, struct lp_buffer *out) {
+    (void)pid, (void)name, (void)out;
+    return false;
+}
