@@ -142,12 +142,8 @@ static const struct lp_option OPTIONS[] = {
     {0},
 };
 
-static bool matches_zone(const void *context, size_t choice, const struct lp_catalog *catalog, uint32_t id) {
-    const struct lp_zone *zone = &catalog->zones.items[id];
-    return lp_choice_names(&((const struct lp_hook_choices *)context)->list.items[choice],
-                           lp_catalog_text(catalog, zone->name),
-                           lp_catalog_text(catalog, catalog->modules.items[zone->module].path),
-                           catalog->frames.items[zone->entry].address);
+static bool matches_zone(const void *context, size_t choice, const char *function, const char *path, uint64_t address) {
+    return lp_choice_names(&((const struct lp_hook_choices *)context)->list.items[choice], function, path, address);
 }
 
 struct lp_error *lp_check_ask_for_dashes(const char *operand) {
@@ -237,6 +233,8 @@ static struct lp_error *finish(struct lp_check_options *options) {
         (error = lp_recording_options_finish(&options->recording)))
         return error;
     options->recording.symbols.postpones_system = !options->recording.output;
+    if (lp_gates_have_role(&options->gates, LP_ZONE_MUST_NOT_ALLOCATE)) /* that gate reads the inlined frames */
+        options->recording.symbols.no_inline = false;
     options->gates.matcher = (struct lp_zone_matcher){matches_zone, &options->recording.hooks};
     options->is_wrapper = options->is_wrapper || is_run_by_harness(&options->arguments);
     return check_outputs(options);

@@ -26,6 +26,7 @@ cli_sources = files(
   'supervision.c',
   'symbol_options.c',
   'symbolize.c',
+  'unhooked.c',
   'view.c',
   'viewer_options.c',
   os / 'browser.c',

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/loaded_capture.h"
 #include "cli/output_file.h"
+#include "cli/unhooked.h"
 #include "injector/program.h"
 #include "profiler/capture/recovery.h"
 #include "profiler/feed/subject.h"
@@ -30,31 +31,6 @@ static void show_progress(void *context, size_t done, size_t total) {
             lp_show_count(total).text);
     fflush(stderr);
     recorder->shows_progress = true;
-}
-
-/* A gate may name a zone that is no function. */
-static bool names_instrumented_zone(const struct lp_hook_choice *choice, const struct lp_catalog *catalog) {
-    LP_VECTOR_EACH (zone, &catalog->zones)
-        if (zone->is_instrumented && choice->purpose.is_zone &&
-            lp_choice_names(choice, lp_catalog_text(catalog, zone->name), "", 0))
-            return true;
-    return false;
-}
-
-static void warn_of_unmatched(void *context, struct lp_catalog *catalog) {
-    /* Each explanation reads the modules again. */
-    enum {
-        EXPLAINED_MAX = 8
-    };
-    const struct lp_planner *planner = context;
-    size_t count = 0;
-    LP_VECTOR_EACH (choice, &planner->choices->list) {
-        if (choice->has_matched || !choice->label || names_instrumented_zone(choice, catalog))
-            continue;
-        char *message = lp_planner_explain(planner, choice, count++ < EXPLAINED_MAX);
-        lp_catalog_warn(catalog, 0, "no-match", "%s", message);
-        free(message);
-    }
 }
 
 struct lp_error *lp_recorder_listen(const struct lp_recording_options *options, const struct lp_capture_output *output,
@@ -190,7 +166,7 @@ struct lp_error *lp_recorder_begin(struct lp_recorder *recorder) {
         .symbols = &options->symbols,
         .find_obstacle = find_obstacle,
         .planner = {lp_planner_plan, &recorder->planner},
-        .warn_of_unmatched = warn_of_unmatched,
+        .note_unhooked = lp_note_unhooked,
         .pools = (const char *const *)options->hooks.pools,
         .records_zones = options->hooks.has_zones,
         .records_frames = options->hooks.has_frames,

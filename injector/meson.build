@@ -9,6 +9,7 @@ injector_sources = wire_sources + files(
   'hooks/allocators.c',
   'hooks/bundle_writer.c',
   'hooks/choices.c',
+  'hooks/inlined.c',
   'hooks/parameters.c',
   'hooks/planner.c',
   'hooks/refusals.c',

@@ -80,6 +80,7 @@ profiler = declare_dependency(
       'check/causes.c',
       'check/doubts.c',
       'check/gates.c',
+      'check/inlined.c',
       'check/leak_gates.c',
       'check/losses.c',
       'check/offences.c',

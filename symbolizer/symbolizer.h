@@ -61,8 +61,23 @@ struct lp_binary_survey {
 
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);
 
-/* The name of a function that matches and was inlined somewhere, or NULL. It reads all the DWARF. */
-const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob);
+/* Its names are lent until the binary is destroyed, and equal names have one address. */
+struct lp_inlined_call {
+    const char *function, *host; /* the second has an entry of its own, and holds the code */
+    const char *tail_callee;     /* NULL; or, on a further visit, what it jumps to, which is empty for a pointer */
+    bool lacks_namespaces;       /* `function` may be only the last part of its name */
+};
+
+struct lp_inlined_visitor {
+    void (*visit)(void *context, const struct lp_inlined_call *call);
+    void *context;
+};
+
+/* Visits every call that was inlined, for which it reads all the DWARF. False if some of that is lost or damaged. */
+bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor visitor);
+
+/* Whether the code at this address was built without the DWARF that would show inlined calls. */
+bool lp_binary_lacks_debug_info(struct lp_binary *binary, uint64_t address);
 
 enum {
     LP_PARAMETERS_MAX = 6

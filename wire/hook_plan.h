@@ -68,6 +68,15 @@ struct lp_planned_hook {
     bool is_optional; /* nothing is lost if it is refused */
 };
 
+/* How much shows of a chosen function's inlined calls. Stored in captures, so the order is fixed. */
+enum lp_inlining {
+    LP_INLINED_WITH_FRAMES,    /* stacks have them */
+    LP_INLINED_WITH_TAIL_CALL, /* but for what that calls */
+    LP_INLINED_WITHOUT_FRAMES,
+    LP_INLINING_UNKNOWN, /* there is no DWARF to tell whether it has any */
+    LP_INLINING_COUNT
+};
+
 struct lp_hook_plan {
     uint8_t *bundle; /* NULL if nothing is hooked */
     size_t bundle_size;

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "injector/hooks/planner.h"
+#include "injector/hooks/inlined.h"
 #include "injector/hooks/refusals.h"
 #include "symbolizer/demangle.h"
 #include "symbolizer/machine_code.h"
@@ -72,13 +72,11 @@ static void consider(struct inquiry *inquiry, char *name) {
     free(candidate.name);
 }
 
-static void look_for_inlined(struct inquiry *inquiry, const struct lp_planned_module *module) {
-    struct lp_binary *binary = NULL;
-    lp_error_destroy(lp_binary_create(module->fd, module->path, inquiry->planner->symbols, &binary));
-    const char *name = binary ? lp_binary_find_inlined(binary, inquiry->choice->glob) : NULL;
-    if (name)
-        inquiry->inlined = lp_strdup(name);
-    lp_binary_destroy(binary);
+static void look_for_inlined(struct inquiry *inquiry) {
+    struct lp_inlined_copies copies = lp_find_inlined_copies(inquiry->planner, inquiry->choice, 1);
+    if (copies.list.count > 0)
+        inquiry->inlined = lp_strdup(copies.list.items[0].function);
+    lp_inlined_copies_deinit(&copies);
 }
 
 static void look_into(struct inquiry *inquiry, const struct lp_planned_module *module) {
@@ -98,8 +96,6 @@ static void look_into(struct inquiry *inquiry, const struct lp_planned_module *m
     }
     if (is_covered && !code->has_all_names && !inquiry->stripped && (choice->module || module->is_executable))
         inquiry->stripped = module->path;
-    if (is_covered && !is_runtime && code->has_all_names && !inquiry->inlined)
-        look_for_inlined(inquiry, module);
     lp_machine_code_destroy(code);
 }
 
@@ -133,6 +129,7 @@ char *lp_planner_explain(const struct lp_planner *planner, const struct lp_hook_
     struct inquiry inquiry = {planner, choice, letters_of(choice->glob)};
     for (size_t i = 0; i < LP_MIN(planner->modules.count, choice->module ? SIZE_MAX : MODULES_SEARCHED); i++)
         look_into(&inquiry, &planner->modules.items[i]);
+    look_for_inlined(&inquiry);
     tell_findings(&inquiry, &message);
     for (size_t i = 0; i < NAMES_SUGGESTED; i++)
         free(inquiry.nearest[i].name);

@@ -23,6 +23,7 @@ enum entry_kind {
     UNRECORDED,
     MARK,
     LEAK_FACT,
+    INLINED,
     ENTRY_KIND_COUNT
 };
 enum frame_flag {
@@ -185,6 +186,11 @@ static void encode_unrecorded(const struct lp_catalog *catalog, size_t index, st
     PUT_NUMBERS(out, catalog->unrecorded.items[index].parent, catalog->unrecorded.items[index].path);
 }
 
+static void encode_inlined(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
+    const struct lp_inlined_function *inlined = &catalog->inlined.items[index];
+    PUT_NUMBERS(out, inlined->name, inlined->path, inlined->host, inlined->inlining);
+}
+
 static void encode_deadlock_step(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_deadlock_step *step = &catalog->deadlocks.items[index];
     PUT_NUMBERS(out, step->cycle, step->thread, step->lock, step->stack, step->holder, step->holder_site);
@@ -227,6 +233,7 @@ bool lp_catalog_encode(const struct lp_catalog *catalog, struct lp_catalog_progr
         {LOCK, &progress->locks, catalog->locks.count, encode_lock},
         {POOL, &progress->pools, catalog->pools.count, encode_pool},
         {UNRECORDED, &progress->unrecorded, catalog->unrecorded.count, encode_unrecorded},
+        {INLINED, &progress->inlined, catalog->inlined.count, encode_inlined},
         {DEADLOCK_STEP, &progress->deadlocks, catalog->deadlocks.count, encode_deadlock_step},
         {MARK, &progress->marks, catalog->marks.count, encode_mark},
         {LEAK_FACT, &progress->leak_facts, catalog->leak_facts.count, encode_leak_fact},
@@ -445,6 +452,15 @@ static void decode_unrecorded(struct decoder *decoder) {
     LP_VECTOR_PUSH(&decoder->catalog->unrecorded, program);
 }
 
+static void decode_inlined(struct decoder *decoder) {
+    struct lp_inlined_function inlined = {.name = take_string(decoder)};
+    inlined.path = take_string(decoder);
+    inlined.host = take_string(decoder);
+    inlined.inlining = take_index(decoder, LP_INLINING_COUNT);
+    if (!decoder->in.failed)
+        lp_catalog_add_inlined(decoder->catalog, inlined);
+}
+
 static void decode_deadlock_step(struct decoder *decoder) {
     struct lp_catalog *catalog = decoder->catalog;
     struct lp_deadlock_step step = {.cycle = take_number(decoder)};
@@ -497,6 +513,7 @@ bool lp_catalog_decode(struct lp_catalog *catalog, struct lp_cursor in) {
         [UNRECORDED] = decode_unrecorded,
         [MARK] = decode_mark,
         [LEAK_FACT] = decode_leak_fact,
+        [INLINED] = decode_inlined,
     };
     while (lp_cursor_left(&in) > 0) {
         uint64_t kind = lp_take_varint(&in);

@@ -8,7 +8,7 @@
 /* How much of a catalog has been written. */
 struct lp_catalog_progress {
     size_t strings, modules, frames, stacks, resolved_frames, changed_processes, changed_threads, warnings, crashes;
-    size_t zones, called_zones, locks, pools, unrecorded, deadlocks, marks, leak_facts;
+    size_t zones, called_zones, locks, pools, unrecorded, inlined, deadlocks, marks, leak_facts;
     struct lp_recording recording;
 };
 

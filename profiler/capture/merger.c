@@ -91,6 +91,10 @@ static void merge_zones(struct lp_merger *merger, const struct lp_catalog *part)
         if (!catalog->zones.items[id].entry)
             catalog->zones.items[id] = zone;
     }
+    const uint32_t *strings = merger->strings.items;
+    LP_VECTOR_EACH (each, &part->inlined)
+        lp_catalog_add_inlined(catalog, (struct lp_inlined_function){strings[each->name], strings[each->path],
+                                                                     strings[each->host], each->inlining});
 }
 
 /* Locks that look alike within one capture stay apart, so the key counts them. An address says nothing elsewhere. */

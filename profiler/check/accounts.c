@@ -112,7 +112,7 @@ static void tally_free(struct lp_heap_tally *heap, const struct lp_event *event)
 
 static void count_allocation(struct lp_accounts *accounts, struct account *account, const struct lp_event *event) {
     tally_allocation(&account->heap, event);
-    if (account->track_of_fiber.count == 0)
+    if (account->track_of_fiber.count == 0 && !accounts->forbids_allocations)
         return;
     struct open_zone around = innermost(track_of(account, event->thread));
     uint32_t id = test_at(account, around);
@@ -120,11 +120,14 @@ static void count_allocation(struct lp_accounts *accounts, struct account *accou
         tally_allocation(entry_of(&account->heap_of_test, id, sizeof(struct lp_heap_tally)), event);
         lp_map_put(&account->test_of_block, event->address, id);
     }
-    if (around.forbidder) {
-        struct lp_test *test = &accounts->suite->tests.items[id];
+    struct lp_test *test = &accounts->suite->tests.items[id];
+    uint32_t forbidder = accounts->suite->catalog->zones.items[around.forbidder].name;
+    if (around.forbidder)
         lp_stack_amounts_add(&test->forbidden_allocations, &test->place_of_forbidden,
-                             (struct lp_stack_amount){event->stack, around.forbidder, 1});
-    }
+                             (struct lp_stack_amount){event->stack, forbidder, 1});
+    else if (accounts->forbids_allocations)
+        lp_stack_amounts_add(&test->other_allocations, &test->place_of_other,
+                             (struct lp_stack_amount){event->stack, .amount = 1});
 }
 
 static void count_free(struct account *account, const struct lp_event *event) {
@@ -214,6 +217,7 @@ static void end_process(struct lp_sink *sink, uint32_t process) {
 
 void lp_accounts_init(struct lp_accounts *accounts, struct lp_suite *suite, const struct lp_gates *gates) {
     *accounts = (struct lp_accounts){{take, end_process}, suite, gates};
+    accounts->forbids_allocations = lp_gates_have_role(gates, LP_ZONE_MUST_NOT_ALLOCATE);
 }
 
 void lp_accounts_deinit(struct lp_accounts *accounts) {

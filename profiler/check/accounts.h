@@ -8,6 +8,7 @@ struct lp_accounts {
     struct lp_sink sink;
     struct lp_suite *suite;
     const struct lp_gates *gates;
+    bool forbids_allocations;
     LP_VECTOR(uint8_t) roles_of_zone; /* good for those that have run */
     struct lp_map account_of_process;
 };

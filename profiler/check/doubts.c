@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "profiler/check/verdict.h"
 #include "profiler/event/unseen_memory.h"
+#include "profiler/check/inlined.h"
 #include "profiler/event/wording.h"
 
 static bool needs_heap(const struct lp_verdict *verdict) {
@@ -142,6 +142,11 @@ static void doubt_zone_gate(struct lp_verdict *verdict, const struct lp_zone_gat
     /* Without the zone, the process is the test. */
     if (has_run || (verdict->is_partial && gate->role == LP_ZONE_IS_TEST))
         return;
+    if (gate->role == LP_ZONE_MUST_NOT_ALLOCATE && lp_gate_is_inlined(verdict, gate)) {
+        lp_texts_add(&verdict->notes, "%s: only inlined calls can have run, and those are judged by their stacks",
+                     gate->label);
+        return;
+    }
     const char *advice = warning_about(catalog, gate->label, (const char *const[]){"no-match", NULL});
     if (advice)
         lp_texts_add(&verdict->doubts, "%s", advice);

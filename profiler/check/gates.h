@@ -46,7 +46,7 @@ struct lp_zone_gate {
 };
 
 struct lp_zone_matcher {
-    bool (*matches)(const void *context, size_t choice, const struct lp_catalog *catalog, uint32_t zone);
+    bool (*matches)(const void *context, size_t choice, const char *function, const char *path, uint64_t address);
     const void *context;
 };
 
@@ -59,9 +59,18 @@ struct lp_gates {
     struct lp_zone_matcher matcher;
 };
 
+/* `path` is its module's, and `address` that of its entry or 0. */
+static inline bool lp_gate_has_function(const struct lp_gates *gates, const struct lp_zone_gate *gate,
+                                        const char *function, const char *path, uint64_t address) {
+    return gates->matcher.matches(gates->matcher.context, gate->choice, function, path, address);
+}
+
 static inline bool lp_gate_has_zone(const struct lp_gates *gates, const struct lp_zone_gate *gate,
-                                    const struct lp_catalog *catalog, uint32_t zone) {
-    return gates->matcher.matches(gates->matcher.context, gate->choice, catalog, zone);
+                                    const struct lp_catalog *catalog, uint32_t id) {
+    const struct lp_zone *zone = &catalog->zones.items[id];
+    return lp_gate_has_function(gates, gate, lp_catalog_text(catalog, zone->name),
+                                lp_catalog_text(catalog, catalog->modules.items[zone->module].path),
+                                catalog->frames.items[zone->entry].address);
 }
 
 /* Whether any zone gate has one of these roles. */

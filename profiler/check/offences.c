@@ -242,7 +242,7 @@ static void judge_forbidden(struct lp_verdict *verdict, struct lp_result *result
     LP_VECTOR_SORT(&places, compare_forbidden);
     for (size_t i = 0; i < places.count;) {
         uint32_t zone = places.items[i].zone;
-        struct lp_offence offence = {LP_GATE_NO_ALLOCATIONS_IN, zone_name(verdict, zone)};
+        struct lp_offence offence = {LP_GATE_NO_ALLOCATIONS_IN, lp_catalog_text(verdict->suite->catalog, zone)};
         for (; i < places.count && places.items[i].zone == zone; i++) {
             struct lp_stack_amount place = places.items[i];
             LP_VECTOR_PUSH(&offence.culprits, {place.stack, .blame = {place.amount}});

@@ -19,6 +19,8 @@ void lp_suite_deinit(struct lp_suite *suite) {
             LP_VECTOR_DEINIT(&test->stacks[i]);
         LP_VECTOR_DEINIT(&test->longest_calls);
         LP_VECTOR_DEINIT(&test->forbidden_allocations);
+        LP_VECTOR_DEINIT(&test->other_allocations);
+        lp_map_deinit(&test->place_of_other);
         lp_map_deinit(&test->place_of_call);
         lp_map_deinit(&test->place_of_forbidden);
     }

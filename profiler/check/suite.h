@@ -9,7 +9,7 @@
 
 struct lp_stack_amount {
     uint32_t stack;
-    uint32_t zone; /* for a call, or for allocations where none may be */
+    uint32_t zone; /* for a call; for allocations where none may be, the function's name, as a string */
     uint64_t amount;
 };
 
@@ -47,7 +47,8 @@ struct lp_test {
     uint64_t figures[LP_HEAP_QUANTITIES];
     lp_stack_amounts stacks[LP_HEAP_QUANTITIES]; /* that add up to the figures; one may come twice */
     lp_stack_amounts longest_calls, forbidden_allocations;
-    struct lp_map place_of_call, place_of_forbidden; /* plus one */
+    lp_stack_amounts other_allocations; /* if some are forbidden: those made outside any such zone */
+    struct lp_map place_of_call, place_of_forbidden, place_of_other; /* plus one */
 };
 
 struct lp_member {

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "profiler/check/baseline_names.h"
+#include "profiler/check/inlined.h"
 
 void lp_texts_add(lp_texts *texts, const char *format, ...) {
     va_list arguments;
@@ -90,7 +91,9 @@ void lp_verdict_reach(struct lp_verdict *verdict) {
         compare_names(verdict);
     lp_find_doubts(verdict);
     lp_judge_leaks(verdict);
+    lp_find_inlined_allocations(verdict);
     lp_find_offences(verdict);
+    lp_doubt_inlined(verdict);
     LP_VECTOR_SORT(&verdict->results, compare_results);
     lp_find_causes(verdict);
 }

@@ -281,7 +281,7 @@ static void warn_of_gaps(struct lp_collector *collector) {
     if (collector->root_has_ended && !collector->is_stopped)
         warn_of_survivors(catalog);
     if (catalog->processes.count > 1)
-        collector->plan.warn_of_unmatched(collector->plan.planner.context, catalog);
+        collector->plan.note_unhooked(collector->plan.planner.context, catalog);
     if (arena->missed_threads || arena->missed_processes)
         lp_catalog_warn(
             catalog, 0, "no-room",

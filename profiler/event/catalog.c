@@ -42,6 +42,8 @@ void lp_catalog_deinit(struct lp_catalog *catalog) {
     LP_VECTOR_DEINIT(&catalog->locks);
     LP_VECTOR_DEINIT(&catalog->pools);
     LP_VECTOR_DEINIT(&catalog->unrecorded);
+    LP_VECTOR_DEINIT(&catalog->inlined);
+    lp_map_deinit(&catalog->inlined_names);
     LP_VECTOR_DEINIT(&catalog->deadlocks);
     LP_VECTOR_DEINIT(&catalog->warnings);
     LP_VECTOR_DEINIT(&catalog->crashes);
@@ -59,6 +61,12 @@ struct lp_location lp_zone_location(const struct lp_catalog *catalog, const stru
     const struct lp_frame *entry = &catalog->frames.items[zone->entry];
     return entry->location_count ? catalog->locations.items[entry->first_location + entry->location_count - 1]
                                  : (struct lp_location){0};
+}
+
+void lp_catalog_add_inlined(struct lp_catalog *catalog, struct lp_inlined_function inlined) {
+    LP_VECTOR_PUSH(&catalog->inlined, inlined);
+    if (inlined.inlining != LP_INLINING_UNKNOWN)
+        lp_map_put(&catalog->inlined_names, lp_pair(inlined.path, inlined.name), true);
 }
 
 struct lp_hook_count lp_count_hooks(const struct lp_catalog *catalog) {

@@ -133,6 +133,13 @@ struct lp_zone {
     uint32_t missed_in;   /* a string: the name of one of several captures that did not choose it; or 0 */
 };
 
+/* A chosen function with calls that no hook sees. */
+struct lp_inlined_function {
+    uint32_t name, path; /* strings; the second is its module's */
+    uint32_t host;       /* a string: the function that it was inlined into; 0 for LP_INLINING_UNKNOWN */
+    enum lp_inlining inlining;
+};
+
 enum lp_lock_home {
     LP_LOCK_ELSEWHERE, /* only its address is known */
     LP_LOCK_IN_MODULE, /* the one frame of its stack is its address, and is named as a variable */
@@ -268,8 +275,9 @@ struct lp_catalog {
     LP_VECTOR(struct lp_thread) threads;
     LP_VECTOR(struct lp_zone) zones;
     LP_VECTOR(struct lp_lock) locks;
-    LP_VECTOR(uint32_t) pools; /* their names; these seven count from 0 */
+    LP_VECTOR(uint32_t) pools; /* their names; this list and the next ones count from 0 */
     LP_VECTOR(struct lp_unrecorded_program) unrecorded;
+    LP_VECTOR(struct lp_inlined_function) inlined;
     LP_VECTOR(struct lp_deadlock_step) deadlocks;
     LP_VECTOR(struct lp_warning) warnings;
     LP_VECTOR(struct lp_crash) crashes;
@@ -282,6 +290,7 @@ struct lp_catalog {
     LP_VECTOR(uint32_t) resolved_frames, called_zones, changed_processes, changed_threads;
 
     struct lp_strings warning_messages;
+    struct lp_map inlined_names; /* by path and name */
 };
 
 void lp_catalog_init(struct lp_catalog *catalog);
@@ -307,6 +316,13 @@ struct lp_location lp_zone_location(const struct lp_catalog *catalog, const stru
 /* Whether instrumented code has called it something other than its function. */
 static inline bool lp_zone_has_own_name(const struct lp_catalog *catalog, const struct lp_zone *zone) {
     return zone->is_instrumented && zone->name != lp_zone_location(catalog, zone).function;
+}
+
+void lp_catalog_add_inlined(struct lp_catalog *catalog, struct lp_inlined_function inlined);
+
+/* Whether some of its calls are known to be inlined, and so are missing from its figures. */
+static inline bool lp_zone_is_partial(const struct lp_catalog *catalog, const struct lp_zone *zone) {
+    return lp_map_get(&catalog->inlined_names, lp_pair(catalog->modules.items[zone->module].path, zone->name));
 }
 
 struct lp_hook_count {

@@ -52,6 +52,7 @@ static void add_zone(const struct lp_report *report, struct json_object *entry, 
     set_zone_source(report->catalog, entry, id);
     lp_json_set_flag(entry, "is_instrumented", report->catalog->zones.items[id].is_instrumented);
     lp_json_set_flag(entry, "is_wait", report->catalog->zones.items[id].is_wait);
+    lp_json_set_flag(entry, "is_partial", lp_zone_is_partial(report->catalog, &report->catalog->zones.items[id]));
     lp_json_set_count(entry, "count", zone->calls.durations.count);
     lp_json_set_count(entry, "total_ns", zone->total);
     lp_json_set_count(entry, "self_ns", zone->self);

@@ -50,7 +50,7 @@ static void add_zone_cell(const struct lp_report *report, struct lp_table *table
         lp_table_add(table, "%s (%s:%u)", zone_name(report, id), lp_path_name(lp_catalog_text(catalog, place.file)),
                      place.line);
     else
-        lp_table_add(table, "%s", zone_name(report, id));
+        lp_table_add(table, "%s%s", zone_name(report, id), lp_zone_is_partial(catalog, zone) ? " (partial)" : "");
 }
 
 static void print_times(const struct lp_report *report, const lp_order *order) {

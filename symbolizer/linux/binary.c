@@ -216,10 +216,18 @@ struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {
     return survey;
 }
 
-const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob) {
+bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor visitor) {
     if (!binary->is_loaded)
         load(binary);
-    return binary->debug_info ? lp_debug_info_find_inlined(binary->debug_info, glob) : NULL;
+    if (binary->debug_info)
+        lp_debug_info_visit_inlined(binary->debug_info, visitor);
+    return !binary->trouble.message;
+}
+
+bool lp_binary_lacks_debug_info(struct lp_binary *binary, uint64_t address) {
+    if (!binary->is_loaded)
+        load(binary);
+    return !binary->debug_info || !lp_debug_info_covers(binary->debug_info, address);
 }
 
 struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t entry) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "symbolizer/linux/die_names.h"
 #include "symbolizer/linux/die_walk.h"
+#include "symbolizer/linux/inlined_calls.h"
 #include "symbolizer/linux/line_table.h"
 #include "symbolizer/linux/local_arrays.h"
 #include "symbolizer/linux/parameters.h"
@@ -177,27 +178,17 @@ lp_local_arrays lp_debug_info_char_arrays(struct lp_debug_info *info, uint64_t a
     return function ? lp_die_char_arrays(function, address) : (lp_local_arrays){0};
 }
 
-struct inline_search {
-    struct lp_debug_info *info;
-    const char *glob, *found;
-};
-
-static bool look_for_inlined(void *context, Dwarf_Die *die, int tag, uint32_t *label) {
-    struct inline_search *search = context;
-    (void)label;
-    if (tag != DW_TAG_subprogram)
-        return !search->found;
-    const char *name = dwarf_hasattr(die, DW_AT_inline) ? lp_die_names_get(&search->info->names, die) : NULL;
-    if (name && lp_glob_matches(search->glob, name))
-        search->found = name;
-    return false;
+bool lp_debug_info_covers(const struct lp_debug_info *info, uint64_t address) {
+    return lp_ranges_find(&info->index.ranges, address) != NULL;
 }
 
-const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob) {
-    struct inline_search search = {info, glob};
-    Dwarf_Die root;
-    LP_VECTOR_EACH (offset, &info->index.roots)
-        if (!search.found && dwarf_offdie(info->file.dwarf, *offset, &root))
-            lp_die_walk(&root, look_for_inlined, &search);
-    return search.found;
+void lp_debug_info_visit_inlined(struct lp_debug_info *info, struct lp_inlined_visitor visitor) {
+    LP_VECTOR_EACH (offset, &info->index.roots) {
+        Dwarf_Die root;
+        struct lp_scopes scopes = {0};
+        if (!dwarf_offdie(info->file.dwarf, *offset, &root) || !read_scopes(info, &root, &scopes))
+            note_damage(info, info->path);
+        lp_scopes_visit_inlined(&scopes, &info->names, visitor);
+        lp_scopes_deinit(&scopes);
+    }
 }

@@ -23,8 +23,10 @@ void lp_debug_info_destroy(struct lp_debug_info *info);
  * Any part of the result may be unknown, even its name. The strings are borrowed until `info` is destroyed. */
 struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address, struct lp_symbol_list *inlined);
 
-/* The name of a function that matches and was inlined somewhere, or NULL. */
-const char *lp_debug_info_find_inlined(struct lp_debug_info *info, const char *glob);
+/* Whether a unit describes the address. */
+bool lp_debug_info_covers(const struct lp_debug_info *info, uint64_t address);
+
+void lp_debug_info_visit_inlined(struct lp_debug_info *info, struct lp_inlined_visitor visitor);
 
 struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry);
 lp_local_arrays lp_debug_info_char_arrays(struct lp_debug_info *info, uint64_t address);

@@ -83,7 +83,7 @@ static bool find_owner(struct lp_die_names *names, Dwarf_Die *die, Dwarf_Die *re
     return owner;
 }
 
-static bool has_flat_names(Dwarf_Die *die) {
+bool lp_die_has_flat_names(Dwarf_Die *die) {
     Dwarf_Die unit;
     uint64_t language = dwarf_diecu(die, &unit, NULL, NULL) ? lp_die_number(&unit, DW_AT_language) : 0;
     return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11 ||
@@ -119,7 +119,7 @@ static char *make_name(struct lp_die_names *names, Dwarf_Die *die, unsigned dept
     char *name = declaration.linkage_name ? lp_demangle(declaration.linkage_name) : NULL;
     if (name)
         return name;
-    if (declaration.name && has_flat_names(&declaration.die))
+    if (declaration.name && lp_die_has_flat_names(&declaration.die))
         return lp_readable_name(lp_symbol_table_public_name(names->symbols, declaration.name));
 
     name = own_name(&declaration);

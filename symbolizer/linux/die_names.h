@@ -20,4 +20,7 @@ struct lp_die_names {
 /* NULL if it has none. */
 const char *lp_die_names_get(struct lp_die_names *names, Dwarf_Die *die);
 
+/* Whether its language has no namespaces. */
+bool lp_die_has_flat_names(Dwarf_Die *die);
+
 void lp_die_names_deinit(struct lp_die_names *names);

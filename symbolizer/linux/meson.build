@@ -13,6 +13,7 @@ symbolizer_sources += files(
   'forwarders.c',
   'frame_table.c',
   'function_bounds.c',
+  'inlined_calls.c',
   'line_table.c',
   'local_arrays.c',
   'machine_code.c',

@@ -82,10 +82,17 @@ struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {
 }
 
 /* DbgHelp can list neither the inlined functions nor the places of parameters without an address to stand at. */
-const char *lp_binary_find_inlined(struct lp_binary *binary, const char *glob) {
+bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor visitor) {
     (void)binary;
-    (void)glob;
-    return NULL;
+    (void)visitor;
+    return true;
+}
+
+/* No build would help, so none is blamed. */
+bool lp_binary_lacks_debug_info(struct lp_binary *binary, uint64_t address) {
+    (void)binary;
+    (void)address;
+    return false;
 }
 
 struct lp_parameters lp_binary_parameters(struct lp_binary *binary, uint64_t entry) {
