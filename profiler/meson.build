@@ -11,7 +11,9 @@ profiler_deps = [
 profiler_sources_of_system = []
 if os == 'linux'
   profiler_sources_of_system = files(
+    'collect/linux/exec_watch.c',
     'collect/linux/orders.c',
+    'collect/linux/perf_ring.c',
     'collect/linux/proc_files.c',
     'collect/linux/shared_memory.c',
     'collect/linux/socket_file.c',
@@ -104,6 +106,7 @@ profiler = declare_dependency(
       'collect/steering.c',
       'collect/switches.c',
       'collect/tree.c',
+      'collect/unannounced.c',
       'collect/calls/brief_calls.c',
       'collect/calls/calls.c',
       'collect/calls/hook_table.c',

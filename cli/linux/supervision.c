@@ -37,9 +37,13 @@ static struct lp_error *prepare_program(struct run *run) {
     struct lp_error *error = lp_agent_path(&agent_path);
     if (error)
         return error;
-    bool rejects_agent = lp_program_obstacle(run->command[0]).rejects_agent;
-    struct lp_launch_plan plan = {run->command, rejects_agent ? NULL : agent_path, lp_station_address(run->station)};
+    struct lp_program_obstacle obstacle = lp_program_obstacle(run->command[0]);
+    struct lp_launch_plan plan = {run->command, obstacle.rejects_agent ? NULL : agent_path,
+                                  lp_station_address(run->station)};
     error = lp_launch_prepare(run->launch, &plan);
+    /* With no agent to make it wait for the collector, it could start children before that watches for them. */
+    if (!error && obstacle.code && run->options->settings.follows_children)
+        lp_station_watch_execs(run->station, run->launch->pid);
     free(agent_path);
     return error;
 }

@@ -104,6 +104,9 @@ static void doubt_processes(struct lp_verdict *verdict) {
     LP_VECTOR_EACH (program, &catalog->unrecorded)
         if (catalog->processes.count == 1 || lp_suite_wants(suite, program))
             doubt_unrecorded(verdict, program);
+    LP_VECTOR_EACH (warning, &catalog->warnings)
+        if (strcmp(warning->code, "unwatched-children") == 0)
+            lp_texts_add(verdict->gates->allows_unscanned ? &verdict->notes : &verdict->doubts, "%s", warning->message);
     /* A wrapper leaves out a test that a check of the whole suite would leave out. */
     if (verdict->judged_programs.count == 0 && verdict->doubts.count == 0)
         lp_texts_add(verdict->is_partial && catalog->processes.count > 1 ? &verdict->notes : &verdict->doubts, "%s",

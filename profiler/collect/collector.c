@@ -132,6 +132,8 @@ struct lp_collector *lp_collector_create(struct lp_station *station, struct lp_c
     lp_outlet_add_sink(&collection->outlet, lp_writer_sink(collector->writer));
     if (plan->extra_sink)
         lp_outlet_add_sink(&collection->outlet, plan->extra_sink);
+    if (plan->root_pid && !catalog->recording.is_attached && settings->follows_children)
+        lp_station_watch_execs(station, plan->root_pid);
     if (plan->records_switches)
         follow_switches(collector);
     collector->steering.tree = &collector->tree;

@@ -10,12 +10,16 @@ struct lp_expected_program {
     uint32_t parent;
     enum lp_passage passage;
     char *path;
+    uint32_t pid;
     bool has_unsupported_libc; /* its agent has said so */
+    bool lacks_agent;          /* the kernel has told of it, and it never loaded that */
 };
 
 struct lp_expected {
     struct lp_map program_of_pid;
     struct lp_map arrival_of_pid; /* when the latest image began there */
+    struct lp_map process_of_pid; /* that image's process, until it is announced */
+    struct lp_map unannounced;    /* a set of processes */
     LP_VECTOR(struct lp_expected_program *) missed;
 };
 
@@ -31,11 +35,18 @@ typedef struct lp_obstacle lp_obstacle_finder(const char *program);
 void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, struct lp_expected_program program);
 void lp_expected_cancel(struct lp_expected *expected, uint32_t pid);
 
-/* An image has begun after exec. Returns the process that announced it, or 0. */
-uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks);
+/* An image has begun after exec, and will be `process` unless that is 0. Returns the process that announced it, or 0. */
+uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t process);
 
-/* An image whose agent cannot record there. It has arrived. The path is copied. */
-void lp_expected_add_unsupported(struct lp_expected *expected, uint32_t parent, const char *path, size_t length);
+static inline bool lp_expected_was_unannounced(const struct lp_expected *expected, uint32_t process) {
+    return lp_map_get(&expected->unannounced, process);
+}
+
+/* A program that is known to be unrecorded. The path is copied. */
+void lp_expected_add_missed(struct lp_expected *expected, struct lp_expected_program program);
+
+/* Moves those that are still expected to `missed`. */
+void lp_expected_give_up(struct lp_expected *expected);
 
 /* Warns of the programs that never came, unless `find_obstacle` is NULL, and leaves `expected` empty. */
 void lp_expected_finish(struct lp_expected *expected, struct lp_catalog *catalog, lp_obstacle_finder *find_obstacle);

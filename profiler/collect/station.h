@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/os.h"
 #include "profiler/collect/control.h"
+#include "profiler/collect/exec_log.h"
 #include "wire/arena.h"
 #include "wire/records.h"
 #include "wire/settings.h"
@@ -100,6 +101,13 @@ void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd)
 
 /* False when no more ends have come. */
 bool lp_station_next_end(struct lp_station *station, struct lp_process_end *ret);
+
+/* Logs the programs that this process, which must have one thread, and its descendants start from now on. Call it before
+ * lp_station_open(). If a fork comes between the two, call it again after that. */
+void lp_station_watch_execs(struct lp_station *station, uint32_t pid);
+
+/* Ends that. The caller releases the log. */
+struct lp_exec_log lp_station_take_execs(struct lp_station *station);
 
 /* From lp_control(). */
 struct lp_control_order {

@@ -1,7 +1,9 @@
 #include "profiler/collect/tree.h"
 
+#include "base/memory.h"
 #include "base/signals.h"
 #include "profiler/collect/notices.h"
+#include "profiler/collect/unannounced.h"
 #include "profiler/symbols/module_file.h"
 #include "wire/unsupported_libc.h"
 
@@ -150,7 +152,9 @@ static struct lp_image *begin_executed(struct lp_tree *tree, const struct lp_ima
     struct lp_cpu_usage account = previous ? end_image(tree, previous, LP_ENDING_EXEC, 0) : (struct lp_cpu_usage){0};
 
     uint64_t ticks = identity->start_ticks - collection->clock.first_ticks;
-    uint32_t announcer = lp_expected_arrive(&collection->expected, identity->inner_pid, ticks);
+    uint32_t process = (uint32_t)collection->catalog->processes.count;
+    uint32_t announcer = lp_expected_arrive(&collection->expected, identity->inner_pid, ticks, process);
+    LP_VECTOR_PUSH(&tree->executed, process);
     if (!parent)
         parent = announcer ? announcer : nearest_ancestor(tree, identity);
     struct lp_image *image = lp_image_create(collection, identity, parent);
@@ -214,11 +218,15 @@ static void note_unsupported(struct lp_tree *tree, const struct lp_slot *slot) {
     struct lp_collection *collection = tree->collection;
     struct lp_image_identity identity = slot->image;
     uint64_t ticks = identity.start_ticks - collection->clock.first_ticks;
-    uint32_t announcer = lp_expected_arrive(&collection->expected, identity.inner_pid, ticks);
+    uint32_t announcer = lp_expected_arrive(&collection->expected, identity.inner_pid, ticks, 0);
     uint32_t parent = announcer ? announcer : (uint32_t)lp_map_get(&tree->process_of_pid, identity.pid);
     size_t length = slot->mailbox.size;
-    lp_expected_add_unsupported(&collection->expected, parent ? parent : nearest_ancestor(tree, &identity),
-                                (const char *)slot->mailbox.part, LP_MIN(length, sizeof slot->mailbox.part));
+    struct lp_expected_program program = {.parent = parent ? parent : nearest_ancestor(tree, &identity),
+                                          .path = lp_memdup(slot->mailbox.part, LP_MIN(length, sizeof slot->mailbox.part)),
+                                          .pid = identity.pid,
+                                          .has_unsupported_libc = true};
+    lp_expected_add_missed(&collection->expected, program);
+    free(program.path);
 }
 
 static void take_unsupported(struct lp_tree *tree) {
@@ -293,12 +301,16 @@ void lp_tree_measure(struct lp_tree *tree, bool even_if_idle) {
 }
 
 void lp_tree_finish(struct lp_tree *tree) {
+    struct lp_exec_log log = lp_station_take_execs(tree->station);
     lp_tree_adopt(tree);
     lp_tree_measure(tree, false);
     while (tree->images.count > 0)
         end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
     lp_unseen_finish(tree->collection);
+    lp_find_unannounced(tree, &log);
+    lp_exec_log_deinit(&log);
     lp_switches_deinit(&tree->switches);
+    LP_VECTOR_DEINIT(&tree->executed);
     LP_VECTOR_DEINIT(&tree->images);
     LP_VECTOR_DEINIT(&tree->unsupported);
     lp_map_deinit(&tree->image_of_id);

@@ -12,6 +12,7 @@ struct lp_tree {
     LP_VECTOR(struct lp_image *) images; /* parents before their children */
     struct lp_map image_of_id, image_of_pid;
     struct lp_map process_of_id, process_of_pid; /* these two outlast the images */
+    LP_VECTOR(uint32_t) executed;                /* the processes that began by exec */
     uint64_t slots_in_use[LP_SLOTS_MAX / 64];
     LP_VECTOR(uint32_t) unsupported; /* the slots of agents that cannot record, and have yet to name their program */
     uint32_t announcements_seen;

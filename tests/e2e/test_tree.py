@@ -119,7 +119,7 @@ def test_a_static_program_is_reported_and_its_children_are_recorded(shop, as_chi
     capture = shop.record(
         *(["sh", "-c", f"{static}; true"] if as_child else [static]), options=["-q"], status=0 if as_child else 7
     )
-    assert capture.json["warnings"] == [
+    assert [warning for warning in capture.json["warnings"] if warning["code"] != "unwatched-children"] == [
         {"code": "static-program", "message": f"{static} is statically linked and was not recorded"}
     ]
     assert ("statically linked" in capture.run.stderr) != as_child

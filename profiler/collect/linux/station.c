@@ -42,6 +42,7 @@ struct lp_error *lp_station_create(struct lp_settings settings, struct lp_statio
     station->stop_fd = station->warm_perf_fd = -1;
     station->starter_pid = (uint32_t)getpid();
     lp_orders_init(&station->orders);
+    lp_exec_watch_init(&station->execs);
     if (!lp_watch_init(&station->watch))
         error = lp_errorf("cannot watch processes: %s", strerror(errno));
     if (error)
@@ -55,6 +56,7 @@ static void release(struct lp_station *station) {
     lp_orders_deinit(&station->orders);
     lp_door_deinit(&station->door);
     lp_watch_deinit(&station->watch);
+    lp_exec_watch_deinit(&station->execs);
     lp_shared_memory_deinit(&station->memory);
     free(station);
 }
@@ -62,6 +64,7 @@ static void release(struct lp_station *station) {
 void lp_station_leave(struct lp_station *station, struct lp_socket_file *ret) {
     *ret = station->door.file;
     lp_socket_file_release(ret);
+    lp_exec_watch_leave(&station->execs);
     lp_shared_memory_leave_signpost(&station->door.address);
     release(station);
 }
@@ -117,6 +120,7 @@ static void *attend(void *argument) {
     enum {
         DOOR,
         WATCH,
+        EXECS,
         STOP,
         LOOK_AROUND_MS = 50
     };
@@ -128,6 +132,7 @@ static void *attend(void *argument) {
 
     struct pollfd polled[] = {[DOOR] = {station->door.poll_fd, POLLIN},
                               [WATCH] = {station->watch.poll_fd, POLLIN},
+                              [EXECS] = {station->execs.poll_fd, POLLIN},
                               [STOP] = {station->stop_fd, POLLIN}};
     bool is_offered = false;
     while (!polled[STOP].revents) {
@@ -135,6 +140,8 @@ static void *attend(void *argument) {
         int ready = poll(polled, LP_COUNT(polled), LOOK_AROUND_MS);
         if (ready > 0 && polled[DOOR].revents)
             answer_door(station);
+        if (ready > 0 && polled[EXECS].revents)
+            lp_exec_watch_read(&station->execs);
         if ((ready == 0 || polled[WATCH].revents) && lp_watch_check(&station->watch))
             lp_station_ring_doorbell(station);
     }
@@ -153,6 +160,14 @@ struct lp_error *lp_station_open(struct lp_station *station) {
 
 bool lp_station_add_listener(struct lp_station *station, int fd) {
     return lp_door_add_listener(&station->door, fd);
+}
+
+void lp_station_watch_execs(struct lp_station *station, uint32_t pid) {
+    lp_exec_watch_open(&station->execs, pid);
+}
+
+struct lp_exec_log lp_station_take_execs(struct lp_station *station) {
+    return lp_exec_watch_finish(&station->execs);
 }
 
 void lp_station_close(struct lp_station *station) {

@@ -1,14 +1,11 @@
 /* A perf event for each CPU, which every new thread and child inherits: so none is missed, however brief. */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/linux/perf.h"
 #include "base/memory.h"
+#include "profiler/collect/linux/perf_ring.h"
 #include "profiler/collect/switches.h"
 
 /* The kernel lends an unprivileged user 512 KiB for each CPU, from which the samplers take their pages too. */
@@ -17,47 +14,21 @@ enum {
 };
 
 struct lp_switch_ring {
-    int fd;
-    struct perf_event_mmap_page *page;
-    size_t mapped_size;
-    uint16_t next_size; /* of the record that was peeked at */
+    struct lp_perf_ring perf;
 };
-
-static int open_event(uint32_t pid, uint32_t cpu) {
-    struct perf_event_attr event = {
-        .size = sizeof event,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .inherit = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .task = 1, /* a thread's last run ends with its exit */
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .context_switch = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
-    return (int)syscall(SYS_perf_event_open, &event, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
 
 /* Returns 0 or an errno value. */
 static int add_cpu(struct lp_switches *switches, uint32_t pid, uint32_t cpu) {
-    int fd = open_event(pid, cpu);
-    if (fd < 0)
-        return errno == ENODEV ? 0 : errno; /* it is offline */
-    size_t page_size = (size_t)getpagesize();
-    for (size_t size = RING_SIZE_MAX; size >= page_size; size /= 2) {
-        void *page = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        if (page == MAP_FAILED)
-            continue;
-        struct lp_switch_ring *ring = LP_NEW(struct lp_switch_ring);
-        *ring = (struct lp_switch_ring){fd, page, page_size + size};
-        LP_VECTOR_PUSH(&switches->cpus, {ring, cpu});
-        return 0;
-    }
-    close(fd);
-    return ENOMEM;
+    /* A thread's last run ends with its exit. */
+    struct perf_event_attr event = {.task = true, .context_switch = true};
+    struct lp_perf_ring perf;
+    int error = lp_perf_ring_init(&perf, event, pid, cpu, RING_SIZE_MAX);
+    if (error)
+        return error == ENODEV ? 0 : error;
+    struct lp_switch_ring *ring = LP_NEW(struct lp_switch_ring);
+    ring->perf = perf;
+    LP_VECTOR_PUSH(&switches->cpus, {ring, cpu});
+    return 0;
 }
 
 struct lp_error *lp_switches_init(struct lp_switches *switches, uint32_t pid) {
@@ -73,32 +44,19 @@ struct lp_error *lp_switches_init(struct lp_switches *switches, uint32_t pid) {
 
 void lp_switches_deinit(struct lp_switches *switches) {
     LP_VECTOR_EACH (cpu, &switches->cpus) {
-        munmap(cpu->ring->page, cpu->ring->mapped_size);
-        close(cpu->ring->fd);
+        lp_perf_ring_deinit(&cpu->ring->perf);
         free(cpu->ring);
     }
     LP_VECTOR_DEINIT(&switches->cpus);
 }
 
-/* Records are made of whole words, and wrap round between two of them. */
-static void read_word(const struct lp_switch_ring *ring, uint64_t offset, void *ret) {
-    const struct perf_event_mmap_page *page = ring->page;
-    memcpy(ret, (const char *)page + page->data_offset + (page->data_tail + offset) % page->data_size,
-           sizeof(uint64_t));
-}
-
 bool lp_switch_ring_peek(struct lp_switch_ring *ring, struct lp_switch *ret) {
-    for (struct perf_event_header header;
-         ring->page->data_tail != __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-         lp_switch_ring_skip(ring)) {
-        read_word(ring, 0, &header);
-        ring->next_size = header.size;
+    for (struct lp_perf_record record; lp_perf_ring_peek(&ring->perf, &record); lp_switch_ring_skip(ring)) {
+        struct perf_event_header header = record.header;
         if (header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_EXIT && header.type != PERF_RECORD_LOST)
             continue;
-        uint32_t ids[2]; /* every record ends with these and the time */
-        read_word(ring, header.size - 16U, ids);
-        *ret = (struct lp_switch){0, ids[0], ids[1], header.type == PERF_RECORD_LOST ? LP_SWITCH_LOST : LP_SWITCH_OUT};
-        read_word(ring, header.size - 8U, &ret->time);
+        *ret = (struct lp_switch){record.time, record.pid, record.tid,
+                                  header.type == PERF_RECORD_LOST ? LP_SWITCH_LOST : LP_SWITCH_OUT};
         if (header.type == PERF_RECORD_SWITCH && !(header.misc & PERF_RECORD_MISC_SWITCH_OUT))
             ret->kind = LP_SWITCH_IN;
         else if (header.type == PERF_RECORD_SWITCH && header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
@@ -109,5 +67,5 @@ bool lp_switch_ring_peek(struct lp_switch_ring *ring, struct lp_switch *ret) {
 }
 
 void lp_switch_ring_skip(struct lp_switch_ring *ring) {
-    __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + ring->next_size, __ATOMIC_RELEASE);
+    lp_perf_ring_skip(&ring->perf);
 }

@@ -142,6 +142,17 @@ void lp_held_timer_release(struct lp_held_timer *timer) {
     *timer = (struct lp_held_timer){0};
 }
 
+/* Every new process passes the hooks. */
+void lp_station_watch_execs(struct lp_station *station, uint32_t pid) {
+    (void)station;
+    (void)pid;
+}
+
+struct lp_exec_log lp_station_take_execs(struct lp_station *station) {
+    (void)station;
+    return (struct lp_exec_log){0};
+}
+
 bool lp_station_is_run_by(const struct lp_station *station, uint32_t pid) {
     (void)station;
     return pid == GetCurrentProcessId();
