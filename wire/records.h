@@ -52,6 +52,7 @@ enum lp_record_kind {
     LP_RECORD_TOTALS_REQUEST,
     LP_RECORD_THREAD_GONE, /* `detail` is the id of a thread that has ended, at some time before */
     LP_RECORD_BLOCK_NOTE,
+    LP_RECORD_ENVIRONMENT, /* the working directory and the values of wire/test_variables.h follow, each with its NUL */
 };
 
 /* Something that the agent will not record in this image. */

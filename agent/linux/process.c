@@ -23,6 +23,7 @@
 #include "agent/linux/signals.h"
 #include "agent/linux/unsupported_libc.h"
 #include "system_call.h"
+#include "wire/test_variables.h"
 
 /* In a page that any kind of fork leaves zeroed. */
 static _Atomic bool *has_not_forked;
@@ -80,6 +81,41 @@ static void record_command(struct lp_ring *ring) {
     append_word(record, (const char *)getauxval(AT_EXECFN));
     for (char *const *argument = lp_initial_arguments(); *argument; argument++)
         append_word(record, *argument);
+    lp_ring_end(ring, record);
+}
+
+static void find_test_variables(const char *values[LP_TEST_VARIABLE_COUNT]) {
+    for (char *const *entry = environ; entry && *entry; entry++) {
+        for (enum lp_test_variable variable = 0; variable < LP_TEST_VARIABLE_COUNT; variable++) {
+            const char *name = lp_test_variable_name(variable), *at = *entry;
+            while (*name && *name == *at)
+                name++, at++;
+            if (!*name && *at == '=')
+                values[variable] = at + 1;
+        }
+    }
+}
+
+static void record_environment(struct lp_ring *ring) {
+    enum {
+        VALUE_SIZE_MAX = 1024,
+        ROOM = LP_PATH_ROOM + LP_TEST_VARIABLE_COUNT * VALUE_SIZE_MAX
+    };
+    struct lp_record *record = lp_ring_begin(ring, LP_RECORD_ENVIRONMENT, sizeof *record + ROOM, 0);
+    if (!record)
+        return;
+    const char *values[LP_TEST_VARIABLE_COUNT] = {0};
+    find_test_variables(values);
+    char *end = (char *)(record + 1);
+    long with_nul = LP_CALL(getcwd, end, LP_PATH_ROOM);
+    end += with_nul > 0 ? with_nul - 1 : 0;
+    *end++ = '\0';
+    for (size_t i = 0; i < LP_TEST_VARIABLE_COUNT; i++) {
+        if (values[i])
+            end = mempcpy(end, values[i], strnlen(values[i], VALUE_SIZE_MAX - 1));
+        *end++ = '\0';
+    }
+    record->size = (uint32_t)(end - (char *)record);
     lp_ring_end(ring, record);
 }
 
@@ -141,6 +177,7 @@ static void connect_link(const struct lp_module *module) {
 
 void lp_process_describe(struct lp_ring *ring) {
     record_command(ring);
+    record_environment(ring);
     lp_modules_announce_all(ring);
     lp_instrumentation_begin(ring);
     lp_each_module(connect_link);

@@ -138,7 +138,8 @@ static void encode_process(const struct lp_catalog *catalog, size_t index, struc
                 process->command.count);
     LP_VECTOR_EACH (argument, &process->command)
         lp_buffer_put_varint(out, *argument);
-    PUT_NUMBERS(out, process->unseen.cause, process->unseen.bytes, process->unseen.anonymous_bytes);
+    PUT_NUMBERS(out, process->unseen.cause, process->unseen.bytes, process->unseen.anonymous_bytes,
+                process->harness_name);
 }
 
 static void encode_thread(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -381,6 +382,7 @@ static void decode_process(struct decoder *decoder) {
     process->unseen.cause = take_string(decoder);
     process->unseen.bytes = lp_take_varint(&decoder->in);
     process->unseen.anonymous_bytes = lp_take_varint(&decoder->in);
+    process->harness_name = lp_cursor_left(&decoder->in) > 0 ? take_string(decoder) : 0;
 }
 
 static void decode_thread(struct decoder *decoder) {

@@ -139,6 +139,7 @@ static void merge_processes(struct lp_merger *merger, const struct lp_catalog *p
         process.parent = shift(process.parent, merger->processes_before);
         process.path = merger->strings.items[process.path];
         process.unseen.cause = merger->strings.items[process.unseen.cause];
+        process.harness_name = merger->strings.items[process.harness_name];
         process.command = (__typeof__(process.command)){0};
         LP_VECTOR_EACH (word, &part->processes.items[id].command)
             LP_VECTOR_PUSH(&process.command, merger->strings.items[*word]);

@@ -12,7 +12,7 @@
 const char *const LP_FIGURE_FIELDS[] = {"allocations", "peak_bytes"};
 const char *const LP_SHARE_FIELDS[] = {"allocations_by_function", "peak_bytes_by_function", "longest_call_ns"};
 const char LP_BASELINE_VERSION_FIELD[] = "limpet_baseline", LP_START_ORDER_FIELD[] = "start_order";
-const char LP_LEAKS_FIELD[] = "leaks";
+const char LP_HARNESS_NAME_FIELD[] = "harness_name", LP_LEAKS_FIELD[] = "leaks";
 
 /* json-c keeps no places, so a mistake is found again by the keys that lead to it. */
 struct trail {
@@ -91,6 +91,8 @@ static struct lp_error *check_leaks(struct trail trail, struct json_object *leak
 static struct lp_error *check_field(struct trail trail, struct json_object *value) {
     if (strcmp(trail.keys[2], LP_LEAKS_FIELD) == 0)
         return check_leaks(trail, value);
+    if (strcmp(trail.keys[2], LP_HARNESS_NAME_FIELD) == 0)
+        return json_object_is_type(value, json_type_string) ? NULL : mistake(&trail, "should be a string");
     if (strcmp(trail.keys[2], LP_START_ORDER_FIELD) == 0)
         return is_count(value) ? NULL : mistake(&trail, NO_COUNT);
     for (enum lp_quantity quantity = 0; quantity <= LP_QUANTITY_TIME; quantity++) {
@@ -183,6 +185,7 @@ struct lp_error *lp_baseline_read(struct lp_baseline *baseline, const char *path
 void lp_baseline_deinit(struct lp_baseline *baseline) {
     json_object_put(baseline->tests);
     json_object_put(baseline->candidates);
+    json_object_put(baseline->former_names);
     *baseline = (struct lp_baseline){0};
 }
 

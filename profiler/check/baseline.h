@@ -8,12 +8,13 @@
 
 struct lp_baseline {
     struct json_object *tests;
-    struct json_object *candidates; /* by name, for a test known only by its masked name: the entries that may be its */
+    struct json_object *candidates;   /* by name, for a test whose entry is not certain: those that may be its */
+    struct json_object *former_names; /* by name, for a test whose entry has other arguments or another harness name */
 };
 
 /* The fields of a test: each quantity's figure, and its shares. Those of time are the zones. */
 extern const char *const LP_FIGURE_FIELDS[LP_HEAP_QUANTITIES], *const LP_SHARE_FIELDS[LP_QUANTITY_TIME + 1];
-extern const char LP_BASELINE_VERSION_FIELD[], LP_START_ORDER_FIELD[], LP_LEAKS_FIELD[];
+extern const char LP_BASELINE_VERSION_FIELD[], LP_START_ORDER_FIELD[], LP_HARNESS_NAME_FIELD[], LP_LEAKS_FIELD[];
 
 enum {
     LP_BASELINE_VERSION = 1
@@ -38,7 +39,7 @@ struct lp_error *lp_baseline_save(const struct lp_suite *suite, struct lp_baseli
 
 bool lp_baseline_has(const struct lp_baseline *baseline, const char *test);
 
-/* How many entries may be the test's, if it is known only by its masked name; otherwise 0. */
+/* How many entries may be the test's, if that is not certain; otherwise 0. */
 size_t lp_baseline_candidates(const struct lp_baseline *baseline, const char *test);
 
 /* The two differ only if several entries may be the test's. */

@@ -65,6 +65,13 @@ static struct json_object *add_test(struct json_object *tests, struct lp_sites *
     return entry;
 }
 
+/* Only where the command might not do, so that a plain suite has the same baseline under every harness. A test that is
+ * saved alone may have namesakes elsewhere. */
+static void add_harness_name(struct json_object *entry, const struct lp_test *test, bool is_alone) {
+    if (test->harness_name && (is_alone || test->namesakes > 0 || strchr(test->name, ' ')))
+        lp_json_set_text(entry, LP_HARNESS_NAME_FIELD, test->harness_name);
+}
+
 static void remove_zones_of(struct json_object *tests, const char *name) {
     size_t length = strlen(name);
     json_object_object_foreach(tests, key, value) {
@@ -156,7 +163,7 @@ static struct change change_of(const struct lp_baseline *old, const struct lp_ca
     return change;
 }
 
-/* An entry that is known only by its masked name may be another test's, whose limit must not rise. */
+/* An entry that is not certain to be the test's may be another's, whose limit must not rise. */
 static struct lp_error *check_replacements(const struct lp_baseline *old, const struct lp_suite *suite,
                                            struct lp_baseline_update *update) {
     for (size_t id = 1; id < suite->tests.count; id++) {
@@ -164,8 +171,8 @@ static struct lp_error *check_replacements(const struct lp_baseline *old, const 
         size_t candidates = lp_baseline_candidates(old, test->name);
         struct change change = candidates ? change_of(old, suite->catalog, test) : (struct change){0};
         if (candidates > 1 && (change.has_grown || change.has_shrunk))
-            return lp_errorf("%zu entries fit %s once their secrets are masked; give each test another argument",
-                             candidates, test->name);
+            return lp_errorf("%zu entries fit %s; save the whole suite, or name each test by LIMPET_TEST", candidates,
+                             test->name);
         if (change.has_grown)
             return lp_errorf("the entry for %s has lower figures, and may be that of a test with another secret; "
                              "remove it if this test has grown, or else give each test another argument",
@@ -180,7 +187,7 @@ static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_up
     struct lp_error *error =
         update->keeps_others && lp_os_has_content(update->path) ? lp_baseline_read(&old, update->path) : NULL;
     if (old.tests) {
-        lp_baseline_match_names(&old, suite, LP_KEEP_OTHER_NAMES);
+        lp_baseline_match_names(&old, suite, LP_MATCH_TO_REPLACE);
         error = check_replacements(&old, suite, update);
     }
     if (error) {
@@ -195,6 +202,7 @@ static struct lp_error *save(const struct lp_suite *suite, struct lp_baseline_up
     for (size_t id = 1, next_loss = 0; id < suite->tests.count; id++) {
         const struct lp_test *test = &suite->tests.items[id];
         struct json_object *entry = add_test(tests, &sites, test);
+        add_harness_name(entry, test, update->keeps_others);
         if (update->leaks && (update->allows_unscanned || !suite->tests.items[test->whole].lacks_scan))
             add_leaks(entry, update->leaks, &next_loss, id);
     }

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "profiler/event/unseen_memory.h"
 #include "profiler/check/inlined.h"
+#include "profiler/event/unseen_memory.h"
 #include "profiler/event/wording.h"
 
 static bool needs_heap(const struct lp_verdict *verdict) {

@@ -134,8 +134,8 @@ static void hold_to_baseline(struct lp_verdict *verdict, struct lp_result *resul
     if (exceeded == count)
         add_offence(result, LP_GATE_NO_NEW_LEAKS, (struct loss_span){fewest.items, fewest.count});
     else if (exceeded > 0)
-        lp_texts_add(&result->doubts, "its leaks are in only some of the baseline's entries that may be its own; give "
-                                      "each test an argument of its own, and save the baseline again");
+        lp_texts_add(&result->doubts, "its leaks are in only some of the baseline's entries that may be its own; run "
+                                      "the whole suite, or name each test by LIMPET_TEST and save the baseline again");
     LP_VECTOR_DEINIT(&fewest);
 }
 

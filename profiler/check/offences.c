@@ -80,9 +80,8 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
                      lp_show_time(briefest).text);
     if (amount <= offence.limit && amount > lp_limit_value(limit, range.least))
         lp_texts_add(&result->doubts,
-                     "it is within --%s by only some of the baseline's entries, which cannot be told apart once "
-                     "their secrets are masked; give each test another argument, or run them in turn, and save the "
-                     "baseline again",
+                     "it is within --%s by only some of the baseline's entries, which cannot be told apart; run "
+                     "the whole suite, or name each test by LIMPET_TEST and save the baseline again",
                      lp_gate_infos[offence.gate].option);
     if (amount <= offence.limit)
         return NULL;

@@ -15,6 +15,7 @@ void lp_suite_init(struct lp_suite *suite, const struct lp_catalog *catalog, con
 void lp_suite_deinit(struct lp_suite *suite) {
     LP_VECTOR_EACH (test, &suite->tests) {
         free(test->name);
+        free(test->harness_name);
         for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
             LP_VECTOR_DEINIT(&test->stacks[i]);
         LP_VECTOR_DEINIT(&test->longest_calls);
@@ -230,6 +231,7 @@ static void name_processes(struct lp_suite *suite) {
     LP_VECTOR_EACH (test, &suite->tests) {
         if (test->process && !test->zone) {
             test->name = lp_test_name(suite->catalog, test->process, (struct lp_naming){0});
+            test->harness_name = lp_test_harness_name(suite->catalog, test->process);
             test->is_masked = has_masked_command(suite->catalog, test->process);
             LP_VECTOR_PUSH(&wholes, test);
         }

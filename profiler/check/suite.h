@@ -33,7 +33,8 @@ static inline void lp_stack_amounts_add(lp_stack_amounts *list, struct lp_map *p
 
 struct lp_test {
     char *name;                  /* after lp_suite_finish() */
-    struct lp_naming naming;     /* that gave it */
+    char *harness_name;          /* the same; or NULL */
+    struct lp_naming naming;     /* that gave the first */
     size_t namesakes;            /* how many others have this name, with a number */
     bool is_masked;              /* its command has a secret; not set for a zone */
     size_t start_order;          /* from 1, among masked namesakes that ran one after another; otherwise 0 */

@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+const struct lp_naming LP_NAMINGS[] = {{0, 0}, {0, 1}, {1, 0}, {0, 2}, {2, 0}, {1, 1}, {2, 2}};
+
 static const char SEPARATORS[] = "=:,; ";
 
 static bool starts_path(const char *text) {
@@ -134,6 +136,30 @@ char *lp_test_name(const struct lp_catalog *catalog, uint32_t process, struct lp
     return name;
 }
 
+/* automake's drivers get the name as an option. */
+static const char *name_given_to_driver(const struct lp_catalog *catalog, const struct lp_process *process) {
+    bool is_driver = false;
+    for (size_t i = 0; i + 1 < process->command.count; i++) {
+        const char *word = lp_catalog_text(catalog, process->command.items[i]);
+        is_driver |= i < 3 && lp_glob_matches("*-driver*", lp_path_name(word));
+        if (is_driver && strcmp(word, "--test-name") == 0)
+            return lp_catalog_text(catalog, process->command.items[i + 1]);
+    }
+    return "";
+}
+
+char *lp_test_harness_name(const struct lp_catalog *catalog, uint32_t id) {
+    const char *name = "";
+    for (const struct lp_process *process; id && !*name; id = process->parent < id ? process->parent : 0) {
+        process = &catalog->processes.items[id];
+        name = process->harness_name ? lp_catalog_text(catalog, process->harness_name)
+                                     : name_given_to_driver(catalog, process);
+    }
+    char *masked = lp_mask_text(name), *valid = *name ? lp_text_valid_utf8(masked) : NULL;
+    free(masked);
+    return valid;
+}
+
 static size_t count_names(const struct lp_catalog *catalog, const uint32_t *processes, size_t count,
                           struct lp_naming naming) {
     struct lp_strings names = {0};
@@ -148,12 +174,11 @@ static size_t count_names(const struct lp_catalog *catalog, const uint32_t *proc
 }
 
 struct lp_naming lp_naming_for(const struct lp_catalog *catalog, const uint32_t *processes, size_t count) {
-    static const struct lp_naming namings[] = {{0, 0}, {0, 1}, {1, 0}, {0, 2}, {2, 0}, {1, 1}, {2, 2}};
     size_t best = 0, most = 0;
-    for (size_t i = 0; i < LP_COUNT(namings); i++) {
-        size_t distinct = count_names(catalog, processes, count, namings[i]);
+    for (size_t i = 0; i < LP_NAMING_COUNT; i++) {
+        size_t distinct = count_names(catalog, processes, count, LP_NAMINGS[i]);
         best = distinct > most ? i : best;
         most = LP_MAX(most, distinct);
     }
-    return namings[best];
+    return LP_NAMINGS[best];
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "profiler/check/baseline_names.h"
 #include "profiler/check/inlined.h"
+#include "profiler/check/masked_names.h"
 
 void lp_texts_add(lp_texts *texts, const char *format, ...) {
     va_list arguments;
@@ -61,7 +62,8 @@ static void note_masked_namesakes(struct lp_verdict *verdict) {
 }
 
 static void compare_names(struct lp_verdict *verdict) {
-    if (lp_baseline_match_names(verdict->baseline, verdict->suite, LP_MASK_OTHER_NAMES))
+    enum lp_match_purpose purpose = verdict->is_partial ? LP_MATCH_TO_JUDGE_PART : LP_MATCH_TO_JUDGE_SUITE;
+    if (lp_baseline_match_names(verdict->baseline, verdict->suite, purpose))
         lp_texts_add(&verdict->notes, "a name in the baseline holds a secret; saving the baseline again masks it");
     struct lp_strings names = {0};
     LP_VECTOR_EACH (result, &verdict->results) {
@@ -75,6 +77,17 @@ static void compare_names(struct lp_verdict *verdict) {
     }
     LP_VECTOR_SORT(&verdict->missing_tests, compare_texts);
     lp_strings_deinit(&names);
+}
+
+/* The match may be wrong, if one test has been replaced by another. */
+static void note_former_names(struct lp_verdict *verdict) {
+    LP_VECTOR_EACH (result, &verdict->results) {
+        const char *name = verdict->suite->tests.items[result->test->whole].name;
+        struct json_object *former = json_object_object_get(verdict->baseline->former_names, name);
+        if (former && result->offences.count > 0)
+            lp_texts_add(&verdict->notes, "%s is compared with the baseline's %s", name,
+                         json_object_get_string(former));
+    }
 }
 
 void lp_verdict_reach(struct lp_verdict *verdict) {
@@ -94,6 +107,7 @@ void lp_verdict_reach(struct lp_verdict *verdict) {
     lp_find_inlined_allocations(verdict);
     lp_find_offences(verdict);
     lp_doubt_inlined(verdict);
+    note_former_names(verdict);
     LP_VECTOR_SORT(&verdict->results, compare_results);
     lp_find_causes(verdict);
 }

@@ -16,6 +16,7 @@ struct lp_exec {
     char name[LP_EXEC_NAME_MAX + 1]; /* the start of the file name that was passed to exec */
     char *path;                      /* of the executable, which for a script is its interpreter; or NULL */
     bool has_agent;                  /* it has mapped that */
+    size_t next;                     /* the index of what its process turned into, or 0 */
 };
 
 struct lp_exec_log {

@@ -35,7 +35,8 @@ typedef struct lp_obstacle lp_obstacle_finder(const char *program);
 void lp_expected_add(struct lp_expected *expected, uint32_t pid, uint64_t ticks, struct lp_expected_program program);
 void lp_expected_cancel(struct lp_expected *expected, uint32_t pid);
 
-/* An image has begun after exec, and will be `process` unless that is 0. Returns the process that announced it, or 0. */
+/* An image has begun after exec, and will be `process` unless that is 0. Returns the process that announced it, or 0.
+ */
 uint32_t lp_expected_arrive(struct lp_expected *expected, uint32_t pid, uint64_t ticks, uint32_t process);
 
 static inline bool lp_expected_was_unannounced(const struct lp_expected *expected, uint32_t process) {

@@ -9,6 +9,7 @@
 #include "profiler/collect/calls/hook_table.h"
 #include "profiler/collect/clock.h"
 #include "profiler/collect/expected.h"
+#include "profiler/collect/harness_names.h"
 #include "profiler/collect/heap/arenas.h"
 #include "profiler/collect/heap/leaks.h"
 #include "profiler/collect/heap/mapped_memory.h"
@@ -29,6 +30,7 @@ struct lp_collection {
     struct lp_clock clock;
     struct lp_code_index code;
     struct lp_expected expected;
+    struct lp_harness_names harness_names;
     struct lp_hook_table hooks;
     struct lp_sources sources;
     struct lp_unseen_check unseen;

@@ -184,6 +184,19 @@ static bool read_command(const struct reading *reading) {
     return true;
 }
 
+static bool read_environment(const struct reading *reading) {
+    const char *directory = text_of(reading), *end = (const char *)reading->record + reading->record->size;
+    const char *values[LP_TEST_VARIABLE_COUNT], *at = directory;
+    for (size_t i = 0; i < LP_TEST_VARIABLE_COUNT; i++) {
+        if ((at += strlen(at) + 1) >= end)
+            return false;
+        values[i] = at;
+    }
+    struct lp_image *image = reading->image;
+    lp_harness_names_begin(&image->collection->harness_names, reading->catalog, image->process, directory, values);
+    return true;
+}
+
 static bool read_exit(const struct reading *reading) {
     struct lp_process *process = edit_process(reading);
     process->ending = LP_ENDING_EXIT;
@@ -359,6 +372,7 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_THREAD_NAME] = {read_thread_name},
         [LP_RECORD_THREAD_GONE] = {read_thread_gone},
         [LP_RECORD_COMMAND] = {read_command},
+        [LP_RECORD_ENVIRONMENT] = {read_environment},
         [LP_RECORD_USAGE] = {read_usage, sizeof(struct lp_usage_record)},
         [LP_RECORD_EXIT] = {read_exit},
         [LP_RECORD_EXEC] = {read_exec, sizeof(struct lp_exec_record)},

@@ -102,8 +102,8 @@ void lp_station_watch_launched(struct lp_station *station, uint32_t pid, int fd)
 /* False when no more ends have come. */
 bool lp_station_next_end(struct lp_station *station, struct lp_process_end *ret);
 
-/* Logs the programs that this process, which must have one thread, and its descendants start from now on. Call it before
- * lp_station_open(). If a fork comes between the two, call it again after that. */
+/* Logs the programs that this process, which must have one thread, and its descendants start from now on. Call it
+ * before lp_station_open(). If a fork comes between the two, call it again after that. */
 void lp_station_watch_execs(struct lp_station *station, uint32_t pid);
 
 /* Ends that. The caller releases the log. */

@@ -99,6 +99,7 @@ static struct lp_cpu_usage end_image(struct lp_tree *tree, struct lp_image *imag
         process->code = code;
     }
     note_crash(image, process);
+    lp_harness_names_end(&collection->harness_names, collection->catalog, image->process);
     lp_switches_end_image(tree, image);
     lp_image_finish(image, process->end_time);
     name_generated_code(tree, image);
@@ -222,7 +223,8 @@ static void note_unsupported(struct lp_tree *tree, const struct lp_slot *slot) {
     uint32_t parent = announcer ? announcer : (uint32_t)lp_map_get(&tree->process_of_pid, identity.pid);
     size_t length = slot->mailbox.size;
     struct lp_expected_program program = {.parent = parent ? parent : nearest_ancestor(tree, &identity),
-                                          .path = lp_memdup(slot->mailbox.part, LP_MIN(length, sizeof slot->mailbox.part)),
+                                          .path =
+                                              lp_memdup(slot->mailbox.part, LP_MIN(length, sizeof slot->mailbox.part)),
                                           .pid = identity.pid,
                                           .has_unsupported_libc = true};
     lp_expected_add_missed(&collection->expected, program);
@@ -307,6 +309,7 @@ void lp_tree_finish(struct lp_tree *tree) {
     while (tree->images.count > 0)
         end_image(tree, tree->images.items[tree->images.count - 1], LP_ENDING_STILL_RUNNING, 0);
     lp_unseen_finish(tree->collection);
+    lp_harness_names_finish(&tree->collection->harness_names, tree->collection->catalog);
     lp_find_unannounced(tree, &log);
     lp_exec_log_deinit(&log);
     lp_switches_deinit(&tree->switches);

@@ -63,6 +63,14 @@ static uint32_t nearest_recorded(const struct lp_tree *tree, const struct lp_exe
     return 0;
 }
 
+/* Where the environment lacks the agent, the hooks of system() and popen() have the shell turn into one that has it. */
+static bool hands_agent_on(const struct lp_exec_log *log, const struct lp_exec *exec) {
+    if (exec->has_agent || strcmp(exec->name, "sh") != 0 || !exec->next)
+        return false;
+    const struct lp_exec *next = &log->execs.items[exec->next];
+    return next->has_agent && strcmp(next->name, "sh") == 0;
+}
+
 static void add_missed(struct lp_tree *tree, const struct lp_exec_log *log) {
     struct lp_expected *expected = &tree->collection->expected;
     struct announced announced = count_announced(expected);
@@ -76,7 +84,7 @@ static void add_missed(struct lp_tree *tree, const struct lp_exec_log *log) {
                 continue;
             bool is_unrecorded = count_down(&unrecorded, exec->pid) ||
                                  (exec->pid == root && !has_agent && exec->path && log->state == LP_EXECS_ALL_SEEN);
-            if (is_unrecorded && !was_announced(&announced, exec))
+            if (is_unrecorded && !hands_agent_on(log, exec) && !was_announced(&announced, exec))
                 lp_expected_add_missed(expected,
                                        (struct lp_expected_program){.parent = nearest_recorded(tree, log, exec->pid),
                                                                     .path = exec->path ? exec->path : exec->name,

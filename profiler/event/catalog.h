@@ -85,6 +85,7 @@ struct lp_process {
     uint32_t parent, pid;
     uint32_t path; /* a string: what was passed to exec, which for a script is not the command's first word */
     LP_VECTOR(uint32_t) command; /* strings; to show them, use lp_process_command() */
+    uint32_t harness_name;       /* a string: what a harness calls the test that it is, or is part of; or 0 */
     uint64_t start_time, end_time;
     enum lp_ending ending;
     uint32_t code;

@@ -47,6 +47,7 @@ static void set_result(struct json_object *object, struct lp_verdict *verdict, c
     bool has_heap = !verdict->suite->tests.items[test->whole].lacks_heap;
     bool has_scan = catalog->recording.scans_leaks && !verdict->suite->tests.items[test->whole].lacks_scan;
     lp_json_set_text(object, "name", test->name);
+    lp_json_set_text(object, "harness_name", verdict->suite->tests.items[test->whole].harness_name);
     lp_json_set_text(object, "result", OUTCOMES[lp_result_outcome(result)]);
     lp_json_set_flag(object, "new", result->is_new);
     lp_json_set_count(object, "process_id", test->process);

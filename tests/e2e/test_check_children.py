@@ -45,9 +45,10 @@ def test_a_go_runner_hides_no_test(shop, acts, hidden, runners, linking, launche
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 def test_none_of_many_brief_children_is_missed(shop, hidden, flags):
-    capture = shop.record(build_raw_spawn(shop, *flags), "300", hidden)
-    assert HIDDEN in capture.run.stderr and "unrecorded-program" in capture.warnings
-    assert f"{300 + len(flags)} " in next(line for line in capture.report().splitlines() if "not recorded" in line)
+    command = "sh", "-c", '"$0" 300 "$1"; true', build_raw_spawn(shop, *flags), hidden
+    capture = shop.record(*command, options=["--leaks"])
+    assert HIDDEN in capture.run.stderr and capture.warnings.count("unrecorded-program") == 1
+    assert capture.json["heap"]["unscanned_processes"] == 300 + len(flags)
 
 
 def test_a_program_that_turns_into_another(shop, acts, hidden):

@@ -46,7 +46,7 @@ static void hand_on(int size) {
 
 // It ends by a jump to grow(), so no stack has it or hand_on().
 static void callback(int size) {
-    hand_on(size);
+    hand_on(size * 2);
 }
 
 void (*volatile pointers[])(int) = {mix, draw, split, hand_on};

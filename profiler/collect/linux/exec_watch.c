@@ -99,6 +99,9 @@ static void take_exec(struct lp_exec_watch *watch, const struct lp_perf_ring *ri
     };
     struct lp_exec exec = {record->pid};
     read_text(ring, record, NAME_OFFSET, exec.name, sizeof exec.name);
+    uint64_t previous = lp_map_get(&watch->latest_of_pid, record->pid);
+    if (previous)
+        watch->log.execs.items[previous - 1].next = watch->log.execs.count;
     LP_VECTOR_PUSH(&watch->log.execs, exec);
     lp_map_put(&watch->latest_of_pid, record->pid, watch->log.execs.count);
 }

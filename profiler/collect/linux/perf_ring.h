@@ -13,8 +13,8 @@ struct lp_perf_ring {
     size_t mapped_size;
 };
 
-/* `event` has only the bits that ask for records. The ring is smaller than `size` if the limit on locked memory says so.
- * Returns 0 or an errno value, which is ENODEV for a CPU that is offline. */
+/* `event` has only the bits that ask for records. The ring is smaller than `size` if the limit on locked memory says
+ * so. Returns 0 or an errno value, which is ENODEV for a CPU that is offline. */
 int lp_perf_ring_init(struct lp_perf_ring *ring, struct perf_event_attr event, uint32_t pid, uint32_t cpu, size_t size);
 void lp_perf_ring_deinit(struct lp_perf_ring *ring);
 

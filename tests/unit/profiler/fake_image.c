@@ -52,6 +52,7 @@ void fake_image_destroy(struct fake_image *fake) {
     lp_image_destroy(fake->image);
     lp_unseen_finish(&fake->collection);
     lp_expected_finish(&fake->collection.expected, &fake->catalog, no_obstacle);
+    lp_harness_names_finish(&fake->collection.harness_names, &fake->catalog);
     lp_hook_table_deinit(&fake->collection.hooks);
     lp_map_deinit(&fake->collection.lock_of_identity);
     lp_map_deinit(&fake->collection.sources.zone_of_identity);

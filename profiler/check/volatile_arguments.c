@@ -1,0 +1,167 @@
+/* Names are compared word by word. A word is a run of tokens, which are letters, digits and underscores, and of the
+ * punctuation between them, which must agree. */
+#include "profiler/check/volatile_arguments.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#define DIGITS "0123456789"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+/* One that a person would choose for a case: small, round, or a power of two. */
+static bool is_deliberate(const char *digits) {
+    uint64_t number = strtoull(digits, NULL, 10);
+    return number < 100 || number % (number < 1000 ? 10 : 100) == 0 || (number & (number - 1)) == 0;
+}
+
+/* Whether they are alike but for their numbers. `has_odd_number` tells of those that differ. */
+static bool differ_in_numbers(const char *a, const char *b, bool *has_odd_number) {
+    while (*a && *b) {
+        size_t in_a = strspn(a, DIGITS), in_b = strspn(b, DIGITS);
+        if (!in_a || !in_b) {
+            if (*a++ != *b++)
+                return false;
+            continue;
+        }
+        if (in_a != in_b || strncmp(a, b, in_a) != 0)
+            *has_odd_number |= !is_deliberate(a) || !is_deliberate(b);
+        a += in_a;
+        b += in_b;
+    }
+    return !*a && !*b;
+}
+
+static bool is_hexadecimal(const char *token) {
+    token += strncmp(token, "0x", 2) == 0 ? 2 : 0;
+    return strlen(token) >= 4 && !token[strspn(token, DIGITS "abcdefABCDEF")];
+}
+
+/* Whether it has rare letters, or breaks the patterns of snake_case and CamelCase, as most of what mktemp makes up
+ * does. */
+static bool looks_random(const char *token) {
+    const char *rare = strpbrk(token, "jqxzJQXZ");
+    if (rare && strpbrk(rare + 1, "jqxzJQXZ"))
+        return true;
+    bool has_both_cases = strpbrk(token, LOWER) && strpbrk(token, UPPER);
+    for (const char *at = token; *at;) {
+        size_t capitals = strspn(at, UPPER), small = strspn(at + capitals, LOWER), length = capitals + small;
+        if (length == 0) {
+            if (isdigit((unsigned char)*at) && isalpha((unsigned char)at[1]))
+                return true;
+            at++;
+            continue;
+        }
+        const char *word = at + (capitals ? capitals - 1 : 0);
+        bool has_vowel = strcspn(word, "aeiouyAEIOU") < (size_t)(at + length - word);
+        if (has_both_cases && (length == 1 || capitals == 2 || (small && !has_vowel && small != 2)))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* From the first character in which they differ to the last; 0 unless they are equally long. */
+static size_t differing_length(const char *a, const char *b) {
+    size_t first = 0, end = strlen(a);
+    if (strlen(b) != end)
+        return 0;
+    while (first < end && a[first] == b[first])
+        first++;
+    while (end > first && a[end - 1] == b[end - 1])
+        end--;
+    return end - first;
+}
+
+/* `context` is as context_of() gives it. */
+static enum lp_variation compare_tokens(const char *a, const char *b, const char *context, bool is_time) {
+    static const char *const of_ports[] = {"*-port-", "*-pid-", "*-fd-", "*-localhost:", "*-0-0-0-0:", NULL};
+    static const char *const of_seeds[] = {"*seed-", "*-rand-", "*-random-", "*-nonce-", "*-time-", "*stamp-", NULL};
+    if (strcmp(a, b) == 0)
+        return LP_SAME_COMMAND;
+    bool has_odd_number = false;
+    if (differ_in_numbers(a, b, &has_odd_number)) {
+        if (lp_glob_matches_any(of_ports, context))
+            return LP_MUST_VARY;
+        return has_odd_number || is_time || lp_glob_matches_any(of_seeds, context) ? LP_MAY_VARY : LP_OTHER_COMMAND;
+    }
+    bool is_made_up = differing_length(a, b) >= 4;
+    if (is_made_up && (strncmp(a, "tmp", 3) == 0 || strstr(context, "tmp") || lp_glob_matches("*-temp-", context)))
+        return LP_MUST_VARY;
+    bool is_hash = is_hexadecimal(a) && is_hexadecimal(b) && (strpbrk(a, DIGITS) || strpbrk(b, DIGITS));
+    return is_hash || (is_made_up && (looks_random(a) || looks_random(b))) ? LP_MAY_VARY : LP_OTHER_COMMAND;
+}
+
+static size_t token_length(const char *text) {
+    return strspn(text, DIGITS LOWER UPPER "_");
+}
+
+/* A seed may be negative in one run alone. */
+static const char *skip_sign(const char *at) {
+    return at + (at[0] == '-' && isdigit((unsigned char)at[1]) && strchr("= ", at[-1]));
+}
+
+/* What leads up to the token, from the start of its word or of an option before that. It is in lower case, with a dash
+ * between words and a 0 for each number: "-http-port-" for --httpPort=, and "-0-0-0-0:" for an address.
+ * The caller frees it. */
+static char *context_of(const char *name, const char *token) {
+    const char *word = memrchr(name, ' ', (size_t)(token - name)), *before = memrchr(name, ' ', (size_t)(word - name));
+    struct lp_buffer context = {0};
+    for (const char *at = before && before[1] == '-' ? before : word; at < token; at++) {
+        unsigned char letter = (unsigned char)*at;
+        if (isupper(letter) && islower((unsigned char)at[-1]))
+            lp_buffer_put_text(&context, "-");
+        if (isalpha(letter) || letter == ':')
+            lp_buffer_put_text(&context, (char[]){(char)tolower(letter), '\0'});
+        else if (!isdigit(letter) || !isdigit((unsigned char)at[1]))
+            lp_buffer_put_text(&context, isdigit(letter) ? "0" : "-");
+    }
+    return lp_buffer_take_text(&context);
+}
+
+/* Whether the word around the token has a date or a time of day, as in 2024-05-17 or 09:30:00. */
+static bool is_in_time(const char *name, const char *token) {
+    const char *start = (const char *)memrchr(name, ' ', (size_t)(token - name)) + 1;
+    char *shape = lp_memdup(start, strcspn(start, " "));
+    for (char *at = shape; *at; at++)
+        *at = isdigit((unsigned char)*at) ? '0' : *at;
+    bool is_time = strstr(shape, "0000-00-00") || strstr(shape, "00:00:00");
+    free(shape);
+    return is_time;
+}
+
+enum lp_variation lp_variation_between(const char *name, const char *other) {
+    size_t program = strcspn(name, " ");
+    if (strncmp(name, other, program + 1) != 0)
+        return LP_OTHER_COMMAND;
+    enum lp_variation least = LP_SAME_COMMAND;
+    const char *a = name + program, *b = other + program;
+    while (*a && *b && least != LP_OTHER_COMMAND) {
+        const char *token = skip_sign(a), *other_token = skip_sign(b);
+        size_t length = token_length(token), other_length = token_length(other_token);
+        if (!length || !other_length) {
+            least = *a++ == *b++ ? least : LP_OTHER_COMMAND;
+            continue;
+        }
+        if (length != other_length || strncmp(token, other_token, length) != 0) {
+            char *text = lp_memdup(token, length), *other_text = lp_memdup(other_token, other_length);
+            char *context = context_of(name, a);
+            enum lp_variation variation = compare_tokens(text, other_text, context, is_in_time(name, a));
+            least = LP_MIN(least, variation);
+            free(context);
+            free(other_text);
+            free(text);
+        } else if ((token == a) != (other_token == b)) { /* -1 and 1 */
+            return LP_OTHER_COMMAND;
+        }
+        a = token + length;
+        b = other_token + other_length;
+    }
+    return *a || *b ? LP_OTHER_COMMAND : least;
+}
