@@ -43,6 +43,28 @@ static void add_sparkline(struct lp_table *table, const struct lp_growing_site *
     lp_buffer_deinit(&line);
 }
 
+static uint64_t sum_of(const lp_call_paths *paths) {
+    uint64_t sum = 0;
+    LP_VECTOR_EACH (path, paths)
+        sum += path->amount;
+    return sum;
+}
+
+/* The stacks' own gains need not add up to the site's, so a caller gets only its share of them. */
+static void add_share(void *whole, struct lp_table *table, const lp_call_paths *paths) {
+    lp_table_add(table, "%s", lp_show_share(sum_of(paths), *(const uint64_t *)whole).text);
+    lp_table_restyle(table, LP_FAINT);
+}
+
+static void add_callers(struct lp_report *report, struct lp_table *table, const struct lp_growing_site *site) {
+    lp_call_paths paths = {0};
+    LP_VECTOR_EACH (gain, &site->gains)
+        LP_VECTOR_PUSH(&paths, {lp_sites_find(&report->ranker.sites, gain->stack), gain->bytes});
+    uint64_t whole = sum_of(&paths);
+    lp_add_split(report, table, &paths, (struct lp_part_writer){add_share, &whole});
+    LP_VECTOR_DEINIT(&paths);
+}
+
 static void print_sites(struct lp_report *report) {
     static const struct lp_table_column columns[] = {
         {"Gained", LP_RIGHT}, {"In", LP_RIGHT}, {"Rate", LP_RIGHT}, {"Live", LP_RIGHT}, {"Trend", LP_LEFT}};
@@ -63,7 +85,8 @@ static void print_sites(struct lp_report *report) {
         add_sparkline(&table, site);
         if (names_processes)
             lp_table_add(&table, "%u", report->catalog->processes.items[site->process].pid);
-        lp_add_callers(report, &table, lp_add_site(report, &table, site->stack));
+        lp_add_site(report, &table, site->stack);
+        add_callers(report, &table, site);
     }
     lp_print_titled(report, "Still growing", &table);
 }

@@ -30,39 +30,16 @@ static void add_figures(const struct lp_report *report, struct lp_table *table, 
     }
 }
 
-/* A caller without figures has all that the row above it has. Returns how many more may be shown. */
-static int add_common_callers(struct lp_report *report, struct lp_table *table, lp_call_paths *paths, int depth,
-                              int level) {
-    for (; depth > 0 && lp_follow_common_caller(&report->ranker.sites, paths); depth--)
-        lp_add_caller(report, table, paths->items->site, level);
-    return depth;
-}
+struct figure_writer {
+    const struct lp_report *report;
+    const struct site_list *list;
+};
 
-static void add_split(struct lp_report *report, struct lp_table *table, const struct site_list *list,
-                      lp_callers *callers, int depth) {
-    enum {
-        CALLERS_SHOWN = 4
-    };
-    struct lp_costs rest = {0};
-    size_t others = 0;
-    LP_VECTOR_EACH (caller, callers) {
-        if (!caller->site.location || caller - callers->items >= CALLERS_SHOWN) {
-            lp_add_costs_of_paths(&report->ranker, &caller->paths, &rest);
-            others++;
-            continue;
-        }
-        struct lp_costs costs = {0};
-        lp_add_costs_of_paths(&report->ranker, &caller->paths, &costs);
-        add_figures(report, table, list, &costs, LP_FAINT);
-        lp_add_caller(report, table, caller->site, 1);
-        add_common_callers(report, table, &caller->paths, depth - 1, 2);
-    }
-    if (others == 0)
-        return;
-    add_figures(report, table, list, &rest, LP_FAINT);
-    lp_table_add(table, "  from %s other caller%s", lp_show_count(others).text, lp_plural(others, "s"));
-    lp_table_restyle(table, LP_FAINT);
-    lp_table_skip_to(table, 0);
+static void add_part(void *context, struct lp_table *table, const lp_call_paths *paths) {
+    const struct figure_writer *writer = context;
+    struct lp_costs costs = {0};
+    lp_add_costs_of_paths(&writer->report->ranker, paths, &costs);
+    add_figures(writer->report, table, writer->list, &costs, LP_FAINT);
 }
 
 static void add_site(struct lp_report *report, struct lp_table *table, const struct site_list *list,
@@ -76,11 +53,7 @@ static void add_site(struct lp_report *report, struct lp_table *table, const str
     lp_add_source_cell(table, report->catalog, row->location, row->module, lp_has_room_for_paths(report));
 
     lp_call_paths paths = lp_paths_of_site(&report->ranker, row, list->metrics[0]);
-    int depth = add_common_callers(report, table, &paths, LP_CALLER_DEPTH, 1);
-    lp_callers callers = depth > 0 ? lp_split_by_caller(&report->ranker.sites, &paths) : (lp_callers){0};
-    if (callers.count > 1)
-        add_split(report, table, list, &callers, depth);
-    lp_callers_deinit(&callers);
+    lp_add_split(report, table, &paths, (struct lp_part_writer){add_part, &(struct figure_writer){report, list}});
     LP_VECTOR_DEINIT(&paths);
 }
 

@@ -116,7 +116,7 @@ struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *ta
     return site.callers;
 }
 
-void lp_add_caller(const struct lp_report *report, struct lp_table *table, struct lp_site caller, int level) {
+static void add_caller(const struct lp_report *report, struct lp_table *table, struct lp_site caller, int level) {
     lp_table_skip_to(table, table->column_count - 2);
     lp_table_add(table, "%*sfrom %s", 2 * level, "", lp_catalog_text(report->catalog, caller.location->function));
     lp_table_restyle(table, LP_FAINT);
@@ -127,7 +127,47 @@ void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_
     struct lp_site site = {.callers = callers};
     for (int shown = 0; shown < LP_CALLER_DEPTH && (site = lp_own_caller(&report->ranker.sites, site)).location;
          shown++)
-        lp_add_caller(report, table, site, 1);
+        add_caller(report, table, site, 1);
+}
+
+/* Returns how many more may be shown. */
+static int add_common_callers(struct lp_report *report, struct lp_table *table, lp_call_paths *paths, int depth,
+                              int level) {
+    for (; depth > 0 && lp_follow_common_caller(&report->ranker.sites, paths); depth--)
+        add_caller(report, table, paths->items->site, level);
+    return depth;
+}
+
+void lp_add_split(struct lp_report *report, struct lp_table *table, lp_call_paths *paths,
+                  struct lp_part_writer writer) {
+    enum {
+        CALLERS_SHOWN = 4
+    };
+    int depth = add_common_callers(report, table, paths, LP_CALLER_DEPTH, 1);
+    lp_callers callers = depth > 0 ? lp_split_by_caller(&report->ranker.sites, paths) : (lp_callers){0};
+    lp_call_paths rest = {0};
+    size_t others = 0;
+    for (size_t i = 0; i < callers.count && callers.count > 1; i++) {
+        struct lp_caller *caller = &callers.items[i];
+        if (caller->site.location && i < CALLERS_SHOWN) {
+            writer.add(writer.context, table, &caller->paths);
+            add_caller(report, table, caller->site, 1);
+            add_common_callers(report, table, &caller->paths, depth - 1, 2);
+        } else {
+            others++;
+            LP_VECTOR_EACH (path, &caller->paths)
+                LP_VECTOR_PUSH(&rest, *path);
+        }
+    }
+    if (others > 0) {
+        writer.add(writer.context, table, &rest);
+        lp_table_skip_to(table, table->column_count - 2);
+        lp_table_add(table, "  from %s other caller%s", lp_show_count(others).text, lp_plural(others, "s"));
+        lp_table_restyle(table, LP_FAINT);
+        lp_table_skip_to(table, 0);
+    }
+    LP_VECTOR_DEINIT(&rest);
+    lp_callers_deinit(&callers);
 }
 
 struct lp_shown lp_show_peak_rss(const struct lp_process *process) {

@@ -43,8 +43,15 @@ void lp_add_site_columns(struct lp_table *table, const char *title);
 /* Fills them with the stack's site, and returns the way on to its callers. */
 struct lp_stack_cursor lp_add_site(struct lp_report *report, struct lp_table *table, uint32_t stack);
 
-/* Ends a row with one caller, indented by `level`. */
-void lp_add_caller(const struct lp_report *report, struct lp_table *table, struct lp_site caller, int level);
+/* Starts a caller's row with the figures of its paths. */
+struct lp_part_writer {
+    void (*add)(void *context, struct lp_table *table, const lp_call_paths *paths);
+    void *context;
+};
+
+/* A row for each caller that all of a site's paths share, and then, with figures, for each where they differ. It moves
+ * the paths on. */
+void lp_add_split(struct lp_report *report, struct lp_table *table, lp_call_paths *paths, struct lp_part_writer writer);
 
 /* A row for each of the first few callers that are the program's own. */
 void lp_add_callers(struct lp_report *report, struct lp_table *table, struct lp_stack_cursor callers);

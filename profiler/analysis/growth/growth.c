@@ -35,6 +35,8 @@ static void add_stack(struct lp_growing_site *site, const struct stack_floors *s
         highest = i >= site->count / 2 ? LP_MAX(highest, stack->floors[i]) : 0;
     }
     uint64_t gain = highest - stack->floors[site->count / 2];
+    if (gain > 0)
+        LP_VECTOR_PUSH(&site->gains, {stack->stack, gain});
     if (gain >= site->bytes) {
         site->bytes = gain;
         site->stack = stack->stack;
@@ -61,6 +63,8 @@ static void judge(struct lp_growth *growth, const struct lp_waiting_trend *trend
         uint64_t uncertain = rise.has_fallen ? 2 * site->floors[rise.count - 1] : rise.bytes;
         if (rise.bytes > 0 && rise.bytes > lp_error_of_bytes(growth->heap_interval, uncertain))
             LP_VECTOR_PUSH(&growth->sites, *site);
+        else
+            LP_VECTOR_DEINIT(&site->gains);
     }
     LP_VECTOR_DEINIT(&sites);
     lp_map_deinit(&place_of_site);
@@ -111,6 +115,8 @@ void lp_growth_deinit(struct lp_growth *growth) {
     LP_VECTOR_EACH (trend, &growth->waiting)
         release(trend);
     LP_VECTOR_DEINIT(&growth->waiting);
+    LP_VECTOR_EACH (site, &growth->sites)
+        LP_VECTOR_DEINIT(&site->gains);
     LP_VECTOR_DEINIT(&growth->sites);
     lp_sites_deinit(&growth->finder);
 }

@@ -5,12 +5,18 @@
 #include "profiler/analysis/growth/trend.h"
 #include "profiler/analysis/sites.h"
 
+struct lp_stack_gain {
+    uint32_t stack;
+    uint64_t bytes;
+};
+
 struct lp_growing_site {
     uint32_t process;
     uint32_t stack;       /* the one of the site's that has gained most */
     uint64_t bytes, time; /* of its rise in the latter half */
     uint64_t step, count;
     uint64_t floors[LP_TREND_STEPS];
+    LP_VECTOR(struct lp_stack_gain) gains; /* of those of its stacks that have risen in the latter half */
 };
 
 struct lp_growth {

@@ -170,6 +170,25 @@ TEST(the_stacks_of_a_site_count_together) {
     expect_pace((struct run){level, leak}, 0, 0);
 }
 
+static uint64_t third_of_leak(uint64_t tick) {
+    return 3 * tick;
+}
+
+TEST(each_stack_of_a_site_has_its_own_gain) {
+    struct run run = {leak, third_of_leak, LP_MILLISECOND};
+    struct lp_catalog catalog;
+    struct lp_profile profile;
+    describe(&catalog, run);
+    lp_profile_init(&profile, &catalog, &(struct lp_selection){0});
+    profile.follows_growth = true;
+    play(&profile.sink, run);
+    lp_profile_find_growth(&profile);
+    const struct lp_growing_site *site = profile.growth.sites.items;
+    assert_true(site && site->gains.count == 2 && 7 * site->gains.items[0].bytes == 3 * site->gains.items[1].bytes);
+    lp_profile_deinit(&profile);
+    lp_catalog_deinit(&catalog);
+}
+
 /* The blocks are larger than the interval, so each stands for itself. */
 TEST(in_a_sampled_heap_a_gain_must_be_beyond_its_error) {
     expect_pace((struct run){leak_after_cache, .heap_interval = 5000}, 9.9, 10.1);
@@ -209,6 +228,7 @@ int main(void) {
         cmocka_unit_test(and_so_is_an_array_that_doubles),
         cmocka_unit_test(clearing_up_at_exit_hides_nothing),
         cmocka_unit_test(the_stacks_of_a_site_count_together),
+        cmocka_unit_test(each_stack_of_a_site_has_its_own_gain),
         cmocka_unit_test(in_a_sampled_heap_a_gain_must_be_beyond_its_error),
         cmocka_unit_test(a_pool_that_is_named_after_a_range_has_begun_is_followed),
     };
