@@ -24,6 +24,7 @@ enum {
     FORWARDED = 1 << 8, /* the start of one whose size the caller chose */
     STACK = 1 << 9,
     VARIABLE = 1 << 10, /* its address */
+    COMPUTED = 1 << 11, /* or loaded, or another function's result */
     POINTERS = BLOCK | STACK | VARIABLE
 };
 
@@ -142,14 +143,15 @@ static unsigned read_operand(struct analysis *analysis, struct state *state, str
         return *value;
     if (operand.kind == LP_OPERAND_CONSTANT)
         return operand.value == 1 ? ONE : 0;
-    return operand.kind == LP_OPERAND_ADDRESS ? VARIABLE : 0;
+    return operand.kind == LP_OPERAND_ADDRESS ? VARIABLE : operand.kind == LP_OPERAND_NONE ? 0 : COMPUTED;
 }
 
 /* A forwarder may keep figures of its own in variables. */
 static void write_operand(struct analysis *analysis, struct state *state, struct lp_operand operand, unsigned value) {
     uint16_t *target = find_value(analysis, state, operand);
-    bool is_variable = operand.kind == LP_OPERAND_VARIABLE ||
-                       (operand.kind == LP_OPERAND_MEMORY && state->values[operand.dwarf_register] == VARIABLE);
+    bool is_variable =
+        operand.kind == LP_OPERAND_VARIABLE ||
+        (operand.kind == LP_OPERAND_MEMORY && (state->values[operand.dwarf_register] & ~COMPUTED) == VARIABLE);
     if (target)
         *target = (uint16_t)value;
     else if (operand.kind != LP_OPERAND_CONSTANT)
@@ -167,13 +169,13 @@ static void call(struct analysis *analysis, struct state *state, struct lp_opera
         unsigned value = state->values[lp_cpu.argument_registers[i]];
         passed |= value;
         chosen |= wanted >> i & 1 ? value & ARGUMENTS : 0;
-        has_own_size |= wanted >> i & 1 && !(value & (ARGUMENTS | ONE));
+        has_own_size |= wanted >> i & 1 && (value & COMPUTED || !(value & (ARGUMENTS | ONE)));
     }
     state->has_worked |= !wanted && passed & BLOCK;
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         if (!(lp_cpu.kept_registers >> i & 1) && i != lp_cpu.stack_pointer)
             state->values[i] = 0;
-    state->values[RESULT_REGISTER] = wanted ? BLOCK : 0;
+    state->values[RESULT_REGISTER] = wanted ? BLOCK : COMPUTED;
     if (chosen && !has_own_size) {
         state->values[RESULT_REGISTER] |= FORWARDED;
         analysis->size_arguments |= chosen;
@@ -238,7 +240,7 @@ static void step(struct analysis *analysis, uint64_t address) {
         break;
     case LP_FLOW_COPY:
     case LP_FLOW_COMPUTE:
-        write_operand(analysis, &state, flow.to, flow.kind == LP_FLOW_COPY ? value : value & POINTERS);
+        write_operand(analysis, &state, flow.to, flow.kind == LP_FLOW_COPY ? value : COMPUTED | (value & POINTERS));
         break;
     case LP_FLOW_NOTHING:
         break;
