@@ -14,6 +14,7 @@
         musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium runsc rustc
         strace util-linux xz-utils zsh)
     TEST_PACKAGES+=(libabsl-dev libboost-dev libglib2.0-dev qt6-base-dev qtbase5-dev)
+    TEST_PACKAGES+=(libgoogle-perftools-dev libmimalloc-dev libtbb-dev redis-tools)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
@@ -80,6 +81,13 @@ install_old_glibcs() {
     done
 }
 
+# Newer allocators than Debian's, and servers with jemalloc linked in. Redis brings a jemalloc that has free_sized.
+install_allocators() {
+    install_from_conda build-mimalloc mimalloc=3.4.1
+    install_from_conda build-redis redis-server=8.8.0
+    install_from_conda build-valkey valkey-server=9.1.0
+}
+
 # build FOLDER [MESON-OPTION...], from the top of the repository. It says nothing unless it fails.
 build() {
     local folder=$1 log
@@ -121,6 +129,7 @@ prepare_for_tests() {
     install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     install_tracy_client
     install_old_glibcs
+    install_allocators
     install_from_npm build-speedscope speedscope@1.25.0
     build_with_tests build -Dwerror=true
 }

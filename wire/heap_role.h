@@ -15,7 +15,6 @@ enum lp_heap_action {
 
     /* The block is as long as its text. If `pointer` is the result, the caller has supplied the memory. */
     LP_HEAP_COPIES_STRING,
-    LP_HEAP_COPIES_UTF16,
 
     LP_HEAP_FREES,
     LP_HEAP_FREES_LIST, /* the argument after `pointer` is the offset of each block's link to the next */
@@ -54,7 +53,7 @@ enum {
 };
 
 enum {
-    LP_KNOWS_USABLE_SIZE = 7 /* the function learns it without a call, and the agent has to ask */
+    LP_KNOWS_USABLE_SIZE = 7 /* the block is to have that size, for which the agent must ask */
 };
 
 /* Arguments are counted from 1, and 0 stands for "none". */

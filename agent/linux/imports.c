@@ -1,6 +1,7 @@
 #include "agent/linux/imports.h"
 
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/linux/patching/detours.h"
 #include "agent/modules.h"
 #include "system_call.h"
@@ -78,7 +79,8 @@ static void rebind(const struct lp_import *import, void *context) {
     bool is_bound_to_it = definer && *import->slot == (uintptr_t)lp_object_function(definer, import->name);
     if (is_bound_to_it || (definer && is_unbound(rebinding->module, import)))
         redirect(rebinding->module, import, hook);
-    rebinding->misses_heap |= *import->slot != (uintptr_t)hook && strstr(import->name, "alloc");
+    rebinding->misses_heap |=
+        *import->slot != (uintptr_t)hook && strstr(import->name, "alloc") && !lp_is_in_allocator_library(*import->slot);
 }
 
 bool lp_imports_undo_deep_binding(const struct lp_module *module) {

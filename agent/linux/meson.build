@@ -80,6 +80,7 @@ agent_sources += unwinder_sources + files(
   'patching/detours.c',
   'patching/disguise.c',
   'patching/patches.c',
+  'patching/shortcuts.c',
   'patching/stubs.c',
 )
 

@@ -109,7 +109,8 @@ static const struct lp_allocator_functions MIMALLOC[] = {
     {{LP_HEAP_ALLOCATES, .pointer = 1, .count = 2, .size = 3, .is_indirect = true}, "reallocarr"},
     {{LP_HEAP_COPIES_STRING}, "mbsdup"},
     {{LP_HEAP_COPIES_STRING, .is_indirect = true}, "dupenv_s"},
-    {{LP_HEAP_COPIES_UTF16}, "wcsdup"},
+    /* Its characters have two bytes or four, by the release. */
+    {{LP_HEAP_COPIES_STRING, .usable_size = LP_KNOWS_USABLE_SIZE}, "wcsdup"},
     {{LP_HEAP_FREES, .pointer = 1}, "free free_small free_size free_size_aligned free_aligned cfree ufree"},
     {{LP_HEAP_TELLS_SIZE, .pointer = 1}, "usable_size malloc_size malloc_usable_size"},
 
@@ -118,6 +119,8 @@ static const struct lp_allocator_functions MIMALLOC[] = {
     {{LP_HEAP_CHOOSES_ARENA, .arena = 1}, "heap_set_default theap_set_default"},
     {{LP_HEAP_DELETES_ARENA, .arena = 1}, "heap_delete"},
     {{LP_HEAP_CLEARS_ARENA, .arena = 1}, "heap_destroy"},
+    /* It frees the blocks of whole threads. */
+    {{LP_HEAP_UNKNOWN}, "subproc_destroy"},
     /* wdupenv_s always fails outside Windows. */
     {{LP_HEAP_NONE}, "malloc_good_size register_deferred_free subproc_new subproc_delete wdupenv_s"},
     {},

@@ -301,6 +301,7 @@ static void look_for_inlining(struct search *search, const struct lp_found_alloc
         const struct lp_function_symbol *symbol = symbol_named(search, allocator->prefix, marker);
         is_shared |= symbol && symbol->is_exported;
     }
+    search->found->is_linked_in |= !is_shared;
     bool is_stripped = known->slow_paths && slow_paths.count == 0 && !is_shared;
     bool is_inlined = !search->found->is_library && slow_paths.count && has_outside_caller(search, known, &slow_paths);
     if (is_inlined || is_stripped) {
@@ -370,7 +371,7 @@ void lp_allocators_describe(const struct lp_module_allocators *allocators, struc
     LP_VECTOR_EACH (allocator, &allocators->list)
         plan->allocators[plan->allocator_count++] = allocator->known->name;
     plan->covers_malloc = allocators->defines_malloc;
-    plan->may_be_inlined = allocators->may_be_inlined;
+    plan->is_linked_in = allocators->is_linked_in;
     ((struct lp_bundle *)plan->bundle)->flags |= (plan->covers_malloc ? LP_BUNDLE_COVERS_MALLOC : 0) |
                                                  (allocators->is_library ? LP_BUNDLE_IS_ALLOCATOR_LIBRARY : 0);
 }

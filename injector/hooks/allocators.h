@@ -15,7 +15,8 @@ struct lp_module_allocators {
     LP_VECTOR(struct lp_found_allocator) list;
     bool defines_malloc;
     bool is_library; /* the module holds nothing else */
-    bool may_be_inlined;
+    bool is_linked_in;
+    bool may_be_inlined; /* the code shows that it is, or cannot show that it is not */
     bool is_given_up; /* its hooks only report that it is in use */
 };
 

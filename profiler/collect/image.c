@@ -105,7 +105,7 @@ void lp_block_add_slowly(struct lp_image *image, const struct lp_lane *lane, uin
             is_expected = true;
         }
     }
-    if (!is_expected && image->has_inlined_allocator && !image->may_miss_frees)
+    if (!is_expected && image->has_linked_in_allocator && !image->may_miss_frees)
         lp_warn_of_notice(image->collection->catalog, image->process, LP_NOTICE_UNHOOKED_ALLOCATOR);
     image->may_miss_frees |= !is_expected && image->has_patched_allocator;
     lp_block_free(image, lane, pool, address);

@@ -110,7 +110,7 @@ struct lp_image {
     uint64_t records;      /* read so far */
     struct lp_crash crash; /* the latest signal that may have ended it; its signal is 0 if there was none */
     bool crash_is_fatal, is_about_to_exec, malloc_is_hooked;
-    bool has_patched_allocator, has_inlined_allocator, may_miss_frees;
+    bool has_patched_allocator, has_linked_in_allocator, may_miss_frees;
     bool has_explained_gap; /* a notice has said why samples are missing */
 };
 

@@ -286,7 +286,7 @@ static bool read_patched(const struct reading *reading) {
         lp_unseen_note_module(reading->image, mapping, 0);
         reading->image->malloc_is_hooked |= mapping->plan->covers_malloc;
         reading->image->has_patched_allocator |= mapping->plan->allocator_count > 0;
-        reading->image->has_inlined_allocator |= mapping->plan->may_be_inlined;
+        reading->image->has_linked_in_allocator |= mapping->plan->is_linked_in;
     }
     return true;
 }

@@ -4,6 +4,7 @@ import os
 
 CANNOT_RUN = {
     "qemu-user has no ptrace": """
+        allocators::attaching
         attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach
         releases::each_call disk::an_attach losses::no_socket_stays_when_an""",
     "qemu-user has no perf events": """
@@ -45,7 +46,8 @@ CANNOT_RUN = {
         tree::a_setuid privacy::another_user tracy::threads_are_on_a_cpu tracy_connections::another_user
         zone_socket::another_user privacy_outputs::only_the_captures_own_group""",
     "it takes programs or libraries that are here only for this machine's processor": """
-        cpu::gprof
+        cpu::gprof allocator_apis allocators::a_prefixed allocators::pauses allocators::the_peak
+        allocators::a_jemalloc_with_any
         real_ workloads benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
         hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs

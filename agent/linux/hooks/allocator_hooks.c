@@ -191,12 +191,11 @@ static LP_ALWAYS_INLINE void record(struct lp_hooked_call *call, struct allocati
 }
 
 /* Not by strlen(), which uses vector registers. */
-static size_t size_of_text(const void *text, size_t unit) {
-    const volatile uint8_t *bytes = text;
-    size_t size = unit;
-    while (bytes[size - unit] || bytes[size - 1])
-        size += unit;
-    return size;
+static size_t size_of_text(const volatile char *text) {
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length + 1;
 }
 
 /* What the function has made: no block after a failure. */
@@ -212,7 +211,7 @@ static LP_ALWAYS_INLINE struct allocation outcome_of(const struct lp_hooked_call
         made.size = result;
     } else if (LP_UNLIKELY(!role.size)) {
         made.block = made.block == old_block(call, role) ? NULL : made.block;
-        made.size = made.block ? size_of_text(made.block, role.action == LP_HEAP_COPIES_UTF16 ? 2 : 1) : 0;
+        made.size = made.block ? size_of_text(made.block) : 0;
     }
     if (made.block && role.usable_size == LP_KNOWS_USABLE_SIZE)
         made.size = usable_size_of(call, made.block, made.size);

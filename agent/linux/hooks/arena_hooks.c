@@ -1,5 +1,7 @@
 #include "agent/linux/hooks/arena_hooks.h"
 
+#include "agent/linux/patching/shortcuts.h"
+
 enum control {
     OTHER_CONTROL,
     THREAD_ARENA,
@@ -62,10 +64,12 @@ static enum control control_of_numbers(const size_t *numbers, size_t count) {
 
 /* Only afterwards is it known to have worked. Nobody may use an arena while it is reset. */
 static void apply_control(enum control control, size_t index, const unsigned *new_value) {
-    if (control == THREAD_ARENA && new_value)
+    if (control == THREAD_ARENA && new_value) {
+        lp_shortcuts_end();
         lp_self.thread->allocator.chosen_arenas[LP_ARENA_BY_FLAGS_OR_DEFAULT] = *new_value + 1;
-    else if (control == ARENA_RESET || control == ARENA_DESTROY)
+    } else if (control == ARENA_RESET || control == ARENA_DESTROY) {
         lp_heap_note(LP_ARENA_IS_CLEARED, 0, index + 1);
+    }
 }
 
 static void end_control(struct lp_heap_role role, const uint64_t *arguments) {
@@ -97,6 +101,7 @@ static void choose(struct lp_heap_role role, uintptr_t arena, uintptr_t previous
     struct lp_allocator_calls *calls = &lp_self.thread->allocator;
     if (!previous)
         return;
+    lp_shortcuts_end();
     if (!calls->chosen_arenas[role.arena_style])
         calls->first_arena = previous;
     calls->chosen_arenas[role.arena_style] = arena == calls->first_arena ? 0 : arena;

@@ -13,7 +13,7 @@
         LP_LIKELY(granted) || (size) == 0 || !lp_give_way(size) ? granted : (call);                                    \
     })
 
-/* In a pause and in a sampled heap few calls need a record, and none with the heap off or an allocator that is patched.
+/* In a pause and in a sampled heap few calls need a record, and none with the heap off or with heap thunks in charge.
  * The four common hooks pass the others on by a jump, with no frame of their own. The thread then does not count as
  * being in the allocator, which in a sampled heap will do only for libc's: another may call hooked functions. */
 static LP_ALWAYS_INLINE bool is_libcs(void) {

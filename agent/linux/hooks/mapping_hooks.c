@@ -17,7 +17,7 @@ static bool is_allocators(uintptr_t frame) {
     uintptr_t pc = lp_word_at(frame + LP_FRAME_RETURN_ADDRESS);
     if (lp_self.is_in_patched_allocator || lp_is_in_allocator_library(pc))
         return true;
-    return lp_next.allocator != lp_next.libc && !lp_records_itself(lp_next.malloc) && lp_module_at(pc, &caller) &&
+    return lp_next.allocator != lp_next.libc && !lp_malloc_is_patched() && lp_module_at(pc, &caller) &&
            caller.object == lp_next.allocator;
 }
 

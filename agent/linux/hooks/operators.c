@@ -4,6 +4,7 @@
 #include "agent/linux/imports.h"
 #include "agent/linux/leaks/new_blocks.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/shortcuts.h"
 
 // clang-format off
 #define NEW_OPERATORS(X)                                                                                               \
@@ -41,15 +42,20 @@ static void call_delete(delete_operator *real, void *block, uintptr_t second, ui
         lp_heap_leave();
 }
 
+struct functions {
+    void *real; /* first, so that a redirection leads to the rest */
+    void *next; /* the same, or a shortcut past its heap thunk */
+};
+
 #define DEFINE_NEW(name)                                                                                               \
-    static void *real_##name;                                                                                          \
+    static struct functions name##_functions;                                                                          \
     static void *hook_##name(size_t size, uintptr_t second, uintptr_t third) {                                         \
-        return call_new(real_##name, size, second, third);                                                             \
+        return call_new(name##_functions.next, size, second, third);                                                   \
     }
 #define DEFINE_DELETE(name)                                                                                            \
-    static void *real_##name;                                                                                          \
+    static struct functions name##_functions;                                                                          \
     static void hook_##name(void *block, uintptr_t second, uintptr_t third) {                                          \
-        call_delete(real_##name, block, second, third);                                                                \
+        call_delete(name##_functions.next, block, second, third);                                                      \
     }
 NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
@@ -57,11 +63,11 @@ DELETE_OPERATORS(DEFINE_DELETE)
 DEFINE_DELETE(free_sized)
 DEFINE_DELETE(free_aligned_sized)
 
-#define DESCRIBE(name) {"_Z" #name, &real_##name, hook_##name},
+#define DESCRIBE(name) {"_Z" #name, &name##_functions.real, hook_##name},
 /* Each real one stays NULL unless the program uses the allocator's. */
 static const struct lp_redirection OPERATORS[] = {
-    NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE){"free_sized", &real_free_sized, hook_free_sized},
-    {"free_aligned_sized", &real_free_aligned_sized, hook_free_aligned_sized}};
+    NEW_OPERATORS(DESCRIBE) DELETE_OPERATORS(DESCRIBE){"free_sized", &free_sized_functions.real, hook_free_sized},
+    {"free_aligned_sized", &free_aligned_sized_functions.real, hook_free_aligned_sized}};
 
 static const struct link_map *allocator; /* NULL unless it has operators */
 
@@ -79,10 +85,12 @@ void lp_operators_start(void) {
     const struct link_map *candidate = lp_next.allocator;
     for (const struct lp_redirection *each = OPERATORS; each < OPERATORS + LP_COUNT(OPERATORS); each++) {
         void *real = lp_object_function(candidate, each->name);
-        if (real && lp_object_defining(lp_first_object(), each->name) == candidate) {
-            *each->real = real;
-            allocator = candidate;
-        }
+        if (!real || lp_object_defining(lp_first_object(), each->name) != candidate)
+            continue;
+        struct functions *functions = (struct functions *)each->real;
+        functions->real = functions->next = real;
+        lp_shortcut_take(&functions->next);
+        allocator = candidate;
     }
     if (allocator)
         lp_each_module(lp_operators_redirect);

@@ -1,5 +1,5 @@
 /* C++ new and delete, and C23's sized frees. The standard libraries' call malloc and free, and need no hook. An
- * allocator that brings its own, and is not patched, does need them, and gets them by redirecting each module's
+ * allocator that brings its own does need them, and gets them by redirecting each module's
  * imports. Exporting the operators would be simpler, but would override those of every plugin in programs that have no
  * such allocator. Context: during start-up, or while the loader runs a library's initialisers. */
 #pragma once

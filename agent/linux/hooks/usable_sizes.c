@@ -3,6 +3,7 @@
 #include "agent/heap.h"
 #include "agent/linux/next.h"
 #include "agent/linux/patching/allocators.h"
+#include "agent/linux/patching/shortcuts.h"
 
 enum {
     SITE_BITS = 13,
@@ -55,6 +56,17 @@ static void correct_record(struct lp_thread *thread, size_t size) {
                          __ATOMIC_RELAXED);
 }
 
+/* For a block that an exported hook has recorded. */
+static void find_latest_record(struct lp_thread *thread, const void *block) {
+    const struct lp_ring *ring = &thread->events;
+    struct lp_allocation_record *record = (struct lp_allocation_record *)ring->at - 1;
+    bool is_there = (size_t)(ring->at - ring->chunks) % LP_CHUNK_SIZE >= sizeof *record &&
+                    record->address == lp_untagged((uintptr_t)block) &&
+                    ((uint8_t)record->stamp == LP_RECORD_ALLOCATION || (uint8_t)record->stamp == LP_RECORD_RESIZED);
+    thread->allocator.latest_record = is_there ? record : NULL;
+    thread->allocator.latest_chunk = ring->left;
+}
+
 void lp_usable_size_told(const void *block, size_t size, lp_usable_size_function *function) {
     struct lp_thread *thread = lp_self.thread;
     if (!block)
@@ -63,6 +75,9 @@ void lp_usable_size_told(const void *block, size_t size, lp_usable_size_function
         thread->allocator.latest_block = 0;
         correct_record(thread, size);
         learn_site(thread->allocator.latest_site, function);
+    } else if (function && (uintptr_t)block == thread->last_allocation && lp_shortcuts_end()) {
+        find_latest_record(thread, block);
+        correct_record(thread, size);
     }
     /* The program may keep pointers past the size that it asked for. */
     if (lp_agent.settings.scans_leaks)
@@ -80,5 +95,7 @@ static LP_OUT_OF_LINE size_t watched_usable_size(void *block) {
 
 LP_EXPORT size_t malloc_usable_size(void *block) {
     __typeof__(malloc_usable_size) *next = LP_NEXT(malloc_usable_size);
+    if (lp_allocators.usable_size_entry)
+        return lp_allocators.usable_size_entry(block);
     return lp_agent.settings.scans_leaks && !lp_records_itself(next) ? watched_usable_size(block) : next(block);
 }

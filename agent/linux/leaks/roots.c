@@ -94,7 +94,7 @@ static void add_heap(struct lp_range heap, void *roots) {
 }
 
 static void leave_allocator_out(struct lp_roots *roots, struct lp_marker *marker) {
-    if (lp_next.allocator != lp_next.libc && !lp_records_itself(lp_next.malloc))
+    if (lp_next.allocator != lp_next.libc && !lp_malloc_is_patched())
         leave_module_out(roots, lp_next.allocator);
     for (size_t i = 0; i < lp_allocators.library_count; i++)
         lp_roots_add_hole(roots, lp_allocators.libraries[i]);

@@ -3,6 +3,7 @@
 #include "agent/bundle.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/shortcuts.h"
 
 struct lp_allocators lp_allocators;
 
@@ -19,11 +20,15 @@ static void add_library(struct lp_range range) {
         lp_allocators.library_count++;
 }
 
+static uint16_t flags_of(const uint8_t *thunk) {
+    return ((const struct lp_hook_label *)thunk)[-1].flags;
+}
+
 static void find_usable_size_functions(struct lp_mapped_bundle *mapped) {
     const struct lp_bundle *bundle = (const struct lp_bundle *)mapped->range.start;
     LP_EACH_PATCH (patch, bundle) {
         const uint8_t *thunk = lp_patch_thunk(bundle, patch);
-        uint16_t flags = ((const struct lp_hook_label *)thunk)[-1].flags;
+        uint16_t flags = flags_of(thunk);
         if (!(flags & LP_HOOK_HAS_HEAP_THUNK))
             continue;
         const uint8_t *body = thunk + (flags & LP_HOOK_SKIPS_CALL ? LP_THUNK_SIZE : 2 * LP_THUNK_SIZE);
@@ -31,6 +36,23 @@ static void find_usable_size_functions(struct lp_mapped_bundle *mapped) {
         if (role.action == LP_HEAP_TELLS_SIZE)
             mapped->usable_size_functions[role.allocator] = (uintptr_t)body;
     }
+}
+
+void *lp_allocator_body(const void *function) {
+    struct lp_module module;
+    const struct lp_mapped_bundle *mapped;
+    for (size_t i = 0; lp_module_at((uintptr_t)function, &module) && (mapped = lp_bundle_number(i)); i++) {
+        const struct lp_bundle *bundle = (const struct lp_bundle *)mapped->range.start;
+        if (mapped->state != LP_BUNDLE_APPLIED || mapped->module_start != module.range.start)
+            continue;
+        LP_EACH_PATCH (patch, bundle) {
+            uint8_t *thunk = lp_patch_thunk(bundle, patch);
+            if (lp_is_patch_of((uintptr_t)function, module.object->l_addr + patch->address) &&
+                !lp_patch_is_in_padding(bundle, patch) && flags_of(thunk) & LP_HOOK_SKIPS_CALL)
+                return thunk + LP_THUNK_SIZE;
+        }
+    }
+    return NULL;
 }
 
 const char *lp_allocator_function_name(uintptr_t body) {
@@ -51,7 +73,7 @@ void lp_allocators_add(const struct lp_module *module, struct lp_mapped_bundle *
         add_library(module->range);
     if (bundle->flags & LP_BUNDLE_COVERS_MALLOC && module->object == lp_next.allocator) {
         lp_allocators.patched_malloc = module->range;
-        lp_agent.hooks_malloc = false;
+        lp_shortcuts_begin();
     }
 }
 
@@ -59,8 +81,10 @@ void lp_allocators_remove(uintptr_t module_start) {
     for (size_t i = 0; i < lp_allocators.library_count; i++)
         if (lp_allocators.libraries[i].start == module_start)
             lp_allocators.libraries[i].end = 0;
-    if (lp_allocators.patched_malloc.start == module_start)
+    if (lp_allocators.patched_malloc.start == module_start) {
+        lp_shortcuts_end();
         lp_allocators.patched_malloc.end = module_start;
+    }
 }
 
 struct import_search {
@@ -85,7 +109,7 @@ bool lp_allocator_is_bypassed(void) {
     struct lp_module allocator;
     if (lp_allocators.may_miss_frees)
         return true;
-    if (lp_next.allocator == lp_next.libc || lp_records_itself(lp_next.malloc) ||
+    if (lp_next.allocator == lp_next.libc || lp_malloc_is_patched() ||
         !lp_module_at((uintptr_t)lp_next.allocator->l_ld, &allocator))
         return false;
     struct import_search search = {allocator.range};

@@ -9,7 +9,8 @@ enum {
 };
 
 struct lp_allocators {
-    struct lp_range patched_malloc; /* the library behind the exported hooks, if its own hooks record all its calls */
+    struct lp_range patched_malloc;      /* the library behind the exported hooks, if it is patched */
+    size_t (*usable_size_entry)(void *); /* its malloc_usable_size(), if lp_next has the moved instructions */
     struct lp_range loader;
     _Atomic bool may_miss_frees; /* one that may be inlined is in use; only if leaks are looked for */
 
@@ -35,6 +36,13 @@ static LP_ALWAYS_INLINE bool lp_is_in_allocator_library(uintptr_t pc) {
 
 /* The name of the function whose moved instructions begin at `body`, behind a heap thunk. */
 const char *lp_allocator_function_name(uintptr_t body);
+
+/* The moved instructions of a function that has a heap thunk and no other hook; or NULL. */
+void *lp_allocator_body(const void *function);
+
+static LP_ALWAYS_INLINE bool lp_malloc_is_patched(void) {
+    return lp_allocators.patched_malloc.end > lp_allocators.patched_malloc.start;
+}
 
 /* Whether an exported hook has only to jump to this function of lp_next. */
 static LP_ALWAYS_INLINE bool lp_records_itself(const void *function) {

@@ -112,7 +112,10 @@ static bool apply_all(const struct lp_bundle *bundle, const struct lp_module *mo
 }
 
 /* Where only detours are lost, the imports are redirected in their place. */
-static void notice_if_missed(const struct lp_mapped_bundle *bundle) {
+static void notice_if_missed(const struct lp_mapped_bundle *bundle, const struct lp_module *module) {
+    /* The exported hooks go on recording the library behind them. */
+    if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS && module->object != lp_next.allocator)
+        notice(LP_NOTICE_UNHOOKED_ALLOCATOR);
     if (lp_agent.settings.hooks_functions || !(bundle->plan_flags & LP_PLAN_DETOURS_MALLOC))
         notice(LP_NOTICE_CANNOT_PATCH);
 }
@@ -128,7 +131,7 @@ static void prepare(const struct lp_module *module, uint32_t flags) {
     if (LP_CALL(mprotect, bundle->range.start, bundle->range.end - bundle->range.start, PROT_READ | PROT_EXEC) == 0)
         bundle->state = LP_BUNDLE_READY;
     else
-        notice_if_missed(bundle);
+        notice_if_missed(bundle, module);
 }
 
 static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *module) {
@@ -142,7 +145,7 @@ static void apply(struct lp_mapped_bundle *bundle, const struct lp_module *modul
         else if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS)
             notice(LP_NOTICE_UNHOOKED_ALLOCATOR);
     } else {
-        notice_if_missed(bundle);
+        notice_if_missed(bundle, module);
     }
     set_writable(module, false);
 }
