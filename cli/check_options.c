@@ -128,7 +128,7 @@ static const struct lp_option OPTIONS[] = {
     {"no-allocations-in", 0, "GLOB", "These functions must not allocate", take_no_allocations_in},
     {"zone", 0, "[MODULE:]GLOB", "Each of these functions is a test", take_zone},
     {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
-    {"allow-unscanned", 0, NULL, "Excuse processes that are killed or left running",
+    {"allow-unscanned", 0, NULL, "Excuse killed, left-running or unwatched processes",
      LP_FLAG(struct lp_check_options, gates.allows_unscanned)},
     {LP_HEADING("Baselines and verdicts")},
     {"baseline", 0, "FILE", "The figures to compare with", take_baseline},

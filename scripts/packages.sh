@@ -13,7 +13,7 @@
         libgc-dev libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db
         musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium runsc rustc
         strace util-linux xz-utils zsh)
-    TEST_PACKAGES+=(libabsl-dev libboost-dev libglib2.0-dev qt6-base-dev qtbase5-dev)
+    TEST_PACKAGES+=(bats libabsl-dev libboost-dev libglib2.0-dev qt6-base-dev qtbase5-dev)
     TEST_PACKAGES+=(libgoogle-perftools-dev libmimalloc-dev libtbb-dev redis-tools)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)

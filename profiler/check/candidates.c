@@ -39,6 +39,7 @@ struct search {
     enum lp_match_purpose purpose;
     lp_claims claims;
     struct rule rule;
+    size_t volatile_words;      /* the most in which names may differ */
     struct lp_map free_entries; /* those that no stricter rule has given away: an entry_list for each key */
 };
 
@@ -104,7 +105,8 @@ static bool is_alike(const struct search *search, const struct spellings *test, 
     case FITS_MASKS:
         return strstr(test->full, LP_MASK) && lp_stem_fits(test->full, entry->stem);
     case SAME_BUT_VOLATILE:
-        return lp_variation_between(test->masked, entry->masked_stem) >= (needs_proof ? LP_MUST_VARY : LP_MAY_VARY);
+        return lp_differ_in_at_most(test->masked, entry->masked_stem, search->volatile_words) &&
+               lp_variation_between(test->masked, entry->masked_stem) >= (needs_proof ? LP_MUST_VARY : LP_MAY_VARY);
     default:
         return true; /* by its key */
     }
@@ -151,6 +153,15 @@ static bool is_settled(const struct lp_claim *claim) {
     return claim->candidates.count > 0 && claim->candidates.count >= claim->candidates.items[0]->claims;
 }
 
+static bool changes_name(const struct search *search, const struct lp_test *test, struct lp_naming naming) {
+    char *own = lp_test_name(search->suite->catalog, test->process, test->naming);
+    char *other = lp_test_name(search->suite->catalog, test->process, naming);
+    bool differs = strcmp(own, other) != 0;
+    free(own);
+    free(other);
+    return differs;
+}
+
 /* `naming` is NULL for each test's own. */
 static void apply_rule(struct search *search, const struct lp_naming *naming) {
     LP_VECTOR(struct lp_claim *) open = {0};
@@ -158,7 +169,8 @@ static void apply_rule(struct search *search, const struct lp_naming *naming) {
         /* The entry that is saved would lose the folders that tell it from another. */
         bool keeps_naming = search->purpose == LP_MATCH_TO_REPLACE && !claim->test->is_masked;
         bool can_apply = search->rule.names == ARE_LACKING || claim->test->harness_name;
-        if (can_apply && !is_settled(claim) && !(naming && keeps_naming))
+        if (can_apply && !is_settled(claim) &&
+            (!naming || (!keeps_naming && changes_name(search, claim->test, *naming))))
             LP_VECTOR_PUSH(&open, claim);
     }
     if (open.count > 0)
@@ -170,15 +182,24 @@ static void apply_rule(struct search *search, const struct lp_naming *naming) {
 }
 
 /* A name has the folders that tell it from the others in its run, so the baseline's may have more or fewer. */
+static void apply_with_each_naming(struct search *search) {
+    apply_rule(search, NULL);
+    for (size_t i = 0; i < LP_NAMING_COUNT; i++)
+        apply_rule(search, &LP_NAMINGS[i]);
+}
+
 static void apply_rules(struct search *search) {
+    /* The nearest come first: "case_117 --port 5001" is not the entry of case_118. */
+    static const size_t word_counts[] = {1, 2, 3, SIZE_MAX};
     for (const struct rule *rule = RULES; rule < RULES + LP_COUNT(RULES); rule++) {
         if ((rule->names == DIFFER && search->purpose != LP_MATCH_TO_JUDGE_SUITE) ||
             (rule->likeness == SAME_PROGRAM && search->purpose == LP_MATCH_TO_REPLACE))
             continue;
         search->rule = *rule;
-        apply_rule(search, NULL);
-        for (size_t i = 0; i < LP_NAMING_COUNT; i++)
-            apply_rule(search, &LP_NAMINGS[i]);
+        for (size_t i = 0; i < (rule->likeness == SAME_BUT_VOLATILE ? LP_COUNT(word_counts) : 1); i++) {
+            search->volatile_words = word_counts[i];
+            apply_with_each_naming(search);
+        }
     }
 }
 

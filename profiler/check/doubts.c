@@ -163,10 +163,13 @@ static void doubt_zones(struct lp_verdict *verdict) {
     const struct lp_catalog *catalog = verdict->suite->catalog;
     LP_VECTOR_EACH (gate, &verdict->gates->zones)
         doubt_zone_gate(verdict, gate);
-    LP_VECTOR_EACH (warning, &catalog->warnings) {
-        struct lp_member member = lp_suite_member(verdict->suite, warning->process);
-        if (verdict->gates->zones.count > 0 && member.is_judged && strcmp(warning->code, "untimed") == 0)
-            lp_texts_add(&lp_result_of(verdict, member.test)->doubts, "%s", warning->message);
+    /* The zone may well have run in another process. */
+    static const char *const gaps[] = {"untimed", "not-hooked", NULL};
+    for (uint32_t id = 1; id < catalog->processes.count && verdict->gates->zones.count > 0; id++) {
+        struct lp_member member = lp_suite_member(verdict->suite, id);
+        const char *gap = member.is_judged ? warning_about(catalog, lp_process_name(catalog, id), gaps) : NULL;
+        if (gap)
+            lp_texts_add(&lp_result_of(verdict, member.test)->doubts, "%s", gap);
     }
 }
 

@@ -186,8 +186,17 @@ static void blame(struct lp_verdict *verdict, const struct lp_test *test, const 
 }
 
 /* One test by itself may be new, but a whole suite that the baseline does not know has not been judged. */
-static bool went_unjudged(const struct lp_verdict *verdict, size_t candidates, size_t compared) {
-    return verdict->baseline->tests && !verdict->is_partial && candidates > 0 && compared == 0;
+static bool should_be_known(const struct lp_verdict *verdict, const struct lp_result *result) {
+    return verdict->baseline->tests && !(verdict->is_partial && result->is_new);
+}
+
+/* As when it was saved with --zone, which gives the figures to its zones. */
+static bool lacks_figures(const struct lp_verdict *verdict, const struct lp_result *result) {
+    struct lp_figure_range range;
+    for (enum lp_quantity quantity = 0; quantity < LP_QUANTITY_TIME; quantity++)
+        if (lp_baseline_figure(verdict->baseline, result->test->name, quantity, NULL, &range))
+            return false;
+    return verdict->baseline->tests && !result->is_new;
 }
 
 static void judge_heap(struct lp_verdict *verdict, const struct lp_limit *limit) {
@@ -195,13 +204,18 @@ static void judge_heap(struct lp_verdict *verdict, const struct lp_limit *limit)
     LP_VECTOR_EACH (result, &verdict->results) {
         if (result->test->is_split)
             continue;
-        candidates++;
+        if (limit->kind != LP_LIMIT_ABSOLUTE && lacks_figures(verdict, result)) {
+            lp_texts_add(&result->doubts,
+                         "its entry in the baseline has no figures; give the same --zone as when saving");
+            continue;
+        }
+        candidates += should_be_known(verdict, result);
         struct lp_offence *offence =
             hold_to(verdict, result, limit, result->test->figures[limit->quantity], NULL, &compared);
         if (offence)
             blame(verdict, result->test, limit, offence);
     }
-    if (went_unjudged(verdict, candidates, compared))
+    if (candidates > 0 && compared == 0)
         lp_texts_add(&verdict->doubts, "none of the tests that ran is in the baseline; save it again");
 }
 
@@ -212,7 +226,7 @@ static void judge_time(struct lp_verdict *verdict, const struct lp_zone_gate *ga
         LP_VECTOR_EACH (call, &result->test->longest_calls) {
             if (!lp_gate_has_zone(verdict->gates, gate, catalog, call->zone))
                 continue;
-            candidates++;
+            candidates += should_be_known(verdict, result);
             struct lp_offence *offence =
                 hold_to(verdict, result, &gate->limit, call->amount, zone_name(verdict, call->zone), &compared);
             if (offence)
@@ -220,7 +234,7 @@ static void judge_time(struct lp_verdict *verdict, const struct lp_zone_gate *ga
                                {call->stack, catalog->zones.items[call->zone].entry, {call->amount}});
         }
     }
-    if (went_unjudged(verdict, candidates, compared))
+    if (candidates > 0 && compared == 0)
         lp_texts_add(&verdict->doubts, "%s: the baseline has no such time; save it with this option", gate->label);
 }
 

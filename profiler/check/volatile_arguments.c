@@ -165,3 +165,18 @@ enum lp_variation lp_variation_between(const char *name, const char *other) {
     }
     return *a || *b ? LP_OTHER_COMMAND : least;
 }
+
+bool lp_differ_in_at_most(const char *name, const char *other, size_t count) {
+    for (size_t differing = 0;; name++, other++) {
+        while (*name == *other && *name)
+            name++, other++;
+        if (!*name && !*other)
+            return true;
+        if (++differing > count)
+            return false;
+        name += strcspn(name, " ");
+        other += strcspn(other, " ");
+        if (!*name || !*other)
+            return *name == *other;
+    }
+}

@@ -2,6 +2,9 @@
  * Context: any thread. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+
 /* From the least alike. */
 enum lp_variation {
     LP_OTHER_COMMAND,
@@ -11,3 +14,6 @@ enum lp_variation {
 };
 
 enum lp_variation lp_variation_between(const char *name, const char *other);
+
+/* Whether they have equally many words, of which at most `count` differ. It is far quicker. */
+bool lp_differ_in_at_most(const char *name, const char *other, size_t count);

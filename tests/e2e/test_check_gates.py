@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 
@@ -230,6 +231,17 @@ def test_no_cut_of_a_capture_passes(shop, acts):
 def test_a_run_that_cannot_be_judged(shop, acts, options, scene, reason):
     command = ["sh", "-c", f"{acts} >/dev/null 2>&1; sleep {0.5 if 'fork=0' in scene else 0}"]
     assert reason in Verdict(shop, *options, "--", *command, status=2, acts=scene).unknown
+
+
+def test_a_test_whose_functions_could_not_be_hooked_never_passes(shop, acts):
+    # PR_SET_MDWE: no memory may become executable.
+    harden = "import ctypes, os; assert ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) == 0; os.execl('hardened', 'hardened')"
+    shutil.copy(acts, shop.folder / "hardened")
+    if shop.run(sys.executable, "-c", harden, status=None).returncode:
+        pytest.skip("the kernel is older than Linux 6.3")
+    command = "sh", "-c", './acts; ACTS=mix=1 "$0" -c "$1"', sys.executable, harden
+    verdict = Verdict(shop, "--no-allocations-in", "mix", "--", *command, status=2, acts="mix=0")
+    assert "its functions were not hooked" in verdict.tests["hardened"]["unknown"][0]
 
 
 def test_a_killed_process_can_be_excused(shop, acts):

@@ -50,6 +50,20 @@ def test_a_new_case_is_still_new(shop, acts):
     assert [name for name, test in verdict.tests.items() if test["new"]] == ["acts --size 2000", "acts 4123"]
 
 
+def test_the_nearest_entry_comes_first(shop, acts):
+    Verdict(shop, *SAVE, *script((10, "case_117 --port 41234"), (1000, "case_118 --port 41235")), status=0)
+    verdict = Verdict(shop, *CHECK, *script((1000, "case_117 --port 5001"), (9999, "case_119 --port 5002")), status=1)
+    assert verdict.tests["acts case_117 --port 5001"]["offences"][0]["baseline"] == 10
+
+
+def test_a_known_test_without_its_figures_does_not_pass(shop, acts):
+    Verdict(shop, "--zone", "mix", *SAVE, "--", "sh", "-c", "./acts a; ACTS=mix=1 ./acts b", status=0)
+    assert "has no figures" in Verdict(shop, *CHECK, "--", "sh", "-c", "./acts a; ./acts b", status=2).unknown
+    gate = "--as-wrapper", "--baseline", "base.json", "--max-zone-time", "nap=+5%"
+    assert "no such time" in Verdict(shop, *gate, "--", acts, "a", status=2, acts="nap=0").unknown
+    Verdict(shop, *gate, "--", acts, "new", status=0, acts="nap=0")
+
+
 def test_zones_follow_a_test_whose_arguments_vary(shop, acts):
     Verdict(shop, "--zone", "churn", *SAVE, *script((10, "--port 41234")), status=0)
     assert compared(Verdict(shop, "--zone", "churn", *CHECK, *script((11, "--port 5001")), status=1)) == [(10, 11)]

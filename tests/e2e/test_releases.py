@@ -52,6 +52,16 @@ def test_every_field_of_every_stored_event_is_read_alike(shop, path):
     assert stored == {line.split()[0] for line in tallies}
 
 
+def test_every_field_of_a_baseline_is_pinned(shop, acts):
+    def fields_of(path):
+        return {field for entry in json.loads(path.read_text())["tests"].values() for field in entry}
+
+    suite = "export ACTS='nap=0 leak=9'; LIMPET_TEST=first ./acts --token=a; ./acts --token=b"
+    gates = "--no-new-leaks", "--max-zone-time", "nap=1h"
+    shop.limpet("check", *gates, "--save-baseline", "new.json", "--", "sh", "-c", suite)
+    assert fields_of(shop.folder / "new.json") == set().union(*map(fields_of, RELEASES.glob("*/baseline.json")))
+
+
 def pinned_calls():
     for path in RELEASES.glob("*/command_lines.txt"):
         for commands, _, words in (line.partition(": ") for line in lines_of(path)):
