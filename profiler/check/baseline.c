@@ -280,15 +280,28 @@ static void add_leaks(struct json_object *list, lp_known_leaks *leaks) {
 }
 
 lp_known_leaks lp_baseline_leaks(struct lp_baseline_entry entry, const char *signature) {
-    struct json_object *lists = member(entry.fields, LP_LEAKS_FIELD);
     lp_known_leaks leaks = {0};
-    if (signature) {
-        add_leaks(member(lists, signature), &leaks);
-    } else if (lists) {
-        json_object_object_foreach(lists, name, list) {
-            (void)name;
-            add_leaks(list, &leaks);
-        }
-    }
+    add_leaks(member(member(entry.fields, LP_LEAKS_FIELD), signature), &leaks);
     return leaks;
+}
+
+struct lp_known_leak lp_sum_of_leaks(const lp_known_leaks *leaks) {
+    struct lp_known_leak sum = {0};
+    LP_VECTOR_EACH (each, leaks)
+        sum = (struct lp_known_leak){sum.blocks + each->blocks, sum.bytes + each->bytes};
+    return sum;
+}
+
+struct lp_known_leak lp_baseline_total_leaks(struct lp_baseline_entry entry) {
+    struct json_object *lists = member(entry.fields, LP_LEAKS_FIELD);
+    if (!lists)
+        return (struct lp_known_leak){0};
+    lp_known_leaks leaks = {0};
+    json_object_object_foreach(lists, signature, list) {
+        (void)signature;
+        add_leaks(list, &leaks);
+    }
+    struct lp_known_leak total = lp_sum_of_leaks(&leaks);
+    LP_VECTOR_DEINIT(&leaks);
+    return total;
 }

@@ -79,5 +79,8 @@ typedef LP_VECTOR(struct lp_known_leak) lp_known_leaks;
 /* False if it was saved without a scan. */
 bool lp_baseline_has_leaks(struct lp_baseline_entry entry);
 
-/* Those with this signature, or all for NULL. The caller releases them with LP_VECTOR_DEINIT. */
+/* Those with this signature. The caller releases them with LP_VECTOR_DEINIT. */
 lp_known_leaks lp_baseline_leaks(struct lp_baseline_entry entry, const char *signature);
+
+struct lp_known_leak lp_sum_of_leaks(const lp_known_leaks *leaks);
+struct lp_known_leak lp_baseline_total_leaks(struct lp_baseline_entry entry);

@@ -163,13 +163,29 @@ static struct change change_of(const struct lp_baseline *old, const struct lp_ca
     return change;
 }
 
+/* `next` is the first loss that is not of an earlier test. */
+static void note_leaks(struct change *change, const struct lp_baseline *old, const char *name, const lp_losses *losses,
+                       size_t *next, size_t test) {
+    uint64_t bytes = 0;
+    for (; *next < losses->count && losses->items[*next].test <= test; ++*next)
+        bytes += losses->items[*next].blame.amount;
+    for (size_t i = 0; i < lp_baseline_candidates(old, name); i++) {
+        struct lp_baseline_entry entry = lp_baseline_entry(old, name, i);
+        uint64_t known = lp_baseline_total_leaks(entry).bytes;
+        if (lp_baseline_has_leaks(entry))
+            note_change(change, bytes, (struct lp_figure_range){known, known});
+    }
+}
+
 /* An entry that is not certain to be the test's may be another's, whose limit must not rise. */
 static struct lp_error *check_replacements(const struct lp_baseline *old, const struct lp_suite *suite,
                                            struct lp_baseline_update *update) {
-    for (size_t id = 1; id < suite->tests.count; id++) {
+    for (size_t id = 1, next_loss = 0; id < suite->tests.count; id++) {
         const struct lp_test *test = &suite->tests.items[id];
         size_t candidates = lp_baseline_candidates(old, test->name);
         struct change change = candidates ? change_of(old, suite->catalog, test) : (struct change){0};
+        if (update->leaks)
+            note_leaks(&change, old, test->name, update->leaks, &next_loss, id);
         if (candidates > 1 && (change.has_grown || change.has_shrunk))
             return lp_errorf("%zu entries fit %s; save the whole suite, or name each test by LIMPET_TEST", candidates,
                              test->name);

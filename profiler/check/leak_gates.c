@@ -75,17 +75,10 @@ static bool take_away(lp_known_leaks *known, const struct lp_blame *blame) {
     return false;
 }
 
-static struct lp_known_leak total_of(const lp_known_leaks *known) {
-    struct lp_known_leak total = {0};
-    LP_VECTOR_EACH (each, known)
-        total = (struct lp_known_leak){total.blocks + each->blocks, total.bytes + each->bytes};
-    return total;
-}
-
 /* The totals of one signature decide. Lines move, so one counts as unchanged if the baseline has its figures. */
 static void add_grown(struct loss_span losses, lp_known_leaks *known, lp_losses *grown) {
     struct lp_blame now = sum_of(losses);
-    struct lp_known_leak before = total_of(known);
+    struct lp_known_leak before = lp_sum_of_leaks(known);
     if (now.blocks <= before.blocks && now.amount <= before.bytes)
         return;
     size_t first = grown->count;
@@ -93,8 +86,8 @@ static void add_grown(struct loss_span losses, lp_known_leaks *known, lp_losses 
         if (!take_away(known, &loss->blame))
             LP_VECTOR_PUSH(grown, *loss);
     if (grown->count > first) {
-        grown->items[first].blame.known_blocks = total_of(known).blocks;
-        grown->items[first].blame.known_bytes = total_of(known).bytes;
+        grown->items[first].blame.known_blocks = lp_sum_of_leaks(known).blocks;
+        grown->items[first].blame.known_bytes = lp_sum_of_leaks(known).bytes;
     }
 }
 
@@ -134,8 +127,9 @@ static void hold_to_baseline(struct lp_verdict *verdict, struct lp_result *resul
     if (exceeded == count)
         add_offence(result, LP_GATE_NO_NEW_LEAKS, (struct loss_span){fewest.items, fewest.count});
     else if (exceeded > 0)
-        lp_texts_add(&result->doubts, "its leaks are in only some of the baseline's entries that may be its own; run "
-                                      "the whole suite, or name each test by LIMPET_TEST and save the baseline again");
+        lp_texts_add(
+            &result->doubts,
+            "its leaks are in only some of the baseline's entries that fit it; name each test by LIMPET_TEST, and save the baseline again");
     LP_VECTOR_DEINIT(&fewest);
 }
 
@@ -144,10 +138,7 @@ static bool leaks_less(const struct lp_verdict *verdict, const struct lp_result 
     if (verdict->suite->tests.items[test->whole].lacks_scan || !verdict->suite->catalog->recording.scans_leaks ||
         lp_baseline_candidates(verdict->baseline, test->name) > 1)
         return false;
-    lp_known_leaks known = lp_baseline_leaks(lp_baseline_entry(verdict->baseline, test->name, 0), NULL);
-    bool is_less = result->leaked_blocks < total_of(&known).blocks;
-    LP_VECTOR_DEINIT(&known);
-    return is_less;
+    return result->leaked_blocks < lp_baseline_total_leaks(lp_baseline_entry(verdict->baseline, test->name, 0)).blocks;
 }
 
 static void note_known_leaks(struct lp_verdict *verdict) {

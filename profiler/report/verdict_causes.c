@@ -103,8 +103,14 @@ static void put_callers(struct writer *writer, enum lp_gate_kind gate, const lp_
     LP_VECTOR_DEINIT(&paths);
 }
 
+char *lp_test_label(const struct lp_test *test) {
+    const char *other = test->harness_name;
+    bool says_more = other && !strstr(other, test->name) && !strstr(test->name, other);
+    return says_more ? lp_format("%s (%s)", test->name, other) : lp_strdup(test->name);
+}
+
 char *lp_cause_subject(const struct lp_cause *cause) {
-    return cause->tests.count == 1 ? lp_strdup(cause->tests.items[0]->name)
+    return cause->tests.count == 1 ? lp_test_label(cause->tests.items[0])
                                    : lp_format("%s tests", lp_show_count(cause->tests.count).text);
 }
 
@@ -126,7 +132,7 @@ static void put_findings(struct writer *writer, const struct lp_cause *cause, co
     size_t count = effect->findings.count, shown = count <= writer->detail.tests + 1 ? count : writer->detail.tests;
     lp_texts others = {0};
     LP_VECTOR_EACH (finding, &effect->findings) {
-        char *name = finding->result->test->name;
+        char *name = lp_test_label(finding->result->test);
         if ((size_t)(finding - effect->findings.items) >= shown) {
             LP_VECTOR_PUSH(&others, name);
             continue;
@@ -134,11 +140,14 @@ static void put_findings(struct writer *writer, const struct lp_cause *cause, co
         char *text = lp_finding_text(finding);
         put_line(writer, cause->tests.count > 1 ? lp_format("%s: %s", name, text) : lp_strdup(text));
         free(text);
+        free(name);
     }
     char *names = lp_list_text(&others);
     if (others.count > 0)
         put_line(writer, lp_format("also %s", names));
     free(names);
+    LP_VECTOR_EACH (name, &others)
+        free(*name);
     LP_VECTOR_DEINIT(&others);
 }
 

@@ -7,7 +7,10 @@
 /* As in "src/words.c:7", or else the binary's name. It is empty if the function's name says as much. */
 char *lp_source_text(struct lp_verdict *verdict, struct lp_site site);
 
-/* A test's name, or "11 tests". */
+/* Its name, and the harness's name for it if that says more. */
+char *lp_test_label(const struct lp_test *test);
+
+/* A test's label, or "11 tests". */
 char *lp_cause_subject(const struct lp_cause *cause);
 
 char *lp_cause_function(const struct lp_verdict *verdict, const struct lp_cause *cause);

@@ -140,12 +140,13 @@ static char *describe_effect(struct lp_verdict *verdict, const struct lp_cause *
         lp_format("%s, in %s test%s: %s.", function, lp_show_count(count).text, lp_plural(count, "s"), blame);
     lp_buffer_put_text(&text, heading);
     for (size_t i = 0; i < LP_MIN(count, TESTS_MAX); i++) {
-        char *name = lp_text_printable(effect->findings.items[i].result->test->name);
+        char *label = lp_test_label(effect->findings.items[i].result->test), *name = lp_text_printable(label);
         char *what = lp_finding_text(&effect->findings.items[i]), *line = lp_format("\n%s: %s", name, what);
         lp_buffer_put_text(&text, line);
         free(line);
         free(what);
         free(name);
+        free(label);
     }
     lp_buffer_put_text(&text, count > TESTS_MAX ? "\n…" : "");
     free(heading);

@@ -210,3 +210,33 @@ def test_sarif_is_clean_only_if_the_check_passes(shop, arguments, scene, status,
     assert [result["ruleId"] for result in run["results"]] == rules
     (invocation,) = run["invocations"]
     assert invocation["executionSuccessful"] == (status != 2) != bool(invocation["toolExecutionNotifications"])
+
+
+def test_a_failed_test_has_the_name_that_its_harness_gives_it(shop):
+    build_in_repository(shop)
+    script = "LIMPET_TEST=parsing ACTS=parse=1 ./app; true"
+    assert Verdict(shop, "--no-leaks", "--", "sh", "-c", script, status=1).text.startswith("Failed   app (parsing), at")
+
+
+def test_a_leak_that_only_one_fitting_entry_has_is_unknown(shop):
+    build_in_repository(shop)
+    Verdict(shop, *SAVE, "--", "sh", "-c", "ACTS=parse=2 ./app; ./app", status=0)
+    for scene, status in ("", 0), ("parse=1", 2), ("print=1", 1):
+        Verdict(shop, *COMPARE, "--", "./app", status=status, acts=scene)
+
+
+def test_saving_one_test_adds_no_leak_to_an_entry_that_may_be_another(shop):
+    entry = {"allocations": 99, "peak_bytes": 999, "leaks": {}}
+    (shop.folder / "base.json").write_text(json.dumps({"limpet_baseline": 1, "tests": {"app --token=***": entry}}))
+    verdict = Verdict(shop, *SAVE, "--", build_in_repository(shop), "--token=other", status=2, acts="parse=1")
+    assert "has lower figures" in verdict.unknown
+
+
+def test_many_causes_keep_the_verdict_short_and_name_every_test(shop):
+    lines = "".join(f"    if (n == {i} || n < 0) kept = malloc(1);\n" for i in range(30))
+    source = "#include <stdlib.h>\nvoid *volatile kept;\nint main(int c, char **v) {\n    int n = atoi(v[c - 1]);\n"
+    program = shop.build(shop.script("many.c", f"{source}{lines}    kept = 0;\n}}\n"), "-O0")
+    text = Verdict(shop, "--no-leaks", "--", program, "-1", status=1).text
+    assert text.count("Failed") == 20 and "and 10 more places in the same tests" in text
+    text = Verdict(shop, "--no-leaks", "--", "sh", "-c", "for i in $(seq 0 29); do ./many $i; done", status=1).text
+    assert len(set(re.findall(r"Failed +many (\d+)", text))) == 30
