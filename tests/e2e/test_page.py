@@ -290,3 +290,8 @@ def test_a_leak_is_split_by_caller(page, shop):
     (row,) = page.rows()
     assert (row["Site"], row["Leaked"]) == ("new_buffer", 1000)
     assert row["Callers"].startswith("batch (500 B), remember (400 B), third (50 B)")
+
+
+def test_unseen_memory_is_the_first_warning(page, shop):
+    show(page, shop.record(shop.build("memory/unseen.c"), "raw", options=["--heap", "4k"]))
+    assert "unseen has unseen memory" in page.driver.find_element("css selector", ".trouble").text

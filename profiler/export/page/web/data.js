@@ -25,7 +25,8 @@ import { byId } from "./dom.js";
  * @typedef {{process_id: number, tid: number, thread_name: string | null, stack: StackFrame[]}} Halt
  * @typedef {{complete: boolean, processes: Process[], zones: Zone[] | null, gpu_zones: Zone[], locks: Lock[] | null,
  *     crashes: Halt[], deadlocks: {cycle: (Halt & {lock: {name: string}})[]}[] | null,
- *     marks: {seconds: number, kind: string, text: string | null}[], warnings: {message: string}[]}} Report
+ *     marks: {seconds: number, kind: string, text: string | null}[], warnings: {code: string, message: string}[]}}
+ * Report
  * @typedef {{name: string, pool: string | null, from: number, to: number, step: number, resolution: number,
  *     min_zone: number, sample_period: number, peak_process: number, cuts_at_frames: boolean, has_deeper_zones:
  * boolean, is_estimate: boolean, metrics: string[]}} Facts

@@ -29,8 +29,9 @@ function grave(title, text, { stack, thread_name: thread, tid }) {
 
 /** @param {Sheet} sheet */
 export function troubles({ report, processes, facts }, isNamed = false) {
-    const lines = report.warnings.map(({ message }) =>
-        element("div", { class: "trouble" }, `${isNamed ? facts.name : "Warning"}: ${message}`),
+    const unseen = report.warnings.filter(({code}) => code === "unseen-memory");
+    const lines = [...unseen, ...report.warnings.filter((warning) => !unseen.includes(warning)) ].map(
+        ({message}) => element("div", {class : "trouble"}, `${isNamed ? facts.name : "Warning"}: ${message}`),
     );
     const incomplete = `${isNamed ? facts.name : "This capture"} is incomplete, so the figures cover only a part of the run.`;
     return [
