@@ -56,10 +56,10 @@ void lp_footprint_inherit(struct lp_footprint *footprint, const struct lp_footpr
     footprint->main_stack_top = parent->main_stack_top;
 }
 
-lp_range_set lp_footprint_addresses(const struct lp_footprint *footprint, bool with_mappings) {
+lp_range_set lp_footprint_addresses(const struct lp_footprint *footprint, unsigned left_out) {
     lp_range_set all = {0};
     for (enum lp_owner owner = 0; owner < LP_OWNER_COUNT; owner++)
-        if (with_mappings || owner != LP_OWNER_MAPPINGS)
+        if (!(left_out & 1U << owner))
             lp_range_set_add_all(&all, &footprint->of[owner]);
     return all;
 }

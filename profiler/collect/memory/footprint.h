@@ -13,7 +13,8 @@ enum lp_owner {
     LP_OWNER_HEAP,     /* recorded blocks of any pool, and what lies close to them */
     LP_OWNER_MAPPINGS, /* the pool mmap */
     LP_OWNER_STACKS,
-    LP_OWNER_FILES, /* modules with their data, mapped files, and System V's shared memory */
+    LP_OWNER_MODULES,
+    LP_OWNER_FILES, /* and System V's shared memory */
     LP_OWNER_AGENT,
     LP_OWNER_EARLIER, /* whatever was there when the recording of the process began */
     LP_OWNER_COUNT
@@ -45,8 +46,8 @@ void lp_footprint_note_sizes(struct lp_footprint *footprint, uint64_t peak_rss, 
 /* For a forked child. */
 void lp_footprint_inherit(struct lp_footprint *footprint, const struct lp_footprint *parent);
 
-/* The addresses of all owners. The caller releases them. */
-lp_range_set lp_footprint_addresses(const struct lp_footprint *footprint, bool with_mappings);
+/* The addresses of all owners but those that have their bit in `left_out`. The caller releases them. */
+lp_range_set lp_footprint_addresses(const struct lp_footprint *footprint, unsigned left_out);
 
 /* Three ways to find what lies outside those addresses. The first two need only the kernel's totals, and take every
  * known address for resident. The second also sees a peak between two measurements. */

@@ -20,7 +20,7 @@ static size_t first_after(const lp_range_set *set, uint64_t address) {
 /* Puts `count` ranges in the place of those from `first` up to `end`. */
 static void replace(lp_range_set *set, size_t first, size_t end, const struct lp_address_range *ranges, size_t count) {
     size_t following = set->count - end;
-    LP_VECTOR_RESERVE(set, first + count + following);
+    LP_VECTOR_RESERVE(set, set->count + 1); /* no change adds more */
     if (first + count != end)
         memmove(&set->items[first + count], &set->items[end], following * sizeof *ranges);
     memcpy(&set->items[first], ranges, count * sizeof *ranges);

@@ -34,7 +34,8 @@ void lp_unseen_note_module(struct lp_image *image, const struct lp_mapping *modu
     struct lp_collection *collection = image->collection;
     if (!records_heap(collection, image->memory))
         return;
-    lp_footprint_add(&image->memory->footprint, LP_OWNER_FILES, (struct lp_address_range){module->start, module->end});
+    lp_footprint_add(&image->memory->footprint, LP_OWNER_MODULES,
+                     (struct lp_address_range){module->start, module->end});
     image->memory->tls_size += tls_size;
     /* Before an attach, it may have taken any mapping. */
     lp_recogniser_note(&collection->unseen.recogniser, &collection->code, &image->memory->modules, module,
@@ -81,20 +82,36 @@ static bool is_much(struct lp_unexplained amount) {
     return amount.bytes >= UNSEEN_BYTES_MIN && amount.bytes >= amount.anonymous / UNSEEN_SHARE_MIN;
 }
 
-/* The mappings of a runtime are its heap, so they explain nothing, and any amount counts. */
+/* The mappings of a runtime are its heap, so they explain nothing. */
+static unsigned owners_left_out(bool has_runtime) {
+    return has_runtime ? 1U << LP_OWNER_MAPPINGS : 0;
+}
+
+/* A reading has only anonymous mappings, which may well lie where a file was mapped before. */
+static lp_range_set known_for_pages(const struct lp_image_memory *memory, bool has_runtime) {
+    return lp_footprint_addresses(&memory->footprint, owners_left_out(has_runtime) | 1U << LP_OWNER_FILES);
+}
+
+static struct lp_unexplained unexplained_in(const struct lp_page_reading *reading, const lp_range_set *known) {
+    return reading ? lp_unexplained_by_pages(&reading->pages, reading->anonymous, known) : (struct lp_unexplained){0};
+}
+
+/* With a runtime, any amount counts. */
 static struct lp_unexplained measure(struct lp_collection *collection, const struct lp_image_memory *memory,
                                      bool has_runtime) {
     const struct lp_footprint *footprint = &memory->footprint;
     struct lp_unexplained worst = {0, footprint->most.anonymous};
     if (!can_measure(collection, memory) || memory->lacks_earlier || footprint->peak_rss < UNSEEN_BYTES_MIN)
         return worst;
-    lp_range_set known = lp_footprint_addresses(footprint, !has_runtime);
+    lp_range_set known = lp_footprint_addresses(footprint, owners_left_out(has_runtime));
+    lp_range_set for_pages = known_for_pages(memory, has_runtime);
     struct lp_unexplained amounts[] = {
         lp_unexplained_by_total(footprint, &known),
         lp_unexplained_by_peak(footprint, &known),
-        memory->worst ? lp_unexplained_by_pages(&memory->worst->pages, memory->worst->anonymous, &known) : worst,
+        unexplained_in(memory->worst, &for_pages),
     };
     LP_VECTOR_DEINIT(&known);
+    LP_VECTOR_DEINIT(&for_pages);
     uint64_t allowance = allowance_of(collection, memory);
     for (struct lp_unexplained *amount = amounts; amount < amounts + LP_COUNT(amounts); amount++) {
         amount->bytes -= LP_MIN(amount->bytes, allowance);
@@ -170,14 +187,13 @@ static void begin_reading(struct lp_collection *collection, struct lp_image_memo
     reading->anonymous = memory->read_anonymous = memory->anonymous;
     memory->has_run = false;
     if (!memory->lacks_earlier)
-        reading->addresses = lp_footprint_addresses(&memory->footprint, !recognise(collection, memory).runtime);
+        reading->addresses = known_for_pages(memory, recognise(collection, memory).runtime);
     lp_worker_add(&collection->unseen.page_reader, &reading->task);
 }
 
 static bool is_worse(const struct lp_page_reading *reading, const struct lp_page_reading *other,
                      const lp_range_set *known) {
-    struct lp_unexplained amount = lp_unexplained_by_pages(&reading->pages, reading->anonymous, known);
-    struct lp_unexplained of_other = lp_unexplained_by_pages(&other->pages, other->anonymous, known);
+    struct lp_unexplained amount = unexplained_in(reading, known), of_other = unexplained_in(other, known);
     return is_much(amount) != is_much(of_other) ? is_much(amount) : amount.bytes > of_other.bytes;
 }
 
@@ -193,7 +209,7 @@ static void take_reading(struct lp_collection *collection, struct lp_image_memor
         destroy_reading(reading);
         return;
     }
-    lp_range_set known = lp_footprint_addresses(&memory->footprint, !recognise(collection, memory).runtime);
+    lp_range_set known = known_for_pages(memory, recognise(collection, memory).runtime);
     if (!memory->worst || is_worse(reading, memory->worst, &known)) {
         destroy_reading(memory->worst);
         memory->worst = reading;

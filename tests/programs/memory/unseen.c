@@ -1,5 +1,6 @@
 // Takes memory in ways that pass the hooks. The arguments are its steps.
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -27,12 +28,14 @@ static void *idle(void *unused) {
     return unused;
 }
 
-// What is known but not resident must not hide what is resident but not known.
+// What is known but not resident, or is gone, must not hide what is resident but not known.
 static void untouched(void) {
     keep(malloc(4 * SIZE));
     CHECK(mmap(NULL, 4 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
     for (int i = 0; i < 16; i++)
         CHECK(pthread_create(&(pthread_t){0}, NULL, idle, NULL) == 0);
+    void *file = mmap(NULL, 2 * SIZE, PROT_READ, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0);
+    CHECK(munmap(file, 2 * SIZE) == 0);
 }
 
 static void move_break(void) {

@@ -8,6 +8,6 @@ unit_tests += {'test_volatile_arguments': [files('volatile_arguments.c'), profil
 
 # These drive the collector through the agent's own end of a ring.
 fake_image_sources = files('fake_image.c', 'fake_agent.c') + ring_writer_sources
-foreach name : ['brief_calls', 'order', 'ring', 'timeline']
+foreach name : ['brief_calls', 'mapped_memory', 'order', 'ring', 'timeline']
   unit_tests += {'test_' + name: [files(name + '.c') + fake_image_sources, profiler]}
 endforeach

@@ -35,33 +35,48 @@ static const struct signature {
     {"Scudo ", "ERROR: ", {"Scudo", true, USUAL}},
 };
 
-/* Sets `found[i]` for each of the texts that the section has. */
-static void search_section(const struct lp_elf *elf, const char *section, char texts[][TEXT_SIZE_MAX], size_t count,
-                           bool *found) {
+/* Gives the section in parts that overlap by a text's size, until `visit` returns true. Returns whether it did. */
+static bool search_section(const struct lp_elf *elf, const char *section,
+                           bool (*visit)(const char *bytes, size_t size, void *context), void *context) {
     GElf_Shdr header;
     if (!lp_elf_find_section(elf, section, &header))
-        return;
+        return false;
     char *bytes = lp_reallocate(NULL, BYTES_AT_ONCE + TEXT_SIZE_MAX, 1);
-    for (uint64_t at = 0; at < header.sh_size; at += BYTES_AT_ONCE) {
+    bool is_done = false;
+    for (uint64_t at = 0; at < header.sh_size && !is_done; at += BYTES_AT_ONCE) {
         size_t wanted = LP_MIN(header.sh_size - at, BYTES_AT_ONCE + TEXT_SIZE_MAX);
         ssize_t size = pread(elf->fd, bytes, wanted, (off_t)(header.sh_offset + at));
         if (size <= 0)
             break;
-        for (size_t i = 0; i < count; i++)
-            found[i] = found[i] || memmem(bytes, (size_t)size, texts[i], strlen(texts[i]));
+        is_done = visit(bytes, (size_t)size, context);
     }
     free(bytes);
+    return is_done;
+}
+
+/* A language runtime ends the search, since it counts whatever is hooked. */
+static bool mark_signatures(const char *bytes, size_t size, void *flags) {
+    bool *found = flags;
+    for (size_t i = 0; i < LP_COUNT(SIGNATURES); i++) {
+        char text[TEXT_SIZE_MAX];
+        int length = snprintf(text, sizeof text, "%s%s", SIGNATURES[i].start, SIGNATURES[i].end);
+        found[i] = found[i] || memmem(bytes, size, text, (size_t)length);
+        if (found[i] && !SIGNATURES[i].runtime.is_allocator)
+            return true;
+    }
+    return false;
 }
 
 static void search_constants(const struct lp_elf *elf, lp_runtimes *runtimes) {
-    char texts[LP_COUNT(SIGNATURES)][TEXT_SIZE_MAX];
     bool found[LP_COUNT(SIGNATURES)] = {0};
-    for (size_t i = 0; i < LP_COUNT(SIGNATURES); i++)
-        snprintf(texts[i], sizeof texts[i], "%s%s", SIGNATURES[i].start, SIGNATURES[i].end);
-    search_section(elf, ".rodata", texts, LP_COUNT(SIGNATURES), found);
+    search_section(elf, ".rodata", mark_signatures, found);
     for (size_t i = 0; i < LP_COUNT(SIGNATURES); i++)
         if (found[i])
             LP_VECTOR_PUSH(runtimes, SIGNATURES[i].runtime);
+}
+
+static bool has_text(const char *bytes, size_t size, void *text) {
+    return memmem(bytes, size, text, strlen(text));
 }
 
 static bool has_go(const struct lp_elf *elf) {
@@ -72,10 +87,7 @@ static bool has_go(const struct lp_elf *elf) {
 /* Up to version 2.10, gperftools has an mmap and an sbrk of its own, so the hooks see it take no memory. If its malloc
  * is exported, the heap hooks deal with it. */
 static bool may_have_hidden_gperftools(const struct lp_elf *elf) {
-    char import[][TEXT_SIZE_MAX] = {"__sbrk"};
-    bool is_imported = false;
-    search_section(elf, ".dynstr", import, 1, &is_imported);
-    return is_imported && !lp_elf_exports(elf->fd, "malloc");
+    return search_section(elf, ".dynstr", has_text, "__sbrk") && !lp_elf_exports(elf->fd, "malloc");
 }
 
 lp_runtimes lp_find_runtimes(int fd, const char *path, bool has_mapped) {

@@ -1,12 +1,12 @@
 // The first screen: what went wrong, the totals, and where the time and the memory went.
-import {zonesWithin} from "./calls.js";
-import {caveatOf, costsByFunction, costsBySite, formatOf, METRICS, metricsOf, selfCosts, sumOf} from "./costs.js";
-import {element, note} from "./dom.js";
-import {counted, showPlace, showShare, showTime} from "./format.js";
-import {heapChart, heapSeries, siteColumns} from "./heap.js";
-import {isNarrowed, linkToView} from "./state.js";
-import {placeColumns, plainTable} from "./table.js";
-import {functionColumns, zoneTotalColumn} from "./tables.js";
+import { zonesWithin } from "./calls.js";
+import { caveatOf, costsByFunction, costsBySite, formatOf, METRICS, metricsOf, selfCosts, sumOf } from "./costs.js";
+import { element, note } from "./dom.js";
+import { counted, showPlace, showShare, showTime } from "./format.js";
+import { heapChart, heapSeries, siteColumns } from "./heap.js";
+import { isNarrowed, linkToView } from "./state.js";
+import { placeColumns, plainTable } from "./table.js";
+import { functionColumns, zoneTotalColumn } from "./tables.js";
 
 /** @import { Site } from "./costs.js" */
 /** @import { Halt, Sheet, Zone } from "./data.js" */
@@ -29,9 +29,9 @@ function grave(title, text, { stack, thread_name: thread, tid }) {
 
 /** @param {Sheet} sheet */
 export function troubles({ report, processes, facts }, isNamed = false) {
-    const unseen = report.warnings.filter(({code}) => code === "unseen-memory");
-    const lines = [...unseen, ...report.warnings.filter((warning) => !unseen.includes(warning)) ].map(
-        ({message}) => element("div", {class : "trouble"}, `${isNamed ? facts.name : "Warning"}: ${message}`),
+    const unseen = report.warnings.filter(({ code }) => code === "unseen-memory");
+    const lines = [...unseen, ...report.warnings.filter((warning) => !unseen.includes(warning))].map(({ message }) =>
+        element("div", { class: "trouble" }, `${isNamed ? facts.name : "Warning"}: ${message}`),
     );
     const incomplete = `${isNamed ? facts.name : "This capture"} is incomplete, so the figures cover only a part of the run.`;
     return [
