@@ -71,6 +71,7 @@ static struct lp_error *add_zone_gates(struct lp_check_options *options, const c
         char *label = lp_format("--%s%s", option, strchr(choice->label, ' '));
         free(choice->label);
         gate.label = choice->label = label;
+        choice->includes_regions = gate.role == LP_ZONE_MUST_NOT_ALLOCATE;
         choice->purpose.has_stack = gate.role == LP_ZONE_IS_TIMED;
         LP_VECTOR_PUSH(&options->gates.zones, gate);
     }

@@ -88,6 +88,27 @@ static void examine_station(struct lp_examination *examination) {
     lp_station_destroy(station);
 }
 
+/* A program that was built without debug information may get some from a library that is linked into it. */
+static void report_lines(struct lp_examination *examination, const char *path, struct lp_binary_survey survey) {
+    enum {
+        ENOUGH_PERCENT = 90
+    };
+    if (survey.code_size == 0) {
+        lp_doctor_find(examination, LP_FINE, NULL, "%s has debug information: functions, inline frames and lines",
+                       path);
+        return;
+    }
+    unsigned percent = (unsigned)(100 * survey.size_with_lines / survey.code_size);
+    const char *aside = survey.has_toolchain_lines ? " outside Rust's standard library" : "";
+    if (percent >= ENOUGH_PERCENT)
+        lp_doctor_find(examination, LP_FINE, NULL,
+                       "%s has debug information: inline frames and lines for %u%% of its code%s", path, percent,
+                       aside);
+    else
+        lp_doctor_find(examination, LP_LIMITED, lp_cure_for_no_lines,
+                       "%s has names, but lines and inline frames for only %u%% of its code%s", path, percent, aside);
+}
+
 static void report_survey(struct lp_examination *examination, const char *path, struct lp_binary_survey survey) {
     if (survey.defines_malloc && !survey.has_sanitizer)
         lp_doctor_find(examination, LP_FINE, NULL, "%s has malloc linked into it, which will be hooked", path);
@@ -95,8 +116,7 @@ static void report_survey(struct lp_examination *examination, const char *path, 
         lp_doctor_find(examination, LP_LIMITED, "profile a plain build",
                        "%s is built with a sanitizer, so its heap will not be recorded", path);
     if (survey.has_lines)
-        lp_doctor_find(examination, LP_FINE, NULL, "%s has debug information: functions, inline frames and lines",
-                       path);
+        report_lines(examination, path, survey);
     else
         lp_doctor_find(examination, LP_LIMITED, lp_cure_for_no_lines, "%s %s", path,
                        survey.has_names ? "has names, but no lines or inline frames"

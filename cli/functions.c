@@ -110,8 +110,8 @@ static struct lp_error *list_functions(struct job *job, int fd, char *path, cons
 
 static struct lp_error *look_at(struct job *job, const char *name, const char *pattern) {
     char *program = access(name, F_OK) == 0 ? NULL : lp_program_find(name);
-    char *path = lp_os_real_path(program ? program : name);
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    char *path = lp_strdup(program ? program : name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct lp_error *error =
         fd >= 0 ? list_functions(job, fd, path, pattern)
                 : lp_errorf("cannot read %s: %s; name a program or a shared library", name, strerror(errno));

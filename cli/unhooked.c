@@ -12,6 +12,14 @@ static bool names_instrumented_zone(const struct lp_hook_choice *choice, const s
     return false;
 }
 
+/* Its names are not known yet. */
+static bool has_generated_code(const struct lp_catalog *catalog) {
+    LP_VECTOR_EACH (module, &catalog->modules)
+        if (module->kind == LP_MODULE_GENERATED)
+            return true;
+    return false;
+}
+
 static void warn_of_unmatched(const struct lp_planner *planner, struct lp_catalog *catalog) {
     /* Each explanation reads the modules again. */
     enum {
@@ -22,7 +30,8 @@ static void warn_of_unmatched(const struct lp_planner *planner, struct lp_catalo
         if (choice->has_matched || !choice->label || names_instrumented_zone(choice, catalog))
             continue;
         char *message = lp_planner_explain(planner, choice, count++ < EXPLAINED_MAX);
-        lp_catalog_warn(catalog, 0, "no-match", "%s", message);
+        bool may_be_generated = has_generated_code(catalog) && !strstr(message, LP_GENERATED_CODE_REASON);
+        lp_catalog_warn(catalog, 0, "no-match", "%s%s", message, may_be_generated ? "; " LP_GENERATED_CODE_REASON : "");
         free(message);
     }
 }

@@ -10,6 +10,7 @@ injector_sources = wire_sources + files(
   'hooks/bundle_writer.c',
   'hooks/choices.c',
   'hooks/inlined.c',
+  'hooks/matching.c',
   'hooks/parameters.c',
   'hooks/planner.c',
   'hooks/refusals.c',

@@ -16,7 +16,7 @@ struct lp_function_symbol {
 struct lp_machine_code {
     LP_VECTOR(struct lp_function_symbol) symbols; /* by address; of aliases, the best known comes last */
     bool has_all_names;                           /* not only the exported ones */
-    bool is_native, has_go;
+    bool is_native, has_go, has_fortran;
 
     /* After lp_machine_code_read(). */
     struct lp_ranges functions;      /* named or not; one that has another's entry inside it is in pieces */
@@ -38,6 +38,14 @@ struct lp_cursor lp_machine_code_bytes(const struct lp_machine_code *code, uint6
 
 /* The linker's name of the function at `address`, or NULL. */
 const char *lp_machine_code_name(const struct lp_machine_code *code, uint64_t address);
+
+/* What reports call the function, where that may differ from its readable symbol; or NULL. It may read DWARF. The
+ * caller frees it. */
+char *lp_machine_code_source_name(struct lp_machine_code *code, const struct lp_function_symbol *symbol);
+
+/* If the function shares its code with others, this returns the name of that code, which the caller frees, and moves
+ * `*address` there. The name has `wanted` in it, unless that is NULL. It may read DWARF. */
+char *lp_machine_code_folded_name(struct lp_machine_code *code, uint64_t *address, const char *wanted);
 
 /* The name of the function that the loader puts into this slot, or NULL. */
 const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t slot);

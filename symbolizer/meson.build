@@ -8,6 +8,7 @@ symbolizer_deps = [
 symbolizer_sources = files(
   'demangle.c',
   'known_answers.c',
+  'openmp.c',
   'perf_map.c',
   'ranges.c',
   'short_names.c',

@@ -4,6 +4,13 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
+
+char *lp_take_folded_name(const char **names) {
+    const char *first = *names, *divider = strstr(first, LP_FOLDED_DIVIDER);
+    *names = divider ? divider + strlen(LP_FOLDED_DIVIDER) : NULL;
+    return lp_memdup(first, divider ? (size_t)(divider - first) : strlen(first));
+}
 
 static bool follows(const char *name, const char *at, const char *text) {
     size_t length = strlen(text);

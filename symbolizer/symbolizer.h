@@ -57,6 +57,11 @@ struct lp_binary_survey {
     bool has_lines; /* DWARF, its own or in a debug file */
     bool has_names; /* a full symbol table */
     bool defines_malloc, has_sanitizer;
+
+    /* These sizes of functions are 0 where they are not known. They leave out Rust's standard library if that has lines
+     * of its own. */
+    uint64_t code_size, size_with_lines;
+    bool has_toolchain_lines;
 };
 
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);

@@ -50,6 +50,7 @@ enum lp_record_kind {
     LP_RECORD_SOURCE, /* these three are in wire/instrumentation.h */
     LP_RECORD_NOTE,
     LP_RECORD_TOTALS_REQUEST,
+    LP_RECORD_RECEIPT_REQUEST, /* the answer says only that all before it has been read */
     LP_RECORD_THREAD_GONE, /* `detail` is the id of a thread that has ended, at some time before */
     LP_RECORD_BLOCK_NOTE,
     LP_RECORD_ENVIRONMENT, /* the working directory and the values of wire/test_variables.h follow, each with its NUL */
@@ -174,7 +175,7 @@ struct lp_module_record {
     uint64_t tls_size;
     uint64_t build_id_size;
     uint8_t build_id[LP_MODULE_BUILD_ID_MAX];
-    char path[]; /* without a NUL */
+    char path[]; /* for the program, then a NUL and the path that was passed to exec */
 };
 
 /* Changes when a file is replaced or rewritten. Never 0. */

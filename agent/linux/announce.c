@@ -9,6 +9,7 @@
 #include "agent/linux/calls.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/environment.h"
+#include "agent/mailbox.h"
 #include "agent/unwind/rule_cache.h"
 
 enum {
@@ -29,7 +30,11 @@ static _Atomic size_t known_count;
 static _Atomic bool has_overflowed;
 
 static struct lp_range own_code;
-static char program_path[LP_PATH_ROOM + 1]; /* kept, since a child may have neither /proc nor the same directory */
+
+/* The program's file, a NUL, and what was passed to exec. They are kept, since a child may have neither /proc nor the
+ * same directory. */
+static char program_paths[2 * LP_PATH_ROOM + 1];
+static size_t program_paths_size;
 
 /* A library loaded after another was unloaded often gets the same addresses, and even the same link map. */
 static uint64_t fingerprint_of(const struct lp_module *module) {
@@ -112,7 +117,7 @@ static uint32_t flags_of(const struct lp_module *module) {
 static const char *path_of(const struct lp_module *module) {
     if (module->object->l_ld == _DYNAMIC) /* it may have been loaded from a copy that is gone */
         return lp_environment_agent_path();
-    return module->object == lp_first_object() ? program_path : module->object->l_name;
+    return module->object == lp_first_object() ? program_paths : module->object->l_name;
 }
 
 /* Taken as soon after loading as can be, so that the collector can tell if the file has been replaced since. */
@@ -133,6 +138,7 @@ uint64_t lp_module_identity(const struct lp_module *module) {
 }
 
 static bool send_record(const struct lp_module *module, uint64_t file_stamp, struct lp_ring *ring) {
+    bool is_program = module->object == lp_first_object();
     struct lp_module_record *record =
         lp_ring_begin(ring, LP_RECORD_MODULE, sizeof *record + LP_PATH_ROOM, flags_of(module));
     if (!record)
@@ -149,7 +155,11 @@ static bool send_record(const struct lp_module *module, uint64_t file_stamp, str
     record->file_stamp = file_stamp;
     struct lp_range tls = lp_module_segment(module, PT_TLS);
     record->tls_size = tls.end - tls.start;
-    record->record.size = (uint32_t)(sizeof *record + lp_copy_full_path(record->path, path_of(module)));
+    size_t size =
+        is_program ? lp_least(program_paths_size, LP_PATH_ROOM) : lp_copy_full_path(record->path, path_of(module));
+    if (is_program)
+        memcpy(record->path, program_paths, size);
+    record->record.size = (uint32_t)(sizeof *record + size);
     lp_ring_end(ring, &record->record);
     return true;
 }
@@ -175,11 +185,26 @@ bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring) {
     return true;
 }
 
-static void find_program_path(void) {
+static bool is_of_system(const char *path) {
+    return strncmp(path, "/usr/", strlen("/usr/")) == 0 || strncmp(path, "/lib", strlen("/lib")) == 0;
+}
+
+void lp_module_announce_loaded(const struct lp_module *module, struct lp_ring *ring) {
+    bool is_new = !is_known(fingerprint_of(module));
+    if (!lp_module_announce(module, ring) || !is_new || lp_agent.is_alone || is_of_system(path_of(module)))
+        return;
+    struct lp_record *request = lp_request_begin(LP_RECORD_RECEIPT_REQUEST, sizeof *request);
+    if (request)
+        lp_request_send(request);
+}
+
+static void find_program_paths(void) {
+    const char *started = (const char *)getauxval(AT_EXECFN);
     /* A program started as an argument of the loader has no interpreter, and /proc names the loader. */
-    bool has_interpreter = getauxval(AT_BASE) != 0;
-    if (!has_interpreter || LP_CALL(readlinkat, AT_FDCWD, "/proc/self/exe", program_path, LP_PATH_ROOM) <= 0)
-        lp_copy_full_path(program_path, (const char *)getauxval(AT_EXECFN));
+    long length = getauxval(AT_BASE) ? LP_CALL(readlinkat, AT_FDCWD, "/proc/self/exe", program_paths, LP_PATH_ROOM) : 0;
+    size_t size = length > 0 ? (size_t)length : lp_copy_full_path(program_paths, started);
+    program_paths[size++] = '\0';
+    program_paths_size = size + lp_copy_full_path(program_paths + size, started);
 }
 
 void lp_modules_announce_all(struct lp_ring *ring) {
@@ -188,7 +213,7 @@ void lp_modules_announce_all(struct lp_ring *ring) {
         known_count = 0;
         lp_forget_code();
     }
-    find_program_path();
+    find_program_paths();
     struct lp_module module;
     for (const struct link_map *object = lp_first_object(); object; object = object->l_next) {
         if (!lp_module_at((uintptr_t)object->l_ld, &module))

@@ -14,6 +14,10 @@ void lp_modules_announce_again(struct lp_ring *ring);
 /* Does nothing if the module is known. False if the ring had no room. */
 bool lp_module_announce(const struct lp_module *module, struct lp_ring *ring);
 
+/* The same for a library that dlopen is loading, which the program may delete as soon as that returns. So unless it is
+ * the system's, this waits until the collector has opened it. pre: the thread is on a visit, with this ring. */
+void lp_module_announce_loaded(const struct lp_module *module, struct lp_ring *ring);
+
 /* Forgets the modules that have been unloaded, and all that was learnt about their addresses. `ring` may be NULL. */
 void lp_modules_retire_unloaded(struct lp_ring *ring);
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
@@ -10,8 +11,10 @@
 #include "injector/hooks/refusals.h"
 #include "injector/program.h"
 #include "symbolizer/demangle.h"
+#include "symbolizer/openmp.h"
+#include "symbolizer/short_names.h"
 
-static const char SPACES[] = " \t";
+static const char SPACES[] = " \t", ELLIPSIS[] = "…";
 
 static char *trimmed(const char *start, const char *end) {
     while (start < end && strchr(SPACES, *start))
@@ -21,11 +24,16 @@ static char *trimmed(const char *start, const char *end) {
     return lp_memdup(start, (size_t)(end - start));
 }
 
-/* The first colon that is not half of a ::, or NULL. An ABI tag's, as in f[abi:cxx11], belongs to the name too. */
+/* The first colon that is not half of a ::, or NULL. Those in f[abi:cxx11] and {lambda:24} belong to the name too, as
+ * does whatever is left of either where a report has cut it. */
 static const char *lone_colon(const char *text) {
-    for (const char *at = text; (at = strchr(at, ':')); at += strspn(at, ":"))
-        if (at[1] != ':' && !(at - text >= 4 && strncmp(at - 4, "[abi", 4) == 0))
+    const char *cut = strstr(text, ELLIPSIS);
+    int depth = 0;
+    for (const char *at = text; *at && at != cut; at++) {
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+        if (*at == ':' && depth <= 0 && at[1] != ':' && (at == text || at[-1] != ':') && at + 1 != cut)
             return at;
+    }
     return NULL;
 }
 
@@ -35,33 +43,93 @@ static bool parse_address(const char *text, uint64_t *ret) {
     return strncmp(text, "0x", 2) == 0 && isxdigit((unsigned char)text[2]) && !*end;
 }
 
+bool lp_name_is_cut(const char *text) {
+    for (const char *at = text; (at = strstr(at, ELLIPSIS)); at++)
+        if (at == text || at[-1] != '<' || at[strlen(ELLIPSIS)] != '>')
+            return true;
+    return false;
+}
+
+/* Takes `text`, and undoes the \xNN by which reports show a byte that is unfit for a terminal. */
+static char *unescaped(char *text) {
+    char *out = text;
+    for (const char *at = text; *at; at++) {
+        bool is_escape =
+            at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3]);
+        *out++ = (char)(is_escape ? strtol((char[]){at[2], at[3], '\0'}, NULL, 16) : *at);
+        at += is_escape ? 3 : 0;
+    }
+    *out = '\0';
+    return text;
+}
+
+/* An ellipsis stands for anything. Folded stacks have a comma for the semicolon in Rust's [u8; 4]. */
+static char *glob_of(const char *text) {
+    struct lp_buffer glob = {0};
+    for (const char *at = text; *at; at++) {
+        bool is_ellipsis = strncmp(at, ELLIPSIS, strlen(ELLIPSIS)) == 0;
+        bool is_in_array = at[0] == ',' && at[1] == ' ' && at[2 + strcspn(at + 2, "[]<>(), ")] == ']';
+        lp_buffer_put(&glob, is_ellipsis ? "*" : is_in_array ? "?" : at, 1);
+        at += is_ellipsis ? strlen(ELLIPSIS) - 1 : 0;
+    }
+    return lp_buffer_take_text(&glob);
+}
+
+/* Whether each `*` could be that of a pointer's type or of an operator. */
+static bool could_be_literal(const char *text) {
+    const char *operator_name = strstr(text, "operator");
+    int depth = 0;
+    for (const char *at = text; *at && at != operator_name; at++) {
+        depth += (*at == '<' || *at == '(') - ((*at == '>' && (at == text || at[-1] != '-')) || *at == ')');
+        if (*at == '*' && depth <= 0)
+            return false;
+    }
+    return !strpbrk(text, "?\\");
+}
+
+/* Code that functions share is found by the first of them, and a PLT stub by the function that it leads to. */
+static char *name_in(const char *text) {
+    char *name = lp_take_folded_name(&text);
+    if (lp_glob_matches("?*@plt", name))
+        *strrchr(name, '@') = '\0';
+    if (lp_name_is_cut(name) || could_be_literal(name))
+        return name;
+    free(name);
+    return NULL;
+}
+
 void lp_choices_add(struct lp_hook_choices *choices, const char *label, const char *text,
                     struct lp_hook_purpose purpose) {
     struct lp_hook_choice choice = {label ? lp_strdup(label) : NULL, .purpose = purpose};
-    const char *divider = lone_colon(text), *plus = strrchr(text, '+');
-    if (!divider && plus && plus > text && parse_address(plus + 1, &choice.address))
-        divider = plus; /* as reports name a stripped function */
-    const char *name = divider ? divider + 1 : text;
+    const char *plus = strrchr(text, '+');
+    bool is_stripped = plus && plus > text && parse_address(plus + 1, &choice.address); /* as reports name it */
+    const char *divider = is_stripped ? plus : lone_colon(text), *function = divider ? divider + 1 : text;
     if (divider && divider > text) {
-        choice.module = trimmed(text, divider);
-        char *program = label ? lp_program_find(choice.module) : NULL;
-        choice.module_path = label ? lp_os_real_path(program ? program : choice.module) : NULL;
+        char *module = unescaped(trimmed(text, divider)), *program = label ? lp_program_find(module) : NULL;
+        choice.module = glob_of(module);
+        choice.module_path = label ? lp_os_real_path(program ? program : module) : NULL;
         free(program);
+        free(module);
     }
-    if (!parse_address(name, &choice.address))
-        choice.glob = trimmed(name, name + strlen(name));
+    if (!parse_address(function, &choice.address)) {
+        char *name = unescaped(trimmed(function, function + strlen(function)));
+        choice.glob = glob_of(name);
+        choice.name = name_in(name);
+        free(name);
+    }
     LP_VECTOR_PUSH(&choices->list, choice);
 }
 
-/* A comma belongs only among a template's arguments, and brackets come in pairs, except in an operator's name. */
+/* A comma belongs only among arguments, and brackets come in pairs, except in an operator's name. */
 static bool could_be_name(const char *text) {
-    size_t opened = 0, closed = 0;
+    int depth = 0;
+    bool has_stray_comma = false;
     for (const char *at = text; *at; at++) {
-        opened += *at == '(';
-        closed += *at == ')';
+        depth += (*at == '(') - (*at == ')');
+        has_stray_comma |= *at == ',' && depth == 0;
     }
-    return strstr(text, "operator") || strpbrk(text, "*<") ||
-           (opened == closed && !strchr(text, ',') && !strstr(text, "->"));
+    return strstr(text, "operator") || strpbrk(text, "*<") || strstr(text, ELLIPSIS) ||
+           (depth == 0 && !has_stray_comma && !strstr(text, "->"));
 }
 
 static struct lp_error *add_chosen(struct lp_hook_choices *choices, const char *option, const char *start,
@@ -117,14 +185,28 @@ static const char *parse_result(const char *text, struct lp_hook_purpose *purpos
     return purpose->result_type ? arrow - 1 : end;
 }
 
+/* As in operator() and operator void (*)(int), however much of those a report has cut away. */
+static bool brackets_end_name(const char *text, const char *bracket, const char *end) {
+    char *before = lp_memdup(text, (size_t)(bracket - text));
+    const char *cut = strstr(before, ELLIPSIS), *rest = cut;
+    for (; cut; cut = strstr(rest, ELLIPSIS))
+        rest = cut + strlen(ELLIPSIS);
+    bool is_cut_operator = rest && strlen(rest) < strlen("operator") && !strcmp(&"operator"[8 - strlen(rest)], rest);
+    bool is_call = end - bracket == 2 && (lp_glob_matches("*operator", before) || is_cut_operator);
+    bool is_conversion = lp_glob_matches("*(\\*)", before);
+    free(before);
+    return is_call || is_conversion;
+}
+
 static struct lp_error *choose_one_zone(struct lp_hook_choices *choices, const char *text) {
     static const char *const words[] = {"int", "long", "string", NULL};
     struct lp_hook_purpose purpose = {.is_zone = true};
     const char *end = end_without_spaces(text, parse_result(text, &purpose)),
                *bracket = memrchr(text, '(', (size_t)(end - text));
-    if (bracket && end[-1] == ')' && end - bracket == 2) {
-        end = bracket - text >= 8 && strncmp(bracket - 8, "operator", 8) == 0 ? end : bracket;
-    } else if (bracket && end[-1] == ')') {
+    bool has_arguments = bracket && end[-1] == ')' && !brackets_end_name(text, bracket, end);
+    if (has_arguments && end - bracket == 2) {
+        end = bracket;
+    } else if (has_arguments) {
         uint8_t places[3] = {0};
         if (!parse_arguments(bracket, end, words, places) || (places[0] && places[1]))
             return lp_errorf(
@@ -239,6 +321,7 @@ void lp_hook_choices_deinit(struct lp_hook_choices *choices) {
         free(choice->module);
         free(choice->module_path);
         free(choice->glob);
+        free(choice->name);
     }
     LP_VECTOR_DEINIT(&choices->list);
     for (char **name = choices->pools; *name; name++)
@@ -258,19 +341,37 @@ static bool names_file(const char *glob, const char *name) {
     return matches;
 }
 
+static bool names_module(const struct lp_hook_choice *choice, const char *path) {
+    return names_file(choice->module, lp_path_name(path)) ||
+           (strchr(choice->module, '/') && lp_glob_matches(choice->module, path)) ||
+           (choice->module_path && strcmp(choice->module_path, path) == 0);
+}
+
+/* A program that was started through a symbolic link has both names. */
+static bool names_target_of_link(const struct lp_hook_choice *choice, const char *path) {
+    char *real_path = *path == '/' ? lp_os_real_path(path) : NULL;
+    bool names_it = real_path && names_module(choice, real_path);
+    free(real_path);
+    return names_it;
+}
+
 bool lp_choice_is_wide(const struct lp_hook_choice *choice) {
     return choice->glob && strpbrk(choice->glob, "*?");
+}
+
+bool lp_choice_tries_glob_in(const struct lp_hook_choice *choice, const char *module) {
+    bool has_star_in_name = choice->name && strchr(choice->name, '*') && !lp_name_is_cut(choice->name);
+    return !has_star_in_name || choice->module || !lp_module_is_runtime(module);
 }
 
 bool lp_choice_covers(const struct lp_hook_choice *choice, const char *path, bool is_executable) {
     const char *name = lp_path_name(path);
     if (choice->module)
-        return names_file(choice->module, name) ||
-               (strchr(choice->module, '/') && lp_glob_matches(choice->module, path)) ||
-               (choice->module_path && strcmp(choice->module_path, path) == 0);
+        return names_module(choice, path) || (is_executable && names_target_of_link(choice, path));
     if (!choice->glob || strcmp(choice->glob, "*") == 0)
         return is_executable;
-    return lp_choice_is_wide(choice) ? !lp_module_is_runtime(name) : !lp_glob_matches("ld-linux*", name);
+    bool is_pattern = lp_choice_is_wide(choice) && !choice->name;
+    return is_pattern ? !lp_module_is_runtime(name) : !lp_glob_matches("ld-linux*", name);
 }
 
 char *lp_name_without_tags(const char *name) {
@@ -280,16 +381,46 @@ char *lp_name_without_tags(const char *name) {
     return plain;
 }
 
+/* The host of a region in a template may be known only without its arguments. */
+static bool is_instance_of(const char *name, const char *shortened) {
+    char *own = strstr(shortened, ELLIPSIS) ? lp_without_template_arguments(name) : NULL;
+    bool is_one = own && strcmp(own, shortened) == 0;
+    free(own);
+    return is_one;
+}
+
+bool lp_choice_matches(const struct lp_hook_choice *choice, const char *function) {
+    char *plain = lp_name_without_tags(function), *readable = lp_readable_name(choice->glob);
+    char *host = choice->includes_regions ? lp_region_host(function) : NULL;
+    bool matches = lp_glob_matches(choice->glob, function) || lp_glob_matches(choice->glob, plain) ||
+                   strcmp(readable, function) == 0 ||
+                   (host && (lp_choice_matches(choice, host) || is_instance_of(readable, host)));
+    free(host);
+    free(readable);
+    free(plain);
+    return matches;
+}
+
+static bool matches_one_that_shares(const struct lp_hook_choice *choice, const char *names) {
+    if (!strstr(names, LP_FOLDED_DIVIDER))
+        return choice->name && strcmp(choice->name, names) == 0;
+    bool matches = false;
+    while (names && !matches) {
+        char *name = lp_take_folded_name(&names);
+        matches = lp_choice_matches(choice, name) || (choice->name && strcmp(choice->name, name) == 0);
+        free(name);
+    }
+    return matches;
+}
+
 bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, const char *path, uint64_t address) {
     bool is_library = lp_module_matches_any((const char *const[]){"*.so", "*.so.*", "*.dll", NULL}, lp_path_name(path));
     if (!lp_choice_covers(choice, path, !is_library))
         return false;
     if (!choice->glob)
         return choice->address == address;
-    char *plain = lp_name_without_tags(zone), *readable = lp_readable_name(choice->glob);
-    bool names_it =
-        lp_glob_matches(choice->glob, zone) || lp_glob_matches(choice->glob, plain) || strcmp(readable, zone) == 0;
-    free(readable);
-    free(plain);
-    return names_it;
+    if (*path && !lp_choice_tries_glob_in(choice, lp_path_name(path)))
+        return strcmp(choice->name, zone) == 0 || is_instance_of(zone, choice->name);
+    /* An instrumented zone, which has no module, may have any words in its name. */
+    return lp_choice_matches(choice, zone) || (*path && matches_one_that_shares(choice, zone));
 }

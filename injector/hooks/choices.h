@@ -11,8 +11,10 @@ struct lp_hook_choice {
     char *module;      /* a glob, or NULL */
     char *module_path; /* the file that `module` names, without symbolic links; or NULL */
     char *glob;        /* NULL if it goes by address */
+    char *name;        /* if the text could be a function's name as reports print it, `*` and all; or NULL */
     uint64_t address;
     struct lp_hook_purpose purpose;
+    bool includes_regions; /* the OpenMP regions in its functions, which other threads may run */
     bool has_met_module, has_matched;
 };
 
@@ -38,11 +40,20 @@ void lp_hook_choices_deinit(struct lp_hook_choices *choices);
 /* Whether the choice looks into the module at this path. */
 bool lp_choice_covers(const struct lp_hook_choice *choice, const char *path, bool is_executable);
 
+/* False if, in the file of this name, a `*` can only stand for itself. pre: the choice covers it. */
+bool lp_choice_tries_glob_in(const struct lp_hook_choice *choice, const char *module);
+
 /* Whether the choice is one of those that would have made this zone. */
 bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, const char *path, uint64_t address);
 
+/* Whether the choice matches this name, wherever the function is. pre: it has a glob. */
+bool lp_choice_matches(const struct lp_hook_choice *choice, const char *function);
+
 /* As in name[abi:cxx11], which nobody writes in the source. The caller frees it. */
 char *lp_name_without_tags(const char *name);
+
+/* Whether a report has cut some of the text away, other than a template's arguments. */
+bool lp_name_is_cut(const char *text);
 
 /* Whether its glob has a wildcard. */
 bool lp_choice_is_wide(const struct lp_hook_choice *choice);

@@ -6,6 +6,7 @@
 #include "injector/hooks/refusals.h"
 #include "symbolizer/demangle.h"
 #include "symbolizer/machine_code.h"
+#include "symbolizer/short_names.h"
 
 typedef LP_VECTOR(const struct lp_hook_choice *) choice_list;
 
@@ -35,7 +36,8 @@ static void add_choice(struct search *search, const struct lp_hook_choice *choic
         LP_VECTOR_PUSH(&search->wide_choices, choice);
         return;
     }
-    char *readable = lp_readable_name(choice->glob), *name = lp_name_without_tags(readable);
+    char *readable = lp_readable_name(choice->name ? choice->name : choice->glob),
+         *name = lp_name_without_tags(readable);
     lp_map_put_pointer(&search->choice_of_exact_name, lp_strings_intern(&search->exact_names, name), choice);
     free(name);
     free(readable);
@@ -133,7 +135,13 @@ static struct lp_map find_exports(const struct search *search) {
 }
 
 static bool is_hooked(const struct search *search, const struct lp_planned_hook *hook) {
-    return !hook->refusal && find_choice(search, hook->name);
+    bool is_chosen = false;
+    for (const char *rest = hook->name; rest && !is_chosen;) {
+        char *name = lp_take_folded_name(&rest);
+        is_chosen = find_choice(search, name) != NULL;
+        free(name);
+    }
+    return !hook->refusal && is_chosen;
 }
 
 static void search_binary(struct search *search, struct lp_binary *binary) {

@@ -89,10 +89,17 @@ static struct lp_planned_module *make_plan(struct lp_planner *planner, const str
     return &planner->modules.items[planner->modules.count - 1];
 }
 
-/* The name matters too, since a choice may go by it. */
-static uint64_t key_of(const struct lp_hook_request *request) {
-    return (lp_os_file_identity(request->fd) ^ lp_text_hash(lp_path_name(request->path))) * 32 +
-           (uint64_t)request->flags * 2 + 1;
+/* A program may turn out to have been started by another name, and is then planned again only if that matters. */
+static bool name_matters(const struct lp_planner *planner, const struct lp_hook_request *request) {
+    LP_VECTOR_EACH (choice, &planner->choices->list)
+        if (choice->label && choice->module)
+            return true;
+    return !(request->flags & LP_PLAN_IS_EXECUTABLE);
+}
+
+static uint64_t key_of(const struct lp_planner *planner, const struct lp_hook_request *request) {
+    uint64_t name = name_matters(planner, request) ? lp_text_hash(lp_path_name(request->path)) : 0;
+    return (lp_os_file_identity(request->fd) ^ name) * 32 + (uint64_t)request->flags * 2 + 1;
 }
 
 static struct lp_planned_module *find_early_plan(const struct lp_planner *planner, uint64_t key) {
@@ -103,7 +110,7 @@ static struct lp_planned_module *find_early_plan(const struct lp_planner *planne
 }
 
 void lp_planner_plan_ahead(struct lp_planner *planner, const struct lp_hook_request *request) {
-    uint64_t key = key_of(request);
+    uint64_t key = key_of(planner, request);
     pthread_mutex_lock(&planner->lock);
     if (!find_early_plan(planner, key)) {
         struct lp_planned_module *module = make_plan(planner, request);
@@ -125,7 +132,7 @@ static void renumber(const struct lp_hook_plan *plan, uint32_t first_id) {
 const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_request *request) {
     struct lp_planner *planner = context;
     pthread_mutex_lock(&planner->lock);
-    struct lp_planned_module *module = request->fd >= 0 ? find_early_plan(planner, key_of(request)) : NULL;
+    struct lp_planned_module *module = request->fd >= 0 ? find_early_plan(planner, key_of(planner, request)) : NULL;
     bool is_early = module && !module->is_taken;
     if (is_early)
         renumber(module->plan, request->first_id);
@@ -133,6 +140,8 @@ const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_r
         module = make_plan(planner, request);
     module->is_taken = true;
     module->fd = request->fd;
+    free(module->path);
+    module->path = lp_strdup(request->path);
     const struct lp_hook_plan *plan = module->plan;
     pthread_mutex_unlock(&planner->lock);
     return plan;

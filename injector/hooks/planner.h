@@ -33,6 +33,8 @@ const struct lp_hook_plan *lp_planner_plan(void *context, const struct lp_hook_r
  * not keep the file. */
 void lp_planner_plan_ahead(struct lp_planner *planner, const struct lp_hook_request *request);
 
+#define LP_GENERATED_CODE_REASON "code that is made at run time cannot be hooked"
+
 /* A line for the user on why the choice matched nothing. The caller frees it. With `is_thorough` it reads the modules
  * again, to find the nearest names and the functions that were inlined. */
 char *lp_planner_explain(const struct lp_planner *planner, const struct lp_hook_choice *choice, bool is_thorough);

@@ -5,22 +5,16 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "injector/hooks/matching.h"
 #include "injector/hooks/patcher.h"
 #include "injector/hooks/refusals.h"
+#include "symbolizer/cpu.h"
 #include "symbolizer/demangle.h"
-
-struct exact_choice {
-    struct lp_hook_choice *choice;
-    size_t next; /* with the same hash, plus one */
-};
 
 struct search {
     struct lp_hook_targets *targets;
     struct lp_machine_code *code;
     const char *module;
-    LP_VECTOR(struct lp_hook_choice *) wide;
-    struct lp_map first_exact; /* by the hash of a name, its place in `exact` plus one */
-    LP_VECTOR(struct exact_choice) exact;
 };
 
 static void add_purpose(struct lp_hook_purpose *all, struct lp_hook_purpose one) {
@@ -103,8 +97,9 @@ static void add_target(struct search *search, const struct lp_hook_choice *choic
     target->is_local |= symbol->is_local;
 }
 
-static void add_match(struct search *search, struct lp_hook_choice *choice, const struct lp_function_symbol *symbol,
+static void add_match(void *context, struct lp_hook_choice *choice, const struct lp_function_symbol *symbol,
                       const char *name) {
+    struct search *search = context;
     bool is_named_outright = choice->glob && strcmp(choice->glob, symbol->name) == 0;
     /* A part of a function of limpet's own choice is reached only from the function that it was split from. */
     if (!is_named_outright &&
@@ -126,72 +121,36 @@ static void add_match(struct search *search, struct lp_hook_choice *choice, cons
     LP_VECTOR_DEINIT(&picks);
 }
 
-static void match_exactly(struct search *search, const char *spelling, const struct lp_function_symbol *symbol,
-                          const char *name) {
-    for (size_t at = lp_map_get(&search->first_exact, lp_text_hash(spelling)); at;
-         at = search->exact.items[at - 1].next)
-        if (strcmp(search->exact.items[at - 1].choice->glob, spelling) == 0)
-            add_match(search, search->exact.items[at - 1].choice, symbol, name);
-}
-
-static void match(struct search *search, const struct lp_function_symbol *symbol) {
-    char *name = lp_readable_name(symbol->name), *plain = strchr(name, '[') ? lp_name_without_tags(name) : NULL;
-    match_exactly(search, name, symbol, name);
-    if (strcmp(name, symbol->name) != 0)
-        match_exactly(search, symbol->name, symbol, name);
-    if (plain)
-        match_exactly(search, plain, symbol, name);
-    LP_VECTOR_EACH (choice, &search->wide) {
-        /* Otherwise a glob would find its letters in the types of a mangled name's parameters. */
-        const char *glob = (*choice)->glob;
-        if (lp_glob_matches(glob, strncmp(glob, "_Z", 2) == 0 ? symbol->name : name) ||
-            (plain && lp_glob_matches(glob, plain)))
-            add_match(search, *choice, symbol, name);
-    }
-    free(plain);
-    free(name);
-}
-
 static void match_address(struct search *search, struct lp_hook_choice *choice) {
     const char *symbol = lp_machine_code_name(search->code, choice->address);
     lp_machine_code_read(search->code);
     const struct lp_range *function = lp_ranges_find(&search->code->functions, choice->address);
     bool is_named = symbol && function && function->start == choice->address;
-    char *name = is_named ? lp_readable_name(symbol) : lp_format("%s+0x%" PRIx64, search->module, choice->address);
-    add_target(search, choice, &(struct lp_function_symbol){is_named ? symbol : ""}, choice->address, name);
+    uint64_t address = choice->address;
+    char *name = is_named ? lp_machine_code_folded_name(search->code, &address, NULL) : NULL;
+    if (!name)
+        name = is_named ? lp_readable_name(symbol) : lp_format("%s+0x%" PRIx64, search->module, choice->address);
+    add_target(search, choice, &(struct lp_function_symbol){is_named ? symbol : ""}, address, name);
+    lp_target_at(search->targets, address, name)->is_unnamed |= !is_named;
     choice->has_matched = true;
     free(name);
-}
-
-/* A list can name thousands of functions, so plain names are looked up and not tried one by one. */
-static void enlist(struct search *search, struct lp_hook_choice *choice) {
-    if (strpbrk(choice->glob, "*?\\")) {
-        LP_VECTOR_PUSH(&search->wide, choice);
-        return;
-    }
-    uint64_t hash = lp_text_hash(choice->glob);
-    LP_VECTOR_PUSH(&search->exact, {choice, lp_map_get(&search->first_exact, hash)});
-    lp_map_put(&search->first_exact, hash, search->exact.count);
 }
 
 void lp_targets_find(struct lp_hook_targets *targets, struct lp_hook_choices *choices, struct lp_machine_code *code,
                      const char *path, bool is_executable) {
     struct search search = {targets, code, lp_path_name(path)};
+    lp_choice_list by_name = {0};
     LP_VECTOR_EACH (choice, &choices->list) {
         if (!lp_choice_covers(choice, path, is_executable))
             continue;
         choice->has_met_module = true;
         if (choice->glob)
-            enlist(&search, choice);
+            LP_VECTOR_PUSH(&by_name, choice);
         else
             match_address(&search, choice);
     }
-    /* Backwards, so that of aliases the best known gives the name. */
-    for (size_t i = search.wide.count + search.exact.count ? code->symbols.count : 0; i-- > 0;)
-        match(&search, &code->symbols.items[i]);
-    LP_VECTOR_DEINIT(&search.wide);
-    LP_VECTOR_DEINIT(&search.exact);
-    lp_map_deinit(&search.first_exact);
+    lp_match_symbols(&by_name, code, search.module, (struct lp_match_taker){add_match, &search});
+    LP_VECTOR_DEINIT(&by_name);
 }
 
 static int compare_addresses(const void *a, const void *b) {
@@ -233,11 +192,41 @@ static void sort_and_prune(struct lp_hook_targets *targets) {
         lp_map_put(&targets->place_of_address, targets->list.items[i].hook.address, i + 1);
 }
 
+static bool read_anything(void *context, uint64_t address, uint64_t *ret) {
+    (void)context;
+    *ret = address;
+    return true;
+}
+
+/* At a function's entry, the stack holds at most the return address. */
+static bool starts_with_frame(struct lp_frame_table *table, uint64_t address) {
+    const uint64_t sp = 1 << 20;
+    struct lp_frame_registers registers = {.known = UINT64_MAX, .pc = address, .pc_is_exact = true};
+    for (size_t i = 0; i < LP_COUNT(registers.values); i++)
+        registers.values[i] = sp;
+    return lp_frame_table_step(table, 0, &(struct lp_frame_memory){read_anything}, &registers) == LP_FRAME_STEPPED &&
+           registers.values[lp_cpu.stack_pointer] - sp > sizeof address;
+}
+
+/* Without a name, only the unwind tables tell the cold part of a function from a function. */
+static void refuse_cold_parts(struct lp_hook_targets *targets, int fd) {
+    struct lp_frame_table *table = NULL;
+    LP_VECTOR_EACH (target, &targets->list) {
+        if (!target->is_unnamed || target->hook.refusal)
+            continue;
+        table = table ? table : lp_frame_table_create(fd);
+        if (table && starts_with_frame(table, target->hook.address))
+            target->hook.refusal = "is not entered by a call";
+    }
+    lp_frame_table_destroy(table);
+}
+
 void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
                       struct lp_hook_plan *plan) {
     sort_and_prune(targets);
     if (targets->list.count == 0)
         return;
+    refuse_cold_parts(targets, fd);
     lp_machine_code_read(code);
     struct lp_patch_job *jobs = lp_allocate(targets->list.count, sizeof *jobs);
     for (uint32_t i = 0; i < targets->list.count; i++)

@@ -24,6 +24,7 @@ struct inquiry {
     } nearest[NAMES_SUGGESTED];
     char *inlined;
     const char *stripped, *runtime; /* paths of modules that lack names, and that would have matched if named */
+    const char *refusal;            /* of the function in the runtime */
 };
 
 static char *letters_of(const char *glob) {
@@ -74,6 +75,13 @@ static void consider(struct inquiry *inquiry, char *name) {
 
 static void look_for_inlined(struct inquiry *inquiry) {
     struct lp_inlined_copies copies = lp_find_inlined_copies(inquiry->planner, inquiry->choice, 1);
+    /* Reports show what was inlined within the runtimes too, which are searched only if they are named. */
+    struct lp_hook_choice anywhere = *inquiry->choice;
+    anywhere.module = "*";
+    if (copies.list.count == 0 && !inquiry->choice->module && inquiry->choice->name) {
+        lp_inlined_copies_deinit(&copies);
+        copies = lp_find_inlined_copies(inquiry->planner, &anywhere, 1);
+    }
     if (copies.list.count > 0)
         inquiry->inlined = lp_strdup(copies.list.items[0].function);
     lp_inlined_copies_deinit(&copies);
@@ -89,8 +97,10 @@ static void look_into(struct inquiry *inquiry, const struct lp_planned_module *m
     if (!code)
         return;
     LP_VECTOR_EACH (symbol, &code->symbols) {
-        if (!is_covered && strcmp(choice->glob, "*") != 0 && lp_glob_matches(choice->glob, symbol->name))
+        if (!is_covered && strcmp(choice->glob, "*") != 0 && lp_glob_matches(choice->glob, symbol->name)) {
             inquiry->runtime = module->path;
+            inquiry->refusal = lp_refusal_by_name(symbol->name, lp_path_name(module->path));
+        }
         if (is_covered && !lp_name_is_no_entry(symbol->name) && (!is_runtime || symbol->is_exported))
             consider(inquiry, lp_readable_name(symbol->name));
     }
@@ -108,7 +118,9 @@ static void say(struct lp_buffer *message, char *text) {
 static void tell_findings(const struct inquiry *inquiry, struct lp_buffer *message) {
     if (inquiry->inlined)
         say(message, lp_format("; %s was inlined everywhere, so it has no entry to hook", inquiry->inlined));
-    if (inquiry->runtime)
+    if (inquiry->refusal && inquiry->choice->name)
+        say(message, lp_format(" that can be hooked; it %s", inquiry->refusal));
+    else if (inquiry->runtime)
         say(message, lp_format("; to look into the runtime, name it: '%s:%s'", lp_path_name(inquiry->runtime),
                                inquiry->choice->glob));
     for (size_t i = 0; i < NAMES_SUGGESTED && inquiry->nearest[i].name; i++)
@@ -118,7 +130,22 @@ static void tell_findings(const struct inquiry *inquiry, struct lp_buffer *messa
                                lp_path_name(inquiry->stripped)));
 }
 
+/* For what reports show beside the functions in files; or NULL. */
+static const char *reason_by_name(const struct lp_hook_choice *choice) {
+    static const char *const markers[] = {"[truncated]", "[kernel]", "[unsampled]", "[limpet]", NULL};
+    static const char *const in_vdso[] = {"[vdso]", "__vdso_*", "__kernel_*", NULL};
+    const char *name = choice->glob ? choice->glob : choice->module ? choice->module : "";
+    if (lp_glob_matches_any(markers, name))
+        return "that is no function, but limpet's label for what has no stack";
+    if (lp_glob_matches_any(in_vdso, name))
+        return "the vDSO belongs to the kernel, and cannot be hooked";
+    return strcmp(name, "[generated code]") == 0 ? LP_GENERATED_CODE_REASON : NULL;
+}
+
 char *lp_planner_explain(const struct lp_planner *planner, const struct lp_hook_choice *choice, bool is_thorough) {
+    const char *reason = reason_by_name(choice);
+    if (reason)
+        return lp_format("%s matches nothing: %s", choice->label, reason);
     if (!choice->has_met_module && choice->module)
         return lp_format("%s matches nothing: no program or library named %s was loaded", choice->label,
                          choice->module);

@@ -1,7 +1,6 @@
 /* One module of another process (injector/linux/target.h). */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/linux/files.h"
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "injector/linux/target.h"
 #include "symbolizer/elf_file.h"
+#include "symbolizer/linux/loaded_image.h"
 #include "wire/linux/handshake.h"
 
 struct headers {
@@ -93,24 +93,6 @@ static int open_if_same(const struct lp_target *target, const struct lp_target_m
     return -1;
 }
 
-/* It has the unwind tables, but no sections. */
-static int copy_from_memory(const struct lp_target *target, const struct lp_target_module *module,
-                            struct headers headers) {
-    int fd = memfd_create("module", MFD_CLOEXEC);
-    for (const Elf64_Phdr *each = headers.segments; fd >= 0 && each < headers.segments + headers.file.e_phnum; each++) {
-        size_t size = each->p_type == PT_LOAD && each->p_filesz <= 1 << 30 ? each->p_filesz : 0;
-        char *bytes = lp_allocate(size + 1, 1);
-        if (lp_target_read(target, module->bias + each->p_vaddr, bytes, size) &&
-            lseek(fd, (off_t)each->p_offset, SEEK_SET) >= 0)
-            lp_os_write_all(fd, bytes, size);
-        free(bytes);
-    }
-    headers.file.e_shoff = headers.file.e_shnum = headers.file.e_shstrndx = 0;
-    if (fd >= 0 && lseek(fd, 0, SEEK_SET) == 0)
-        lp_os_write_all(fd, &headers.file, sizeof headers.file);
-    return fd;
-}
-
 static int open_file(const struct lp_target *target, const struct lp_target_module *module) {
     if (module->is_injected)
         return -1;
@@ -173,7 +155,7 @@ bool lp_target_module_load(const struct lp_target *target, struct lp_target_modu
     module->has_malloc = !module->is_agent && exports(target, module, "malloc");
     find_locking_functions(target, module);
     module->fd = open_file(target, module);
-    module->fd = module->fd >= 0 ? module->fd : copy_from_memory(target, module, headers);
+    module->fd = module->fd >= 0 ? module->fd : lp_elf_copy_loaded(target->memory, module->start);
     module->table = module->fd >= 0 ? lp_frame_table_create(module->fd) : NULL;
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text_file.h"
+#include "symbolizer/short_names.h"
 
 static const char SUPPRESSIONS_FUNCTION[] = "__lsan_default_suppressions", OFF_FUNCTION[] = "__lsan_is_turned_off";
 
@@ -122,15 +123,26 @@ static bool is_unknown_to_lsan(const struct query *query, const struct lp_module
     return module->kind == LP_MODULE_GENERATED;
 }
 
+static bool matches_function(const struct lp_leak_pattern *pattern, const char *names) {
+    bool matches = lp_leak_pattern_matches_function(pattern, names);
+    for (const char *rest = strstr(names, LP_FOLDED_DIVIDER) ? names : NULL; rest && !matches;) {
+        char *name = lp_take_folded_name(&rest);
+        matches = lp_leak_pattern_matches_function(pattern, name);
+        free(name);
+    }
+    return matches;
+}
+
 static bool matches_stack(const struct query *query, const struct lp_leak_pattern *pattern, uint32_t stack) {
     const struct lp_catalog *catalog = query->catalog;
     bool matches_unknown = lp_leak_pattern_matches_path(pattern, "<unknown module>");
     struct lp_stack_cursor cursor = lp_stack_cursor(catalog, stack);
     for (const struct lp_location *location; (location = lp_stack_next(&cursor));) {
         const struct lp_module *module = &catalog->modules.items[cursor.module];
-        if (lp_leak_pattern_matches_function(pattern, lp_catalog_text(catalog, location->function)) ||
+        if (matches_function(pattern, lp_catalog_text(catalog, location->function)) ||
             lp_leak_pattern_matches_path(pattern, lp_catalog_text(catalog, location->file)) ||
             lp_leak_pattern_matches_path(pattern, lp_catalog_text(catalog, module->path)) ||
+            lp_leak_pattern_matches_path(pattern, lp_catalog_text(catalog, module->real_path)) ||
             (matches_unknown && is_unknown_to_lsan(query, module)))
             return true;
     }

@@ -105,6 +105,7 @@ static void encode_module(const struct lp_catalog *catalog, size_t index, struct
     const struct lp_module *module = &catalog->modules.items[index];
     PUT_NUMBERS(out, module->kind, module->path);
     lp_buffer_put_sized(out, module->build_id.bytes, module->build_id.size);
+    PUT_NUMBERS(out, module->real_path);
 }
 
 static void encode_frame(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -318,6 +319,8 @@ static void decode_module(struct decoder *decoder) {
     struct lp_cursor id = lp_take_sized(&decoder->in);
     module.build_id.size = (uint8_t)LP_MIN(lp_cursor_left(&id), sizeof module.build_id.bytes);
     memcpy(module.build_id.bytes, id.at, module.build_id.size);
+    if (lp_cursor_left(&decoder->in) > 0)
+        module.real_path = take_string(decoder);
     LP_VECTOR_PUSH(&decoder->catalog->modules, module);
 }
 

@@ -29,6 +29,7 @@ static void merge_modules(struct lp_merger *merger, const struct lp_catalog *par
     for (size_t id = 1; id < part->modules.count; id++) {
         struct lp_module module = part->modules.items[id];
         module.path = merger->strings.items[module.path];
+        module.real_path = merger->strings.items[module.real_path];
         uint64_t key = HASH_OF(module.kind, module.path, XXH3_64bits(module.build_id.bytes, module.build_id.size));
         LP_VECTOR_PUSH(&merger->modules, number_of(&merger->whole->modules, key, catalog->modules.count));
         if (merger->modules.items[id] == catalog->modules.count)

@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/text.h"
 #include "profiler/collect/station.h"
-#include "profiler/symbols/module_file.h"
 
 void lp_code_index_init(struct lp_code_index *index, struct lp_catalog *catalog, struct lp_resolver *resolver) {
     *index = (struct lp_code_index){.catalog = catalog, .resolver = resolver};
@@ -33,30 +33,52 @@ static uint32_t add_module(struct lp_code_index *index, struct lp_module module,
     return (uint32_t)index->files.count - 1;
 }
 
-uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind kind, const char *path,
-                              const struct lp_build_id *build_id, uint64_t file_stamp, uint32_t pid) {
-    uint64_t identity = build_id->size ? XXH3_64bits(build_id->bytes, build_id->size) : file_stamp;
-    uint64_t known = lp_map_get(&index->module_of_identity, identity);
-    if (known)
-        return (uint32_t)known;
+static uint64_t with_text(uint64_t identity, const char *text) {
+    return XXH3_64bits_withSeed(text, strlen(text), identity);
+}
+
+/* Takes `fd`. */
+static uint32_t add_file(struct lp_code_index *index, const struct lp_loaded_module *module, const char *link, int fd) {
+    char *real_path = lp_module_file_real_path(module);
+    struct lp_module entry = {module->kind, lp_strings_intern(&index->catalog->strings, link ? link : real_path),
+                              module->build_id, link ? lp_strings_intern(&index->catalog->strings, real_path) : 0};
+    free(real_path);
+    uint32_t id = add_module(index, entry, fd);
+    if (!lp_resolver_postpones(index->resolver, id))
+        lp_resolver_provide(index->resolver, id, fd >= 0 ? dup(fd) : -1);
+    return id;
+}
+
+static uint32_t find_or_add(struct lp_code_index *index, const struct lp_loaded_module *module, const char *link) {
+    const struct lp_build_id *build_id = &module->build_id;
+    uint64_t identity = build_id->size ? XXH3_64bits(build_id->bytes, build_id->size) : module->file_stamp;
+    if (module->started_as[0]) /* one program may run under several names */
+        identity = with_text(identity, lp_path_name(link ? link : module->path));
+    uint64_t id = lp_map_get(&index->module_of_identity, identity);
+    if (id)
+        return (uint32_t)id;
 
     /* The resolver makes copies of each. */
     unsigned reserve =
         LP_DESCRIPTORS_FOR_DOOR + (unsigned)LP_MIN(2 * index->files.count, LP_DESCRIPTORS_FOR_MODULES / 2);
-    int fd = lp_os_keep_descriptor(lp_module_file_open(kind, path, build_id, file_stamp, pid), reserve);
-    if (fd < 0) {
+    struct lp_module_file file = lp_module_file_open_loaded(module);
+    int fd = lp_os_keep_descriptor(file.fd, reserve);
+    if (fd < 0 || !file.is_verified) {
         /* It gets an identity of its own, so that a later process can still bring the real file. */
-        identity = XXH3_64bits_withSeed(path, strlen(path), identity);
-        if ((known = lp_map_get(&index->module_of_identity, identity)))
-            return (uint32_t)known;
+        identity = with_text(identity, module->path);
+        id = lp_map_get(&index->module_of_identity, identity);
     }
-    char *real_path = lp_module_file_real_path(kind, path);
-    uint32_t name = lp_strings_intern(&index->catalog->strings, real_path);
-    free(real_path);
-    uint32_t id = add_module(index, (struct lp_module){kind, name, *build_id}, fd);
-    lp_map_put(&index->module_of_identity, identity, id);
-    if (!lp_resolver_postpones(index->resolver, id))
-        lp_resolver_provide(index->resolver, id, fd >= 0 ? dup(fd) : -1);
+    if (!id)
+        lp_map_put(&index->module_of_identity, identity, id = add_file(index, module, link, fd));
+    else if (fd >= 0)
+        close(fd);
+    return (uint32_t)id;
+}
+
+uint32_t lp_code_index_module(struct lp_code_index *index, const struct lp_loaded_module *module) {
+    char *link = lp_module_file_link(module);
+    uint32_t id = find_or_add(index, module, link);
+    free(link);
     return id;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/event/catalog.h"
+#include "profiler/symbols/module_file.h"
 #include "profiler/symbols/resolver.h"
 #include "symbolizer/frame_table.h"
 
@@ -24,9 +25,8 @@ struct lp_code_index {
 void lp_code_index_init(struct lp_code_index *index, struct lp_catalog *catalog, struct lp_resolver *resolver);
 void lp_code_index_deinit(struct lp_code_index *index);
 
-/* A module that process `pid` has loaded. If it is new, its file is opened at once, before it can be replaced. */
-uint32_t lp_code_index_module(struct lp_code_index *index, enum lp_module_kind kind, const char *path,
-                              const struct lp_build_id *build_id, uint64_t file_stamp, uint32_t pid);
+/* If the module is new, its file is opened at once, before it can be replaced. */
+uint32_t lp_code_index_module(struct lp_code_index *index, const struct lp_loaded_module *module);
 
 /* A new module for one process's generated code. The caller provides it to the resolver. */
 uint32_t lp_code_index_generated_module(struct lp_code_index *index);

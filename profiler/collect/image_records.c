@@ -110,13 +110,25 @@ static bool read_usage(const struct reading *reading) {
 static bool read_module(const struct reading *reading) {
     const struct lp_module_record *record = (const void *)reading->record;
     struct lp_image *image = reading->image;
-    struct lp_build_id build_id = {(uint8_t)record->build_id_size};
-    if (record->build_id_size > sizeof build_id.bytes || record->start >= record->end)
+    struct lp_loaded_module loaded = {.kind = record->record.detail & LP_MODULE_VDSO ? LP_MODULE_KERNEL_PAGE
+                                                                                     : LP_MODULE_FILE,
+                                      .path = record->path,
+                                      .build_id.size = (uint8_t)record->build_id_size,
+                                      .file_stamp = record->file_stamp,
+                                      .pid = image->identity.pid,
+                                      .start = record->start};
+    if (record->build_id_size > sizeof loaded.build_id.bytes || record->start >= record->end)
         return false;
-    memcpy(build_id.bytes, record->build_id, build_id.size);
-    enum lp_module_kind kind = record->record.detail & LP_MODULE_VDSO ? LP_MODULE_KERNEL_PAGE : LP_MODULE_FILE;
-    uint32_t module = lp_code_index_module(&image->collection->code, kind, record->path, &build_id, record->file_stamp,
-                                           image->identity.pid);
+    memcpy(loaded.build_id.bytes, record->build_id, loaded.build_id.size);
+    const char *started_path = record->path + strlen(record->path) + 1;
+    if (started_path < (const char *)record + record->record.size) {
+        /* What was passed to exec may be a script, whose interpreter is then the first word. */
+        const struct lp_process *process = &reading->catalog->processes.items[image->process];
+        loaded.started_as[0] = started_path;
+        loaded.started_as[1] =
+            process->command.count ? lp_catalog_text(reading->catalog, *process->command.items) : NULL;
+    }
+    uint32_t module = lp_code_index_module(&image->collection->code, &loaded);
     bool is_agent = record->record.detail & LP_MODULE_AGENT;
     struct lp_mapping mapping = {record->start, record->end, record->bias, module, is_agent};
     lp_address_space_load(&image->space, mapping);
@@ -358,6 +370,11 @@ static bool read_totals_request(const struct reading *reading) {
     return true;
 }
 
+static bool read_receipt_request(const struct reading *reading) {
+    lp_mailbox_answer(reading->stream->lane->mailbox, reading->record->detail);
+    return true;
+}
+
 bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const struct lp_record *record) {
     static const struct {
         bool (*read)(const struct reading *);
@@ -393,6 +410,7 @@ bool lp_image_apply(struct lp_image *image, struct lp_stream *stream, const stru
         [LP_RECORD_SCAN_END] = {read_scan_end},
         [LP_RECORD_SOURCE] = {read_source, sizeof(struct lp_source_record)},
         [LP_RECORD_NOTE] = {read_note, sizeof(struct lp_note_record)},
+        [LP_RECORD_RECEIPT_REQUEST] = {read_receipt_request},
         [LP_RECORD_TOTALS_REQUEST] = {read_totals_request},
     };
     uint8_t kind = (uint8_t)record->stamp;

@@ -183,9 +183,10 @@ lp_command_words lp_process_command(const struct lp_catalog *catalog, uint32_t p
 const char *lp_process_name(const struct lp_catalog *catalog, uint32_t process) {
     const struct lp_process *entry = &catalog->processes.items[process];
     const char *first = entry->command.count ? lp_catalog_text(catalog, entry->command.items[0]) : "?";
-    /* A server may have made its whole command its first word. */
-    bool has_secret = strpbrk(first, " =") && lp_text_has_secret(first);
-    return lp_path_name(has_secret ? lp_catalog_text(catalog, entry->path) : first);
+    const char *path = lp_catalog_text(catalog, entry->path);
+    /* A server may have made its first word a title, or its whole command. */
+    bool is_title = *path && strchr(first, ' ');
+    return lp_path_name(is_title || (strpbrk(first, " =") && lp_text_has_secret(first)) ? path : first);
 }
 
 const struct lp_location *lp_stack_next(struct lp_stack_cursor *cursor) {

@@ -27,8 +27,9 @@ enum lp_module_kind {
 
 struct lp_module {
     enum lp_module_kind kind;
-    uint32_t path; /* a string */
+    uint32_t path; /* a string; a program keeps the name that it was started by */
     struct lp_build_id build_id;
+    uint32_t real_path; /* a string if `path` is a symbolic link, and otherwise 0 */
 };
 
 /* A place in the source. Both names are strings; 0 and line 0 stand for "unknown". */
@@ -299,6 +300,11 @@ void lp_catalog_deinit(struct lp_catalog *catalog);
 
 static inline const char *lp_catalog_text(const struct lp_catalog *catalog, uint32_t string) {
     return lp_strings_get(&catalog->strings, string);
+}
+
+/* The path without symbolic links. */
+static inline const char *lp_module_real_path(const struct lp_catalog *catalog, const struct lp_module *module) {
+    return lp_catalog_text(catalog, module->real_path ? module->real_path : module->path);
 }
 
 /* Whether it ends a wait that was contention. */

@@ -24,7 +24,7 @@ void lp_local_code_deinit(struct lp_local_code *code) {
 }
 
 static int open_file(const struct lp_catalog *catalog, const struct lp_module *module) {
-    return lp_module_file_open(module->kind, lp_catalog_text(catalog, module->path), &module->build_id, 0, 0);
+    return lp_module_file_open(module->kind, lp_module_real_path(catalog, module), &module->build_id);
 }
 
 struct lp_symbols lp_local_code_symbolize(struct lp_local_code *code, uint32_t module, uint64_t address,

@@ -150,7 +150,7 @@ static void ask(struct lp_resolver *resolver, uint32_t id) {
 bool lp_resolver_postpones(const struct lp_resolver *resolver, uint32_t module) {
     const struct lp_module *entry = &resolver->catalog->modules.items[module];
     return resolver->options->postpones_system &&
-           lp_module_file_will_stay(entry, lp_catalog_text(resolver->catalog, entry->path));
+           lp_module_file_will_stay(entry, lp_module_real_path(resolver->catalog, entry));
 }
 
 void lp_resolver_provide(struct lp_resolver *resolver, uint32_t module, int fd) {
@@ -213,8 +213,8 @@ void lp_resolve_missing(struct lp_catalog *catalog, const struct lp_symbol_optio
         const struct lp_module *module = &catalog->modules.items[id];
         if (resolver->modules.items[id].waiting_frames.count == 0)
             continue;
-        const char *path = lp_catalog_text(catalog, module->path);
-        lp_resolver_provide(resolver, id, lp_module_file_open(module->kind, path, &module->build_id, 0, 0));
+        const char *path = lp_module_real_path(catalog, module);
+        lp_resolver_provide(resolver, id, lp_module_file_open(module->kind, path, &module->build_id));
     }
     lp_resolver_finish(resolver, (struct lp_progress){0});
     lp_resolver_destroy(resolver);

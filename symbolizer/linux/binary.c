@@ -1,5 +1,5 @@
 /* Joins the sources of names, best first: DWARF, symbol tables, the PLT, and the bare start of the function. */
-#include "symbolizer/symbolizer.h"
+#include "symbolizer/linux/binary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,8 +10,10 @@
 #include "symbolizer/known_answers.h"
 #include "symbolizer/linux/cache_name.h"
 #include "symbolizer/linux/debug_info.h"
+#include "symbolizer/linux/folding.h"
 #include "symbolizer/linux/forwarders.h"
 #include "symbolizer/linux/function_bounds.h"
+#include "symbolizer/linux/loaded_image.h"
 #include "symbolizer/linux/plt.h"
 
 struct lp_binary {
@@ -29,6 +31,7 @@ struct lp_binary {
     struct lp_debug_info *debug_info; /* or NULL */
     struct lp_symbol_table symbols;
     struct lp_function_bounds bounds;
+    struct lp_folding folding;
     struct lp_plt plt;
     struct lp_forwarders forwarders;
 
@@ -55,6 +58,7 @@ struct lp_error *lp_binary_create(int fd, const char *path, const struct lp_symb
 static void unload(struct lp_binary *binary) {
     lp_debug_info_destroy(binary->debug_info);
     binary->debug_info = NULL;
+    lp_folding_deinit(&binary->folding);
     lp_symbol_table_deinit(&binary->symbols);
     lp_function_bounds_deinit(&binary->bounds);
     free(binary->trouble.message);
@@ -98,14 +102,25 @@ static struct lp_elf *find_debug_file(struct lp_binary *binary, const struct lp_
     return binary->debug_file;
 }
 
+static bool is_folded_jump(void *binary, uint64_t jump, uint64_t target) {
+    return lp_binary_is_folded_jump(binary, jump, target);
+}
+
 /* `own` as above. Returns whether it could be trusted. */
 static bool load_from(struct lp_binary *binary, struct lp_elf *own) {
     struct lp_elf *separate = find_debug_file(binary, own);
     if (separate || (own && lp_section_exists(own, ".debug_info")))
         binary->debug_info = lp_debug_info_create(separate ? separate : own, &binary->search, &binary->symbols);
-    lp_symbol_table_load(&binary->symbols, own, separate);
-    if (own)
+    if (!lp_symbol_table_load(&binary->symbols, own, separate) && own && lp_section_exists(own, LP_COPIED_CODE_SECTION))
+        lp_trouble_note(&binary->trouble,
+                        "%s was deleted or replaced, so only its exported functions have names; pass --debug-dir with "
+                        "the old file for the rest",
+                        own->path);
+    binary->folding = (struct lp_folding){&binary->symbols, binary->debug_info ? is_folded_jump : NULL, binary};
+    if (own) {
         lp_function_bounds_init(&binary->bounds, own);
+        lp_folding_read(&binary->folding, own);
+    }
     confirm(binary, separate);
     lp_elf_destroy(separate);
     binary->debug_file = NULL;
@@ -188,7 +203,10 @@ static struct lp_symbols look_up(struct lp_binary *binary, uint64_t address) {
     struct lp_symbol outer = {0};
     if (binary->debug_info)
         outer = lp_debug_info_find(binary->debug_info, address, answer);
-    outer.function = outer.function ? qualify(binary, outer.function, address) : name_without_dwarf(binary, address);
+    char *shared = lp_folding_name(&binary->folding, address, NULL);
+    outer.function = shared           ? keep_name(binary, shared)
+                     : outer.function ? qualify(binary, outer.function, address)
+                                      : name_without_dwarf(binary, address);
     LP_VECTOR_PUSH(&answer->list, outer);
     return (struct lp_symbols){answer->list.items, answer->list.count, extent_at(binary, address)};
 }
@@ -204,10 +222,57 @@ struct lp_symbols lp_binary_symbolize(struct lp_binary *binary, uint64_t address
     return symbols;
 }
 
+const char *lp_binary_source_name(struct lp_binary *binary, uint64_t address) {
+    if (!binary->is_loaded)
+        load(binary);
+    binary->answer.list.count = 0;
+    const char *name =
+        binary->debug_info ? lp_debug_info_find(binary->debug_info, address, &binary->answer).function : NULL;
+    return name ? qualify(binary, name, address) : NULL;
+}
+
+bool lp_binary_is_folded_jump(struct lp_binary *binary, uint64_t jump, uint64_t target) {
+    if (!binary->is_loaded)
+        load(binary);
+    return binary->debug_info && lp_debug_info_is_folded_jump(binary->debug_info, jump, target);
+}
+
+const char *lp_binary_main_program(struct lp_binary *binary, uint64_t address) {
+    if (!binary->is_loaded)
+        load(binary);
+    return binary->debug_info ? lp_debug_info_main_program(binary->debug_info, address) : NULL;
+}
+
+/* Rust's standard library brings crates for its backtraces without their lines, and what they use of core. */
+static bool is_of_rust_backtraces(const char *symbol) {
+    static const char *const globs[] = {"_R*_5gimli*",    "_R*_9addr2line*",    "_R*_14rustc_demangle*",
+                                        "_R*_6object*",   "_R*_11miniz_oxide*", "_R*_6adler2*",
+                                        "_R*_7___rustc*", "_R*_4core*",         NULL};
+    return symbol && lp_glob_matches_any(globs, symbol);
+}
+
+/* The entry point comes from the C library, and would count for much in a small program. */
+static void measure_lines(struct lp_binary *binary, struct lp_binary_survey *survey) {
+    const struct lp_ranges *functions = &binary->symbols.ranges;
+    if (functions->list.count == 0)
+        functions = lp_function_bounds_all(&binary->bounds);
+    LP_VECTOR_EACH (function, &functions->list) {
+        enum lp_line_cover cover = lp_debug_info_line_cover(binary->debug_info, function->start);
+        survey->has_toolchain_lines |= cover == LP_TOOLCHAIN_LINES;
+        if (cover == LP_TOOLCHAIN_LINES || function->start == binary->elf->header.e_entry ||
+            (cover == LP_NO_LINES && is_of_rust_backtraces(lp_symbol_table_find(&binary->symbols, function->start))))
+            continue;
+        survey->code_size += function->end - function->start;
+        survey->size_with_lines += cover == LP_OWN_LINES ? function->end - function->start : 0;
+    }
+}
+
 struct lp_binary_survey lp_binary_survey(struct lp_binary *binary) {
     if (!binary->is_loaded)
         load(binary);
     struct lp_binary_survey survey = {binary->debug_info != NULL, lp_section_exists(binary->elf, ".symtab")};
+    if (binary->debug_info)
+        measure_lines(binary, &survey);
     LP_VECTOR_EACH (symbol, &binary->symbols.symbols)
         survey.defines_malloc |= strcmp(symbol->name, "malloc") == 0;
     /* As in __asan_init, whether it is defined or imported. */

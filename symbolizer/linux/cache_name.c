@@ -33,7 +33,9 @@ static void put_stamp(struct lp_buffer *out, const struct stat *status) {
 bool lp_may_be_cached(const struct lp_elf *binary) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, look_at_self);
-    return binary->build_id.size > 0 && own_status.st_ino && lp_cache_is_on() && lp_elf_is_unchanged(binary);
+    /* A deleted file is never met again. */
+    return binary->build_id.size > 0 && binary->status.st_nlink > 0 && own_status.st_ino && lp_cache_is_on() &&
+           lp_elf_is_unchanged(binary);
 }
 
 char *lp_cache_name_of(const struct lp_debug_search *search, const struct lp_elf *debug_file) {

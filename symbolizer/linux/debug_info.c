@@ -1,6 +1,7 @@
 #include "symbolizer/linux/debug_info.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "symbolizer/linux/line_table.h"
 #include "symbolizer/linux/local_arrays.h"
 #include "symbolizer/linux/parameters.h"
+#include "symbolizer/linux/region_hosts.h"
 #include "symbolizer/linux/scopes.h"
 #include "symbolizer/linux/split_units.h"
 #include "symbolizer/linux/unit_index.h"
@@ -29,6 +31,7 @@ struct lp_debug_info {
     struct lp_unit_index index;
     struct lp_map units; /* those read so far, by their number in the index */
     struct lp_die_names names;
+    struct lp_map name_of_region; /* by the address of its DIE, for those that are named by line */
 };
 
 static void note_damage(const struct lp_debug_info *info, const char *path) {
@@ -84,6 +87,7 @@ void lp_debug_info_destroy(struct lp_debug_info *info) {
         free(unit);
     }
     lp_map_deinit(&info->units);
+    lp_map_deinit(&info->name_of_region);
     lp_die_names_deinit(&info->names);
     lp_unit_index_deinit(&info->index);
     lp_split_units_deinit(&info->split_units);
@@ -138,6 +142,29 @@ static struct lp_symbol place_of_call(struct unit *unit, Dwarf_Die *call) {
     return place(unit, lp_die_number(call, DW_AT_call_file), lp_die_number(call, DW_AT_call_line));
 }
 
+static bool is_hostless_region(const char *name) {
+    return name && strncmp(name, "{omp_", strlen("{omp_")) == 0;
+}
+
+static const char *name_of_scope(struct lp_debug_info *info, const struct unit *unit, struct lp_scope *scope) {
+    const char *name = lp_die_names_get(&info->names, &scope->die);
+    if (!is_hostless_region(name))
+        return name;
+    const char *better = lp_map_get_pointer(&info->name_of_region, (uintptr_t)scope->die.addr);
+    if (!better) {
+        char *made = lp_name_region_by_line(&scope->die, &unit->scopes, &unit->lines, &info->names);
+        better = made ? lp_strings_get(&info->names.strings, lp_strings_intern(&info->names.strings, made)) : name;
+        lp_map_put_pointer(&info->name_of_region, (uintptr_t)scope->die.addr, better);
+        free(made);
+    }
+    return better;
+}
+
+/* clang makes two functions of a region or a task, and inlines one into the other. */
+static bool is_body_of_region(const char *name, struct lp_scope *caller) {
+    return name && strstr(name, "{omp_") && lp_die_region(&caller->die).kind;
+}
+
 struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address, struct lp_symbol_list *inlined) {
     const struct lp_range *range = lp_ranges_find(&info->index.ranges, address);
     if (!range)
@@ -148,20 +175,63 @@ struct lp_symbol lp_debug_info_find(struct lp_debug_info *info, uint64_t address
 
     struct lp_scope *scope = lp_scopes_find(&unit->scopes, address);
     for (; scope && scope->caller; scope = lp_scopes_caller(&unit->scopes, scope)) {
-        symbol.function = lp_die_names_get(&info->names, &scope->die);
+        symbol.function = name_of_scope(info, unit, scope);
+        if (is_body_of_region(symbol.function, lp_scopes_caller(&unit->scopes, scope)))
+            continue;
         if (symbol.function)
             LP_VECTOR_PUSH(&inlined->list, symbol);
         symbol = place_of_call(unit, &scope->die);
     }
     if (scope)
-        symbol.function = lp_die_names_get(&info->names, &scope->die);
+        symbol.function = name_of_scope(info, unit, scope);
     return symbol;
+}
+
+/* NULL if no unit describes the address. */
+static struct lp_scopes *scopes_around(struct lp_debug_info *info, uint64_t address) {
+    const struct lp_range *range = lp_ranges_find(&info->index.ranges, address);
+    return range ? &get_unit(info, range->value)->scopes : NULL;
+}
+
+static struct lp_scope *scope_at(struct lp_debug_info *info, uint64_t address) {
+    struct lp_scopes *scopes = scopes_around(info, address);
+    return scopes ? lp_scopes_find(scopes, address) : NULL;
+}
+
+/* gcc describes no code for such a function. */
+bool lp_debug_info_is_folded_jump(struct lp_debug_info *info, uint64_t jump, uint64_t target) {
+    struct lp_scope *scope = scope_at(info, target);
+    return scope && lp_die_is_by_gcc(&scope->die) && !scope_at(info, jump);
+}
+
+const char *lp_debug_info_main_program(struct lp_debug_info *info, uint64_t address) {
+    struct lp_scopes *scopes = scopes_around(info, address);
+    for (size_t i = 0; scopes && i < scopes->list.count; i++) {
+        struct lp_scope *scope = &scopes->list.items[i];
+        if (scope->caller && dwarf_hasattr_integrate(&scope->die, DW_AT_main_subprogram))
+            return lp_die_names_get(&info->names, &scope->die);
+    }
+    return NULL;
+}
+
+/* They come compiled, and with their own DWARF. */
+static bool is_of_rust_toolchain(struct lp_debug_info *info, uint32_t unit) {
+    static const char *const folders[] = {"/rustc/*", "/rust/deps/*", "*/rustc-1.*", NULL};
+    Dwarf_Die root;
+    const char *folder = dwarf_offdie(info->file.dwarf, info->index.roots.items[unit], &root)
+                             ? lp_die_text(&root, DW_AT_comp_dir)
+                             : NULL;
+    return folder && lp_glob_matches_any(folders, folder);
+}
+
+enum lp_line_cover lp_debug_info_line_cover(struct lp_debug_info *info, uint64_t address) {
+    const struct lp_range *range = lp_ranges_find(&info->index.ranges, address);
+    return !range ? LP_NO_LINES : is_of_rust_toolchain(info, range->value) ? LP_TOOLCHAIN_LINES : LP_OWN_LINES;
 }
 
 /* The one that all inlined calls at the address lie in, or NULL. */
 static Dwarf_Die *function_at(struct lp_debug_info *info, uint64_t address) {
-    const struct lp_range *range = lp_ranges_find(&info->index.ranges, address);
-    struct lp_scopes *scopes = range ? &get_unit(info, range->value)->scopes : NULL;
+    struct lp_scopes *scopes = scopes_around(info, address);
     struct lp_scope *scope = scopes ? lp_scopes_find(scopes, address) : NULL;
     while (scope && scope->caller)
         scope = lp_scopes_caller(scopes, scope);

@@ -28,5 +28,20 @@ bool lp_debug_info_covers(const struct lp_debug_info *info, uint64_t address);
 
 void lp_debug_info_visit_inlined(struct lp_debug_info *info, struct lp_inlined_visitor visitor);
 
+/* Whether the function at `jump`, which only jumps to `target`, had the same code until gcc folded the two. */
+bool lp_debug_info_is_folded_jump(struct lp_debug_info *info, uint64_t jump, uint64_t target);
+
+/* The name of the Fortran program that was inlined into main, which is at `address`; or NULL. */
+const char *lp_debug_info_main_program(struct lp_debug_info *info, uint64_t address);
+
+enum lp_line_cover {
+    LP_NO_LINES,
+    LP_OWN_LINES,
+    LP_TOOLCHAIN_LINES /* those of Rust's standard library, which say nothing about how the program was built */
+};
+
+/* It is quick, since it reads no unit. */
+enum lp_line_cover lp_debug_info_line_cover(struct lp_debug_info *info, uint64_t address);
+
 struct lp_parameters lp_debug_info_parameters(struct lp_debug_info *info, uint64_t entry);
 lp_local_arrays lp_debug_info_char_arrays(struct lp_debug_info *info, uint64_t address);

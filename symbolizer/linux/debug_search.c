@@ -48,6 +48,12 @@ static char *folder_of(const char *path) {
     return folder;
 }
 
+char *lp_real_name(const char *path) {
+    char *real = realpath(path, NULL), *name = lp_strdup(lp_path_name(real ? real : path));
+    free(real);
+    return name;
+}
+
 static void add_build_id_paths(struct lp_paths *paths, const struct hunt *hunt) {
     if (hunt->id.size < 2)
         return;
@@ -62,7 +68,7 @@ static void add_build_id_paths(struct lp_paths *paths, const struct hunt *hunt) 
 
 static void add_named_paths(struct lp_paths *paths, const struct hunt *hunt) {
     char *home = folder_of(hunt->search->binary->path);
-    const char *name = lp_path_name(hunt->search->binary->path);
+    char *name = lp_real_name(hunt->search->binary->path);
     char *link = hunt->link ? lp_strdup(lp_path_name(hunt->link)) : lp_format("%s.debug", name);
     LP_VECTOR_EACH (folder, &hunt->search->options->debug_dirs) {
         add_path(paths, *folder, link);
@@ -74,6 +80,7 @@ static void add_named_paths(struct lp_paths *paths, const struct hunt *hunt) {
     LP_VECTOR_PUSH(&paths->list, lp_format("%s/.debug/%s", home, link));
     LP_VECTOR_PUSH(&paths->list, lp_format("%s%s/%s", SYSTEM_FOLDER, home, link));
     free(link);
+    free(name);
     free(home);
 }
 

@@ -28,4 +28,7 @@ struct lp_elf *lp_find_supplement(const struct lp_debug_search *search, struct l
 /* Where a .dwo or .dwp file of this name may be. `compile_folder` may be NULL. */
 struct lp_paths lp_split_file_paths(const struct lp_debug_search *search, const char *name, const char *compile_folder);
 
+/* The file's name, once symbolic links are followed. The caller frees it. */
+char *lp_real_name(const char *path);
+
 void lp_paths_deinit(struct lp_paths *paths);

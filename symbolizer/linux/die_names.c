@@ -114,8 +114,27 @@ static char *own_name(struct declaration *declaration) {
     return tag == DW_TAG_namespace ? lp_strdup("(anonymous namespace)") : describe_unnamed_type(&declaration->die);
 }
 
+static const char *symbol_of(const struct declaration *declaration) {
+    return declaration->linkage_name ? declaration->linkage_name : declaration->name ? declaration->name : "";
+}
+
+struct lp_region lp_die_region(const Dwarf_Die *die) {
+    struct declaration declaration = find_declaration(die);
+    return lp_region_of(symbol_of(&declaration));
+}
+
+/* gcc puts a region within its host, or within another region of that. */
+static char *name_of_region(struct lp_die_names *names, const struct declaration *region, unsigned depth) {
+    for (Dwarf_Die owner = region->die; depth < DEEPEST_NESTING && find_owner(names, &owner, &owner); depth++)
+        if (dwarf_tag(&owner) == DW_TAG_subprogram && !lp_die_region(&owner).kind)
+            return lp_region_name(name_of(names, &owner, depth + 1), lp_region_of(symbol_of(region)));
+    return lp_readable_name(symbol_of(region));
+}
+
 static char *make_name(struct lp_die_names *names, Dwarf_Die *die, unsigned depth) {
     struct declaration declaration = find_declaration(die);
+    if (lp_region_of(symbol_of(&declaration)).kind)
+        return name_of_region(names, &declaration, depth);
     char *name = declaration.linkage_name ? lp_demangle(declaration.linkage_name) : NULL;
     if (name)
         return name;

@@ -7,6 +7,7 @@
 
 #include "base/string_pool.h"
 #include "symbolizer/linux/symbol_table.h"
+#include "symbolizer/openmp.h"
 
 struct lp_die_names {
     const struct lp_symbol_table *symbols; /* for public aliases */
@@ -22,5 +23,8 @@ const char *lp_die_names_get(struct lp_die_names *names, Dwarf_Die *die);
 
 /* Whether its language has no namespaces. */
 bool lp_die_has_flat_names(Dwarf_Die *die);
+
+/* What kind of OpenMP region the function is, if any. */
+struct lp_region lp_die_region(const Dwarf_Die *die);
 
 void lp_die_names_deinit(struct lp_die_names *names);

@@ -1,6 +1,7 @@
 #include "symbolizer/linux/die_walk.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum {
     GREATEST_DEPTH = 1024
@@ -61,4 +62,10 @@ uint64_t lp_die_number(Dwarf_Die *die, unsigned attribute) {
 const char *lp_die_text(Dwarf_Die *die, unsigned attribute) {
     Dwarf_Attribute found;
     return dwarf_formstring(dwarf_attr(die, attribute, &found));
+}
+
+bool lp_die_is_by_gcc(Dwarf_Die *die) {
+    Dwarf_Die unit;
+    const char *producer = dwarf_diecu(die, &unit, NULL, NULL) ? lp_die_text(&unit, DW_AT_producer) : NULL;
+    return producer && strncmp(producer, "GNU ", 4) == 0;
 }

@@ -17,3 +17,5 @@ uint64_t lp_die_number(Dwarf_Die *die, unsigned attribute);
 
 /* NULL if the DIE has no such attribute. */
 const char *lp_die_text(Dwarf_Die *die, unsigned attribute);
+
+bool lp_die_is_by_gcc(Dwarf_Die *die);

@@ -113,6 +113,14 @@ struct lp_range lp_elf_code_range(const struct lp_elf *elf) {
     return code;
 }
 
+size_t lp_elf_read_code(const struct lp_elf *elf, uint64_t address, uint8_t *ret, size_t size) {
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf->handle, i, &header); i++)
+        if (header.p_type == PT_LOAD && header.p_flags & PF_X && address - header.p_vaddr < header.p_filesz)
+            return lp_os_read_at(elf->fd, ret, size, header.p_offset + (address - header.p_vaddr));
+    return 0;
+}
+
 struct lp_build_id lp_build_id_from(const void *bytes, size_t size) {
     struct lp_build_id id = {.size = (uint8_t)LP_MIN(size, LP_BUILD_ID_MAX)};
     if (size > 0)

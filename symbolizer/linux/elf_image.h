@@ -43,6 +43,9 @@ Elf_Scn *lp_elf_find_section(const struct lp_elf *elf, const char *name, GElf_Sh
 /* From the first byte of machine code to the last. A debug file knows this too. */
 struct lp_range lp_elf_code_range(const struct lp_elf *elf);
 
+/* Returns how many bytes of machine code there were. */
+size_t lp_elf_read_code(const struct lp_elf *elf, uint64_t address, uint8_t *ret, size_t size);
+
 struct lp_build_id lp_build_id_from(const void *bytes, size_t size);
 bool lp_build_id_equals(const struct lp_build_id *a, const struct lp_build_id *b);
 

@@ -2,7 +2,6 @@
 #include "symbolizer/linux/forwarders.h"
 
 #include "base/memory.h"
-#include "base/os.h"
 #include "base/text.h"
 #include "symbolizer/cpu.h"
 #include "symbolizer/data_flow.h"
@@ -89,15 +88,6 @@ static unsigned arguments_of_slot(struct lp_forwarders *forwarders, uint64_t slo
     return (unsigned)lp_map_get(&forwarders->arguments_of_slot, slot);
 }
 
-/* Returns how many bytes there were. */
-static size_t read_code(const struct lp_elf *elf, uint64_t address, uint8_t *ret, size_t size) {
-    GElf_Phdr header;
-    for (int i = 0; gelf_getphdr(elf->handle, i, &header); i++)
-        if (header.p_type == PT_LOAD && header.p_flags & PF_X && address - header.p_vaddr < header.p_filesz)
-            return lp_os_read_at(elf->fd, ret, size, header.p_offset + (address - header.p_vaddr));
-    return 0;
-}
-
 static unsigned analyse(struct lp_forwarders *forwarders, struct lp_range function, unsigned depth);
 
 static unsigned judge_function(struct lp_forwarders *forwarders, uint64_t address, unsigned depth) {
@@ -106,7 +96,7 @@ static unsigned judge_function(struct lp_forwarders *forwarders, uint64_t addres
         return arguments_of_name(name);
     uint8_t stub[32];
     uint64_t slot;
-    size_t size = read_code(forwarders->elf, address, stub, sizeof stub);
+    size_t size = lp_elf_read_code(forwarders->elf, address, stub, sizeof stub);
     if (lp_cpu_plt_slot(lp_cursor_over(stub, size), address, &slot))
         return arguments_of_slot(forwarders, slot);
     const struct lp_range *function = lp_ranges_find(lp_function_bounds_all(forwarders->bounds), address);
@@ -254,7 +244,7 @@ static unsigned analyse(struct lp_forwarders *forwarders, struct lp_range functi
     analysis->function = function;
     analysis->depth = depth;
     size_t size = function.end - function.start;
-    analysis->is_refuted = read_code(forwarders->elf, function.start, analysis->code, size) != size;
+    analysis->is_refuted = lp_elf_read_code(forwarders->elf, function.start, analysis->code, size) != size;
 
     struct state entry = {0};
     entry.values[lp_cpu.stack_pointer] = STACK;

@@ -1,6 +1,7 @@
 #include "symbolizer/linux/inlined_calls.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "symbolizer/linux/die_walk.h"
 
@@ -40,13 +41,20 @@ static bool is_rejoined_part(Dwarf_Die *call) {
            lp_die_number(call, DW_AT_call_column) == inherited_number(call, DW_AT_decl_column);
 }
 
+/* A hook on the host stands for a Fortran program in main, and for the body of an OpenMP region. */
+static bool is_all_of_host(Dwarf_Die *call, const char *host) {
+    return (strcmp(host, "main") == 0 && dwarf_hasattr_integrate(call, DW_AT_main_subprogram)) ||
+           (strstr(host, "{omp_") && lp_die_region(call).kind);
+}
+
 static void report(const struct walk *walk, struct lp_scope *scope, const char *tail_callee) {
     struct lp_scope *host = scope;
     while (host->caller)
         host = lp_scopes_caller(walk->scopes, host);
     const char *function = lp_die_names_get(walk->names, &scope->die);
     const char *host_name = lp_die_names_get(walk->names, &host->die);
-    if (!function || (function == host_name && is_rejoined_part(&scope->die)))
+    if (!function || (function == host_name && is_rejoined_part(&scope->die)) ||
+        (host_name && is_all_of_host(&scope->die, host_name)))
         return;
     struct lp_inlined_call call = {.function = function,
                                    .host = host_name ? host_name : "?",

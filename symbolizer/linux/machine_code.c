@@ -4,7 +4,10 @@
 
 #include "base/memory.h"
 #include "symbolizer/cpu.h"
+#include "symbolizer/demangle.h"
+#include "symbolizer/linux/binary.h"
 #include "symbolizer/linux/debug_search.h"
+#include "symbolizer/linux/folding.h"
 #include "symbolizer/linux/function_bounds.h"
 #include "symbolizer/linux/symbol_table.h"
 
@@ -15,7 +18,19 @@ struct elf_code {
     bool is_read;
     LP_VECTOR(struct lp_section) segments;
     struct lp_map import_of_slot;
+
+    /* These two are made when they are first needed. */
+    const struct lp_symbol_options *options;
+    struct lp_binary *binary;
+    struct lp_folding folding;
 };
+
+static bool has_fortran(const struct lp_symbol_table *table) {
+    LP_VECTOR_EACH (names, &table->names)
+        if (names->size > 0 && memmem(names->bytes, names->size, "gfortran", strlen("gfortran")))
+            return true;
+    return false;
+}
 
 struct lp_error *lp_machine_code_create(int fd, const char *path, const struct lp_symbol_options *options,
                                         struct lp_machine_code **ret) {
@@ -28,6 +43,7 @@ struct lp_error *lp_machine_code_create(int fd, const char *path, const struct l
     struct elf_code *self = LP_NEW(struct elf_code);
     struct lp_machine_code *code = *ret = &self->code;
     self->elf = elf;
+    self->options = options;
     code->is_native = elf->header.e_machine == lp_cpu.elf_machine && elf->header.e_ident[EI_CLASS] == ELFCLASS64;
     code->has_go = lp_section_exists(elf, ".note.go.buildid") || lp_section_exists(elf, ".go.buildinfo");
 
@@ -35,6 +51,7 @@ struct lp_error *lp_machine_code_create(int fd, const char *path, const struct l
     struct lp_debug_search search = {elf, options, &trouble};
     struct lp_elf *separate = lp_section_exists(elf, ".symtab") ? NULL : lp_find_debug_file(&search, true);
     code->has_all_names = lp_symbol_table_load(&self->table, elf, separate);
+    code->has_fortran = has_fortran(&self->table);
     lp_elf_destroy(separate);
     free(trouble.message);
     LP_VECTOR_EACH (symbol, &self->table.symbols)
@@ -54,6 +71,8 @@ void lp_machine_code_destroy(struct lp_machine_code *code) {
         lp_section_deinit(segment);
     LP_VECTOR_DEINIT(&self->segments);
     lp_map_deinit(&self->import_of_slot);
+    lp_folding_deinit(&self->folding);
+    lp_binary_destroy(self->binary);
     lp_symbol_table_deinit(&self->table);
     lp_elf_destroy(self->elf);
     free(self);
@@ -129,6 +148,45 @@ struct lp_cursor lp_machine_code_bytes(const struct lp_machine_code *code, uint6
 
 const char *lp_machine_code_name(const struct lp_machine_code *code, uint64_t address) {
     return lp_symbol_table_find(&((const struct elf_code *)code)->table, address);
+}
+
+/* NULL if it cannot be made. */
+static struct lp_binary *binary_of(struct elf_code *self) {
+    if (!self->binary)
+        lp_error_destroy(lp_binary_create(self->elf->fd, self->elf->path, self->options, &self->binary));
+    return self->binary;
+}
+
+char *lp_machine_code_source_name(struct lp_machine_code *code, const struct lp_function_symbol *symbol) {
+    struct lp_binary *binary = binary_of((struct elf_code *)code);
+    if (!binary)
+        return NULL;
+    /* main does nothing but run a Fortran program, so it stands for one that was inlined into it. */
+    const char *name = code->has_fortran && strcmp(symbol->name, "main") == 0
+                           ? lp_binary_main_program(binary, symbol->address)
+                           : lp_binary_source_name(binary, symbol->address);
+    if (name)
+        return lp_strdup(name);
+    size_t length = lp_symbol_stem_length(symbol->name);
+    bool is_routine = code->has_fortran && symbol->name[0] != '_' && length > 1 && symbol->name[length - 1] == '_';
+    return is_routine ? lp_memdup(symbol->name, length - 1) : NULL;
+}
+
+static bool is_folded_jump(void *self, uint64_t jump, uint64_t target) {
+    struct lp_binary *binary = binary_of(self);
+    return binary && lp_binary_is_folded_jump(binary, jump, target);
+}
+
+char *lp_machine_code_folded_name(struct lp_machine_code *code, uint64_t *address, const char *wanted) {
+    struct elf_code *self = (struct elf_code *)code;
+    if (!self->folding.symbols) {
+        self->folding = (struct lp_folding){&self->table, is_folded_jump, self};
+        lp_folding_read(&self->folding, self->elf);
+    }
+    uint64_t shared = lp_folding_find_code(&self->folding, *address);
+    char *name = lp_folding_name(&self->folding, shared, wanted);
+    *address = name ? shared : *address;
+    return name;
 }
 
 const char *lp_machine_code_import(const struct lp_machine_code *code, uint64_t slot) {

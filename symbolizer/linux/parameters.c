@@ -1,7 +1,6 @@
 #include "symbolizer/linux/parameters.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #include "symbolizer/linux/die_walk.h"
 
@@ -43,14 +42,8 @@ static void find_home(Dwarf_Die *die, uint64_t entry, struct lp_parameter *param
     }
 }
 
-static bool is_by_gcc(Dwarf_Die *function) {
-    Dwarf_Die unit;
-    const char *producer = dwarf_diecu(function, &unit, NULL, NULL) ? lp_die_text(&unit, DW_AT_producer) : NULL;
-    return producer && strncmp(producer, "GNU ", 4) == 0;
-}
-
 struct lp_parameters lp_die_parameters(Dwarf_Die *function, uint64_t entry) {
-    struct lp_parameters parameters = {.may_have_moved = !is_by_gcc(function)};
+    struct lp_parameters parameters = {.may_have_moved = !lp_die_is_by_gcc(function)};
     struct lp_parameter parameter;
     Dwarf_Die die;
     if (sort_of(function, &parameter.size) == OTHER || dwarf_child(function, &die) != 0)

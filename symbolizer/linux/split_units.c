@@ -138,7 +138,8 @@ static void package_deinit(struct lp_split_package *package) {
 }
 
 static void seek_packages(struct lp_split_units *units) {
-    char *name = lp_format("%s.dwp", lp_path_name(units->search->binary->path));
+    char *binary = lp_real_name(units->search->binary->path), *name = lp_format("%s.dwp", binary);
+    free(binary);
     struct lp_paths paths = lp_split_file_paths(units->search, name, NULL);
     LP_VECTOR_EACH (path, &paths.list) {
         struct lp_split_package package = {0};

@@ -64,6 +64,21 @@ void lp_machine_code_destroy(struct lp_machine_code *code) {
     free(whole);
 }
 
+/* The symbols come from the PDB, as the names in reports do. */
+char *lp_machine_code_source_name(struct lp_machine_code *code, const struct lp_function_symbol *symbol) {
+    (void)code;
+    (void)symbol;
+    return NULL;
+}
+
+/* DbgHelp gives one name for an address. */
+char *lp_machine_code_folded_name(struct lp_machine_code *code, uint64_t *address, const char *wanted) {
+    (void)code;
+    (void)address;
+    (void)wanted;
+    return NULL;
+}
+
 /* A section is read when it is first needed. */
 void lp_machine_code_read(struct lp_machine_code *code) {
     (void)code;

@@ -6,7 +6,7 @@ CANNOT_RUN = {
     "qemu-user has no ptrace": """
         allocators::attaching
         attach zones::gdb_sees header::attaching header::an_agent_that_comes_later sampled_heap::each_attach
-        releases::each_call disk::an_attach losses::no_socket_stays_when_an""",
+        module_names::attach releases::each_call disk::an_attach losses::no_socket_stays_when_an""",
     "qemu-user has no perf events": """
         cpu::the_rate_follows_the_option[5000] faults::samples_that_find_no_room tracy::many_threads_at_one_lock""",
     "qemu-user has no seccomp": """
@@ -48,6 +48,7 @@ CANNOT_RUN = {
     "it takes programs or libraries that are here only for this machine's processor": """
         cpu::gprof allocator_apis allocators::a_prefixed allocators::pauses allocators::the_peak
         allocators::a_jemalloc_with_any
+        names::a_region names::a_function_that_must names::fortran names::rust names_round_trip
         real_ workloads benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
         hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs

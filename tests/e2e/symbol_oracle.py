@@ -60,6 +60,8 @@ class Oracle:
             return "same"
         if re.search(r"\+0x[0-9a-f]+$", ours):
             return "no function" if not short_name and not self.names_at(address) else None
+        if " or " in ours:
+            return "folded" if set(ours.split(" or ")[:2]) & self.names_at(address) else None
         if not theirs:
             return "symbol only" if ours in self.names_at(address) else None
         if self.homes[ours] & (self.homes[theirs] | self.homes[short_name]):

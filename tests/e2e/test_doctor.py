@@ -1,8 +1,10 @@
+import re
 import shutil
 
 import pytest
 
 from harness import LIMPET
+from symbols import SOURCES, build_rust, functions
 
 
 def test_a_healthy_machine_and_program(shop):
@@ -23,6 +25,26 @@ def test_a_healthy_machine_and_program(shop):
 def test_each_finding_has_its_cure(shop, source, flags, status, finding, cure):
     lines = shop.limpet("doctor", shop.build(source, *flags), status=status).stdout.splitlines()
     assert any(finding in line and f"Cure: {cure}" in following for line, following in zip(lines, lines[1:]))
+
+
+def share_with_lines(shop, binary):
+    verdict, share = re.search(r"^(\w+) .* lines.* (\d+)% of its code", shop.limpet("doctor", binary).stdout, re.M).groups()
+    return verdict, int(share)
+
+
+def test_how_much_of_the_code_has_lines(shop):
+    assert share_with_lines(shop, shop.build("known_heap.c")) == ("ok", 100)
+    part = shop.build("names/plugin.c", "-c", output="plugin.o")
+    binary = shop.build("names/folded.c", part, "-g0", "-fno-ipa-icf")
+    sizes = {symbol.name: symbol.size for symbol in functions(shop, binary) if symbol.name != "_start"}
+    assert share_with_lines(shop, binary) == ("limited", 100 * (sizes["entry"] + sizes["within"]) // sum(sizes.values()))
+
+
+def test_rust_has_lines_only_if_it_is_built_with_them(shop):
+    assert share_with_lines(shop, build_rust(shop))[0] == "ok"
+    shop.run("rustc", "-O", SOURCES / "words.rs", "-o", "words")
+    said = shop.limpet("doctor", "./words").stdout
+    assert "has debug information" not in said and "Cure: build with -g" in said
 
 
 def test_programs_that_cannot_run(shop):

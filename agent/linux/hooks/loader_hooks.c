@@ -27,7 +27,7 @@ static void hook_newcomer(const struct lp_module *module, struct lp_ring *ring) 
 
 static void meet_newcomer(const struct lp_module *module, struct lp_ring *ring) {
     lp_agent.newcomers++;
-    lp_module_announce(module, ring);
+    lp_module_announce_loaded(module, ring);
     lp_instrumentation_connect(lp_module_link(module), ring);
     if (!lp_agent.is_alone)
         hook_newcomer(module, ring);

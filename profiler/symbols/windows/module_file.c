@@ -15,17 +15,23 @@ static bool has_build_id(int fd, const struct lp_build_id *wanted) {
     return has_it;
 }
 
-/* A live process may run from a share. A capture that names one must not make its reader go there. */
-int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id,
-                        uint64_t file_stamp, uint32_t pid) {
-    (void)file_stamp;
-    int fd = kind != LP_MODULE_FILE ? -1
-             : pid                  ? lp_open_file(path, GENERIC_READ, OPEN_EXISTING, 0, false)
-                                    : lp_open_local_file(path);
+static int keep_if_right(int fd, const struct lp_build_id *build_id) {
     if (fd < 0 || has_build_id(fd, build_id))
         return fd;
     close(fd);
     return -1;
+}
+
+/* A capture that names a share must not make its reader go there. */
+int lp_module_file_open(enum lp_module_kind kind, const char *path, const struct lp_build_id *build_id) {
+    return kind == LP_MODULE_FILE ? keep_if_right(lp_open_local_file(path), build_id) : -1;
+}
+
+/* A live process may run from one. Its files cannot be deleted. */
+struct lp_module_file lp_module_file_open_loaded(const struct lp_loaded_module *module) {
+    int fd = module->kind == LP_MODULE_FILE ? lp_open_file(module->path, GENERIC_READ, OPEN_EXISTING, 0, false) : -1;
+    fd = keep_if_right(fd, &module->build_id);
+    return (struct lp_module_file){fd, fd >= 0};
 }
 
 /* The system's files are replaced by every update. */
@@ -35,9 +41,14 @@ bool lp_module_file_will_stay(const struct lp_module *module, const char *path) 
     return false;
 }
 
-char *lp_module_file_real_path(enum lp_module_kind kind, const char *path) {
-    (void)kind;
-    return lp_tidy_path(lp_strdup(path));
+char *lp_module_file_real_path(const struct lp_loaded_module *module) {
+    return lp_tidy_path(lp_strdup(module->path));
+}
+
+/* The loader keeps the path as it was given. */
+char *lp_module_file_link(const struct lp_loaded_module *module) {
+    (void)module;
+    return NULL;
 }
 
 /* No runtime writes one on Windows. */
