@@ -54,11 +54,15 @@ static size_t find_block(const struct lp_marker *marker, uintptr_t address) {
 
 static void reach(struct lp_marker *marker, size_t index) {
     uint32_t *mark = &marker->marks[index];
-    if (*mark == LP_MARK_UNSEEN)
+    if (*mark == marker->mark)
+        return;
+    /* Another leader joins this one, with all that it leads. */
+    if (*mark == LP_MARK_UNSEEN || *mark == LP_MARK_LOST + index) {
         marker->pending[marker->pending_count++] = (uint32_t)index;
-    /* An earlier leader joins this one, with all that it leads. */
-    if (*mark == LP_MARK_UNSEEN || *mark == LP_MARK_LOST + index)
         *mark = marker->mark;
+    } else if (*mark != LP_MARK_REACHED) {
+        marker->has_met_other_group = true;
+    }
 }
 
 void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allocators) {
@@ -144,15 +148,30 @@ void lp_marker_follow_again(struct lp_marker *marker) {
     lp_marker_follow(marker);
 }
 
+static void lead(struct lp_marker *marker, uint32_t index) {
+    marker->mark = marker->marks[index] = LP_MARK_LOST + index;
+    scan(marker, &marker->blocks[index]);
+    lp_marker_follow(marker);
+}
+
+/* A block of another group may lead back to that group's leader, which is then lost only indirectly. No leader can be
+ * reached from an earlier one, so those that remain when the groups are made again from the last are the true ones. */
+static void regroup(struct lp_marker *marker) {
+    for (uint32_t i = 0; i < marker->count; i++)
+        if (marker->marks[i] != LP_MARK_REACHED && marker->marks[i] != LP_MARK_LOST + i)
+            marker->marks[i] = LP_MARK_UNSEEN;
+    for (uint32_t i = (uint32_t)marker->count; i-- > 0;)
+        if (marker->marks[i] == LP_MARK_LOST + i)
+            lead(marker, i);
+}
+
 void lp_marker_finish(struct lp_marker *marker) {
     lp_marker_follow(marker);
-    for (uint32_t i = 0; i < marker->count; i++) {
-        if (marker->marks[i] != LP_MARK_UNSEEN)
-            continue;
-        marker->mark = LP_MARK_LOST + i;
-        reach(marker, i);
-        lp_marker_follow(marker);
-    }
+    for (uint32_t i = 0; i < marker->count; i++)
+        if (marker->marks[i] == LP_MARK_UNSEEN)
+            lead(marker, i);
+    if (marker->has_met_other_group)
+        regroup(marker);
 }
 
 uint32_t lp_marker_leader(struct lp_marker *marker, uint32_t index) {

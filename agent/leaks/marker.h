@@ -26,6 +26,7 @@ struct lp_marker {
     uint32_t *marks, *pending; /* each as long as the blocks */
     size_t pending_count;
     uint32_t mark; /* what is found gets this */
+    bool has_met_other_group;
     enum lp_pass pass;
     struct lp_range unseen;  /* after the first pass: the span of the blocks that it has not reached */
     struct lp_range watched; /* lp_mark_disguised() lowers its end to the lowest address in it that it meets */

@@ -72,11 +72,50 @@ def test_real_programs_lose_what_valgrind_says(shop, command):
     assert shop.record(*command, options=LEAKS).json["heap"]["leaked_bytes"] == expected
 
 
+FORM = """<ui version="4.0"><class>Form</class><widget class="QLabel" name="Form">
+<property name="text"><string>Hello</string></property></widget></ui>"""
+QT = "/usr/lib/qt5/bin/"
+
+
+# Under valgrind, GLib adds a word to each object that has private data. `gio list` loses one such object.
+@pytest.mark.soak
+@pytest.mark.plain_only
+@pytest.mark.parametrize(
+    "command, leaks, padding",
+    [
+        (["update-desktop-database", "."], True, 0),
+        (["gio", "list", "empty"], True, 8),
+        (["gio", "info", "a.desktop"], False, 0),
+        (["desktop-file-validate", "a.desktop"], False, 0),
+        ([QT + "qtdiag"], True, 0),
+        ([QT + "lupdate", "form.cpp", "-ts", "form.ts"], True, 0),
+        ([QT + "uic", "form.ui"], False, 0),
+    ],
+    ids=lambda value: "-".join(value[:2]).removeprefix(QT) if isinstance(value, list) else "",
+)
+def test_programs_of_glib_and_qt_lose_what_valgrind_says(shop, monkeypatch, command, leaks, padding):
+    (shop.folder / "a.desktop").write_text("[Desktop Entry]\nType=Application\nName=A\nExec=a\nMimeType=text/plain;\n")
+    (shop.folder / "form.ui").write_text(FORM)
+    (shop.folder / "form.cpp").write_text('void greet() { QObject::tr("Hello"); }\n')
+    (shop.folder / "empty").mkdir()
+    for name, value in {
+        "QT_QPA_PLATFORM": "offscreen",
+        "XDG_RUNTIME_DIR": str(shop.folder),
+        "GIO_USE_VFS": "local",
+        "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+    }.items():
+        monkeypatch.setenv(name, value)
+    expected = lost_for_valgrind(shop, *command)
+    assert (expected > 0) == leaks
+    (shop.folder / "form.ts").unlink(missing_ok=True)
+    assert shop.record(*command, options=LEAKS).json["heap"]["leaked_bytes"] == expected - padding
+
+
 @pytest.mark.plain_only
 @pytest.mark.parametrize(
     "name",
     "busy_threads cached containers cycle dead_threads freed_holder in_mappings in_own_break in_tls interior "
-    "large_blocks libc_caches on_other_stacks plain reallocated".split(),
+    "large_blocks libc_caches on_other_stacks plain reallocated grown_over_freed stale_in_slack tagged".split(),
 )
 def test_other_allocators_lose_the_same(shop, name):
     (source,) = (source for source in SOURCES if source.stem == name)
