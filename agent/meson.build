@@ -1,7 +1,8 @@
-# Portable, and free of hooks, so that tests can link it too.
+# Portable, and free of hooks, so that tests can link them too.
 ring_writer_sources = files('ring.c')
+marker_sources = files('leaks/marker.c')
 
-agent_sources = ring_writer_sources + platform_sources + wire_sources + files(
+agent_sources = ring_writer_sources + marker_sources + platform_sources + wire_sources + files(
   'agent.c',
   'bundle.c',
   'fibers.c',
@@ -10,7 +11,6 @@ agent_sources = ring_writer_sources + platform_sources + wire_sources + files(
   'instrumentation/instrumentation.c',
   'instrumentation/scopes.c',
   'instrumentation/sources.c',
-  'leaks/marker.c',
   'locks.c',
   'thread.c',
   'unwind/rule_cache.c',

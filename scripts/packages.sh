@@ -19,6 +19,7 @@
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
     SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
         libpython3.11-testsuite nginx qemu-user redis-server redis-tools)
+    SOAK_PACKAGES+=(desktop-file-utils libglib2.0-bin qtbase5-dev-tools qttools5-dev-tools)
     CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix "${TOOL_PACKAGES[@]}")
     CROSS_ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross "${TOOL_PACKAGES[@]}")
     EMULATOR_PACKAGES=(clang g++-aarch64-linux-gnu iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist util-linux)

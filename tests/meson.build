@@ -4,6 +4,7 @@ libunwind = dependency('libunwind', required: false, disabler: true)
 
 # Each folder of unit/ adds its tests, as a name and [sources, dependencies].
 unit_tests = {}
+subdir('unit/agent')
 subdir('unit/base')
 subdir('unit/profiler')
 subdir('unit/symbolizer')

@@ -190,8 +190,7 @@ void lp_process_hook(struct lp_ring *ring) {
     lp_patches_apply();
     if (lp_agent.is_emulated)
         lp_each_module(lp_redirect_emulated_vfork);
-    if (lp_agent.settings.scans_leaks)
-        lp_each_module(lp_lsan_bind);
+    lp_lsan_start();
     const struct link_map *allocator = lp_allocator_ahead();
     if (lp_agent.hooks_malloc && !allocator)
         lp_operators_start();

@@ -104,16 +104,11 @@ static bool matches_callee(const struct query *query, const struct lp_leak_patte
     const struct lp_location *caller = lp_stack_next(&cursor);
     if (caller && strcmp(lp_catalog_text(catalog, caller->function), "operator new") == 0)
         return false;
-    bool matches = false;
     uint32_t frame = catalog->stacks.items[stack].frame;
-    for (const struct lp_leak_fact *fact = NULL; (fact = find_fact(query, LP_FACT_CALLEE, frame, fact));) {
-        lp_lines names = {0};
-        lp_text_lines(lp_catalog_text(catalog, fact->text), &names);
-        LP_VECTOR_EACH (name, &names)
-            matches |= lp_leak_pattern_matches_function(pattern, *name);
-        lp_lines_deinit(&names);
-    }
-    return matches;
+    for (const struct lp_leak_fact *fact = NULL; (fact = find_fact(query, LP_FACT_CALLEE, frame, fact));)
+        if (lp_leak_pattern_matches_function(pattern, lp_catalog_text(catalog, fact->text)))
+            return true;
+    return false;
 }
 
 static bool is_unknown_to_lsan(const struct query *query, const struct lp_module *module) {

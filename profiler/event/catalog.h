@@ -188,7 +188,7 @@ struct lp_mark {
 
 /* Stored in captures, so the order is fixed. */
 enum lp_leak_fact_kind {
-    LP_FACT_CALLEE,       /* the frame has allocated through the function that the text's lines name */
+    LP_FACT_CALLEE,       /* the frame has allocated through the function or the module that the text names */
     LP_FACT_SUPPRESSIONS, /* the text is what the process's __lsan_default_suppressions() has returned */
     LP_FACT_TURNED_OFF,   /* the process's __lsan_is_turned_off() has said so */
     LP_FACT_UNLOADED,     /* the text is the path of a module that the process had unloaded when it was scanned */

@@ -119,6 +119,9 @@ def test_glibs_slices_are_blocks_as_for_valgrind(shop, setting, monkeypatch):
     assert by_site(capture, "allocations", "churn_lists|take_large") == {"churn_lists": 200000, "take_large": 2}
     assert capture.json["heap"]["leaked_allocations"] == 60 and capture.under("churn_lists", "unfreed-bytes") == 0
     assert capture.json["heap"]["by_allocations"][0]["function"] == "churn_lists"
+    for pattern in "^g_slice_alloc$", "libglib-2.0.so":
+        (shop.folder / "glib.supp").write_text(f"leak:{pattern}\n")
+        assert capture.figures("--suppressions", "glib.supp")["heap"]["leaked_bytes"] == 0, pattern
     if not setting:
         assert capture.json["heap"]["leaked_bytes"] == 2 * lost_for_valgrind(shop, program)
 

@@ -26,18 +26,19 @@ static LP_OUT_OF_LINE void *find_hook_instead(void *handle, const char *name) {
     return hook ? hook : function;
 }
 
-/* A look-up that succeeds takes back the message of an earlier one. */
-static LP_OUT_OF_LINE void *succeed_with(void *function) {
-    lp_next.dlsym(RTLD_DEFAULT, "malloc");
-    return function;
+static LP_OUT_OF_LINE void *find_annotation(const char *name) {
+    void *function = lp_next.dlsym(RTLD_DEFAULT, name);
+    if (function)
+        return function;
+    lp_next.dlsym(RTLD_DEFAULT, "malloc"); /* takes back the message of the failure */
+    return lp_lsan_function(name);
 }
 
 /* Ends in a tail call, since the other two handles depend on who calls. */
 LP_EXPORT void *dlsym(void *handle, const char *name) {
     __typeof__(dlsym) *next = LP_NEXT(dlsym);
-    void *annotation = lp_agent.settings.scans_leaks && handle == RTLD_DEFAULT ? lp_lsan_function(name) : NULL;
-    if (annotation)
-        return succeed_with(annotation);
+    if (lp_agent.settings.scans_leaks && handle == RTLD_DEFAULT && lp_lsan_function(name))
+        return find_annotation(name);
     bool has_library = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
     return has_library && sets_actions(name) ? find_hook_instead(handle, name) : next(handle, name);
 }

@@ -84,7 +84,7 @@ static bool is_on_offer(void) {
 static const struct entry *find_entry(const char *name) {
     for (const struct entry *entry = ENTRIES; entry < ENTRIES + LP_COUNT(ENTRIES) && name[0] == '_'; entry++)
         if (lp_names_match(name, entry->name))
-            return lp_object_defining(lp_first_object(), name) ? NULL : entry;
+            return entry;
     return NULL;
 }
 
@@ -98,13 +98,17 @@ struct binding {
     bool has_annotations;
 };
 
+static bool is_undefined(const struct lp_import *import) {
+    return !lp_object_defining(lp_first_object(), import->name);
+}
+
 static void look_for_annotation(const struct lp_import *import, void *context) {
-    ((struct binding *)context)->has_annotations |= lp_lsan_function(import->name) != NULL;
+    ((struct binding *)context)->has_annotations |= lp_lsan_function(import->name) && is_undefined(import);
 }
 
 static void bind(const struct lp_import *import, void *context) {
     const struct entry *entry = find_entry(import->name);
-    if (entry)
+    if (entry && is_undefined(import))
         lp_module_overwrite(((const struct binding *)context)->module, import->slot, (uintptr_t)entry->function);
 }
 
@@ -118,27 +122,43 @@ void lp_lsan_bind(const struct lp_module *module) {
         lp_object_each_import(module->object, bind, &binding);
 }
 
+/* Of the program's. Only those that the first modules export are looked up, since others may be unloaded. */
+static struct hook {
+    const char *name;
+    void *exported;
+} off_hook = {"__lsan_is_turned_off"}, suppressions_hook = {"__lsan_default_suppressions"};
+
+static void find_exported(struct hook *hook) {
+    hook->exported = lp_object_function(lp_object_defining(lp_first_object(), hook->name), hook->name);
+}
+
+void lp_lsan_start(void) {
+    if (!is_on_offer())
+        return;
+    lp_each_module(lp_lsan_bind);
+    find_exported(&off_hook);
+    find_exported(&suppressions_hook);
+}
+
 /* An executable exports a function only if a library needs it, but the collector can read its other names. */
-static void *find_programs(const char *name) {
+static void *find_programs(const struct hook *hook) {
     struct lp_module executable;
     uintptr_t address = 0;
     if (lp_module_at((uintptr_t)lp_first_object()->l_ld, &executable) && lp_visit_begin()) {
-        const struct lp_mailbox *mailbox = lp_ask_for_scan(LP_REQUEST_FUNCTION, executable.range.start, name);
+        const struct lp_mailbox *mailbox = lp_ask_for_scan(LP_REQUEST_FUNCTION, executable.range.start, hook->name);
         address = mailbox ? lp_word_at((uintptr_t)mailbox->part) : 0;
         lp_visit_end();
     }
-    if (address && lp_module_segment_at(&executable, address, PF_X).end)
-        return (void *)address;
-    return lp_object_function(lp_object_defining(lp_first_object(), name), name);
+    return address && lp_module_segment_at(&executable, address, PF_X).end ? (void *)address : hook->exported;
 }
 
 void lp_lsan_send_defaults(void) {
-    int (*is_turned_off)(void) = find_programs("__lsan_is_turned_off");
+    int (*is_turned_off)(void) = find_programs(&off_hook);
     if (is_turned_off && is_turned_off()) {
         lp_send_leak_note(LP_NOTE_TURNED_OFF, 0, NULL);
         return;
     }
-    const char *(*suppressions)(void) = find_programs("__lsan_default_suppressions");
+    const char *(*suppressions)(void) = find_programs(&suppressions_hook);
     for (const char *text = suppressions ? suppressions() : NULL; text && *text;) {
         size_t length = strnlen(text, LP_LEAK_TEXT_MAX);
         lp_send_leak_note(LP_NOTE_SUPPRESSIONS, text[length] == '\0', text);

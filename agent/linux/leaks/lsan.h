@@ -4,10 +4,13 @@
 
 #include "agent/linux/module.h"
 
+/* Binds the modules that are loaded. Context: start-up. */
+void lp_lsan_start(void);
+
 /* Fills in the module's weak imports that the loader has left empty. Context: as for agent/linux/imports.h. */
 void lp_lsan_bind(const struct lp_module *module);
 
-/* The agent's function of this name, if it is on offer; or NULL. */
+/* The agent's function of this name, for a program that finds none elsewhere; or NULL. */
 void *lp_lsan_function(const char *name);
 
 /* In a forked child, whose thread goes on within __lsan_disable() if its parent's was. */

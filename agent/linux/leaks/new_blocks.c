@@ -44,7 +44,7 @@ static void wipe_old_pointers(uintptr_t block, size_t kept, size_t size) {
 static size_t depth_to_clear(void) {
     enum {
         SHALLOW = 256,
-        DEEP = 1024,
+        DEEP = 512,
         MARGIN = 16 << 10
     };
     uintptr_t sp = (uintptr_t)__builtin_frame_address(0);

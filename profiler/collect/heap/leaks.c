@@ -46,13 +46,34 @@ static void add_fact(struct lp_image *image, enum lp_leak_fact_kind kind, uint32
     LP_VECTOR_PUSH(&catalog->leak_facts, {kind, subject, lp_strings_intern(&catalog->strings, text)});
 }
 
-static void note_callee(struct lp_image *image, uint64_t return_address, const char *name) {
+/* Returns whether it is new. */
+static bool add_callee(struct lp_image *image, uint32_t frame, const char *name) {
     struct lp_map *known = &image->collection->leaks.known_callees;
-    uint32_t frame = lp_address_space_frame(&image->space, return_address - 1);
     uint64_t key = lp_pair(frame, lp_strings_intern(&image->collection->catalog->strings, name));
-    if (frame && !lp_map_get(known, key))
-        add_fact(image, LP_FACT_CALLEE, frame, name);
+    if (!frame || lp_map_get(known, key))
+        return false;
     lp_map_put(known, key, true);
+    add_fact(image, LP_FACT_CALLEE, frame, name);
+    return true;
+}
+
+static bool has_hook(const struct lp_hook_plan *plan, const char *name) {
+    for (size_t i = 0; plan && i < plan->hook_count; i++)
+        if (strcmp(plan->hooks[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* LeakSanitizer sees only malloc, so its stacks go through such a function as g_slice_alloc, and through its library.
+ */
+static void note_callee(struct lp_image *image, uint64_t return_address, const char *name) {
+    const struct lp_catalog *catalog = image->collection->catalog;
+    uint32_t frame = lp_address_space_frame(&image->space, return_address - 1);
+    if (!add_callee(image, frame, name))
+        return;
+    LP_VECTOR_EACH (mapping, &image->space.mappings)
+        if (has_hook(mapping->plan, name))
+            add_callee(image, frame, lp_catalog_text(catalog, catalog->modules.items[mapping->module].path));
 }
 
 static void note_suppressions(struct lp_image *image, const char *part, bool is_last) {

@@ -7,7 +7,7 @@ FRAME static int work(void) {
 }
 
 FRAME static void finish(void) {
-    void *unwritten[100];
+    void *unwritten[400];
     exit(!keep(unwritten));
 }
 

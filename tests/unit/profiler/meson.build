@@ -4,6 +4,7 @@ foreach name : ['capture', 'doubts', 'format', 'growth', 'live_blocks', 'names',
   unit_tests += {'test_' + name: [files(name + '.c') + random_run_sources, profiler]}
 endforeach
 unit_tests += {'test_line_hash': [files('line_hash.c'), profiler]}
+unit_tests += {'test_proc_files': [files('proc_files.c'), profiler]}
 unit_tests += {'test_volatile_arguments': [files('volatile_arguments.c'), profiler]}
 
 # These drive the collector through the agent's own end of a ring.
