@@ -24,15 +24,15 @@ static char *trimmed(const char *start, const char *end) {
     return lp_memdup(start, (size_t)(end - start));
 }
 
-/* The first colon that is not half of a ::, or NULL. Those in f[abi:cxx11] and {lambda:24} belong to the name too, as
- * does whatever is left of either where a report has cut it. */
+/* The colon behind a module's name, or NULL. Those in a::b, f[abi:cxx11], {lambda:24} and f<auto:1> belong to the
+ * function's, as does whatever is left of them where a report has cut it. */
 static const char *lone_colon(const char *text) {
     const char *cut = strstr(text, ELLIPSIS);
     int depth = 0;
     for (const char *at = text; *at && at != cut; at++) {
-        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        if (*at == ':' && depth <= 0 && at[1] != ':' && (at == text || at[-1] != ':') && at + 1 != cut)
-            return at;
+        depth += strchr("[{<(", *at) ? 1 : strchr("]}>)", *at) ? -1 : 0;
+        if (*at == ':' && depth <= 0)
+            return at[1] == ':' || at + 1 == cut ? NULL : at;
     }
     return NULL;
 }
@@ -193,7 +193,7 @@ static bool brackets_end_name(const char *text, const char *bracket, const char 
         rest = cut + strlen(ELLIPSIS);
     bool is_cut_operator = rest && strlen(rest) < strlen("operator") && !strcmp(&"operator"[8 - strlen(rest)], rest);
     bool is_call = end - bracket == 2 && (lp_glob_matches("*operator", before) || is_cut_operator);
-    bool is_conversion = lp_glob_matches("*(\\*)", before);
+    bool is_conversion = lp_glob_matches("*\\*)", before);
     free(before);
     return is_call || is_conversion;
 }

@@ -183,6 +183,8 @@ static bool may_have_other_name(const struct matcher *matcher, const struct outl
     const struct lp_function_symbol *symbol = function->symbol;
     if (function->is_region)
         return outline->may_be_region;
+    if (lp_symbol_is_mangled(function->name)) /* the demangler has failed */
+        return !outline->is_plain;
     /* DWARF has the mangled name of all that other files can call. */
     if (lp_symbol_is_mangled(symbol->name))
         return symbol->is_local && !outline->is_plain && has_word(function->name, outline->first) &&

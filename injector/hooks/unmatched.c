@@ -1,4 +1,5 @@
 /* Why a choice matched nothing, and what the user may have meant. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -23,6 +24,7 @@ struct inquiry {
         size_t distance;
     } nearest[NAMES_SUGGESTED];
     char *inlined;
+    char *address;                  /* of a function that has the name only in DWARF, as MODULE+0x1a20 */
     const char *stripped, *runtime; /* paths of modules that lack names, and that would have matched if named */
     const char *refusal;            /* of the function in the runtime */
 };
@@ -87,6 +89,23 @@ static void look_for_inlined(struct inquiry *inquiry) {
     lp_inlined_copies_deinit(&copies);
 }
 
+/* Its symbol may have been discarded, or be an unrelated label. */
+static void look_in_dwarf(struct inquiry *inquiry, const struct lp_planned_module *module,
+                          struct lp_machine_code *code) {
+    struct lp_binary *binary = NULL;
+    lp_error_destroy(lp_binary_create(module->fd, module->path, inquiry->planner->symbols, &binary));
+    if (binary && lp_binary_survey(binary).has_lines)
+        lp_machine_code_read(code);
+    for (size_t i = 0; binary && !inquiry->address && i < code->functions.list.count; i++) {
+        uint64_t start = code->functions.list.items[i].start;
+        struct lp_symbols found = lp_binary_symbolize(binary, start);
+        const struct lp_symbol *function = &found.items[found.count - 1];
+        if (function->file && lp_choice_matches(inquiry->choice, function->function))
+            inquiry->address = lp_format("%s+0x%" PRIx64, lp_path_name(module->path), start);
+    }
+    lp_binary_destroy(binary);
+}
+
 static void look_into(struct inquiry *inquiry, const struct lp_planned_module *module) {
     const struct lp_hook_choice *choice = inquiry->choice;
     bool is_covered = lp_choice_covers(choice, module->path, module->is_executable);
@@ -106,6 +125,8 @@ static void look_into(struct inquiry *inquiry, const struct lp_planned_module *m
     }
     if (is_covered && !code->has_all_names && !inquiry->stripped && (choice->module || module->is_executable))
         inquiry->stripped = module->path;
+    if (is_covered && !is_runtime && choice->name && !inquiry->address)
+        look_in_dwarf(inquiry, module, code);
     lp_machine_code_destroy(code);
 }
 
@@ -116,7 +137,9 @@ static void say(struct lp_buffer *message, char *text) {
 }
 
 static void tell_findings(const struct inquiry *inquiry, struct lp_buffer *message) {
-    if (inquiry->inlined)
+    if (inquiry->address)
+        say(message, lp_format("; it has no symbol of that name, so choose it as %s", inquiry->address));
+    else if (inquiry->inlined)
         say(message, lp_format("; %s was inlined everywhere, so it has no entry to hook", inquiry->inlined));
     if (inquiry->refusal && inquiry->choice->name)
         say(message, lp_format(" that can be hooked; it %s", inquiry->refusal));
@@ -160,6 +183,7 @@ char *lp_planner_explain(const struct lp_planner *planner, const struct lp_hook_
     tell_findings(&inquiry, &message);
     for (size_t i = 0; i < NAMES_SUGGESTED; i++)
         free(inquiry.nearest[i].name);
+    free(inquiry.address);
     free(inquiry.inlined);
     free(inquiry.letters);
     return lp_buffer_take_text(&message);

@@ -101,6 +101,16 @@ static bool is_decorated(const struct lp_elf_symbol *longer, const struct lp_elf
     return shorter->is_dynamic && room >= length && memcmp(longer->name + room - length, word, length) == 0;
 }
 
+/* For old programs, gcc may add a name in which a pack of a template's arguments begins with I, and not with J. */
+static bool differ_in_abi_version(const char *a, const char *b) {
+    for (size_t i = 1; a[i - 1] && b[i - 1]; i++) {
+        bool is_pack = (a[i] == 'I' && b[i] == 'J') || (a[i] == 'J' && b[i] == 'I');
+        if (a[i] != b[i] && !is_pack)
+            return false;
+    }
+    return true;
+}
+
 /* Whether the source gave one function both names. The symbols do not say, but their kind and spelling mostly do. gcc
  * folds two functions into one address only if nothing outside can compare that, as with a static one. */
 static bool are_aliases(const struct lp_folding *folding, const struct lp_elf_symbol *a,
@@ -108,7 +118,7 @@ static bool are_aliases(const struct lp_folding *folding, const struct lp_elf_sy
     if (a->is_indirect || b->is_indirect || is_allocation_operator(a->name) || is_allocation_operator(b->name))
         return true;
     if (lp_symbol_is_mangled(a->name) && lp_symbol_is_mangled(b->name))
-        return false;
+        return differ_in_abi_version(a->name, b->name);
     if (is_decorated(a, b) || is_decorated(b, a))
         return true;
     return !folding->linker_can_fold && a->binding != STB_LOCAL && b->binding != STB_LOCAL;

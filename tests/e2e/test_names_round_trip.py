@@ -157,3 +157,9 @@ def test_stripped_functions_go_by_address_and_their_cold_parts_are_refused(shop)
 )
 def test_a_name_that_cannot_be_hooked_gets_the_reason(shop, name, reason):
     assert reason in record(shop, build(shop, "g++" if "std" in name else "gcc"), [name]).run.stderr
+
+
+def test_a_function_whose_symbol_was_discarded_is_offered_by_address(shop):
+    binary = build(shop, "gcc", "-Wl,--discard-all")
+    address = re.search(r"so choose it as (\S+0x\w+)", record(shop, binary, ["cloned"]).run.stderr)[1]
+    assert record(shop, binary, [address]).counts == {address: 1}

@@ -56,6 +56,10 @@ struct Vec {
     APART operator Callback() const {
         return sink = 6, nullptr;
     }
+    using Member = long (Vec::*)() const;
+    APART explicit operator Member() const {
+        return sink = 17, nullptr;
+    }
     template <class T> APART long operator<<(T) const {
         return sink = x + sizeof(T);
     }
@@ -92,7 +96,8 @@ APART long serve(int count, char) {
     auto charge = [count](long price, int tax) APART { return sink = price * count + tax; };
     auto generic = [](auto value) APART { return sink = (long)value + 13; };
     Till till;
-    till.ring(charge(2, 3) + generic(1L) + generic('c') + Local::run(count) + weigh(charge) + weigh(till, 1L));
+    till.ring(charge(2, 3) + generic(1L) + generic('c') + Local::run(count) + weigh(charge) + weigh(generic) +
+              weigh(till, 1L));
     return till.sum;
 }
 
@@ -125,7 +130,8 @@ int main(int count, char **words) {
     Vec vec{count};
     vec *= 2;
     long sum = (vec * 3)->x + (vec < vec) + (vec == vec) + vec(1L) + vec[1L] + (vec, 1L) + (long)(unsigned long)vec;
-    sum += !(Vec::Callback)vec + (vec << 'c') + (vec << words) + 5_cents + serve(count, 'c') + c_linkage(count);
+    sum += !(Vec::Callback)vec + !(Vec::Member)vec + (vec << 'c') + (vec << words) + 5_cents + serve(count, 'c') +
+           c_linkage(count);
     sum += only("one") + only("two", words[0]) + weigh(words, 'c') + cloned(1, &sum);
 
     std::map<std::string, std::vector<std::unique_ptr<Second>>> shelves;
