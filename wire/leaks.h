@@ -28,6 +28,9 @@ enum lp_scan_request_kind {
     LP_REQUEST_PROC_FILE,   /* the file that `text` names in the process's folder, from offset `value` on */
     LP_REQUEST_CHAR_ARRAYS, /* those of the frame whose pc is `value` */
     LP_REQUEST_FUNCTION,    /* the address, or 0, of the function `text` in the module that starts at `value` */
+    /* The listed blocks that oneTBB's containers may have, from number `value` on. Those keep a segment's address less
+     * its size, and the blocks are in order of that. */
+    LP_REQUEST_SEGMENTS,
 };
 
 struct lp_leak_record {
@@ -45,7 +48,8 @@ enum {
 /* The mailbox's flags. */
 enum {
     LP_BLOCKS_ARE_NOT_ALL = 1, /* the heap has others, as after an attach, and those may point to these */
-    LP_FILE_IS_UNREADABLE = 2
+    LP_FILE_IS_UNREADABLE = 2,
+    LP_BLOCKS_HAVE_SEGMENTS = 4
 };
 
 enum lp_frame_base {

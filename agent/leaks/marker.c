@@ -90,6 +90,23 @@ static void reach_if_start(struct lp_marker *marker, uintptr_t address) {
         reach(marker, index);
 }
 
+static uintptr_t biased_address(const struct lp_scanned_block *segment) {
+    return segment->address - segment->size;
+}
+
+static void reach_segments(struct lp_marker *marker, uintptr_t word) {
+    size_t low = 0;
+    for (size_t high = marker->segment_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (biased_address(&marker->segments[middle]) < word)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < marker->segment_count && biased_address(&marker->segments[low]) == word; low++)
+        lp_mark_value(marker, marker->segments[low].address);
+}
+
 /* A tag takes the bits that no block's address has; NaN-boxing takes up to 17. Among bytes that are not aligned, small
  * numbers often look like low addresses, so only the start of a block above 4 GiB counts there. */
 void lp_mark_disguised(struct lp_marker *marker, struct lp_range bytes) {
@@ -100,6 +117,8 @@ void lp_mark_disguised(struct lp_marker *marker, struct lp_range bytes) {
         uintptr_t word = lp_word_at(at);
         if (word > address_bits && lp_range_has(unseen, word & address_bits))
             lp_mark_value(marker, word & address_bits);
+        if (LP_UNLIKELY(marker->segment_count) && word)
+            reach_segments(marker, word);
         if (LP_UNLIKELY(lp_range_has(marker->watched, word)))
             marker->watched.end = word;
     }

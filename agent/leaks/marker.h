@@ -31,6 +31,9 @@ struct lp_marker {
     struct lp_range unseen;  /* after the first pass: the span of the blocks that it has not reached */
     struct lp_range watched; /* lp_mark_disguised() lowers its end to the lowest address in it that it meets */
 
+    const struct lp_scanned_block *segments; /* as LP_REQUEST_SEGMENTS has them */
+    size_t segment_count;
+
     /* Marks from the parts of a block that can be read. */
     void (*scan_block)(struct lp_marker *marker, struct lp_range range);
 };
@@ -50,7 +53,8 @@ void lp_mark_words(struct lp_marker *marker, struct lp_range words, bool is_allo
 
 void lp_mark_value(struct lp_marker *marker, uintptr_t value);
 
-/* Finds pointers that have a tag in their high bits, or are not aligned. pre: lp_marker_begin_again() has succeeded. */
+/* Finds pointers that have a tag in their high bits, are not aligned, or lead to one of `segments`.
+ * pre: lp_marker_begin_again() has succeeded. */
 void lp_mark_disguised(struct lp_marker *marker, struct lp_range bytes);
 
 /* Whether one of the words leads to a block that has not been reached. */

@@ -126,6 +126,14 @@ static const struct lp_allocator_functions MIMALLOC[] = {
     {},
 };
 
+static const struct lp_allocator_functions CPYTHON[] = {
+    {{LP_HEAP_ALLOCATES, .size = 2}, "_PyMem_MiMalloc _PyObject_MiMalloc"},
+    {{LP_HEAP_ALLOCATES, .count = 2, .size = 3}, "_PyMem_MiCalloc _PyObject_MiCalloc"},
+    {{LP_HEAP_ALLOCATES, .pointer = 2, .size = 3}, "_PyMem_MiRealloc _PyObject_MiRealloc"},
+    {{LP_HEAP_FREES, .pointer = 2}, "_PyMem_MiFree _PyObject_MiFree"},
+    {},
+};
+
 static const struct lp_allocator_functions ONETBB[] = {
     {{LP_HEAP_ALLOCATES, .size = 1}, "scalable_malloc scalable_aligned_malloc"},
     {{LP_HEAP_ALLOCATES, .count = 1, .size = 2}, "scalable_calloc"},
@@ -192,6 +200,8 @@ const struct lp_known_allocator lp_known_allocators[] = {
         .arena_forms = "heap_ theap_",
         .arena_style = LP_ARENA_BY_HANDLE_OR_DEFAULT,
         .can_replace_malloc = true,
+        .wrappers = CPYTHON,
+        .wrapper_marker = "_PyMem_MiMalloc",
         .libraries = "libmimalloc.so* libmimalloc-*.so*",
         .mappers = "_mi_prim_alloc mi_unix_mmap",
         .slow_paths = "_mi_malloc_generic _mi_free_generic mi_free_generic* _mi_page_retire",

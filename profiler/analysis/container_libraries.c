@@ -85,6 +85,18 @@ static const struct library LIBRARIES[] = {
             "absl*::cord_internal::*", "absl*::Cord::*", "absl*::Str*", "absl*::Substitute*", "absl*::*Escape",
             "absl*::AsciiStrTo*", "absl*::string_view::*", "_ZNK4absl*11string_viewcv*" /* which does not demangle */),
     },
+    {
+        .modules = GLOBS("libtbb.so*", "libtbb_debug.so*", "tbb12.dll"),
+        .files = GLOBS("*/tbb/*.h"),
+        .names = GLOBS("tbb::*"),
+        .container_files = GLOBS(
+            "*/tbb/concurrent_*.h", "*/tbb/detail/_concurrent_*.h", "*/tbb/detail/_segment_table.h",
+            "*/tbb/*_allocator.h", "*/tbb/memory_pool.h", "*/tbb/enumerable_thread_specific.h"),
+        .container_names = GLOBS(
+            "tbb::detail::r1::allocate_memory", "tbb::detail::r1::cache_aligned_allocate", "tbb::detail::d?::concurrent_*",
+            "tbb::detail::d?::segment_table<*", "tbb::detail::d?::hash_map_base<*", "tbb::detail::d?::micro_queue<*",
+            "tbb::detail::d?::pool_base::*", "tbb::detail::d?::enumerable_thread_specific<*"),
+    },
 };
 // clang-format on
 

@@ -140,7 +140,10 @@ def assert_rows_are_recorded(capture):
 
 
 def test_a_prefixed_jemalloc_in_a_rust_program(shop):
-    assert_rows_are_recorded(shop.record(build_rust(shop), options=LEAKS))
+    assert_rows_are_recorded(shop.record(program := build_rust(shop), options=LEAKS))
+    shop.run("strip", program)
+    assert shop.record(program).warnings == ["unseen-memory"]
+    shop.limpet("check", "--max-allocations", "2000", "--", program, status=2)
 
 
 def test_a_prefixed_jemalloc_in_a_rust_library(shop, monkeypatch):
@@ -217,6 +220,15 @@ def test_blocks_go_away_with_their_arena(shop, allocator, source, count, kept):
     assert by_site(capture, "unfreed-bytes", functions) == kept
     assert sum(by_site(capture, "allocations", functions).values()) == count
     assert (lost(capture.json["heap"]), capture.warnings) == ([0, 0], [])
+
+
+def test_onetbbs_containers_make_no_false_leak_and_are_no_site(shop):
+    program = shop.build(SOURCES / "tbb_containers.cpp", *flags_of(shop, "tbb"), "-ltbb")
+    capture = shop.record(program, options=LEAKS)
+    assert capture.under("keep_one", "unfreed-bytes") > 32000 and capture.under("keep_one", "leaked-bytes") == 0
+    assert not [site for site in capture.json["heap"]["by_allocations"] if "tbb::" in site["function"]]
+    capture = shop.record(program, "lose", options=LEAKS)
+    assert capture.under("lose_one", "leaked-bytes") > 1000 * 24 + 1024 * 8
 
 
 @pytest.mark.parametrize("allocator", [None, "jemalloc", "jemalloc-static", "tcmalloc"])

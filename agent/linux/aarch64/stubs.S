@@ -99,6 +99,7 @@ function lp_allocator_entry
 
     each_pair ldp
     ldr x18, [sp, 160]
+    ldr x29, [sp]
     blr x17
     sub sp, sp, CALL_SIZE
     .cfi_adjust_cfa_offset CALL_SIZE

@@ -31,21 +31,43 @@ static void scan_block(struct lp_marker *marker, struct lp_range range) {
     lp_mark_safely(&((struct workspace *)marker)->map, marker, range, false);
 }
 
+/* pre: the first part is in the mailbox. */
+static bool fetch_parts(enum lp_scan_request_kind kind, const struct lp_mailbox *mailbox,
+                        struct lp_scanned_block *blocks, size_t count) {
+    const size_t at_once = sizeof mailbox->part / sizeof *blocks;
+    for (size_t first = 0; first < count; first += at_once) {
+        if (first > 0 && !lp_ask_for_scan(kind, first, NULL))
+            return false;
+        memcpy(blocks + first, mailbox->part, lp_least(count - first, at_once) * sizeof *blocks);
+    }
+    return true;
+}
+
+static bool fetch_segments(struct workspace *work) {
+    const struct lp_mailbox *mailbox = lp_ask_for_scan(LP_REQUEST_SEGMENTS, 0, NULL);
+    size_t count = mailbox ? mailbox->size : 0;
+    struct lp_scanned_block *segments = count ? lp_os_map(count * sizeof *segments) : NULL;
+    if (!segments)
+        return mailbox && count == 0;
+    work->marker.segments = segments;
+    work->marker.segment_count = count;
+    lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)segments, (uintptr_t)(segments + count)});
+    return fetch_parts(LP_REQUEST_SEGMENTS, mailbox, segments, count);
+}
+
 static bool fetch_blocks(struct workspace *work) {
     const struct lp_mailbox *mailbox = lp_ask_for_scan(LP_REQUEST_BLOCKS, 0, NULL);
-    size_t count = mailbox ? mailbox->size : 0, at_once = sizeof mailbox->part / sizeof(struct lp_scanned_block);
+    size_t count = mailbox ? mailbox->size : 0;
     size_t size = count * sizeof(struct lp_scanned_block) + lp_marker_room(count);
     struct lp_scanned_block *blocks = count ? lp_os_map(size) : NULL;
     if (!blocks)
         return mailbox && count == 0;
     LP_CALL(madvise, blocks, size, MADV_HUGEPAGE); /* pointers lead all over it */
     size_t live_count = count - lp_least(mailbox->freed_count, count);
+    bool has_segments = mailbox->flags & LP_BLOCKS_HAVE_SEGMENTS;
     work->roots.heap_has_others = mailbox->flags & LP_BLOCKS_ARE_NOT_ALL;
-    for (size_t first = 0; first < count; first += at_once) {
-        if (first > 0 && !lp_ask_for_scan(LP_REQUEST_BLOCKS, first, NULL))
-            return false;
-        memcpy(blocks + first, mailbox->part, lp_least(count - first, at_once) * sizeof *blocks);
-    }
+    if (!fetch_parts(LP_REQUEST_BLOCKS, mailbox, blocks, count))
+        return false;
     size_t freed_end = live_count;
     while (freed_end < count && blocks[freed_end].size > 0)
         freed_end++;
@@ -56,7 +78,7 @@ static bool fetch_blocks(struct workspace *work) {
     lp_marker_init(&work->marker, blocks, live_count, blocks + count);
     work->marker.scan_block = scan_block;
     lp_roots_add_hole(&work->roots, (struct lp_range){(uintptr_t)blocks, (uintptr_t)blocks + size});
-    return true;
+    return !has_segments || fetch_segments(work);
 }
 
 /* Returns whether there were any. */

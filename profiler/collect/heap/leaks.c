@@ -1,4 +1,5 @@
 /* The collector's side of the scan for leaks (wire/leaks.h). */
+#include "base/text.h"
 #include "profiler/collect/image.h"
 #include "profiler/event/wording.h"
 
@@ -192,11 +193,45 @@ static void list_blocks(struct lp_image *image, const struct lp_lane *lane) {
         scan->blocks.count = scan->live_count = 0;
 }
 
+static int compare_segments(const void *left, const void *right) {
+    const struct lp_listed_block *a = left, *b = right;
+    return LP_COMPARE(a->address - a->size, b->address - b->size);
+}
+
+/* The containers get their memory through oneTBB's own library. */
+static void list_segments(struct lp_image *image) {
+    const struct lp_catalog *catalog = image->collection->catalog;
+    struct lp_leak_scan *scan = &image->scan;
+    scan->segments.count = 0;
+    LP_VECTOR_EACH (mapping, &image->space.mappings) {
+        const char *name = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[mapping->module].path));
+        if (!lp_glob_matches_any((const char *const[]){"libtbb.so*", "libtbb_debug.so*", "libtbb-*.so*", NULL}, name))
+            continue;
+        for (size_t i = 0; i < scan->live_count; i++) {
+            uint32_t frame = catalog->stacks.items[scan->blocks.items[i].stack].frame;
+            if (catalog->frames.items[frame].module == mapping->module)
+                LP_VECTOR_PUSH(&scan->segments, scan->blocks.items[i]);
+        }
+    }
+    LP_VECTOR_SORT(&scan->segments, compare_segments);
+}
+
+static void answer_segments(const struct lp_leak_scan *scan, struct lp_mailbox *mailbox, uint64_t first) {
+    struct lp_scanned_block *part = (struct lp_scanned_block *)mailbox->part;
+    size_t left = scan->segments.count - LP_MIN(first, scan->segments.count);
+    for (size_t i = 0; i < LP_MIN(left, sizeof mailbox->part / sizeof *part); i++)
+        part[i] =
+            (struct lp_scanned_block){scan->segments.items[first + i].address, scan->segments.items[first + i].size};
+    mailbox->size = (uint32_t)scan->segments.count;
+}
+
 static void answer_blocks(struct lp_image *image, const struct lp_lane *lane, uint64_t first) {
     const struct lp_leak_scan *scan = &image->scan;
     struct lp_mailbox *mailbox = lane->mailbox;
-    if (first == 0)
+    if (first == 0) {
         list_blocks(image, lane);
+        list_segments(image);
+    }
     struct lp_scanned_block *part = (struct lp_scanned_block *)mailbox->part;
     size_t left = scan->blocks.count - LP_MIN(first, scan->blocks.count);
     for (size_t i = 0; i < LP_MIN(left, sizeof mailbox->part / sizeof *part); i++) {
@@ -206,12 +241,15 @@ static void answer_blocks(struct lp_image *image, const struct lp_lane *lane, ui
     }
     mailbox->size = (uint32_t)scan->blocks.count;
     mailbox->freed_count = (uint32_t)(scan->blocks.count - scan->live_count);
-    mailbox->flags = scan->lists_all ? 0 : LP_BLOCKS_ARE_NOT_ALL;
+    mailbox->flags =
+        (scan->lists_all ? 0 : LP_BLOCKS_ARE_NOT_ALL) | (scan->segments.count ? LP_BLOCKS_HAVE_SEGMENTS : 0);
 }
 
 bool lp_leaks_answer(struct lp_image *image, const struct lp_lane *lane, const struct lp_leak_record *request) {
     if (request->kind == LP_REQUEST_BLOCKS)
         answer_blocks(image, lane, request->value);
+    else if (request->kind == LP_REQUEST_SEGMENTS)
+        answer_segments(&image->scan, lane->mailbox, request->value);
     else if (request->kind == LP_REQUEST_PROC_FILE)
         lp_answer_proc_file(image, lane->mailbox, request->value, request->text);
     else if (request->kind == LP_REQUEST_CHAR_ARRAYS)
@@ -258,6 +296,7 @@ static void note_unloaded_modules(struct lp_image *image) {
 
 static void drop_lists(struct lp_leak_scan *scan) {
     LP_VECTOR_DEINIT(&scan->blocks);
+    LP_VECTOR_DEINIT(&scan->segments);
     LP_VECTOR_DEINIT(&scan->lost);
     lp_live_blocks_deinit(&scan->freed);
     lp_buffer_deinit(&scan->proc_file);

@@ -35,6 +35,7 @@ struct lp_leak_scan {
 
     lp_block_list blocks; /* as LP_REQUEST_BLOCKS has them */
     size_t live_count;
+    lp_block_list segments; /* as LP_REQUEST_SEGMENTS has them */
     LP_VECTOR(struct lp_lost_block) lost;
     struct lp_buffer proc_file;
     bool has_begun, is_refused, lists_all;
