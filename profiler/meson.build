@@ -117,6 +117,7 @@ profiler = declare_dependency(
       'collect/heap/arenas.c',
       'collect/heap/inheritance.c',
       'collect/heap/leaks.c',
+      'collect/heap/library_blocks.c',
       'collect/heap/mapped_memory.c',
       'collect/heap/plain_blocks.c',
       'collect/heap/scan_helper.c',

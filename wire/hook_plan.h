@@ -88,7 +88,7 @@ struct lp_hook_plan {
     bool has_allocator;                               /* hooked or not */
     const char *allocators[LP_MODULE_ALLOCATORS_MAX]; /* the static names of those that are hooked */
     size_t allocator_count;
-    bool covers_malloc;
+    bool covers_malloc, is_allocator_library;
     bool is_linked_in; /* one of them is, so that the compiler may have inlined some calls */
 };
 

@@ -203,7 +203,7 @@ const struct lp_known_allocator lp_known_allocators[] = {
         .wrappers = CPYTHON,
         .wrapper_marker = "_PyMem_MiMalloc",
         .libraries = "libmimalloc.so* libmimalloc-*.so*",
-        .mappers = "_mi_prim_alloc mi_unix_mmap",
+        .mappers = "_mi_prim_alloc _mi_os_alloc _mi_os_alloc_aligned mi_unix_mmap",
         .slow_paths = "_mi_malloc_generic _mi_free_generic mi_free_generic* _mi_page_retire",
         .internals = "mi_* _mi_* _Z*mi_*",
     },

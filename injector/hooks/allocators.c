@@ -371,6 +371,7 @@ void lp_allocators_describe(const struct lp_module_allocators *allocators, struc
     LP_VECTOR_EACH (allocator, &allocators->list)
         plan->allocators[plan->allocator_count++] = allocator->known->name;
     plan->covers_malloc = allocators->defines_malloc;
+    plan->is_allocator_library = allocators->is_library;
     plan->is_linked_in = allocators->is_linked_in;
     ((struct lp_bundle *)plan->bundle)->flags |= (plan->covers_malloc ? LP_BUNDLE_COVERS_MALLOC : 0) |
                                                  (allocators->is_library ? LP_BUNDLE_IS_ALLOCATOR_LIBRARY : 0);

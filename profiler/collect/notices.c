@@ -45,7 +45,7 @@ static const struct {
                                     "uses Tracy.hpp, whose zones go to Tracy's own client and not to limpet"},
     [LP_NOTICE_UNHOOKED_ALLOCATOR] =
         {"own-allocator",
-         "uses an allocator that could not be hooked in full, as when it is inlined or newer than limpet, so some of its heap was not recorded"},
+         "uses an allocator that could not be hooked in full, as when it is inlined or limpet does not know all its functions, so some of its heap was not recorded"},
 };
 
 void lp_warn_of_notice(struct lp_catalog *catalog, uint32_t process, enum lp_notice notice) {

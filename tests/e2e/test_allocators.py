@@ -1,5 +1,6 @@
 """Allocators by their own names, shared or linked into any module. Each block counts once, and no leak is false."""
 
+import os
 import re
 
 import pytest
@@ -171,18 +172,17 @@ def test_an_allocator_that_a_plugin_hides_and_that_is_loaded_again(shop):
     assert shop.record(host, plugin, "-", plugin, "-", plugin).from_main()["main;work"] == 36
 
 
-def assert_no_verdict(shop, *command, warnings):
+def assert_no_verdict(shop, *command):
     capture = shop.record(*command, options=LEAKS)
-    assert set(capture.warnings) == {"not-scanned", *warnings} and capture.json["heap"]["leaked_bytes"] is None
-    gate = ["--max-allocations", "1000"] if warnings else ["--no-leaks"]
-    shop.limpet("check", *gate, "--", *command, status=2)
+    assert set(capture.warnings) == {"not-scanned", "own-allocator"} and capture.json["heap"]["leaked_bytes"] is None
+    shop.limpet("check", "--max-allocations", "1000", "--", *command, status=2)
 
 
 @pytest.mark.parametrize("flags", [[], ["-DALLOCATES_INLINE"]])
 def test_an_inlined_allocator_earns_a_warning_once_it_is_used(shop, flags):
     program = shop.build(SOURCES / "hidden.c", "-DHAS_MAIN", "-DINLINES", *flags)
     assert shop.record(program, options=LEAKS).warnings == []
-    assert_no_verdict(shop, program, "use", warnings=["own-allocator"])
+    assert_no_verdict(shop, program, "use")
 
 
 def test_a_function_that_is_newer_than_the_table_earns_a_warning(shop):
@@ -190,7 +190,7 @@ def test_a_function_that_is_newer_than_the_table_earns_a_warning(shop):
     program = shop.build(SOURCES / "newer.c", library)
     capture = shop.record(program, options=LEAKS)
     assert (capture.under("main"), lost(capture.json["heap"]), capture.warnings) == (1, [0, 0], [])
-    assert_no_verdict(shop, program, "newer", warnings=["own-allocator"])
+    assert_no_verdict(shop, program, "newer")
 
 
 def test_an_unknown_malloc_has_its_sized_frees_recorded_and_no_false_leak(shop):
@@ -198,7 +198,7 @@ def test_an_unknown_malloc_has_its_sized_frees_recorded_and_no_false_leak(shop):
     program = shop.build(SOURCES / "stranger.c", library, "-Wl,-z,lazy")
     capture = shop.record(program, options=LEAKS)
     assert (capture.under("main"), capture.under("main", "unfreed-bytes"), lost(capture.json["heap"])) == (3, 1, [0, 0])
-    assert_no_verdict(shop, program, "own", warnings=[])
+    assert_no_verdict(shop, program, "own")
 
 
 MIMALLOC_KEEPS = {"kept_by_moving": 5000, "kept_by_deleting": 300, "kept_after_default": 20}
@@ -220,6 +220,14 @@ def test_blocks_go_away_with_their_arena(shop, allocator, source, count, kept):
     assert by_site(capture, "unfreed-bytes", functions) == kept
     assert sum(by_site(capture, "allocations", functions).values()) == count
     assert (lost(capture.json["heap"]), capture.warnings) == ([0, 0], [])
+
+
+@pytest.mark.plain_only
+def test_what_an_allocator_keeps_for_itself_is_no_leak(shop):
+    """tcmalloc gets its own objects from the other allocator."""
+    environment = {**os.environ, "LD_PRELOAD": "libjemalloc.so.2"}
+    capture = shop.record(build_own_names(shop, "tcmalloc"), "hold", options=LEAKS, env=environment)
+    assert (capture.under("hold"), lost(capture.json["heap"])) == (101, [0, 0])
 
 
 def test_onetbbs_containers_make_no_false_leak_and_are_no_site(shop):

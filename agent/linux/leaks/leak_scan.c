@@ -138,7 +138,7 @@ static enum lp_scan_result scan_parked(struct workspace *work, struct lp_ring *r
 }
 
 static enum lp_scan_result scan(uintptr_t frame, struct lp_ring *ring, bool *has_lost) {
-    if (lp_allocator_is_bypassed())
+    if (lp_allocators.may_miss_frees)
         return LP_SCAN_OWN_ALLOCATOR;
     struct workspace *work = lp_os_map(sizeof *work);
     if (!work)

@@ -105,16 +105,17 @@ static void look_at_import(const struct lp_import *import, void *context) {
     search->has_found |= strstr(import->name, "alloc") || strstr(import->name, "free") || strstr(import->name, "dup");
 }
 
-bool lp_allocator_is_bypassed(void) {
+static void look_at_module(const struct lp_module *module, void *search) {
+    if (module->object != lp_next.allocator)
+        lp_object_each_import(module->object, look_at_import, search);
+}
+
+bool lp_malloc_is_bypassed(void) {
     struct lp_module allocator;
-    if (lp_allocators.may_miss_frees)
-        return true;
     if (lp_next.allocator == lp_next.libc || lp_malloc_is_patched() ||
         !lp_module_at((uintptr_t)lp_next.allocator->l_ld, &allocator))
         return false;
     struct import_search search = {allocator.range};
-    for (const struct link_map *object = lp_first_object(); object; object = object->l_next)
-        if (object != lp_next.allocator)
-            lp_object_each_import(object, look_at_import, &search);
+    lp_each_module_by_loader(look_at_module, &search);
     return search.has_found;
 }

@@ -1,5 +1,5 @@
 /* The allocators whose functions have been patched (wire/heap_role.h). Context: the two that change anything run on a
- * visit, as for agent/linux/patching/patches.h; the rest is signal-safe. */
+ * visit, as for agent/linux/patching/patches.h; the rest is signal-safe, but for the last. */
 #pragma once
 
 #include "agent/linux/patching/bundles.h"
@@ -49,7 +49,6 @@ static LP_ALWAYS_INLINE bool lp_records_itself(const void *function) {
     return lp_range_has(lp_allocators.patched_malloc, (uintptr_t)function);
 }
 
-/* Whether the program may have blocks, or have freed blocks, that are not recorded: it uses an allocator that may be
- * inlined, or calls a malloc library that is not patched by a name that has no hook.
- * pre: no library is being loaded or unloaded. */
-bool lp_allocator_is_bypassed(void);
+/* Whether the program has called a malloc library that is not patched by a name that has no hook. Over such a
+ * library it takes the loader's lock. */
+bool lp_malloc_is_bypassed(void);

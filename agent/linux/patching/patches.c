@@ -111,12 +111,13 @@ static bool apply_all(const struct lp_bundle *bundle, const struct lp_module *mo
     return all_are_applied;
 }
 
-/* Where only detours are lost, the imports are redirected in their place. */
+/* The exported hooks go on recording the library behind them. Where only detours are lost, the imports are redirected
+ * in their place. */
 static void notice_if_missed(const struct lp_mapped_bundle *bundle, const struct lp_module *module) {
-    /* The exported hooks go on recording the library behind them. */
-    if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS && module->object != lp_next.allocator)
+    bool is_behind_hooks = module->object == lp_next.allocator && !lp_allocator_ahead();
+    if (contents_of(bundle)->flags & LP_BUNDLE_HAS_HEAP_THUNKS && !is_behind_hooks)
         notice(LP_NOTICE_UNHOOKED_ALLOCATOR);
-    if (lp_agent.settings.hooks_functions || !(bundle->plan_flags & LP_PLAN_DETOURS_MALLOC))
+    if (lp_agent.settings.hooks_functions || !is_behind_hooks)
         notice(LP_NOTICE_CANNOT_PATCH);
 }
 

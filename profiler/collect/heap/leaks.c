@@ -1,5 +1,5 @@
 /* The collector's side of the scan for leaks (wire/leaks.h). */
-#include "base/text.h"
+#include "profiler/collect/heap/library_blocks.h"
 #include "profiler/collect/image.h"
 #include "profiler/event/wording.h"
 
@@ -189,31 +189,9 @@ static void list_blocks(struct lp_image *image, const struct lp_lane *lane) {
         lp_live_blocks_each(&scan->freed, list_freed_range, scan);
     LP_MAP_EACH (entry, &scan->ignored)
         LP_VECTOR_PUSH(&scan->blocks, {.address = entry->key});
+    lp_ignore_allocators_own_blocks(image);
     if ((scan->is_refused = scan->blocks.count > INT32_MAX))
         scan->blocks.count = scan->live_count = 0;
-}
-
-static int compare_segments(const void *left, const void *right) {
-    const struct lp_listed_block *a = left, *b = right;
-    return LP_COMPARE(a->address - a->size, b->address - b->size);
-}
-
-/* The containers get their memory through oneTBB's own library. */
-static void list_segments(struct lp_image *image) {
-    const struct lp_catalog *catalog = image->collection->catalog;
-    struct lp_leak_scan *scan = &image->scan;
-    scan->segments.count = 0;
-    LP_VECTOR_EACH (mapping, &image->space.mappings) {
-        const char *name = lp_path_name(lp_catalog_text(catalog, catalog->modules.items[mapping->module].path));
-        if (!lp_glob_matches_any((const char *const[]){"libtbb.so*", "libtbb_debug.so*", "libtbb-*.so*", NULL}, name))
-            continue;
-        for (size_t i = 0; i < scan->live_count; i++) {
-            uint32_t frame = catalog->stacks.items[scan->blocks.items[i].stack].frame;
-            if (catalog->frames.items[frame].module == mapping->module)
-                LP_VECTOR_PUSH(&scan->segments, scan->blocks.items[i]);
-        }
-    }
-    LP_VECTOR_SORT(&scan->segments, compare_segments);
 }
 
 static void answer_segments(const struct lp_leak_scan *scan, struct lp_mailbox *mailbox, uint64_t first) {
@@ -230,7 +208,7 @@ static void answer_blocks(struct lp_image *image, const struct lp_lane *lane, ui
     struct lp_mailbox *mailbox = lane->mailbox;
     if (first == 0) {
         list_blocks(image, lane);
-        list_segments(image);
+        lp_list_segments(image);
     }
     struct lp_scanned_block *part = (struct lp_scanned_block *)mailbox->part;
     size_t left = scan->blocks.count - LP_MIN(first, scan->blocks.count);

@@ -36,7 +36,7 @@ FRAME static void kept_after_default(void) {
 
 FRAME static void as_default(void) {
     mi_heap_t *heap = mi_heap_new();
-#if MI_MALLOC_VERSION >= 3200
+#if MI_MALLOC_VERSION >= 30200
     mi_theap_t *earlier = mi_theap_set_default(mi_heap_theap(heap));
     keep(mi_malloc(40));
     mi_theap_set_default(earlier);
