@@ -158,7 +158,7 @@ def test_so_is_what_the_loader_and_the_kernel_map(shop, ordinary):
     assert_quiet(shop, ordinary, "main_stack", preexec_fn=with_large_stack)
     assert_quiet(shop, shop.build("memory/ordinary.c", "-DLARGE_TLS"), "tls")
     library = shop.build("memory/relocated.c", "-shared", "-fPIC", output="librelocated.so")
-    assert_quiet(shop, ordinary, "sparse_blocks", env={**os.environ, "LD_PRELOAD": str(library)})
+    assert_quiet(shop, shop.build("memory/ordinary.c", "-Wl,--no-as-needed", library), "sparse_blocks")
 
 
 @needs_amounts

@@ -34,6 +34,11 @@ def test_each_block_of_each_heap_counts_once(shop, with_pdb):
     assert stacks["main;with_large_frame"] == 1
 
 
+def test_a_runtime_is_known_by_its_file(shop):
+    capture = shop.record(shop.build("heaps.c", output="node.exe"))
+    assert capture.warnings == ["unseen-memory"] and "it runs V8" in capture.report()
+
+
 def test_a_sampled_heap_estimates_the_whole(shop):
     capture = shop.record(shop.build("heaps.c"), options=["--heap", "256", "--heap-seed", "1"])
     estimate = capture.under("keeps_last_error", "allocated-bytes")
