@@ -13,6 +13,7 @@ injector_sources = wire_sources + files(
   'hooks/matching.c',
   'hooks/parameters.c',
   'hooks/planner.c',
+  'hooks/printed_names.c',
   'hooks/refusals.c',
   'hooks/return_use.c',
   'hooks/stock_choices.c',

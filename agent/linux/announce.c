@@ -28,6 +28,7 @@ static struct known_module {
 } known[MODULES_MAX];
 static _Atomic size_t known_count;
 static _Atomic bool has_overflowed;
+static _Atomic uintptr_t received_ids[32]; /* the first word of each build id */
 
 static struct lp_range own_code;
 
@@ -189,9 +190,17 @@ static bool is_of_system(const char *path) {
     return strncmp(path, "/usr/", strlen("/usr/")) == 0 || strncmp(path, "/lib", strlen("/lib")) == 0;
 }
 
+/* Whether the collector has the file from an earlier loading, which from now on it is taken to have. */
+static bool was_received(const struct lp_module *module) {
+    struct lp_range id = lp_module_build_id(module);
+    uintptr_t word = id.end - id.start >= sizeof word ? lp_word_at(id.start) : 0;
+    return word && atomic_exchange(&received_ids[word % LP_COUNT(received_ids)], word) == word;
+}
+
 void lp_module_announce_loaded(const struct lp_module *module, struct lp_ring *ring) {
     bool is_new = !is_known(fingerprint_of(module));
-    if (!lp_module_announce(module, ring) || !is_new || lp_agent.is_alone || is_of_system(path_of(module)))
+    if (!lp_module_announce(module, ring) || !is_new || lp_agent.is_alone || is_of_system(path_of(module)) ||
+        was_received(module))
         return;
     struct lp_record *request = lp_request_begin(LP_RECORD_RECEIPT_REQUEST, sizeof *request);
     if (request)
@@ -211,6 +220,7 @@ void lp_modules_announce_all(struct lp_ring *ring) {
     if (known_count > 0) { /* to an earlier collector */
         memset(known, 0, known_count * sizeof *known);
         known_count = 0;
+        memset(received_ids, 0, sizeof received_ids);
         lp_forget_code();
     }
     find_program_paths();

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
@@ -14,7 +13,7 @@
 #include "symbolizer/openmp.h"
 #include "symbolizer/short_names.h"
 
-static const char SPACES[] = " \t", ELLIPSIS[] = "…";
+static const char SPACES[] = " \t";
 
 static char *trimmed(const char *start, const char *end) {
     while (start < end && strchr(SPACES, *start))
@@ -24,78 +23,10 @@ static char *trimmed(const char *start, const char *end) {
     return lp_memdup(start, (size_t)(end - start));
 }
 
-/* The colon behind a module's name, or NULL. Those in a::b, f[abi:cxx11], {lambda:24} and f<auto:1> belong to the
- * function's, as does whatever is left of them where a report has cut it. */
-static const char *lone_colon(const char *text) {
-    const char *cut = strstr(text, ELLIPSIS);
-    int depth = 0;
-    for (const char *at = text; *at && at != cut; at++) {
-        depth += strchr("[{<(", *at) ? 1 : strchr("]}>)", *at) ? -1 : 0;
-        if (*at == ':' && depth <= 0)
-            return at[1] == ':' || at + 1 == cut ? NULL : at;
-    }
-    return NULL;
-}
-
 static bool parse_address(const char *text, uint64_t *ret) {
     char *end;
     *ret = strtoull(text, &end, 16);
     return strncmp(text, "0x", 2) == 0 && isxdigit((unsigned char)text[2]) && !*end;
-}
-
-bool lp_name_is_cut(const char *text) {
-    for (const char *at = text; (at = strstr(at, ELLIPSIS)); at++)
-        if (at == text || at[-1] != '<' || at[strlen(ELLIPSIS)] != '>')
-            return true;
-    return false;
-}
-
-/* Takes `text`, and undoes the \xNN by which reports show a byte that is unfit for a terminal. */
-static char *unescaped(char *text) {
-    char *out = text;
-    for (const char *at = text; *at; at++) {
-        bool is_escape =
-            at[0] == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3]);
-        *out++ = (char)(is_escape ? strtol((char[]){at[2], at[3], '\0'}, NULL, 16) : *at);
-        at += is_escape ? 3 : 0;
-    }
-    *out = '\0';
-    return text;
-}
-
-/* An ellipsis stands for anything. Folded stacks have a comma for the semicolon in Rust's [u8; 4]. */
-static char *glob_of(const char *text) {
-    struct lp_buffer glob = {0};
-    for (const char *at = text; *at; at++) {
-        bool is_ellipsis = strncmp(at, ELLIPSIS, strlen(ELLIPSIS)) == 0;
-        bool is_in_array = at[0] == ',' && at[1] == ' ' && at[2 + strcspn(at + 2, "[]<>(), ")] == ']';
-        lp_buffer_put(&glob, is_ellipsis ? "*" : is_in_array ? "?" : at, 1);
-        at += is_ellipsis ? strlen(ELLIPSIS) - 1 : 0;
-    }
-    return lp_buffer_take_text(&glob);
-}
-
-/* Whether each `*` could be that of a pointer's type or of an operator. */
-static bool could_be_literal(const char *text) {
-    const char *operator_name = strstr(text, "operator");
-    int depth = 0;
-    for (const char *at = text; *at && at != operator_name; at++) {
-        depth += (*at == '<' || *at == '(') - ((*at == '>' && (at == text || at[-1] != '-')) || *at == ')');
-        if (*at == '*' && depth <= 0)
-            return false;
-    }
-    return !strpbrk(text, "?\\");
-}
-
-/* Code that functions share is found by the first of them, and a PLT stub by the function that it leads to. */
-static char *name_in(const char *text) {
-    char *name = lp_take_folded_name(&text);
-    if (lp_glob_matches("?*@plt", name))
-        *strrchr(name, '@') = '\0';
-    if (lp_name_is_cut(name) || could_be_literal(name))
-        return name;
-    free(name);
-    return NULL;
 }
 
 void lp_choices_add(struct lp_hook_choices *choices, const char *label, const char *text,
@@ -103,41 +34,29 @@ void lp_choices_add(struct lp_hook_choices *choices, const char *label, const ch
     struct lp_hook_choice choice = {label ? lp_strdup(label) : NULL, .purpose = purpose};
     const char *plus = strrchr(text, '+');
     bool is_stripped = plus && plus > text && parse_address(plus + 1, &choice.address); /* as reports name it */
-    const char *divider = is_stripped ? plus : lone_colon(text), *function = divider ? divider + 1 : text;
+    const char *divider = is_stripped ? plus : lp_module_colon(text), *function = divider ? divider + 1 : text;
     if (divider && divider > text) {
-        char *module = unescaped(trimmed(text, divider)), *program = label ? lp_program_find(module) : NULL;
-        choice.module = glob_of(module);
+        char *module = lp_name_unescape(trimmed(text, divider)), *program = label ? lp_program_find(module) : NULL;
+        choice.module = lp_name_to_glob(module);
         choice.module_path = label ? lp_os_real_path(program ? program : module) : NULL;
         free(program);
         free(module);
     }
     if (!parse_address(function, &choice.address)) {
-        char *name = unescaped(trimmed(function, function + strlen(function)));
-        choice.glob = glob_of(name);
-        choice.name = name_in(name);
+        char *name = lp_name_unescape(trimmed(function, function + strlen(function)));
+        choice.glob = lp_name_to_glob(name);
+        choice.name = lp_literal_name(name);
         free(name);
     }
     LP_VECTOR_PUSH(&choices->list, choice);
 }
 
-/* A comma belongs only among arguments, and brackets come in pairs, except in an operator's name. */
-static bool could_be_name(const char *text) {
-    int depth = 0;
-    bool has_stray_comma = false;
-    for (const char *at = text; *at; at++) {
-        depth += (*at == '(') - (*at == ')');
-        has_stray_comma |= *at == ',' && depth == 0;
-    }
-    return strstr(text, "operator") || strpbrk(text, "*<") || strstr(text, ELLIPSIS) ||
-           (depth == 0 && !has_stray_comma && !strstr(text, "->"));
-}
-
 static struct lp_error *add_chosen(struct lp_hook_choices *choices, const char *option, const char *start,
                                    const char *end, struct lp_hook_purpose purpose) {
     char *text = trimmed(start, end), *label = lp_format("--%s '%s'", option, text);
-    const char *colon = lone_colon(text);
+    const char *colon = lp_module_colon(text);
     const char *name = colon ? colon + 1 : text;
-    bool has_name = *name && could_be_name(name);
+    bool has_name = *name && lp_could_be_name(name);
     if (has_name)
         lp_choices_add(choices, label, text, purpose);
     free(label);
@@ -185,25 +104,12 @@ static const char *parse_result(const char *text, struct lp_hook_purpose *purpos
     return purpose->result_type ? arrow - 1 : end;
 }
 
-/* As in operator() and operator void (*)(int), however much of those a report has cut away. */
-static bool brackets_end_name(const char *text, const char *bracket, const char *end) {
-    char *before = lp_memdup(text, (size_t)(bracket - text));
-    const char *cut = strstr(before, ELLIPSIS), *rest = cut;
-    for (; cut; cut = strstr(rest, ELLIPSIS))
-        rest = cut + strlen(ELLIPSIS);
-    bool is_cut_operator = rest && strlen(rest) < strlen("operator") && !strcmp(&"operator"[8 - strlen(rest)], rest);
-    bool is_call = end - bracket == 2 && (lp_glob_matches("*operator", before) || is_cut_operator);
-    bool is_conversion = lp_glob_matches("*\\*)", before);
-    free(before);
-    return is_call || is_conversion;
-}
-
 static struct lp_error *choose_one_zone(struct lp_hook_choices *choices, const char *text) {
     static const char *const words[] = {"int", "long", "string", NULL};
     struct lp_hook_purpose purpose = {.is_zone = true};
     const char *end = end_without_spaces(text, parse_result(text, &purpose)),
                *bracket = memrchr(text, '(', (size_t)(end - text));
-    bool has_arguments = bracket && end[-1] == ')' && !brackets_end_name(text, bracket, end);
+    bool has_arguments = bracket && end[-1] == ')' && !lp_brackets_end_name(text, bracket, end);
     if (has_arguments && end - bracket == 2) {
         end = bracket;
     } else if (has_arguments) {
@@ -302,7 +208,7 @@ static struct lp_error *choose_pool_function(struct lp_hook_choices *choices, co
 }
 
 struct lp_error *lp_choose_allocator(struct lp_hook_choices *choices, const char *text) {
-    const char *at = lone_colon(text);
+    const char *at = lp_module_colon(text);
     if (!at || memchr(text, '(', (size_t)(at - text)))
         return lp_errorf("expected a name and functions, as in 'POOL: pool_get(_, size), pool_put(_, ptr)'");
     uint8_t pool;
@@ -374,16 +280,9 @@ bool lp_choice_covers(const struct lp_hook_choice *choice, const char *path, boo
     return is_pattern ? !lp_module_is_runtime(name) : !lp_glob_matches("ld-linux*", name);
 }
 
-char *lp_name_without_tags(const char *name) {
-    char *plain = lp_strdup(name);
-    for (char *tag, *end; (tag = strstr(plain, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
-    return plain;
-}
-
 /* The host of a region in a template may be known only without its arguments. */
 static bool is_instance_of(const char *name, const char *shortened) {
-    char *own = strstr(shortened, ELLIPSIS) ? lp_without_template_arguments(name) : NULL;
+    char *own = strstr(shortened, "…") ? lp_without_template_arguments(name) : NULL;
     bool is_one = own && strcmp(own, shortened) == 0;
     free(own);
     return is_one;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "injector/hooks/printed_names.h"
 #include "wire/hook_plan.h"
 
 struct lp_hook_choice {
@@ -48,12 +49,6 @@ bool lp_choice_names(const struct lp_hook_choice *choice, const char *zone, cons
 
 /* Whether the choice matches this name, wherever the function is. pre: it has a glob. */
 bool lp_choice_matches(const struct lp_hook_choice *choice, const char *function);
-
-/* As in name[abi:cxx11], which nobody writes in the source. The caller frees it. */
-char *lp_name_without_tags(const char *name);
-
-/* Whether a report has cut some of the text away, other than a template's arguments. */
-bool lp_name_is_cut(const char *text);
 
 /* Whether its glob has a wildcard. */
 bool lp_choice_is_wide(const struct lp_hook_choice *choice);

@@ -20,11 +20,21 @@ static char *quoted(const char *word) {
     return needs_quotes ? lp_text_shell_word(word) : lp_strdup(word);
 }
 
+/* A server may have made its first word a title, in which only the start is a path. */
+static const char *without_folder(const char *first_word, const char *name) {
+    if (strcmp(lp_path_name(first_word), name) == 0)
+        return lp_path_name(first_word);
+    const char *start = first_word + strcspn(first_word, " ");
+    while (start > first_word && start[-1] != '/')
+        start--;
+    return start;
+}
+
 char *lp_command_text(const struct lp_catalog *catalog, uint32_t process) {
     struct lp_buffer text = {0};
     lp_command_words words = lp_process_command(catalog, process);
     LP_VECTOR_EACH (argument, &words) {
-        char *word = quoted(text.size ? *argument : lp_path_name(*argument));
+        char *word = quoted(text.size ? *argument : without_folder(*argument, lp_process_name(catalog, process)));
         lp_buffer_put_text(&text, text.size ? " " : "");
         lp_buffer_put_text(&text, word);
         free(word);

@@ -97,3 +97,4 @@ def test_both_names_of_a_program_serve_for_gates_suppressions_and_debug_files(sh
 def test_a_title_is_not_a_name(shop):
     capture = shop.record("bash", "-c", "exec -a 'server unixsocket:/run/x.sock' sh -c 'kill -SEGV $$'", status=-signal.SIGSEGV)
     assert "of sh, pid" in capture.report()
+    assert re.search(r" 'server unixsocket:/run/x.sock' -c 'kill", capture.report("--view", "processes"))

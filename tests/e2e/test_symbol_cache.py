@@ -1,11 +1,12 @@
 """A second run takes its names from the cache, and never a name that a first run would not give."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from harness import LIMPET
+from harness import LIMPET, Workshop
 from symbols import as_lines, ask, build_c, detach_debug_file, names, offline, sample_code, sections, symbolize
 
 
@@ -45,6 +46,14 @@ def test_a_second_run_reads_no_dwarf(shop, cache, binary):
     blank_dwarf_unnoticed(shop, binary)
     assert symbolize(shop, binary, addresses) == truth
     assert symbolize(shop, binary, addresses, "--no-inline") == outermost
+
+
+def test_another_limpet_does_not_take_these_names(shop, cache, binary):
+    addresses = sample_code(shop, binary)
+    truth = symbolize(shop, binary, addresses)
+    blank_dwarf_unnoticed(shop, binary)
+    other = Workshop(shop.folder, [shutil.copy(LIMPET, shop.folder / "another")])
+    assert ask(other, binary, addresses)[0] != truth == symbolize(shop, binary, addresses)
 
 
 def test_the_same_build_with_other_files(shop, cache, binary):
