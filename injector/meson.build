@@ -17,6 +17,7 @@ injector_sources = wire_sources + files(
   'hooks/refusals.c',
   'hooks/return_use.c',
   'hooks/stock_choices.c',
+  'hooks/tail_calls.c',
   'hooks/targets.c',
   'hooks/unmatched.c',
 )

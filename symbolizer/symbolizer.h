@@ -69,7 +69,7 @@ struct lp_binary_survey lp_binary_survey(struct lp_binary *binary);
 /* Its names are lent until the binary is destroyed, and equal names have one address. */
 struct lp_inlined_call {
     const char *function, *host; /* the second has an entry of its own, and holds the code */
-    const char *tail_callee;     /* NULL; or, on a further visit, what it jumps to, which is empty for a pointer */
+    uint64_t start, end;         /* of one piece of its code */
     bool lacks_namespaces;       /* `function` may be only the last part of its name */
 };
 
@@ -78,7 +78,8 @@ struct lp_inlined_visitor {
     void *context;
 };
 
-/* Visits every call that was inlined, for which it reads all the DWARF. False if some of that is lost or damaged. */
+/* Visits each piece of every call that was inlined, for which it reads all the DWARF. False if some of that is lost or
+ * damaged. */
 bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor visitor);
 
 /* Whether the code at this address was built without the DWARF that would show inlined calls. */

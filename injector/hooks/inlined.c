@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "injector/hooks/refusals.h"
+#include "injector/hooks/tail_calls.h"
 #include "symbolizer/demangle.h"
 #include "symbolizer/machine_code.h"
 #include "symbolizer/short_names.h"
@@ -20,6 +21,9 @@ struct search {
     struct lp_map choice_of_exact_name;
     struct lp_map choice_of_function; /* by the address of its name; NO_CHOICE if it has none */
     struct lp_map listed;
+    struct lp_machine_code *code;
+    bool has_sought_code;
+    struct lp_tail_calls tail_calls;
 };
 
 static const struct lp_hook_choice NO_CHOICE;
@@ -77,17 +81,23 @@ static void add_copy(struct search *search, const char *function, const char *ho
                                            .inlining = inlining});
 }
 
-static bool never_allocates(const char *function) {
-    // clang-format off
-    static const char *const names[] = {
-        "free", "operator delete*", "memcpy", "memmove", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp",
-        "strchr", "strcpy", "strncpy", "pthread_mutex_unlock", "pthread_rwlock_unlock", "pthread_cond_signal",
-        "pthread_cond_broadcast", "sem_post", "read", "write", "close", "usleep", "nanosleep", "sqrt", "sqrtf", "sin",
-        "sinf", "cos", "cosf", "exp", "expf", "log", "logf", "pow", "powf", NULL,
-    };
-    // clang-format on
-    static const char BUILTIN[] = "__builtin_";
-    return lp_glob_matches_any(names, function + (strncmp(function, BUILTIN, strlen(BUILTIN)) ? 0 : strlen(BUILTIN)));
+/* NULL if it cannot be read. */
+static struct lp_machine_code *code_of(struct search *search) {
+    const struct lp_planned_module *module = search->module;
+    if (!search->has_sought_code)
+        lp_error_destroy(lp_machine_code_create(module->fd, module->path, search->planner->symbols, &search->code));
+    search->has_sought_code = true;
+    return search->code;
+}
+
+static enum lp_inlining inlining_of(struct search *search, const struct lp_inlined_call *call) {
+    if (search->planner->symbols->no_inline || !code_of(search))
+        return LP_INLINED_WITHOUT_FRAMES;
+    lp_machine_code_read(search->code);
+    search->tail_calls.code = search->code;
+    return lp_has_allocating_tail_call(&search->tail_calls, (struct lp_range){call->start, call->end})
+               ? LP_INLINED_WITH_TAIL_CALL
+               : LP_INLINED_WITH_FRAMES;
 }
 
 /* The stacks will show such a copy under a name that the choice does not match. */
@@ -104,25 +114,20 @@ static void match_without_namespaces(struct search *search, const struct lp_inli
 static void take_call(void *context, const struct lp_inlined_call *call) {
     struct search *search = context;
     const struct lp_hook_choice *choice = choice_of(search, call->function);
-    if (!choice && call->lacks_namespaces && !call->tail_callee)
+    if (!choice && call->lacks_namespaces)
         match_without_namespaces(search, call);
-    if (!choice || (call->tail_callee && never_allocates(call->tail_callee)))
+    if (!choice)
         return;
     if (!lp_strings_find(&search->hooked_names, call->function) && choice_of(search, call->host) == choice)
         return;
-    enum lp_inlining inlining = search->planner->symbols->no_inline ? LP_INLINED_WITHOUT_FRAMES
-                                : call->tail_callee                 ? LP_INLINED_WITH_TAIL_CALL
-                                                                    : LP_INLINED_WITH_FRAMES;
-    add_copy(search, call->function, call->host, inlining);
+    add_copy(search, call->function, call->host, inlining_of(search, call));
 }
 
 /* Other modules cannot inline a library's function, and compilers take one that is exported to be replaceable. */
-static struct lp_map find_exports(const struct search *search) {
-    const struct lp_planned_module *module = search->module;
+static struct lp_map find_exports(struct search *search) {
     struct lp_map exports = {0};
-    struct lp_machine_code *code = NULL;
-    if (!module->is_executable && search->hooked_names.texts.count > 0)
-        lp_error_destroy(lp_machine_code_create(module->fd, module->path, search->planner->symbols, &code));
+    bool has_any = !search->module->is_executable && search->hooked_names.texts.count > 0;
+    const struct lp_machine_code *code = has_any ? code_of(search) : NULL;
     for (size_t i = 0; code && i < code->symbols.count; i++) {
         if (!code->symbols.items[i].is_exported)
             continue;
@@ -130,7 +135,6 @@ static struct lp_map find_exports(const struct search *search) {
         lp_map_put(&exports, lp_text_hash(name), true);
         free(name);
     }
-    lp_machine_code_destroy(code);
     return exports;
 }
 
@@ -170,6 +174,8 @@ static void search_module(struct search *search) {
     if (binary)
         search_binary(search, binary);
     lp_binary_destroy(binary);
+    lp_tail_calls_deinit(&search->tail_calls);
+    lp_machine_code_destroy(search->code);
 }
 
 struct lp_inlined_copies lp_find_inlined_copies(const struct lp_planner *planner, const struct lp_hook_choice *choices,

@@ -175,7 +175,7 @@ static void name_children(const struct lp_harness_names *names, struct lp_catalo
         while (test < logged.count && logged.items[test].key < key)
             test++;
         count = count_with_key(&children, child, key);
-        if (count_with_key(&logged, test, key) == count)
+        if (test < logged.count && count_with_key(&logged, test, key) == count)
             name_in_order(catalog, children.items + child, logged.items + test, count);
     }
     LP_VECTOR_DEINIT(&logged);

@@ -54,7 +54,7 @@ CANNOT_RUN = {
         hooking::a_library_that_is_loaded leaks::valgrind faults::a_library_replaced leaks::real_programs
         drop_in::the_cpp_api drop_in::the_same_as drop_in::a_program_with_tracy_hpp symbolize_names::rust
         symbolize_agreement::rust symbolize_agreement::glibc symbolize_debug_files::rust
-        check_inlined check_identity::a_harness check_gates::a_test_whose_functions
+        check_inlined::rust check_inlined::an_export check_identity::a_harness check_gates::a_test_whose_functions
         symbolize_debug_files::debuginfod check_gates::a_test_that_went_unrecorded check_gates::a_program_of_the_system
         tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example starting::a_program_for_musl
         starting::programs_run_under_gvisor""",

@@ -34,13 +34,50 @@ def test_inlined_calls_are_judged_or_unknown(shop, way):
     Verdict(shop, TIME, "whole=1h", "--", program, status=0)
 
 
-@pytest.mark.parametrize("way", ["gcc", "dwarf-4", "clang"])
+@pytest.mark.parametrize("way", ["gcc", "g1", "clang"])
 def test_a_tail_call_from_an_inlined_copy_hides_nothing(shop, way):
     compiler, *flags = BUILDS[way]
     command = NONE_IN, "hand_on", "--", build(shop, *flags, compiler=compiler), "8"
     assert "inlined into callback, and ends there by a tail call" in Verdict(shop, *command, status=2).unknown
     build(shop, *flags, "-fno-optimize-sibling-calls", compiler=compiler)
     assert Verdict(shop, *command, status=1).offences == {"partly_inlined 8": [("no-allocations-in", 1)]}
+
+
+TAILS = """
+#include <stdlib.h>
+#define INLINED static inline __attribute__((always_inline))
+#define APART __attribute__((noinline))
+volatile int level;
+void *(*volatile hook)(size_t) = malloc;
+APART void bump(int n) { level += n; }
+APART void bump_twice(int n) { bump(n); bump(n + 1); }
+APART void *fetch(size_t n) { return malloc(n); }
+APART void *relay(size_t n) { level++; return fetch(n); }
+INLINED void to_free(void *p) { level++; free(p); }
+INLINED void to_arithmetic(int n) { level++; bump_twice(n); }
+INLINED void by_switch(int n) {
+    switch (n) { case 0: level += 3; break; case 1: level *= 5; break; case 2: level ^= 9; break;
+                 case 3: level -= 7; break; case 4: level <<= 2; break; case 5: level = 0; break; }
+}
+INLINED void *to_malloc(size_t n) { level++; return malloc(n); }
+INLINED void *to_pointer(size_t n) { level++; return hook(n); }
+INLINED void *to_chain(size_t n) { level++; return relay(n); }
+void a(void *p) { to_free(p); }
+void b(int n) { to_arithmetic(n); }
+void c(int n) { by_switch(n); }
+void *d(size_t n) { return to_malloc(n); }
+void *e(size_t n) { return to_pointer(n); }
+void *f(size_t n) { return to_chain(n); }
+int main(void) {}
+"""
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", []), ("gcc", ["-fno-pie", "-no-pie"]), ("clang", [])])
+def test_only_a_tail_call_that_may_allocate_is_a_gap(shop, compiler, flags):
+    (shop.folder / "tails.c").write_text(TAILS)
+    program = shop.build(shop.folder / "tails.c", *flags, compiler=compiler)
+    verdict = Verdict(shop, NONE_IN, "to_*", NONE_IN, "by_switch", "--", program, status=2)
+    assert sorted(why.split()[2] for why in verdict.json["unknown"]) == ["to_chain", "to_malloc", "to_pointer"]
 
 
 def test_a_call_inlined_into_another_of_the_gate_is_part_of_that(shop):
@@ -122,7 +159,14 @@ def test_cpp(shop, compiler, little):
 RUST = """
 static mut POINTER: fn(usize) -> usize = mix;
 fn mix(size: usize) -> usize { unsafe { std::ptr::read_volatile(&Vec::<u8>::with_capacity(size).as_ptr()) as usize } }
+#[inline(never)]
+fn grow(list: &mut Vec<u8>) { list.reserve(100) }
+#[inline(always)]
+fn hand_on(list: &mut Vec<u8>) { list.clear(); grow(list) }
+#[inline(never)]
+fn callback(list: &mut Vec<u8>) { hand_on(list) }
 fn main() {
+    callback(&mut std::env::args().next().unwrap().into_bytes());
     unsafe { std::ptr::read_volatile(std::ptr::addr_of!(POINTER))(0) };
     mix(std::env::args().count());
 }
@@ -136,3 +180,4 @@ def test_rust(shop):
         "mixer": [("no-allocations-in", 1)]
     }
     assert "is inlined" in Verdict(shop, TIME, "mixer::mix=1h", "--", "./mixer", status=2).unknown
+    assert "tail call" in Verdict(shop, NONE_IN, "mixer::hand_on", "--", "./mixer", status=2).unknown
