@@ -36,7 +36,10 @@ CANNOT_RUN = {
         locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
         check_gates::a_chosen_shell_script check_gates::a_script_""",
     "qemu-user shows no mappings once the first thread has ended": """
-        leaks::the_lost_bytes_are_the_true_ones[main_ends_first]""",
+        leaks::the_lost_bytes_are_the_true_ones[main_ends_first] leaks::the_lost_bytes_are_the_true_ones[stale_on_end""",
+    "/proc has qemu-user's own smaps, and only a program that can open /proc is shown its mappings": """
+        leaks::the_lost_bytes_are_the_true_ones[in_absent leaks::the_lost_bytes_are_the_true_ones[in_protected
+        leaks::a_process_is_scanned_however_it_is_confined_and_ends[thread""",
     "under qemu-user, vfork() is a fork, whose child is an entry of its own": """
         crashes::a_childs_crash tree::scripts_and_each_exec report::the_processes_view""",
     "qemu-user gives no address out twice": """
@@ -71,7 +74,7 @@ LEFT_TO_SOAK = {
         symbolize_damage symbolize_debug_files symbolize_agreement tracy zone_socket leaks::other_allocators
         faults::garbage faults::max_size zones::min_zone confinement::more_processes
         symbolize_names::cpp symbolize_names::discarded doctor drop_in pools tree::the_child_is_recorded_apart[exec
-        disk losses streams""",
+        disk losses streams leaks::no_tunable""",
 }
 
 

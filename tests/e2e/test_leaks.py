@@ -229,7 +229,7 @@ def test_the_parent_in_daemon_is_scanned(shop, leaky):
 
 def test_a_handler_that_has_interrupted_the_allocator_may_end_the_process(shop):
     program = shop.build("exit_in_allocator.c", "-Wno-unused-function")
-    assert lost_by_process(shop.record(program, options=LEAKS)) == [100]
+    assert lost_by_process(shop.record(program, options=LEAKS)) == [128]
     assert lost_by_process(shop.record(program, "frees", options=LEAKS)) == [None]
 
 

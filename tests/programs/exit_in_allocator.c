@@ -1,4 +1,4 @@
-// Loses 100 bytes, and keeps 50. Then a signal handler that has interrupted realloc ends the process; with an argument,
+// Loses 128 bytes, and keeps 50. Then a signal handler that has interrupted realloc ends the process; with an argument,
 // after it has freed the 50.
 #include <signal.h>
 #include <sys/mman.h>
@@ -18,7 +18,7 @@ static void leave(int signal) {
 }
 
 FRAME static void work(void) {
-    keep(malloc(100));
+    keep(malloc(128));
     kept = malloc(50);
 }
 

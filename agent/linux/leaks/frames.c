@@ -40,12 +40,20 @@ static bool restore(const struct lp_frame_cursor *at, struct lp_cfi_register sav
     return true;
 }
 
+static bool read_word(void *unused, uint64_t address, uint64_t *ret) {
+    (void)unused;
+    if (address % sizeof *ret != 0 || !lp_os_can_read(address))
+        return false;
+    *ret = lp_word_at(address);
+    return true;
+}
+
 enum lp_frame_outcome lp_leave_frame(struct lp_frame_cursor *at, struct lp_frame_layout *ret) {
     struct lp_unwind_tables tables;
     struct lp_frame_entry entry;
     struct lp_cfi_row row;
     if (!lp_module_tables(at->pc, &lp_self.thread->events, &tables) || !lp_eh_frame_find(&tables, at->pc, &entry))
-        return LP_FRAME_IS_LAST;
+        return lp_is_bare_signal_frame(at->sp, at->fp, read_word, NULL) ? LP_FRAME_IS_COMPLEX : LP_FRAME_IS_LAST;
     if (!lp_cfi_row_at(&entry, at->pc, &row) || row.cfa_expression.start ||
         (row.cfa_register != LP_DWARF_FP && row.cfa_register != LP_DWARF_SP))
         return LP_FRAME_IS_COMPLEX;

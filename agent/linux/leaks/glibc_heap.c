@@ -60,6 +60,9 @@ static void find_main_heaps(struct lp_range used, void *context) {
     for (uintptr_t page = used.start; page < used.end; page += lp_page_size()) {
         if (page < search->passed || lp_word_at(page) != 0 || !(lp_word_at(page + WORD) & PREVIOUS_IS_IN_USE))
             continue;
+        /* A mapping of the program's may begin with its own size, and lie just before a heap. */
+        if (lp_word_at(page + WORD) % lp_page_size() == PREVIOUS_IS_IN_USE && page != search->top)
+            continue;
         uintptr_t end = end_of_chunks(page, search->top);
         if (end) {
             search->visit((struct lp_range){page, end}, search->context);

@@ -7,7 +7,8 @@
 
 enum {
     COUNT = 40,
-    SIZE = 100000
+    SIZE = 100000,
+    MAPPED_SIZE = 1 << 20 // too large for a gap, so that it lies next to a piece of the heap
 };
 
 static void **volatile mapped;
@@ -18,8 +19,8 @@ FRAME static void work(void) {
         arrays[i] = keep(malloc(SIZE));
         arrays[i][100] = malloc(50);
         if (i == COUNT / 2) {
-            mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-            mapped[1] = (void *)4097; // as the size of a chunk would be
+            mapped = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            mapped[1] = (void *)(MAPPED_SIZE + 1); // as the size of a chunk would be
             mapped[9] = malloc(11);
         }
     }
