@@ -39,7 +39,11 @@ static LP_ALWAYS_INLINE bool lp_ring_has_room(const struct lp_ring *ring, size_t
 /* Room for one record, or NULL if the recording is over or a dropping ring is full.
  * pre: `size` is padded, and at most LP_RECORD_SIZE_MAX. */
 static LP_ALWAYS_INLINE void *lp_ring_reserve(struct lp_ring *ring, size_t size) {
-    return LP_LIKELY(lp_ring_has_room(ring, size)) || lp_ring_turn(ring) ? ring->at : NULL;
+    if (LP_UNLIKELY(!lp_ring_has_room(ring, size)) && !lp_ring_turn(ring))
+        return NULL;
+    if (!ring->at) /* this spares each caller a second test */
+        __builtin_unreachable();
+    return ring->at;
 }
 
 /* Release: whoever sees the head sees the records before it. It need not hold back what follows, since the allocator or

@@ -28,7 +28,8 @@ void lp_shortcuts_begin(void) {
         lp_next.malloc_usable_size = body;
     }
     /* After an attach, the program's calls go straight to the library. */
-    lp_agent.hooks_malloc = are_in_use = !lp_agent.image.is_attached;
+    lp_agent.hooks_malloc = !lp_agent.image.is_attached;
+    are_in_use = lp_agent.hooks_malloc;
     lp_shortcut_take((void **)&lp_next.malloc);
     lp_shortcut_take((void **)&lp_next.calloc);
     lp_shortcut_take((void **)&lp_next.realloc);
