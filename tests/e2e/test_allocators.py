@@ -66,6 +66,13 @@ def test_a_sampled_heap(shop, allocator):
     assert capture.under("trade") == pytest.approx(150003, rel=0.1) and capture.under("trade", "unfreed-bytes") == 0
 
 
+@pytest.mark.parametrize("allocator", ["jemalloc-static", "glib"])
+def test_a_forked_child(shop, allocator):
+    capture = shop.record(build_own_names(shop, allocator), "hold", "fork", "put", "lose", options=LEAKS)
+    assert (capture.under("put"), capture.under("put", "unfreed-bytes")) == (1000, 0)
+    assert (lost(capture.json["heap"]), capture.warnings) == ([4800, 0], [])
+
+
 def test_samples_in_a_hook_have_whole_stacks(shop):
     stacks = shop.record(build_own_names(shop, "jemalloc"), "spin", options=["--cpu", "10000"]).stacks("cpu")
     inside = [stack for stack in stacks if {"mallocx", "sdallocx"} & set(stack)]
@@ -228,6 +235,12 @@ def test_what_an_allocator_keeps_for_itself_is_no_leak(shop):
     environment = {**os.environ, "LD_PRELOAD": "libjemalloc.so.2"}
     capture = shop.record(build_own_names(shop, "tcmalloc"), "hold", options=LEAKS, env=environment)
     assert (capture.under("hold"), lost(capture.json["heap"])) == (101, [0, 0])
+
+
+def test_memory_where_an_allocator_was_is_a_root(shop):
+    library = shop.build(SOURCES / "mock.c", "-shared", "-fPIC", output="libmimalloc.so.9")
+    capture = shop.record(shop.build(SOURCES / "in_its_place.c"), library, options=LEAKS)
+    assert (capture.under("hold", "unfreed-bytes"), lost(capture.json["heap"])) == (100, [0, 0])
 
 
 def test_onetbbs_containers_make_no_false_leak_and_are_no_site(shop):

@@ -5,6 +5,7 @@
 #include "agent/linux/imports.h"
 #include "agent/linux/leaks/lsan.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/linux/patching/patches.h"
 #include "agent/linux/process.h"
 #include "agent/linux/signals.h"
@@ -58,6 +59,7 @@ LP_EXPORT int dlclose(void *handle) {
     int result = LP_NEXT(dlclose)(handle);
     struct lp_ring *ring = lp_visit_begin();
     lp_modules_retire_unloaded(ring);
+    lp_allocators_forget_unloaded();
     if (ring)
         lp_visit_end();
     return result;

@@ -87,6 +87,13 @@ void lp_allocators_remove(uintptr_t module_start) {
     }
 }
 
+void lp_allocators_forget_unloaded(void) {
+    struct lp_module module;
+    for (size_t i = 0; i < lp_allocators.library_count; i++)
+        if (!lp_module_at(lp_allocators.libraries[i].start, &module))
+            lp_allocators.libraries[i].end = 0;
+}
+
 struct import_search {
     struct lp_range allocator;
     bool has_found;

@@ -1,4 +1,4 @@
-/* The allocators whose functions have been patched (wire/heap_role.h). Context: the two that change anything run on a
+/* The allocators whose functions have been patched (wire/heap_role.h). Context: adding and removing run on a
  * visit, as for agent/linux/patching/patches.h; the rest is signal-safe, but for the last. */
 #pragma once
 
@@ -26,6 +26,9 @@ void lp_allocators_add(const struct lp_module *module, struct lp_mapped_bundle *
 
 /* The module that started at this address is gone, or its patches are. */
 void lp_allocators_remove(uintptr_t module_start);
+
+/* After dlclose(). The program may map something else where a library was. */
+void lp_allocators_forget_unloaded(void);
 
 static LP_ALWAYS_INLINE bool lp_is_in_allocator_library(uintptr_t pc) {
     for (size_t i = 0, count = LP_LOAD_RELAXED(&lp_allocators.library_count); i < count; i++)

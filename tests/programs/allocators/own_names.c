@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "frames.h"
 #include "testing.h"
@@ -98,13 +99,21 @@ FRAME static void spin(void) {
             PUT(keep(GET(64)), 64);
 }
 
+// The child goes on with the other arguments.
+static void go_on_in_child(void) {
+    int status;
+    if (fork() != 0)
+        _exit(wait(&status) < 0 || status != 0);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } acts[] = {{"get", get},   {"put", put},   {"hold", hold},
-                {"copy", copy}, {"lose", lose}, {"trade", trade_in_threads},
-                {"spin", spin}};
+    } acts[] = {{"get", get},   {"put", put},
+                {"hold", hold}, {"copy", copy},
+                {"lose", lose}, {"trade", trade_in_threads},
+                {"spin", spin}, {"fork", go_on_in_child}};
     for (int i = 1; i < argc; i++)
         for (size_t k = 0; k < sizeof acts / sizeof *acts; k++)
             if (strcmp(argv[i], acts[k].name) == 0)
