@@ -9,10 +9,11 @@
     BUILD_PACKAGES=(gcc "${TOOL_PACKAGES[@]}" "${LIBRARY_PACKAGES[@]}")
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
     TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils bubblewrap busybox-static chromium chromium-driver clang cmake
-        cmark-gfm dwz elfutils fish gdb gfortran git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1
-        libgc-dev libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libomp-dev libunwind-dev lld llvm man-db
+        cmark-gfm dwz elfutils fish gdb git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1
+        libgc-dev libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db
         musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium runsc rustc
         strace util-linux xz-utils zsh)
+    TEST_PACKAGES+=(gfortran libomp-dev)
     TEST_PACKAGES+=(bats libabsl-dev libboost-dev libglib2.0-dev qt6-base-dev qtbase5-dev)
     TEST_PACKAGES+=(libgoogle-perftools-dev libmimalloc-dev libtbb-dev redis-tools)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)

@@ -28,7 +28,8 @@ def test_each_finding_has_its_cure(shop, source, flags, status, finding, cure):
 
 
 def share_with_lines(shop, binary):
-    verdict, share = re.search(r"^(\w+) .* lines.* (\d+)% of its code", shop.limpet("doctor", binary).stdout, re.M).groups()
+    said = shop.limpet("doctor", binary).stdout
+    verdict, share = re.search(r"^(\w+) .* lines.* (\d+)% of its code", said, re.M).groups()
     return verdict, int(share)
 
 
@@ -37,7 +38,8 @@ def test_how_much_of_the_code_has_lines(shop):
     part = shop.build("names/plugin.c", "-c", output="plugin.o")
     binary = shop.build("names/folded.c", part, "-g0", "-fno-ipa-icf")
     sizes = {symbol.name: symbol.size for symbol in functions(shop, binary) if symbol.name != "_start"}
-    assert share_with_lines(shop, binary) == ("limited", 100 * (sizes["entry"] + sizes["within"]) // sum(sizes.values()))
+    share = 100 * (sizes["entry"] + sizes["within"]) // sum(sizes.values())
+    assert share_with_lines(shop, binary) == ("limited", share)
 
 
 def test_rust_has_lines_only_if_it_is_built_with_them(shop):

@@ -90,11 +90,12 @@ def test_both_names_of_a_program_serve_for_gates_suppressions_and_debug_files(sh
     assert Verdict(shop, "--no-leaks", "--", "./server", status=1).places("server")[0]["stack"][0]["line"]
     for name in "server", "check-tool":
         shop.script("excused", f"leak:/{name}$\n")
-        Verdict(shop, "--no-leaks", "--suppressions", "excused", "--max-zone-time", f"{name}:main=1min", "--", "./server",
-                status=0)
+        gates = "--no-leaks", "--suppressions", "excused", "--max-zone-time", f"{name}:main=1min"
+        Verdict(shop, *gates, "--", "./server", status=0)
 
 
 def test_a_title_is_not_a_name(shop):
-    capture = shop.record("bash", "-c", "exec -a 'server unixsocket:/run/x.sock' sh -c 'kill -SEGV $$'", status=-signal.SIGSEGV)
+    command = "exec -a 'server unixsocket:/run/x.sock' sh -c 'kill -SEGV $$'"
+    capture = shop.record("bash", "-c", command, status=-signal.SIGSEGV)
     assert "of sh, pid" in capture.report()
     assert re.search(r" 'server unixsocket:/run/x.sock' -c 'kill", capture.report("--view", "processes"))

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "frames.h"
+#include "../frames.h"
 
 #define APART __attribute__((noinline))
 
@@ -114,7 +114,7 @@ struct Second {
 };
 struct Both : First, Second {
     FRAME long visit(const char *text, int at) const override {
-        return sink = text[at];
+        return sink = (unsigned char)text[at];
     }
 };
 } // namespace shop
@@ -125,11 +125,13 @@ APART static long cloned(long unused, long *number) {
     return sink = *number + 16;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the throw only gives a function a cold part
 int main(int count, char **words) {
     using namespace shop;
     Vec vec{count};
     vec *= 2;
-    long sum = (vec * 3)->x + (vec < vec) + (vec == vec) + vec(1L) + vec[1L] + (vec, 1L) + (long)(unsigned long)vec;
+    long sum =
+        (vec * 3)->x + (vec < Vec{1}) + (vec == Vec{2}) + vec(1L) + vec[1L] + (vec, 1L) + (long)(unsigned long)vec;
     sum += !(Vec::Callback)vec + !(Vec::Member)vec + (vec << 'c') + (vec << words) + 5_cents + serve(count, 'c') +
            c_linkage(count);
     sum += only("one") + only("two", words[0]) + weigh(words, 'c') + cloned(1, &sum);

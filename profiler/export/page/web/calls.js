@@ -61,9 +61,10 @@ export function zonesWithin(sheet, filter) {
         zoneOf(node).total_ns += isInsideOwnZone(sheet, node) ? 0 : time;
         if (sheet.nodes.parent[node]) zoneOf(sheet.nodes.parent[node]).self_ns -= time;
     });
-    const unknown =
-        sheet.facts.min_zone ? {uncertain_count : Infinity, uncertain_total_ns : Infinity, self_ns : null} : {};
-    return [...zones.values() ].map((zone) => ({...zone, self_ns : Math.max(zone.self_ns, 0), ...unknown}));
+    const unknown = sheet.facts.min_zone
+        ? { uncertain_count: Infinity, uncertain_total_ns: Infinity, self_ns: null }
+        : {};
+    return [...zones.values()].map((zone) => ({ ...zone, self_ns: Math.max(zone.self_ns, 0), ...unknown }));
 }
 
 /** @param {Sheet} sheet @param {Filter} filter */

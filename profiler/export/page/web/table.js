@@ -17,13 +17,13 @@ import { change, linkToView, numberSetting, setting } from "./state.js";
 const ROWS_AT_A_TIME = 100;
 
 /** @template Row @param {Column<Row>} column @param {Row} row */
-function cellOf({value, format, whole, show, isLowerBound}, row) {
+function cellOf({ value, format, whole, show, isLowerBound }, row) {
     const content = value(row);
     if (!format)
         return element("td", { class: "text", title: content || undefined }, show ? show(row) : String(content ?? ""));
     if (typeof content !== "number") return element("td");
     const bar = whole ? { class: "number share", ".--share": percent(content / whole) } : { class: "number" };
-    return element("td", {...bar, "data-value" : content}, `${isLowerBound?.(row) ? "≥ " : ""}${format(content)}`);
+    return element("td", { ...bar, "data-value": content }, `${isLowerBound?.(row) ? "≥ " : ""}${format(content)}`);
 }
 
 /** @template Row @param {Column<Row>[]} columns @param {Row[]} rows @param {HTMLElement[]} headings */
