@@ -8,7 +8,6 @@
 #include "injector/hooks/matching.h"
 #include "injector/hooks/patcher.h"
 #include "injector/hooks/refusals.h"
-#include "symbolizer/cpu.h"
 #include "symbolizer/demangle.h"
 
 struct search {
@@ -131,7 +130,6 @@ static void match_address(struct search *search, struct lp_hook_choice *choice) 
     if (!name)
         name = is_named ? lp_readable_name(symbol) : lp_format("%s+0x%" PRIx64, search->module, choice->address);
     add_target(search, choice, &(struct lp_function_symbol){is_named ? symbol : ""}, address, name);
-    lp_target_at(search->targets, address, name)->is_unnamed |= !is_named;
     choice->has_matched = true;
     free(name);
 }
@@ -192,41 +190,11 @@ static void sort_and_prune(struct lp_hook_targets *targets) {
         lp_map_put(&targets->place_of_address, targets->list.items[i].hook.address, i + 1);
 }
 
-static bool read_anything(void *context, uint64_t address, uint64_t *ret) {
-    (void)context;
-    *ret = address;
-    return true;
-}
-
-/* At a function's entry, the stack holds at most the return address. */
-static bool starts_with_frame(struct lp_frame_table *table, uint64_t address) {
-    const uint64_t sp = 1 << 20;
-    struct lp_frame_registers registers = {.known = UINT64_MAX, .pc = address, .pc_is_exact = true};
-    for (size_t i = 0; i < LP_COUNT(registers.values); i++)
-        registers.values[i] = sp;
-    return lp_frame_table_step(table, 0, &(struct lp_frame_memory){read_anything}, &registers) == LP_FRAME_STEPPED &&
-           registers.values[lp_cpu.stack_pointer] - sp > sizeof address;
-}
-
-/* Without a name, only the unwind tables tell the cold part of a function from a function. */
-static void refuse_cold_parts(struct lp_hook_targets *targets, int fd) {
-    struct lp_frame_table *table = NULL;
-    LP_VECTOR_EACH (target, &targets->list) {
-        if (!target->is_unnamed || target->hook.refusal)
-            continue;
-        table = table ? table : lp_frame_table_create(fd);
-        if (table && starts_with_frame(table, target->hook.address))
-            target->hook.refusal = "is not entered by a call";
-    }
-    lp_frame_table_destroy(table);
-}
-
 void lp_targets_patch(struct lp_hook_targets *targets, struct lp_machine_code *code, int fd, uint32_t first_id,
                       struct lp_hook_plan *plan) {
     sort_and_prune(targets);
     if (targets->list.count == 0)
         return;
-    refuse_cold_parts(targets, fd);
     lp_machine_code_read(code);
     struct lp_patch_job *jobs = lp_allocate(targets->list.count, sizeof *jobs);
     for (uint32_t i = 0; i < targets->list.count; i++)

@@ -8,7 +8,7 @@
 
 struct lp_hook_target {
     struct lp_planned_hook hook;
-    bool is_exported, is_local, is_unnamed;
+    bool is_exported, is_local;
 };
 
 struct lp_hook_targets {
