@@ -47,6 +47,7 @@ CANNOT_RUN = {
     "the namespace has one user": """
         confinement::a_child_that_drops confinement::a_user_who cpu::a_known_split ctl::only_the_owner
         tree::a_setuid privacy::another_user tracy::threads_are_on_a_cpu tracy_connections::another_user
+        module_names::a_library_that_is_gone
         zone_socket::another_user privacy_outputs::only_the_captures_own_group""",
     "it takes programs or libraries that are here only for this machine's processor": """
         cpu::gprof allocator_apis allocators::a_prefixed allocators::pauses allocators::the_peak
