@@ -36,7 +36,8 @@ CANNOT_RUN = {
         locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
         check_gates::a_chosen_shell_script check_gates::a_script_""",
     "qemu-user shows no mappings once the first thread has ended": """
-        leaks::the_lost_bytes_are_the_true_ones[main_ends_first] leaks::the_lost_bytes_are_the_true_ones[stale_on_end""",
+        leaks::the_lost_bytes_are_the_true_ones[main_ends_first]
+        leaks::the_lost_bytes_are_the_true_ones[stale_on_ended_main]""",
     "/proc has qemu-user's own smaps, and only a program that can open /proc is shown its mappings": """
         leaks::the_lost_bytes_are_the_true_ones[in_absent leaks::the_lost_bytes_are_the_true_ones[in_protected
         leaks::a_process_is_scanned_however_it_is_confined_and_ends[thread""",

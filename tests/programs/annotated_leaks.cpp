@@ -39,6 +39,7 @@ extern "C" int __lsan_is_turned_off() {
 
 // 256 and 512 are lost.
 FRAME static void ignore() {
+    CHECK(__lsan_ignore_object);
     void **holder = (void **)keep(calloc(1, 64));
     holder[3] = malloc(16);
     __lsan_ignore_object(holder + 5);
@@ -63,6 +64,7 @@ FRAME static void *lose_in_thread(void *) {
 
 // 128 and 256 are lost.
 FRAME static void disable() {
+    CHECK(__lsan_disable && __lsan_enable);
     pthread_t thread;
     __lsan_disable();
     __lsan_disable();
@@ -77,6 +79,7 @@ FRAME static void disable() {
 
 // The holders, 64 and 128, are lost, and so is 32.
 FRAME static void register_regions() {
+    CHECK(__lsan_register_root_region && __lsan_unregister_root_region);
     void **holder = (void **)keep(calloc(1, 64)), **other = (void **)keep(calloc(1, 128));
     holder[1] = malloc(16);
     other[1] = malloc(32);
@@ -94,6 +97,7 @@ FRAME static void look_up() {
 
 // The child loses 128.
 FRAME static void fork_within() {
+    CHECK(__lsan_ignore_object && __lsan_disable && __lsan_enable);
     void **holder = (void **)keep(calloc(1, 16));
     __lsan_ignore_object(holder);
     __lsan_disable();

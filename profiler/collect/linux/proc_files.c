@@ -67,7 +67,8 @@ static bool is_recorded(uint32_t pid) {
     char name[32];
     struct lp_buffer maps = {0};
     snprintf(name, sizeof name, "task/%u/maps", lp_proc_live_thread(pid));
-    bool has_arena = read_whole(pid, name, &maps) && memmem(maps.bytes, maps.size, ARENA, strlen(ARENA));
+    bool has_arena =
+        read_whole(pid, name, &maps) && maps.size > 0 && memmem(maps.bytes, maps.size, ARENA, strlen(ARENA));
     lp_buffer_deinit(&maps);
     return has_arena;
 }

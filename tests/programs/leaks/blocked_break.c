@@ -30,8 +30,8 @@ FRAME static void work(void) {
 
 int main(void) {
     char *end = sbrk(0);
-    mmap(end + -(size_t)end % (size_t)getpagesize(), 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-         -1, 0);
+    end += -(size_t)end % (size_t)getpagesize();
+    keep(mmap(end, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
     work();
     scrub();
     return 0;
