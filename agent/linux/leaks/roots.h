@@ -10,7 +10,7 @@ struct lp_roots {
     const struct lp_parking *parking; /* the scanning thread too */
     uintptr_t exit_frame;             /* as lp_scan_for_leaks() was given it */
     uintptr_t ended_stack_end;
-    bool heap_has_others;             /* so its memory between the known blocks counts, but for these ranges */
+    bool heap_has_others; /* so its memory between the known blocks counts, but for these ranges */
     const struct lp_scanned_block *freed;
     size_t freed_count;
     struct lp_range *holes;

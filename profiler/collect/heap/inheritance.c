@@ -76,7 +76,8 @@ static void merge_into(lp_block_list *blocks, lp_block_list *more) {
 }
 
 static struct lp_listed_block as_inherited(const struct lp_image *parent, uint64_t address, struct lp_block block) {
-    return (struct lp_listed_block){address, lp_size_to_scan(parent, address, block.size), block.stack, .is_inherited = true};
+    return (struct lp_listed_block){address, lp_size_to_scan(parent, address, block.size), block.stack,
+                                    .is_inherited = true};
 }
 
 struct listing {

@@ -214,7 +214,8 @@ static void answer_blocks(struct lp_image *image, const struct lp_lane *lane, ui
     size_t left = scan->blocks.count - LP_MIN(first, scan->blocks.count);
     for (size_t i = 0; i < LP_MIN(left, sizeof mailbox->part / sizeof *part); i++) {
         const struct lp_listed_block *block = &scan->blocks.items[first + i];
-        uint64_t size = first + i < scan->live_count ? lp_size_to_scan(image, block->address, block->size) : block->size;
+        uint64_t size =
+            first + i < scan->live_count ? lp_size_to_scan(image, block->address, block->size) : block->size;
         part[i] = (struct lp_scanned_block){block->address, size};
     }
     mailbox->size = (uint32_t)scan->blocks.count;
