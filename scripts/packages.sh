@@ -8,19 +8,17 @@
     TOOL_PACKAGES=(meson ninja-build pkg-config protobuf-c-compiler)
     BUILD_PACKAGES=(gcc "${TOOL_PACKAGES[@]}" "${LIBRARY_PACKAGES[@]}")
     WORKLOAD_PACKAGES=(g++ heaptrack jq lua5.4 make perl python3 sqlite3 uftrace valgrind zstd)
-    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils bubblewrap busybox-static chromium chromium-driver clang cmake
-        cmark-gfm dwz elfutils fish gdb git golang-go iproute2 libc6-dbg libclang-rt-dev libcmocka-dev libdebuginfod1
-        libgc-dev libgtest-dev libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4 libunwind-dev lld llvm man-db
-        musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium runsc rustc
-        strace util-linux xz-utils zsh)
-    TEST_PACKAGES+=(gfortran libomp-dev)
-    TEST_PACKAGES+=(bats libabsl-dev libboost-dev libglib2.0-dev qt6-base-dev qtbase5-dev)
-    TEST_PACKAGES+=(libgoogle-perftools-dev libmimalloc-dev libtbb-dev redis-tools)
+    TEST_PACKAGES=("${WORKLOAD_PACKAGES[@]}" bats binutils bubblewrap busybox-static chromium chromium-driver clang
+        cmake cmark-gfm dwz elfutils fish gdb gfortran git golang-go iproute2 libabsl-dev libboost-dev libc6-dbg
+        libclang-rt-dev libcmocka-dev libdebuginfod1 libgc-dev libglib2.0-dev libgoogle-perftools-dev libgtest-dev
+        libjemalloc-dev libmimalloc-dev libmimalloc2.0 libomp-dev libtbb-dev libtcmalloc-minimal4 libunwind-dev lld llvm
+        man-db musl-tools nodejs protobuf-compiler python3-lz4 python3-pytest python3-pytest-xdist python3-selenium
+        qt6-base-dev qtbase5-dev redis-tools runsc rustc strace util-linux xz-utils zsh)
     [ "$(uname -m)" != x86_64 ] || TEST_PACKAGES+=(libc6-i386)
     BENCH_PACKAGES=("${WORKLOAD_PACKAGES[@]}" binutils cmake gdb libc6-dbg linux-perf llvm llvm-14 python3.11-dbg)
-    SOAK_PACKAGES=(curl default-jdk-headless libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri libopengl-dev
-        libpython3.11-testsuite nginx qemu-user redis-server redis-tools)
-    SOAK_PACKAGES+=(desktop-file-utils libglib2.0-bin qtbase5-dev-tools qttools5-dev-tools)
+    SOAK_PACKAGES=(curl default-jdk-headless desktop-file-utils libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri
+        libglib2.0-bin libopengl-dev libpython3.11-testsuite nginx qemu-user qtbase5-dev-tools qttools5-dev-tools
+        redis-server)
     CROSS_PACKAGES=(cmake dpkg-dev gcc gcc-mingw-w64-x86-64-posix "${TOOL_PACKAGES[@]}")
     CROSS_ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross "${TOOL_PACKAGES[@]}")
     EMULATOR_PACKAGES=(clang g++-aarch64-linux-gnu iproute2 lld python3-lz4 python3-pytest python3-pytest-xdist util-linux)

@@ -1,7 +1,6 @@
 // A library or a program with mock.c in it. Its only pointer to a block is in the thread-local storage that the
 // allocator is the first to use.
-#include "frames.h"
-#include "mock.c"
+#include "mock.c" // NOLINT(bugprone-suspicious-include)
 
 static __thread void *volatile kept;
 static void *(*volatile allocate)(size_t) = mi_malloc;

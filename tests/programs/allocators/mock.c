@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "frames.h"
+
 enum {
     BLOCK_SIZE = 256,
     CHUNK_SIZE = 1 << 20
@@ -14,10 +16,10 @@ static __thread void **free_list;
 #ifdef INLINES
 #define FAST_PATH inline __attribute__((always_inline))
 #else
-#define FAST_PATH __attribute__((noipa))
+#define FAST_PATH FRAME
 #endif
 
-__attribute__((noipa)) void *_mi_malloc_generic(void) {
+FRAME void *_mi_malloc_generic(void) {
     static char *next, *end;
     if (next == end) {
         next = mmap(NULL, CHUNK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

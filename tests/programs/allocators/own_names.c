@@ -12,6 +12,11 @@ void *mallocx(size_t, int), *tc_malloc(size_t), *mi_malloc(size_t), *scalable_ma
 void sdallocx(void *, size_t, int), tc_free(void *), mi_free(void *), scalable_free(void *),
     g_slice_free1(size_t, void *), free_sized(void *, size_t), free_aligned_sized(void *, size_t, size_t);
 
+#ifndef GET
+#define GET malloc
+#define PUT free_sized
+#endif
+
 #ifdef OWN_ONLY
 #define OTHER_GET GET
 #define OTHER_PUT PUT

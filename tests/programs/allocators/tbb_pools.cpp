@@ -24,6 +24,7 @@ FRAME static void kept_in_pool(Pool &pool) {
     survivor = pool.malloc(300);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, as it should
 int main() {
     lasting = new Pool;
     recycled(*lasting);

@@ -32,6 +32,7 @@ FRAME void uses_strings() {
     keep(&text);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, as it should
 int main() {
     uses_lists();
     uses_maps();

@@ -84,7 +84,7 @@ FRAME static void *stored(size_t size, void **ret) {
 }
 
 FRAME static void *with_header(size_t size) {
-    return (char *)malloc(size) + 16;
+    return (char *)malloc(size) + 16; // NOLINT(bugprone-misplaced-pointer-arithmetic-in-alloc)
 }
 
 #define USER(name, call)                                                                                               \
