@@ -23,7 +23,7 @@ static const char *next_word(const char *word) {
 
 static bool matches_any(const char *globs, const char *name) {
     bool matches = false;
-    EACH_WORD(word, globs) {
+    EACH_WORD (word, globs) {
         char glob[64] = {0};
         memcpy(glob, word, LP_MIN((size_t)word_length(word), sizeof glob - 1));
         matches = matches || lp_glob_matches(glob, name);
@@ -34,16 +34,16 @@ static bool matches_any(const char *globs, const char *name) {
 /* The length of the prefix behind which `name` marks the allocator, or -1. */
 static int marked_prefix(const struct lp_known_allocator *known, const char *name) {
     int length = (int)lp_symbol_stem_length(name), longest = 0;
-    EACH_WORD(prefix, known->prefixes) {
+    EACH_WORD (prefix, known->prefixes) {
         int skipped = word_length(prefix);
         if (strncmp(name, prefix, (size_t)skipped) != 0)
             continue;
-        EACH_WORD(marker, known->markers)
-        if (word_length(marker) == length - skipped &&
-            strncmp(name + skipped, marker, (size_t)word_length(marker)) == 0)
-            return skipped;
+        EACH_WORD (marker, known->markers)
+            if (word_length(marker) == length - skipped &&
+                strncmp(name + skipped, marker, (size_t)word_length(marker)) == 0)
+                return skipped;
     }
-    EACH_WORD(marker, known->rare_markers) {
+    EACH_WORD (marker, known->rare_markers) {
         int size = word_length(marker);
         if (size > longest && size <= length && strncmp(name + length - size, marker, (size_t)size) == 0)
             longest = size;
@@ -117,9 +117,9 @@ static const struct lp_function_symbol *symbol_named(const struct search *search
 }
 
 static bool defines_any(const struct search *search, const char *prefix, const char *names) {
-    EACH_WORD(word, names)
-    if (symbol_named(search, prefix, word))
-        return true;
+    EACH_WORD (word, names)
+        if (symbol_named(search, prefix, word))
+            return true;
     return false;
 }
 
@@ -186,10 +186,10 @@ static void add_functions(struct search *search, const struct lp_found_allocator
                           const struct lp_allocator_functions *rows) {
     for (const struct lp_allocator_functions *row = rows; row && row->names; row++) {
         struct lp_heap_role role = role_in(search, allocator, row->role);
-        EACH_WORD(word, row->names) {
+        EACH_WORD (word, row->names) {
             add_function(search, hash_of_parts(prefix, "", word), role);
-            EACH_WORD(form, row->has_arena_forms ? allocator->known->arena_forms : NULL)
-            add_function(search, hash_of_parts(prefix, form, word), with_arena_first(role));
+            EACH_WORD (form, row->has_arena_forms ? allocator->known->arena_forms : NULL)
+                add_function(search, hash_of_parts(prefix, form, word), with_arena_first(role));
         }
     }
 }
@@ -202,7 +202,7 @@ static void add_standard_functions(struct search *search, const struct lp_known_
         struct lp_heap_role role = row->role;
         if (malloc_symbol)
             role.arena_style = provider->arena_style;
-        EACH_WORD(word, row->names) {
+        EACH_WORD (word, row->names) {
             const struct lp_function_symbol *symbol = symbol_named(search, "", word);
             bool is_operator = strncmp(word, "_Z", 2) == 0;
             role.allocator = is_operator ? LP_OPERATORS_ALLOCATOR : LP_MALLOC_ALLOCATOR;
@@ -297,7 +297,7 @@ static void look_for_inlining(struct search *search, const struct lp_found_alloc
     const struct lp_known_allocator *known = allocator->known;
     struct lp_map slow_paths = find_internals(search, known);
     bool is_shared = false;
-    EACH_WORD(marker, is_executable ? NULL : known->markers) {
+    EACH_WORD (marker, is_executable ? NULL : known->markers) {
         const struct lp_function_symbol *symbol = symbol_named(search, allocator->prefix, marker);
         is_shared |= symbol && symbol->is_exported;
     }

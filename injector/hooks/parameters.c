@@ -48,9 +48,10 @@ static void fit_heap_role(struct lp_hook_target *target, const struct lp_paramet
     struct lp_heap_role *role = &target->hook.purpose.heap;
     if (role->arena_style == LP_ARENA_BY_FLAGS_OR_DEFAULT && has_moved(parameters, role->arena))
         role->arena = 0;
-    uint8_t places[] = {
-        role->pointer,    role->size, role->count, role->arena, role->usable_size % LP_KNOWS_USABLE_SIZE,
-        role->is_indirect};
+    uint8_t usable_size = role->usable_size;
+    if (usable_size == LP_KNOWS_USABLE_SIZE)
+        usable_size = 0;
+    uint8_t places[] = {role->pointer, role->size, role->count, role->arena, usable_size, role->is_indirect};
     for (size_t i = 0; i < LP_COUNT(places); i++)
         if (has_moved(parameters, places[i]))
             target->hook.refusal = LOST_ARGUMENT;

@@ -283,7 +283,7 @@ static bool read_plan_request(const struct reading *reading) {
     if (request->offset < size)
         memcpy(mailbox->part, plan->bundle + request->offset, LP_MIN(size - request->offset, sizeof mailbox->part));
     mailbox->size = (uint32_t)size;
-    bool has_file = mapping && reading->image->collection->code.files.items[mapping->module].fd >= 0;
+    bool has_file = plan && reading->image->collection->code.files.items[mapping->module].fd >= 0;
     mailbox->flags = has_file && !plan->has_allocator ? LP_PLAN_LACKS_ALLOCATOR : 0;
     lp_mailbox_answer(mailbox, request->record.detail);
     return true;

@@ -13,7 +13,7 @@ until ask ping >/dev/null 2>&1; do
     kill -0 $!
     sleep 0.05
 done
-ask debug populate 200000 key 100 >/dev/null
+ask debug populate 200000 key 10 >/dev/null
 redis-benchmark -s server.sock -n 5000 -r 100000 -c 2 -P 16 -t lpush,hset,zadd,sadd,lpop >/dev/null
 ask info memory | sed -n 's/^used_memory_peak:\([0-9]*\).*/\1/p'
 ask flushall >/dev/null
