@@ -36,13 +36,14 @@ static char *build_folder(struct lp_harness_run run, const char *option) {
 
 static bool is_written_by(struct lp_harness_run run, const char *path) {
     enum {
-        FILE_CLOCK_LAG = 20 * LP_MILLISECOND
+        FILE_CLOCK_LAG = 20 * LP_MILLISECOND,
+        CLOCK_ERROR = 2 * LP_MILLISECOND /* less than the next run takes to write its log */
     };
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     uint64_t time = (uint64_t)status.st_mtim.tv_sec * LP_SECOND + (uint64_t)status.st_mtim.tv_nsec;
-    return time + FILE_CLOCK_LAG >= run.start && time <= run.end;
+    return time + FILE_CLOCK_LAG >= run.start && time <= run.end + CLOCK_ERROR;
 }
 
 /* Options add to a log's name, so it is known by its time. NULL if there is none. */
