@@ -12,6 +12,7 @@
 #include "base/text.h"
 
 #define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -40,7 +41,23 @@ static bool differ_in_numbers(const char *a, const char *b, bool *has_odd_number
 
 static bool is_hexadecimal(const char *token) {
     token += strncmp(token, "0x", 2) == 0 ? 2 : 0;
-    return strlen(token) >= 4 && !token[strspn(token, DIGITS "abcdefABCDEF")];
+    return strlen(token) >= 4 && !token[strspn(token, HEX_DIGITS)];
+}
+
+/* The length of the UUID that starts here, or 0. Its short groups may look like words or like small numbers. */
+static size_t uuid_length(const char *text) {
+    static const size_t groups[] = {8, 4, 4, 4, 12};
+    const char *at = text;
+    for (size_t i = 0; i < LP_COUNT(groups); i++) {
+        if ((i > 0 && *at++ != '-') || strspn(at, HEX_DIGITS) != groups[i])
+            return 0;
+        at += groups[i];
+    }
+    return (size_t)(at - text);
+}
+
+static bool could_be_seed(const char *token) {
+    return strpbrk(token, DIGITS) || is_hexadecimal(token);
 }
 
 /* Whether it has rare letters, or breaks the patterns of snake_case and CamelCase, as most of what mktemp makes up
@@ -86,6 +103,8 @@ static enum lp_variation compare_tokens(const char *a, const char *b, const char
     if (strcmp(a, b) == 0)
         return LP_SAME_COMMAND;
     bool has_odd_number = false;
+    if (uuid_length(a) && uuid_length(b))
+        return strstr(context, "tmp") ? LP_MUST_VARY : LP_MAY_VARY;
     if (differ_in_numbers(a, b, &has_odd_number)) {
         if (lp_glob_matches_any(of_ports, context))
             return LP_MUST_VARY;
@@ -95,11 +114,17 @@ static enum lp_variation compare_tokens(const char *a, const char *b, const char
     if (is_made_up && (strncmp(a, "tmp", 3) == 0 || strstr(context, "tmp") || lp_glob_matches("*-temp-", context)))
         return LP_MUST_VARY;
     bool is_hash = is_hexadecimal(a) && is_hexadecimal(b) && (strpbrk(a, DIGITS) || strpbrk(b, DIGITS));
-    return is_hash || (is_made_up && (looks_random(a) || looks_random(b))) ? LP_MAY_VARY : LP_OTHER_COMMAND;
+    bool is_seed = lp_glob_matches("*seed-", context) && (could_be_seed(a) || could_be_seed(b));
+    return is_hash || is_seed || (is_made_up && (looks_random(a) || looks_random(b))) ? LP_MAY_VARY : LP_OTHER_COMMAND;
 }
 
+/* A UUID is one token, also behind an underscore. */
 static size_t token_length(const char *text) {
-    return strspn(text, DIGITS LOWER UPPER "_");
+    size_t length = strspn(text, DIGITS LOWER UPPER "_");
+    for (size_t i = 1; i < length; i++)
+        if (text[i - 1] == '_' && uuid_length(text + i))
+            return i;
+    return uuid_length(text) ? uuid_length(text) : length;
 }
 
 /* A seed may be negative in one run alone. */
