@@ -46,6 +46,10 @@ static void put_failure(FILE *out, struct lp_verdict *verdict, const struct lp_r
     LP_VECTOR_EACH (offence, &result->offences)
         put_text(out, offence == result->offences.items ? " message=\"" : "; ", offence->message, "");
     fputs("\">", out);
+    char *label = lp_test_label(result->test);
+    if (strcmp(label, result->test->name) != 0)
+        put_text(out, "", label, "\n");
+    free(label);
     LP_VECTOR_EACH (offence, &result->offences) {
         char *lines = lp_culprit_lines(verdict, offence, "  ");
         put_text(out, "", offence->message, "\n");

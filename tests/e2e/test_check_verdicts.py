@@ -90,6 +90,12 @@ def test_a_path_is_relative_to_the_repository(shop, tmp_path_factory, case):
     assert f"at new_node  src/lib.c:{FIRST}\n" in verdict.text
 
 
+def test_a_junit_failure_has_the_name_that_the_harness_gives_its_test(shop, acts):
+    command = "--no-leaks", "--junit", "out.xml", "--", acts
+    Verdict(shop, *command, status=1, acts="leak=40", LIMPET_TEST="login <slow>")
+    assert ">acts (login &lt;slow&gt;)\nleaks 40 B" in (shop.folder / "out.xml").read_text()
+
+
 def test_each_junit_failure_has_its_reason_in_its_text(shop, acts):
     tests = "ACTS=leak=7 ./acts b; ACTS='leak=1 die=9' ./acts c; exit 4"
     gates = ["--no-leaks", "--max-peak", "5", "--no-allocations-in", "mix"]
