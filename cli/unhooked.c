@@ -68,6 +68,7 @@ static void note_inlined(const struct lp_planner *planner, struct lp_catalog *ca
         inlined.name = lp_strings_intern(&catalog->strings, copy->function);
         inlined.path = lp_strings_intern(&catalog->strings, copy->path);
         inlined.host = lp_strings_intern(&catalog->strings, copy->host);
+        inlined.source_name = lp_strings_intern(&catalog->strings, copy->source_name);
         lp_catalog_add_inlined(catalog, inlined);
         warn_of_partial_pool(planner, copy, catalog);
     }

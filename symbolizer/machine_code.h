@@ -10,13 +10,14 @@ struct lp_function_symbol {
     const char *name; /* as the linker knows it */
     uint64_t address, size;
     bool is_indirect; /* the address is that of a resolver, which picks the function */
-    bool is_exported, is_local;
+    bool is_exported, is_local, is_weak;
 };
 
 struct lp_machine_code {
     LP_VECTOR(struct lp_function_symbol) symbols; /* by address; of aliases, the best known comes last */
     bool has_all_names;                           /* not only the exported ones */
     bool is_native, has_go, has_fortran;
+    bool has_llvm; /* clang or rustc has left its name in the file */
 
     /* After lp_machine_code_read(). */
     struct lp_ranges functions;      /* named or not; one that has another's entry inside it is in pieces */

@@ -82,6 +82,9 @@ struct lp_inlined_visitor {
  * damaged. */
 bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor visitor);
 
+/* The name that DWARF gives the function at `address`, or NULL. It is valid until the next call on this binary. */
+const char *lp_binary_source_name(struct lp_binary *binary, uint64_t address);
+
 /* Whether the code at this address was built without the DWARF that would show inlined calls. */
 bool lp_binary_lacks_debug_info(struct lp_binary *binary, uint64_t address);
 

@@ -18,6 +18,7 @@ struct search {
     struct lp_inlined_copies *copies;
     choice_list wide_choices;
     struct lp_strings exact_names, hooked_names;
+    struct lp_map hook_of_source_name; /* by the hash of a name that only DWARF has, that of its hook */
     struct lp_map choice_of_exact_name;
     struct lp_map choice_of_function; /* by the address of its name; NO_CHOICE if it has none */
     struct lp_map listed;
@@ -68,17 +69,21 @@ static const struct lp_hook_choice *choice_of(struct search *search, const char 
     return choice == &NO_CHOICE ? NULL : choice;
 }
 
-static void add_copy(struct search *search, const char *function, const char *host, enum lp_inlining inlining) {
+/* `source_name` may be NULL. */
+static void add_copy(struct search *search, const char *function, const char *host, enum lp_inlining inlining,
+                     const char *source_name) {
     struct lp_strings *names = &search->copies->names;
     uint32_t function_id = lp_strings_intern(names, function), host_id = lp_strings_intern(names, host);
     uint64_t key = lp_pair(function_id, host_id * LP_INLINING_COUNT + inlining);
     if (lp_map_get(&search->listed, key))
         return;
     lp_map_put(&search->listed, key, true);
+    source_name = source_name ? lp_strings_get(names, lp_strings_intern(names, source_name)) : NULL;
     LP_VECTOR_PUSH(&search->copies->list, {.function = lp_strings_get(names, function_id),
                                            .path = search->module->path,
                                            .host = host ? lp_strings_get(names, host_id) : NULL,
-                                           .inlining = inlining});
+                                           .inlining = inlining,
+                                           .source_name = source_name});
 }
 
 /* NULL if it cannot be read. */
@@ -107,31 +112,40 @@ static void match_without_namespaces(struct search *search, const struct lp_inli
         size_t full_length = strlen(*name);
         if (full_length > length && (*name)[full_length - length - 1] == ':' &&
             strcmp(*name + full_length - length, call->function) == 0)
-            add_copy(search, *name, call->host, LP_INLINED_WITHOUT_FRAMES);
+            add_copy(search, *name, call->host, LP_INLINED_WITHOUT_FRAMES, NULL);
     }
+}
+
+/* A zone may be named by its symbol, which has `unsigned long` where gcc's DWARF has `long unsigned int`. */
+static const char *name_of_zone(const struct search *search, const char *source_name) {
+    const char *name = lp_map_get_pointer(&search->hook_of_source_name, lp_text_hash(source_name));
+    return name ? name : source_name;
 }
 
 static void take_call(void *context, const struct lp_inlined_call *call) {
     struct search *search = context;
-    const struct lp_hook_choice *choice = choice_of(search, call->function);
+    const char *function = name_of_zone(search, call->function), *host = name_of_zone(search, call->host);
+    const struct lp_hook_choice *choice = choice_of(search, function);
     if (!choice && call->lacks_namespaces)
         match_without_namespaces(search, call);
     if (!choice)
         return;
-    if (!lp_strings_find(&search->hooked_names, call->function) && choice_of(search, call->host) == choice)
+    if (!lp_strings_find(&search->hooked_names, function) && choice_of(search, host) == choice)
         return;
-    add_copy(search, call->function, call->host, inlining_of(search, call));
+    add_copy(search, function, host, inlining_of(search, call), function == call->function ? NULL : call->function);
 }
 
-/* Other modules cannot inline a library's function, and compilers take one that is exported to be replaceable. */
+/* Other modules cannot inline a library's function, and gcc takes one that is exported to be replaceable, unless it is
+ * an inline function or a template. Their symbols are weak. */
 static struct lp_map find_exports(struct search *search) {
     struct lp_map exports = {0};
     bool has_any = !search->module->is_executable && search->hooked_names.texts.count > 0;
     const struct lp_machine_code *code = has_any ? code_of(search) : NULL;
-    for (size_t i = 0; code && i < code->symbols.count; i++) {
-        if (!code->symbols.items[i].is_exported)
+    for (size_t i = 0; code && !code->has_llvm && i < code->symbols.count; i++) {
+        const struct lp_function_symbol *symbol = &code->symbols.items[i];
+        if (!symbol->is_exported || (symbol->is_weak && lp_symbol_is_mangled(symbol->name)))
             continue;
-        char *name = lp_readable_name(code->symbols.items[i].name);
+        char *name = lp_readable_name(symbol->name);
         lp_map_put(&exports, lp_text_hash(name), true);
         free(name);
     }
@@ -148,12 +162,23 @@ static bool is_hooked(const struct search *search, const struct lp_planned_hook 
     return !hook->refusal && is_chosen;
 }
 
+/* Folded code has the DWARF of any one of its functions. */
+static void note_source_name(struct search *search, struct lp_binary *binary, const struct lp_planned_hook *hook) {
+    if (!lp_strings_find(&search->hooked_names, hook->name) || strstr(hook->name, LP_FOLDED_DIVIDER))
+        return;
+    const char *name = lp_binary_source_name(binary, hook->address);
+    if (name && !lp_strings_find(&search->hooked_names, name))
+        lp_map_put_pointer(&search->hook_of_source_name, lp_text_hash(name), hook->name);
+}
+
 static void search_binary(struct search *search, struct lp_binary *binary) {
     static const struct lp_hook_plan NO_HOOKS;
     const struct lp_hook_plan *plan = search->module->plan ? search->module->plan : &NO_HOOKS;
     for (size_t i = 0; i < plan->hook_count; i++)
         if (is_hooked(search, &plan->hooks[i]))
             lp_strings_intern(&search->hooked_names, plan->hooks[i].name);
+    for (size_t i = 0; i < plan->hook_count; i++)
+        note_source_name(search, binary, &plan->hooks[i]);
     bool is_whole = lp_binary_visit_inlined(binary, (struct lp_inlined_visitor){take_call, search});
 
     struct lp_map exports = find_exports(search);
@@ -161,7 +186,7 @@ static void search_binary(struct search *search, struct lp_binary *binary) {
         const struct lp_planned_hook *hook = &plan->hooks[i];
         if (lp_strings_find(&search->hooked_names, hook->name) && !lp_map_get(&exports, lp_text_hash(hook->name)) &&
             (!is_whole || lp_binary_lacks_debug_info(binary, hook->address)))
-            add_copy(search, hook->name, NULL, LP_INLINING_UNKNOWN);
+            add_copy(search, hook->name, NULL, LP_INLINING_UNKNOWN, NULL);
     }
     lp_map_deinit(&exports);
 }
@@ -192,6 +217,7 @@ struct lp_inlined_copies lp_find_inlined_copies(const struct lp_planner *planner
         lp_strings_deinit(&search.hooked_names);
         lp_map_deinit(&search.choice_of_exact_name);
         lp_map_deinit(&search.choice_of_function);
+        lp_map_deinit(&search.hook_of_source_name);
         lp_map_deinit(&search.listed);
     }
     return copies;

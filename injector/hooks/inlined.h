@@ -10,6 +10,7 @@ struct lp_inlined_copy {
     const char *function, *path;
     const char *host; /* the function that holds the copy; NULL for LP_INLINING_UNKNOWN */
     enum lp_inlining inlining;
+    const char *source_name; /* what stacks call the copy, if that is not `function`; or NULL */
 };
 
 struct lp_inlined_copies {

@@ -191,6 +191,8 @@ static void encode_unrecorded(const struct lp_catalog *catalog, size_t index, st
 static void encode_inlined(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
     const struct lp_inlined_function *inlined = &catalog->inlined.items[index];
     PUT_NUMBERS(out, inlined->name, inlined->path, inlined->host, inlined->inlining);
+    if (inlined->source_name)
+        PUT_NUMBERS(out, inlined->source_name);
 }
 
 static void encode_deadlock_step(const struct lp_catalog *catalog, size_t index, struct lp_buffer *out) {
@@ -462,6 +464,7 @@ static void decode_inlined(struct decoder *decoder) {
     inlined.path = take_string(decoder);
     inlined.host = take_string(decoder);
     inlined.inlining = take_index(decoder, LP_INLINING_COUNT);
+    inlined.source_name = lp_cursor_left(&decoder->in) > 0 ? take_string(decoder) : 0;
     if (!decoder->in.failed)
         lp_catalog_add_inlined(decoder->catalog, inlined);
 }

@@ -95,7 +95,8 @@ static void merge_zones(struct lp_merger *merger, const struct lp_catalog *part)
     const uint32_t *strings = merger->strings.items;
     LP_VECTOR_EACH (each, &part->inlined)
         lp_catalog_add_inlined(catalog, (struct lp_inlined_function){strings[each->name], strings[each->path],
-                                                                     strings[each->host], each->inlining});
+                                                                     strings[each->host], each->inlining,
+                                                                     strings[each->source_name]});
 }
 
 /* Locks that look alike within one capture stay apart, so the key counts them. An address says nothing elsewhere. */

@@ -16,26 +16,28 @@ bool lp_gate_is_inlined(const struct lp_verdict *verdict, const struct lp_zone_g
     return false;
 }
 
-/* `known` keeps the answers, plus one. */
-static bool must_not_allocate(const struct lp_verdict *verdict, struct lp_map *known, uint32_t function,
-                              uint32_t module) {
-    uint64_t key = lp_pair(module, function);
-    if (!lp_map_get(known, key)) {
-        uint32_t path = verdict->suite->catalog->modules.items[module].path;
-        bool is_named = false;
-        LP_VECTOR_EACH (gate, &verdict->gates->zones)
-            is_named |= gate->role == LP_ZONE_MUST_NOT_ALLOCATE && gate_names(verdict, gate, function, path);
-        lp_map_put(known, key, 1U + is_named);
-    }
-    return lp_map_get(known, key) > 1;
+static bool must_not_allocate(const struct lp_verdict *verdict, uint32_t function, uint32_t path) {
+    LP_VECTOR_EACH (gate, &verdict->gates->zones)
+        if (gate->role == LP_ZONE_MUST_NOT_ALLOCATE && gate_names(verdict, gate, function, path))
+            return true;
+    return false;
 }
 
-/* The name of the innermost inlined function that must not allocate, or 0. */
+/* The name of the innermost inlined function that must not allocate, or 0. `known` keeps the answer for each function
+ * of each path, plus one. */
 static uint32_t find_forbidder(const struct lp_verdict *verdict, struct lp_map *known, uint32_t stack) {
-    struct lp_stack_cursor cursor = lp_stack_cursor(verdict->suite->catalog, stack);
-    for (const struct lp_location *location; (location = lp_stack_next(&cursor));)
-        if (lp_stack_is_inlined(&cursor) && must_not_allocate(verdict, known, location->function, cursor.module))
-            return location->function;
+    const struct lp_catalog *catalog = verdict->suite->catalog;
+    struct lp_stack_cursor cursor = lp_stack_cursor(catalog, stack);
+    for (const struct lp_location *location; (location = lp_stack_next(&cursor));) {
+        if (!lp_stack_is_inlined(&cursor))
+            continue;
+        uint32_t function = location->function, path = catalog->modules.items[cursor.module].path;
+        uint64_t key = lp_pair(path, function);
+        if (!lp_map_get(known, key))
+            lp_map_put(known, key, (must_not_allocate(verdict, function, path) ? (uint64_t)function : 0) + 1);
+        if (lp_map_get(known, key) > 1)
+            return (uint32_t)(lp_map_get(known, key) - 1);
+    }
     return 0;
 }
 
@@ -44,6 +46,9 @@ void lp_find_inlined_allocations(struct lp_verdict *verdict) {
         if (gate->role == LP_ZONE_MUST_NOT_ALLOCATE && lp_gate_is_inlined(verdict, gate))
             verdict->names.find(verdict->names.context); /* the capture has those of all but the system's libraries */
     struct lp_map known = {0};
+    LP_VECTOR_EACH (inlined, &verdict->suite->catalog->inlined)
+        if (inlined->source_name && must_not_allocate(verdict, inlined->name, inlined->path))
+            lp_map_put(&known, lp_pair(inlined->path, inlined->source_name), (uint64_t)inlined->name + 1);
     LP_VECTOR_EACH (test, &verdict->suite->tests) {
         LP_VECTOR_EACH (each, &test->other_allocations) {
             uint32_t function = find_forbidder(verdict, &known, each->stack);

@@ -140,6 +140,7 @@ struct lp_inlined_function {
     uint32_t name, path; /* strings; the second is its module's */
     uint32_t host;       /* a string: the function that it was inlined into; 0 for LP_INLINING_UNKNOWN */
     enum lp_inlining inlining;
+    uint32_t source_name; /* a string: what stacks call the copy, if that is not its name; or 0 */
 };
 
 enum lp_lock_home {

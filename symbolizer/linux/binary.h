@@ -6,6 +6,3 @@
 /* These two are as in debug_info.h. */
 bool lp_binary_is_folded_jump(struct lp_binary *binary, uint64_t jump, uint64_t target);
 const char *lp_binary_main_program(struct lp_binary *binary, uint64_t address);
-
-/* The name that DWARF gives the function at `address`, or NULL. It is valid until the next call on this binary. */
-const char *lp_binary_source_name(struct lp_binary *binary, uint64_t address);

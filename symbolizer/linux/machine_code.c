@@ -32,6 +32,14 @@ static bool has_fortran(const struct lp_symbol_table *table) {
     return false;
 }
 
+static bool has_llvm(struct lp_elf *elf) {
+    struct lp_section comment = lp_section_read(elf, ".comment");
+    bool has_it = comment.size > 0 && (memmem(comment.bytes, comment.size, "clang", strlen("clang")) ||
+                                       memmem(comment.bytes, comment.size, "rustc", strlen("rustc")));
+    lp_section_deinit(&comment);
+    return has_it;
+}
+
 struct lp_error *lp_machine_code_create(int fd, const char *path, const struct lp_symbol_options *options,
                                         struct lp_machine_code **ret) {
     struct lp_elf *elf = lp_elf_create(fd, path);
@@ -46,6 +54,7 @@ struct lp_error *lp_machine_code_create(int fd, const char *path, const struct l
     self->options = options;
     code->is_native = elf->header.e_machine == lp_cpu.elf_machine && elf->header.e_ident[EI_CLASS] == ELFCLASS64;
     code->has_go = lp_section_exists(elf, ".note.go.buildid") || lp_section_exists(elf, ".go.buildinfo");
+    code->has_llvm = has_llvm(elf);
 
     struct lp_trouble trouble = {0};
     struct lp_debug_search search = {elf, options, &trouble};
@@ -56,7 +65,7 @@ struct lp_error *lp_machine_code_create(int fd, const char *path, const struct l
     free(trouble.message);
     LP_VECTOR_EACH (symbol, &self->table.symbols)
         LP_VECTOR_PUSH(&code->symbols, {symbol->name, symbol->address, symbol->size, symbol->is_indirect,
-                                        symbol->is_dynamic, symbol->binding == STB_LOCAL});
+                                        symbol->is_dynamic, symbol->binding == STB_LOCAL, symbol->binding == STB_WEAK});
     return NULL;
 }
 

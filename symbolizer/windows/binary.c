@@ -89,6 +89,12 @@ bool lp_binary_visit_inlined(struct lp_binary *binary, struct lp_inlined_visitor
 }
 
 /* No build would help, so none is blamed. */
+const char *lp_binary_source_name(struct lp_binary *binary, uint64_t address) {
+    (void)binary;
+    (void)address;
+    return NULL;
+}
+
 bool lp_binary_lacks_debug_info(struct lp_binary *binary, uint64_t address) {
     (void)binary;
     (void)address;

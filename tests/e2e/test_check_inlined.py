@@ -131,6 +131,54 @@ def test_an_export_of_a_library_needs_no_dwarf(shop):
     Verdict(shop, TIME, "jq_init=1h", "--", "jq", "-n", "1", status=0)
 
 
+LIBRARY = """
+#include <stdlib.h>
+void *volatile kept;
+LINKAGE void mix(int size) { if (size) free(kept = malloc(size)); }
+void (*volatile pointer)(int) = mix;
+extern "C" void play(int size) { pointer(0); mix(size); kept = 0; }
+"""
+
+
+@pytest.mark.parametrize("compiler, linkage, status", [("g++", "", 1), ("g++", "inline", 2), ("clang++", "", 2)])
+def test_but_an_export_that_its_library_may_inline_does(shop, compiler, linkage, status):
+    (shop.folder / "mixer.cpp").write_text(LIBRARY)
+    (shop.folder / "main.c").write_text("void play(int);\nint main(void) { play(8); }")
+    shop.run(compiler, "-O2", "-shared", "-fPIC", f"-DLINKAGE={linkage}", "mixer.cpp", "-o", "libmixer.so")
+    shop.run("gcc", "main.c", "./libmixer.so", "-o", "main")
+    Verdict(shop, NONE_IN, "mix", "--", "./main", status=status)
+
+
+SPELLINGS = """
+#include <cstdlib>
+void *volatile kept;
+#define INLINED inline __attribute__((always_inline))
+template <typename Size> static INLINED void mix(Size size) { if (size) free(kept = malloc(size)); }
+namespace audio { extern "C" INLINED void stir(unsigned long size) { if (size) free(kept = malloc(size)); } }
+void (*volatile pointers[])(unsigned long) = {mix<unsigned long>, audio::stir};
+int main(int argc, char **) {
+    pointers[0](0), pointers[1](argc);
+    mix<unsigned long>(argc), audio::stir(argc);
+}
+"""
+
+
+def test_a_function_that_dwarf_spells_unlike_its_symbol(shop):
+    """DWARF has mix<long unsigned int> and audio::stir."""
+    (shop.folder / "mixer.cpp").write_text(SPELLINGS)
+    program = shop.build(shop.folder / "mixer.cpp", compiler="g++")
+    for name, count in ("mix<unsigned long>", 1), ("stir", 2):
+        (offence,) = Verdict(shop, NONE_IN, name, "-o", "a.limpet", "--", program, status=1).tests["mixer"]["offences"]
+        assert (offence["zone"], offence["amount"]) == (name, count)
+        Verdict(shop, NONE_IN, name, "-o", "b.limpet", "--", program, status=1)
+        assert Verdict(shop, NONE_IN, name, "a.limpet", "b.limpet", status=1).offences == {
+            test: [("no-allocations-in", count)] for test in ("mixer", "mixer #2")
+        }
+        assert f"{name} is inlined into main" in Verdict(shop, TIME, f"{name}=1h", "--", program, status=2).unknown
+    zones = shop.record(program, options=["--zone", "*"]).zones
+    assert zones["mix<unsigned long>"]["is_partial"] and zones["stir"]["is_partial"]
+
+
 CPP = """
 #include <cstdlib>
 void *volatile kept;
