@@ -137,13 +137,14 @@ static void say(struct lp_buffer *message, char *text) {
 }
 
 static void tell_findings(const struct inquiry *inquiry, struct lp_buffer *message) {
-    if (inquiry->address)
+    bool is_refused = inquiry->refusal && inquiry->choice->name;
+    if (is_refused)
+        say(message, lp_format(" that can be hooked; it %s", inquiry->refusal));
+    else if (inquiry->address)
         say(message, lp_format("; it has no symbol of that name, so choose it as %s", inquiry->address));
     else if (inquiry->inlined)
         say(message, lp_format("; %s was inlined everywhere, so it has no entry to hook", inquiry->inlined));
-    if (inquiry->refusal && inquiry->choice->name)
-        say(message, lp_format(" that can be hooked; it %s", inquiry->refusal));
-    else if (inquiry->runtime)
+    if (inquiry->runtime && !is_refused)
         say(message, lp_format("; to look into the runtime, name it: '%s:%s'", lp_path_name(inquiry->runtime),
                                inquiry->choice->glob));
     for (size_t i = 0; i < NAMES_SUGGESTED && inquiry->nearest[i].name; i++)

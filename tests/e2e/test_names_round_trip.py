@@ -152,6 +152,7 @@ def test_stripped_functions_go_by_address_and_their_cold_parts_are_refused(shop)
         ("[generated code]", "made at run time"),
         ("__vdso_clock_gettime", "vDSO"),
         ("_dl_relocate_object", "dynamic loader"),
+        ("call_init", "matches no function that can be hooked"),
         ("_start", "is not entered by a call"),
     ],
 )
