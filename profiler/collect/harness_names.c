@@ -4,10 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static void set_name(struct lp_catalog *catalog, uint32_t process, const char *name) {
-    char *masked = lp_mask_text(name);
-    lp_catalog_edit_process(catalog, process)->harness_name = lp_strings_intern(&catalog->strings, masked);
-    free(masked);
+static void set_name(struct lp_harness_names *names, uint32_t process, const char *name) {
+    lp_map_put(&names->name_of_process, process, lp_strings_intern(&names->unmasked, name));
 }
 
 /* A harness that has started limpet itself names none of the tests below it. */
@@ -31,14 +29,21 @@ static char *name_in_variables(const char *const *values) {
     return NULL;
 }
 
-void lp_harness_names_begin(struct lp_harness_names *names, struct lp_catalog *catalog, uint32_t process,
-                            const char *directory, const char *const values[LP_TEST_VARIABLE_COUNT]) {
+void lp_harness_names_begin(struct lp_harness_names *names, uint32_t process, const char *directory,
+                            const char *const values[LP_TEST_VARIABLE_COUNT]) {
     if (*directory)
         lp_map_put(&names->directory_of_process, process, lp_strings_intern(&names->directories, directory));
     char *name = name_in_variables(values);
     if (name)
-        set_name(catalog, process, name);
+        set_name(names, process, name);
     free(name);
+}
+
+void lp_harness_names_note_command(struct lp_harness_names *names, uint32_t process, const char *const *words,
+                                   size_t count) {
+    lp_command_words values = lp_command_secrets(words, count);
+    if (values.count > 0)
+        LP_VECTOR_PUSH(&names->secrets, {process, values});
 }
 
 /* Empty for a process that began by fork. */
@@ -157,17 +162,17 @@ static size_t count_with_key(const launch_list *list, size_t first, uint64_t key
 }
 
 /* Children that overlap may be in the log in either order. Then none gets a name, so that they can be ranked. */
-static void name_in_order(struct lp_catalog *catalog, const struct launch *children, const struct launch *logged,
+static void name_in_order(struct lp_harness_names *names, const struct launch *children, const struct launch *logged,
                           size_t count) {
     for (size_t i = 1; i < count; i++)
         if (children[i - 1].settled > children[i].order)
             return;
     for (size_t i = 0; i < count; i++)
-        if (!catalog->processes.items[children[i].process].harness_name)
-            set_name(catalog, children[i].process, logged[i].name);
+        if (!lp_map_get(&names->name_of_process, children[i].process))
+            set_name(names, children[i].process, logged[i].name);
 }
 
-static void name_children(const struct lp_harness_names *names, struct lp_catalog *catalog,
+static void name_children(struct lp_harness_names *names, const struct lp_catalog *catalog,
                           const struct lp_finished_harness *harness) {
     launch_list logged = list_logged(&harness->log), children = list_children(names, catalog, harness);
     for (size_t child = 0, test = 0, count; child < children.count; child += count) {
@@ -176,10 +181,41 @@ static void name_children(const struct lp_harness_names *names, struct lp_catalo
             test++;
         count = count_with_key(&children, child, key);
         if (test < logged.count && count_with_key(&logged, test, key) == count)
-            name_in_order(catalog, children.items + child, logged.items + test, count);
+            name_in_order(names, children.items + child, logged.items + test, count);
     }
     LP_VECTOR_DEINIT(&logged);
     LP_VECTOR_DEINIT(&children);
+}
+
+/* The process's own, or else that of its nearest ancestor; or 0. */
+static uint32_t name_above(const struct lp_harness_names *names, const struct lp_catalog *catalog, uint32_t id) {
+    while (id && !lp_map_get(&names->name_of_process, id))
+        id = catalog->processes.items[id].parent < id ? catalog->processes.items[id].parent : 0;
+    return (uint32_t)lp_map_get(&names->name_of_process, id);
+}
+
+/* pytest names a test by its parameters, and one of those may be the password in a command that the test runs. */
+static void store_names(const struct lp_harness_names *names, struct lp_catalog *catalog) {
+    lp_command_words *secrets_of_name = lp_allocate(lp_strings_count(&names->unmasked), sizeof *secrets_of_name);
+    LP_VECTOR_EACH (each, &names->secrets) {
+        lp_command_words *secrets = &secrets_of_name[name_above(names, catalog, each->process)];
+        LP_VECTOR_EACH (value, &each->values)
+            LP_VECTOR_PUSH(secrets, *value);
+    }
+    uint32_t *stored = lp_allocate(lp_strings_count(&names->unmasked), sizeof *stored);
+    for (uint32_t name = 1; name < lp_strings_count(&names->unmasked); name++) {
+        char *partly = lp_mask_secrets(lp_strings_get(&names->unmasked, name), &secrets_of_name[name]);
+        char *masked = lp_mask_text(partly);
+        stored[name] = lp_strings_intern(&catalog->strings, masked);
+        free(masked);
+        free(partly);
+    }
+    LP_MAP_EACH (entry, &names->name_of_process)
+        lp_catalog_edit_process(catalog, (uint32_t)entry->key)->harness_name = stored[entry->value];
+    for (size_t name = 0; name < lp_strings_count(&names->unmasked); name++)
+        LP_VECTOR_DEINIT(&secrets_of_name[name]);
+    free(secrets_of_name);
+    free(stored);
 }
 
 void lp_harness_names_finish(struct lp_harness_names *names, struct lp_catalog *catalog) {
@@ -187,6 +223,12 @@ void lp_harness_names_finish(struct lp_harness_names *names, struct lp_catalog *
         name_children(names, catalog, harness);
         lp_harness_log_deinit(&harness->log);
     }
+    store_names(names, catalog);
+    LP_VECTOR_EACH (each, &names->secrets)
+        lp_command_words_deinit(&each->values);
+    LP_VECTOR_DEINIT(&names->secrets);
+    lp_strings_deinit(&names->unmasked);
+    lp_map_deinit(&names->name_of_process);
     LP_VECTOR_DEINIT(&names->harnesses);
     lp_strings_deinit(&names->directories);
     lp_map_deinit(&names->directory_of_process);

@@ -10,6 +10,16 @@ struct lp_harness_names {
     struct lp_strings directories;      /* apart from the catalog's strings, which are stored */
     struct lp_map directory_of_process; /* for those that began by exec */
     LP_VECTOR(struct lp_finished_harness) harnesses;
+
+    /* A name may hold a secret of a command that is yet to run, so the catalog gets it only at the end. */
+    struct lp_strings unmasked;
+    struct lp_map name_of_process;
+    LP_VECTOR(struct lp_process_secrets) secrets;
+};
+
+struct lp_process_secrets {
+    uint32_t process;
+    lp_command_words values;
 };
 
 struct lp_finished_harness {
@@ -18,11 +28,15 @@ struct lp_finished_harness {
 };
 
 /* What a program's agent found as it started. A variable that is not set is empty. */
-void lp_harness_names_begin(struct lp_harness_names *names, struct lp_catalog *catalog, uint32_t process,
-                            const char *directory, const char *const values[LP_TEST_VARIABLE_COUNT]);
+void lp_harness_names_begin(struct lp_harness_names *names, uint32_t process, const char *directory,
+                            const char *const values[LP_TEST_VARIABLE_COUNT]);
+
+/* The command as it was before masking. */
+void lp_harness_names_note_command(struct lp_harness_names *names, uint32_t process, const char *const *words,
+                                   size_t count);
 
 /* Reads a harness's log, before another run replaces it. */
 void lp_harness_names_end(struct lp_harness_names *names, const struct lp_catalog *catalog, uint32_t process);
 
-/* Names the processes that the logs list, and leaves `names` empty. pre: every process has ended. */
+/* Gives the processes their names, and leaves `names` empty. pre: every process has ended. */
 void lp_harness_names_finish(struct lp_harness_names *names, struct lp_catalog *catalog);

@@ -192,6 +192,8 @@ static bool read_command(const struct reading *reading) {
     LP_VECTOR_EACH (word, &masked)
         LP_VECTOR_PUSH(&process->command, lp_strings_intern(&reading->catalog->strings, *word));
     lp_command_words_deinit(&masked);
+    lp_harness_names_note_command(&reading->image->collection->harness_names, reading->image->process, arguments.items,
+                                  arguments.count);
     LP_VECTOR_DEINIT(&arguments);
     return true;
 }
@@ -205,7 +207,7 @@ static bool read_environment(const struct reading *reading) {
         values[i] = at;
     }
     struct lp_image *image = reading->image;
-    lp_harness_names_begin(&image->collection->harness_names, reading->catalog, image->process, directory, values);
+    lp_harness_names_begin(&image->collection->harness_names, image->process, directory, values);
     return true;
 }
 

@@ -501,7 +501,8 @@ static char *masked(const char *text, const bool *is_secret) {
     return lp_buffer_take_text(&out);
 }
 
-lp_command_words lp_mask_command(const char *const *words, size_t count) {
+/* A flag for each byte of each word, and for its end. The caller frees them. */
+static bool *flag_secrets(const char *const *words, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += strlen(words[i]) + 1;
@@ -510,10 +511,54 @@ lp_command_words lp_mask_command(const char *const *words, size_t count) {
     for (size_t i = 0, offset = 0; i < count; offset += strlen(words[i++]) + 1)
         LP_VECTOR_PUSH(&list, word_of(words[i], flags + offset));
     search_command(&list, 0);
+    word_list_deinit(&list);
+    return flags;
+}
+
+lp_command_words lp_mask_command(const char *const *words, size_t count) {
+    bool *flags = flag_secrets(words, count);
     lp_command_words result = {0};
     for (size_t i = 0, offset = 0; i < count; offset += strlen(words[i++]) + 1)
         LP_VECTOR_PUSH(&result, masked(words[i], flags + offset));
-    word_list_deinit(&list);
+    free(flags);
+    return result;
+}
+
+lp_command_words lp_command_secrets(const char *const *words, size_t count) {
+    bool *flags = flag_secrets(words, count);
+    lp_command_words secrets = {0};
+    for (size_t i = 0, offset = 0; i < count; offset += strlen(words[i++]) + 1) {
+        for (size_t at = 0; words[i][at];) {
+            size_t length = 0;
+            while (words[i][at + length] && flags[offset + at + length])
+                length++;
+            if (length > 0)
+                LP_VECTOR_PUSH(&secrets, lp_memdup(words[i] + at, length));
+            at += LP_MAX(length, 1);
+        }
+    }
+    free(flags);
+    return secrets;
+}
+
+static bool is_in_identifier(char letter) {
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+char *lp_mask_secrets(const char *text, const lp_command_words *secrets) {
+    enum {
+        UNMISTAKABLE_LENGTH = 8
+    };
+    bool *flags = lp_allocate(strlen(text) + 1, sizeof *flags);
+    LP_VECTOR_EACH (secret, secrets) {
+        size_t length = strlen(*secret);
+        for (const char *at = text; (at = strstr(at, *secret)); at++) {
+            bool is_within_word = (at > text && is_in_identifier(at[-1])) || is_in_identifier(at[length]);
+            if (length >= UNMISTAKABLE_LENGTH || !is_within_word)
+                memset(flags + (at - text), true, length * sizeof *flags);
+        }
+    }
+    char *result = masked(text, flags);
     free(flags);
     return result;
 }

@@ -116,6 +116,15 @@ def test_a_name_serves_whatever_the_arguments_and_holds_no_secret(shop, acts):
     assert compared(Verdict(shop, *CHECK, *suite(11, "pear tree"), status=1)) == [(10, 11)]
 
 
+@pytest.mark.parametrize("secret", ["Hunt2", "Hunter2Hunter2"])
+def test_a_secret_of_a_command_is_masked_in_the_name_too(shop, acts, secret):
+    """pytest names a test by its parameters. The first process has the name, but not the argument."""
+    tests = 'export PYTEST_CURRENT_TEST="t.py::login[me-$KEY-Hunt25]"; ./acts; ./acts --password $KEY'
+    verdict = Verdict(shop, *SAVE, "-o", "kept.limpet", "--", "sh", "-c", tests, status=0, KEY=secret)
+    for each in verdict, Verdict(shop, "kept.limpet", status=0):
+        assert [test["harness_name"] for test in each.tests.values()] == ["t.py::login[me-***-Hunt25]"] * 2
+
+
 def test_the_harness_around_limpet_names_no_test(shop, acts):
     verdict = Verdict(shop, "--", acts, status=0, PYTEST_CURRENT_TEST="outer.py::test (call)")
     assert verdict.tests["acts"]["harness_name"] is None
