@@ -28,6 +28,7 @@
 void __cxa_finalize(void *module);
 void __longjmp_chk(jmp_buf place, int value);
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t size);
+void *__sbrk(intptr_t change);
 __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 on */
 
 // clang-format off
@@ -40,7 +41,7 @@ __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp; /* glibc has them from 2.39 o
     X(sigaction) X(signal) X(sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(sigpending) X(sigwait)    \
     X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(_Fork) X(__cxa_finalize)         \
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(dl_iterate_phdr) X(swapcontext) X(setcontext)              \
-    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk) X(mlockall) X(mprotect) X(shmat)                  \
+    X(backtrace) X(clone) X(mmap) X(munmap) X(mremap) X(brk) X(sbrk) X(mlockall) X(mprotect) X(shmat) X(__sbrk)        \
     X(__ppoll_chk) X(epoll_pwait2) X(raise) X(pthread_kill) X(pthread_sigqueue) X(tgkill) X(dlsym) X(dlmopen)          \
     X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)               \
     X(pthread_mutex_unlock) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock)                                  \

@@ -136,14 +136,23 @@ LP_EXPORT void *shmat(int id, const void *hint, int flags) {
     return memory;
 }
 
-/* libc's malloc moves the break without passing these two. */
-LP_EXPORT void *sbrk(intptr_t change) {
-    void *old = LP_NEXT(sbrk)(change);
+static LP_ALWAYS_INLINE void *move_break(void *(*next)(intptr_t), intptr_t change) {
+    void *old = next(change);
     if (old != (void *)-1 && change != 0 && !is_allocators(LP_OWN_FRAME()))
         lp_note_own_break((uintptr_t)old, (uintptr_t)old + (uintptr_t)change);
     if (old != (void *)-1 && change > 0)
         record(LP_MAPPING_OF_BREAK, old, (size_t)change, LP_OWN_FRAME());
     return old;
+}
+
+/* libc's malloc moves the break without passing these three. */
+LP_EXPORT void *sbrk(intptr_t change) {
+    return move_break(LP_NEXT(sbrk), change);
+}
+
+/* gperftools has an sbrk() of its own, which calls this. */
+LP_EXPORT void *__sbrk(intptr_t change) {
+    return move_break(LP_NEXT(__sbrk), change);
 }
 
 LP_EXPORT int brk(void *end) {

@@ -87,10 +87,14 @@ static void find_other_heaps(const struct lp_region *region, const struct search
     }
 }
 
-/* Without address randomisation, the kernel may show the end of the executable's data and the break as one. */
-static struct lp_range past_executable(struct lp_range range) {
+/* Without address randomisation, the kernel may show the end of the executable's data and the break as one. What lies
+ * past the break that libc knows of, the program has taken with the system call. */
+static struct lp_range libcs_part_of_break(struct lp_range range) {
+    static const char name[] = "__curbrk";
+    const uintptr_t *end = lp_object_function(lp_object_defining(lp_first_object(), name), name);
     struct lp_module module;
-    return (struct lp_range){lp_module_at(range.start, &module) ? module.range.end : range.start, range.end};
+    return (struct lp_range){lp_module_at(range.start, &module) ? module.range.end : range.start,
+                             end ? lp_least(*end, range.end) : range.end};
 }
 
 void lp_each_glibc_heap(const struct lp_memory_map *map, void (*visit)(struct lp_range heap, void *context),
@@ -102,7 +106,7 @@ void lp_each_glibc_heap(const struct lp_memory_map *map, void (*visit)(struct lp
     bool is_mapped = search.top && !lp_range_has(bins, search.top) && top && top->kind == LP_REGION_ANONYMOUS;
     for (const struct lp_region *region = map->regions; region < map->regions + map->count; region++) {
         if (region->kind == LP_REGION_BREAK)
-            visit(past_executable(region->range), context);
+            visit(libcs_part_of_break(region->range), context);
         if (region->kind != LP_REGION_ANONYMOUS || !region->is_writable)
             continue;
         find_other_heaps(region, &search);

@@ -84,8 +84,8 @@ static bool has_go(const struct lp_elf *elf) {
     return lp_elf_find_section(elf, ".go.buildinfo", &header) || lp_elf_find_section(elf, ".gopclntab", &header);
 }
 
-/* Up to version 2.10, gperftools has an mmap and an sbrk of its own, so the hooks see it take no memory. If its malloc
- * is exported, the heap hooks deal with it. */
+/* Up to version 2.10, gperftools has an mmap and an sbrk of its own, so the hooks may see it take little or no memory.
+ * If its malloc is exported, the heap hooks deal with it. */
 static bool may_have_hidden_gperftools(const struct lp_elf *elf) {
     return search_section(elf, ".dynstr", has_text, "__sbrk") && !lp_elf_exports(elf->fd, "malloc");
 }
