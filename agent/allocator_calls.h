@@ -9,7 +9,6 @@
 
 struct lp_allocator_calls {
     uintptr_t released; /* the block that the call in progress was given, or 0 */
-    size_t kept;        /* how much of that a resizing keeps; only if leaks are looked for */
 
     /* The latest allocation, whose size may yet become the usable one. */
     uintptr_t latest_block;

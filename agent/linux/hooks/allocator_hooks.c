@@ -15,6 +15,10 @@ enum state {
     IS_RECORDED = 2,      /* otherwise the allocator has made the call for itself */
     HAS_RECORDED_OLD = 4, /* the block that it may release */
     IS_NESTED = 8,
+
+    /* If leaks are looked for, the higher bits say how much of the old block a resizing keeps. That belongs to the call
+     * and not to the thread, since the loader may allocate in the midst of it. */
+    KEPT_SHIFT = 8
 };
 
 static LP_ALWAYS_INLINE struct lp_heap_role role_of(const struct lp_hooked_call *call) {
@@ -69,7 +73,7 @@ static LP_ALWAYS_INLINE void begin(struct lp_hooked_call *call, struct lp_heap_r
     void *old = frees_one_block(role) ? old_block(call, role) : NULL;
     lp_self.thread->allocator.released = (uintptr_t)old;
     if (LP_UNLIKELY(lp_agent.settings.scans_leaks) && role.size) {
-        lp_self.thread->allocator.kept = old ? usable_size_of(call, old, SIZE_MAX) : 0;
+        call->stub |= (old ? usable_size_of(call, old, SIZE_MAX) : 0) << KEPT_SHIFT;
         if (role.may_be_inlined)
             LP_STORE_RELAXED(&lp_allocators.may_miss_frees, true);
     }
@@ -255,7 +259,7 @@ static LP_ALWAYS_INLINE void end(bool is_nested) {
 /* A later resizing may copy all the usable bytes, so those are cleared too. It ends in a tail call. */
 static LP_OUT_OF_LINE void end_for_scan(const struct lp_hooked_call *call, void *block, size_t size) {
     struct lp_heap_role role = role_of(call);
-    size_t kept = role.action == LP_HEAP_COPIES || !role.size ? size : lp_self.thread->allocator.kept;
+    size_t kept = role.action == LP_HEAP_COPIES || !role.size ? size : call->stub >> KEPT_SHIFT;
     size = usable_size_of(call, block, size);
     end(call->stub & IS_NESTED);
     lp_prepare_new_block(block, kept, size, lp_allocator_function_name(call->body), call->return_address);
