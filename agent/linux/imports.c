@@ -70,6 +70,11 @@ static const struct link_map *sole_definer(const struct link_map *agent, const c
     return definer && !lp_object_defining(definer->l_next, name) ? definer : NULL;
 }
 
+/* A library such as libbsd has a reallocarray() that only calls realloc(). An allocator's comes with its free(). */
+static bool is_allocators_own(const char *name) {
+    return strcmp(name, "free") == 0 || (strstr(name, "alloc") && strcmp(name, "reallocarray") != 0);
+}
+
 static void rebind(const struct lp_import *import, void *context) {
     struct rebinding *rebinding = context;
     void *hook = lp_object_function(rebinding->agent, import->name);
@@ -79,8 +84,8 @@ static void rebind(const struct lp_import *import, void *context) {
     bool is_bound_to_it = definer && *import->slot == (uintptr_t)lp_object_function(definer, import->name);
     if (is_bound_to_it || (definer && is_unbound(rebinding->module, import)))
         redirect(rebinding->module, import, hook);
-    rebinding->misses_heap |=
-        *import->slot != (uintptr_t)hook && strstr(import->name, "alloc") && !lp_is_in_allocator_library(*import->slot);
+    rebinding->misses_heap |= *import->slot != (uintptr_t)hook && is_allocators_own(import->name) &&
+                              !lp_is_in_allocator_library(*import->slot);
 }
 
 bool lp_imports_undo_deep_binding(const struct lp_module *module) {

@@ -179,6 +179,23 @@ def test_an_allocator_that_a_plugin_hides_and_that_is_loaded_again(shop):
     assert shop.record(host, plugin, "-", plugin, "-", plugin).from_main()["main;work"] == 36
 
 
+def test_a_resized_block_keeps_its_pointers_when_the_loader_allocates_meanwhile(shop, monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=0")  # arm64 would allocate nothing
+    plugin = shop.build(SOURCES / "first_call.c", "-shared", "-fPIC", output="plugin.so")
+    host = shop.build(SOURCES / "host.c", "-Wl,--undefined=malloc", *flags_of(shop, "jemalloc-static"))
+    capture = shop.record(host, plugin, options=LEAKS)
+    assert capture.under("grow") == 2  # the block, and the loader's
+    assert (lost(capture.json["heap"]), capture.warnings) == ([0, 0], [])
+
+
+def test_deep_binding_earns_a_warning_only_if_it_passes_the_hooks(shop):
+    source, library = SOURCES / "deep_binding.c", ("-DLIBRARY", "-shared", "-fPIC")
+    host = shop.build(source)
+    capture = shop.record(host, shop.build(source, *library, output="wrapper.so"))
+    assert (capture.under("work", "allocated-bytes"), capture.warnings) == (75, [])
+    assert shop.record(host, shop.build(source, *library, "-DOWN_MALLOC", output="own.so")).warnings == ["deep-binding"]
+
+
 def assert_no_verdict(shop, *command):
     capture = shop.record(*command, options=LEAKS)
     assert set(capture.warnings) == {"not-scanned", "own-allocator"} and capture.json["heap"]["leaked_bytes"] is None
