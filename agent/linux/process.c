@@ -18,6 +18,7 @@
 #include "agent/linux/leaks/roots.h"
 #include "agent/linux/link.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "agent/linux/patching/bundles.h"
 #include "agent/linux/patching/patches.h"
 #include "agent/linux/signals.h"
@@ -197,6 +198,7 @@ void lp_process_hook(struct lp_ring *ring) {
     else if (lp_agent.settings.records_heap && allocator) /* the collector knows whether it has been hooked */
         lp_ring_put(ring, LP_RECORD_NOTICE,
                     allocator == lp_first_object() ? LP_NOTICE_OWN_ALLOCATOR : LP_NOTICE_ALLOCATOR_AHEAD, NULL, 0);
+    lp_watch_for_bypass(NULL);
 }
 
 /* False if the agent cannot record over this one. */

@@ -225,6 +225,22 @@ def test_an_unknown_malloc_has_its_sized_frees_recorded_and_no_false_leak(shop):
     assert_no_verdict(shop, program, "own")
 
 
+@pytest.mark.parametrize("binding", ["-Wl,-z,now", "-Wl,-z,lazy"])
+def test_a_plugin_that_passes_the_hooks_of_an_unknown_malloc(shop, binding):
+    library = shop.build(SOURCES / "stranger.c", "-DLIBRARY", "-shared", "-fPIC", output="libstranger.so")
+    source = shop.script("plugin.c", "void stranger_free(void *), work(void);\nvoid work(void) { stranger_free(0); }\n")
+    plugin = shop.build(source, "-shared", "-fPIC", binding, output="plugin.so")
+    host = shop.build(SOURCES / "host.c", "-Wl,--no-as-needed", library)
+    assert shop.record(host, plugin).warnings == ["own-allocator"]
+    assert shop.record(host, plugin, "-").warnings == ["own-allocator"]
+
+
+def test_no_exit_over_an_unknown_malloc_waits_for_the_loader(shop):
+    library = shop.build(SOURCES / "stranger.c", "-DLIBRARY", "-shared", "-fPIC", output="libstranger.so")
+    capture = shop.record(shop.build(SOURCES / "locked_loader.c", "-Wl,--no-as-needed", library))
+    assert len(capture.json["processes"]) == 2 and capture.warnings == []
+
+
 MIMALLOC_KEEPS = {"kept_by_moving": 5000, "kept_by_deleting": 300, "kept_after_default": 20}
 JEMALLOC_KEEPS = {"kept_in_other_arena": 300, "kept_after_refusal": 20, "kept_shrunk": 1 << 20, "kept_unmoved": 10}
 

@@ -81,7 +81,7 @@ static LP_OUT_OF_LINE void record_exit(int status, uintptr_t frame) {
         leave_interrupted_hook();
     record_ended_threads();
     lp_record_usage(LP_USAGE_FINAL);
-    if (lp_agent.settings.records_heap && lp_malloc_is_bypassed())
+    if (lp_malloc_is_bypassed())
         lp_visit_put(LP_RECORD_NOTICE, LP_NOTICE_UNHOOKED_ALLOCATOR, NULL, 0);
     if (lp_agent.settings.scans_leaks)
         lp_scan_for_leaks(frame);

@@ -17,6 +17,7 @@ void __gmon_start__(void);
 static void hook_newcomer(const struct lp_module *module, struct lp_ring *ring) {
     lp_patches_apply_to_newcomer(module);
     lp_operators_redirect(module);
+    lp_watch_for_bypass(module);
     lp_redirect_emulated_vfork(module);
     lp_lsan_bind(module);
     lp_tracy_client_replace(module, ring);
@@ -56,6 +57,7 @@ LP_EXPORT void *dlmopen(Lmid_t namespace, const char *path, int flags) {
 }
 
 LP_EXPORT int dlclose(void *handle) {
+    lp_malloc_is_bypassed(); /* while the module is there to show it */
     int result = LP_NEXT(dlclose)(handle);
     struct lp_ring *ring = lp_visit_begin();
     lp_modules_retire_unloaded(ring);

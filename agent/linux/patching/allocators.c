@@ -1,5 +1,6 @@
 #include "agent/linux/patching/allocators.h"
 
+#include "agent/agent.h"
 #include "agent/bundle.h"
 #include "agent/linux/dynamic.h"
 #include "agent/linux/next.h"
@@ -94,35 +95,67 @@ void lp_allocators_forget_unloaded(void) {
             lp_allocators.libraries[i].end = 0;
 }
 
-struct import_search {
+/* Imports of an unknown allocator's own functions. A lazy one is bound only once it is called. They are noted as each
+ * module is loaded, since a process that ends must not wait for the loader's lock: after a fork, nobody may be left to
+ * release that. */
+static struct {
     struct lp_range allocator;
-    bool has_found;
-};
+    _Atomic bool is_called;
+    _Atomic size_t count;
+    const uintptr_t *slots[256];
+} own_imports;
 
-/* The hooked names are bound to the agent, and a lazy import that was never called is not bound at all. */
-static void look_at_import(const struct lp_import *import, void *context) {
+static bool may_allocate_or_free(const char *name) {
     static const char *const harmless[] = {"malloc_usable_size", "malloc_trim",        "malloc_stats",
                                            "malloc_info",        "malloc_stats_print", "nallocx"};
-    struct import_search *search = context;
-    if (!lp_range_has(search->allocator, *import->slot) || lp_object_symbol(lp_own_object(), import->name))
-        return;
     for (size_t i = 0; i < LP_COUNT(harmless); i++)
-        if (lp_names_match(import->name, harmless[i]))
-            return;
-    search->has_found |= strstr(import->name, "alloc") || strstr(import->name, "free") || strstr(import->name, "dup");
+        if (lp_names_match(name, harmless[i]))
+            return false;
+    return strstr(name, "alloc") || strstr(name, "free") || strstr(name, "dup");
 }
 
-static void look_at_module(const struct lp_module *module, void *search) {
+static void watch_import(const struct lp_import *import, void *module) {
+    bool is_bound = lp_range_has(own_imports.allocator, *import->slot);
+    bool is_lazy = import->may_be_unbound && lp_range_has(((const struct lp_module *)module)->range, *import->slot);
+    if (!(is_bound || is_lazy) || !may_allocate_or_free(import->name) ||
+        !lp_object_symbol(lp_next.allocator, import->name) || lp_object_symbol(lp_own_object(), import->name))
+        return;
+    for (size_t i = 0; !is_bound && i < own_imports.count; i++)
+        if (own_imports.slots[i] == import->slot)
+            return;
+    if (is_bound || own_imports.count == LP_COUNT(own_imports.slots)) {
+        own_imports.is_called = true;
+        return;
+    }
+    own_imports.slots[own_imports.count] = import->slot;
+    own_imports.count++;
+}
+
+static bool has_unknown_malloc(void) {
+    return lp_agent.settings.records_heap && lp_next.allocator != lp_next.libc && !lp_malloc_is_patched();
+}
+
+static void watch_imports(const struct lp_module *module) {
     if (module->object != lp_next.allocator)
-        lp_object_each_import(module->object, look_at_import, search);
+        lp_object_each_import(module->object, watch_import, (void *)module);
+}
+
+void lp_watch_for_bypass(const struct lp_module *newcomer) {
+    struct lp_module allocator;
+    if (!has_unknown_malloc() || !lp_module_at((uintptr_t)lp_next.allocator->l_ld, &allocator))
+        return;
+    own_imports.allocator = allocator.range;
+    if (newcomer)
+        watch_imports(newcomer);
+    else
+        lp_each_module(watch_imports);
 }
 
 bool lp_malloc_is_bypassed(void) {
-    struct lp_module allocator;
-    if (lp_next.allocator == lp_next.libc || lp_malloc_is_patched() ||
-        !lp_module_at((uintptr_t)lp_next.allocator->l_ld, &allocator))
-        return false;
-    struct import_search search = {allocator.range};
-    lp_each_module_by_loader(look_at_module, &search);
-    return search.has_found;
+    for (size_t i = 0; i < own_imports.count; i++) {
+        const uintptr_t *slot = own_imports.slots[i]; /* its module may be gone */
+        if (lp_os_can_read((uintptr_t)slot) && lp_range_has(own_imports.allocator, *slot))
+            own_imports.is_called = true;
+    }
+    return own_imports.is_called && has_unknown_malloc();
 }

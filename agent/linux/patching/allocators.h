@@ -1,5 +1,5 @@
-/* The allocators whose functions have been patched (wire/heap_role.h). Context: adding and removing run on a
- * visit, as for agent/linux/patching/patches.h; the rest is signal-safe, but for the last. */
+/* The allocators whose functions have been patched (wire/heap_role.h). Context: adding, removing and watching run on
+ * a visit, as for agent/linux/patching/patches.h; the rest is signal-safe. */
 #pragma once
 
 #include "agent/linux/patching/bundles.h"
@@ -52,6 +52,10 @@ static LP_ALWAYS_INLINE bool lp_records_itself(const void *function) {
     return lp_range_has(lp_allocators.patched_malloc, (uintptr_t)function);
 }
 
-/* Whether the program has called a malloc library that is not patched by a name that has no hook. Over such a
- * library it takes the loader's lock. */
+/* Notes what a module that has just been hooked imports for the following function; with NULL, what all modules do.
+ * pre: no other module is being loaded or unloaded. */
+void lp_watch_for_bypass(const struct lp_module *newcomer);
+
+/* Whether the program has called a malloc library that is not patched by a name that has no hook. Once true it stays
+ * so, even if the caller's module is unloaded. */
 bool lp_malloc_is_bypassed(void);
