@@ -21,8 +21,8 @@ struct lp_thread_locks {
 };
 
 struct lp_thread_zones {
-    struct lp_range stack;          /* as much as is known of the one in use */
-    uintptr_t top;                  /* of that stack; 0 for the thread's own */
+    struct lp_range stack; /* as much as is known of the one in use */
+    uintptr_t top;         /* of that stack; 0 for the thread's own */
     struct lp_vector_state vectors;
 };
 
@@ -60,8 +60,8 @@ struct lp_thread_self {
     bool shares_home;      /* with another stack, perhaps: so what lies below the stack pointer may be live */
     bool is_in_lock;       /* in a function of the system that takes or releases it by way of other hooked ones */
     bool is_in_patched_allocator; /* which is why the activity is LP_ACTIVITY_ALLOCATOR */
-    bool has_nested_heap_call; /* a heap hook has at some time been entered from within the allocator */
-    struct lp_range home;  /* the thread's own stack, or empty if that is unknown */
+    bool has_nested_heap_call;    /* a heap hook has at some time been entered from within the allocator */
+    struct lp_range home;         /* the thread's own stack, or empty if that is unknown */
 };
 
 /* Signal handlers on this thread read it, so the compiler must not move work across the change. */

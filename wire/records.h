@@ -51,7 +51,7 @@ enum lp_record_kind {
     LP_RECORD_NOTE,
     LP_RECORD_TOTALS_REQUEST,
     LP_RECORD_RECEIPT_REQUEST, /* the answer says only that all before it has been read */
-    LP_RECORD_THREAD_GONE, /* `detail` is the id of a thread that has ended, at some time before */
+    LP_RECORD_THREAD_GONE,     /* `detail` is the id of a thread that has ended, at some time before */
     LP_RECORD_BLOCK_NOTE,
     LP_RECORD_ENVIRONMENT, /* the working directory and the values of wire/test_variables.h follow, each with its NUL */
 };
@@ -321,9 +321,9 @@ enum lp_mapping_change {
     LP_MAPPING_REMOVED,
     LP_MAPPING_MOVING, /* mremap may release this range; LP_MAPPING_MOVED follows if it did */
     LP_MAPPING_MOVED,
-    LP_MAPPING_MOVED_AWAY, /* in a pause, so that neither range counts from now on */
-    LP_MAPPING_RESERVED,   /* anonymous, but with no access */
-    LP_MAPPING_COMMITTED,  /* mprotect has given access to whatever is there */
+    LP_MAPPING_MOVED_AWAY,  /* in a pause, so that neither range counts from now on */
+    LP_MAPPING_RESERVED,    /* anonymous, but with no access */
+    LP_MAPPING_COMMITTED,   /* mprotect has given access to whatever is there */
     LP_MAPPING_DECOMMITTED, /* or has taken all access away */
 
     /* The rest are in no pool, and only tell whose the memory is. */

@@ -17,7 +17,7 @@ struct lp_module_allocators {
     bool is_library; /* the module holds nothing else */
     bool is_linked_in;
     bool may_be_inlined; /* the code shows that it is, or cannot show that it is not */
-    bool is_given_up; /* its hooks only report that it is in use */
+    bool is_given_up;    /* its hooks only report that it is in use */
 };
 
 /* Quick, and false for nearly all modules that have none. */

@@ -82,7 +82,7 @@ struct lp_verdict {
     LP_VECTOR(struct lp_result) results; /* by name */
     LP_VECTOR(struct lp_cause) causes;   /* that of the most tests first */
     struct lp_repository repository;
-    lp_texts doubts, notes;              /* about no one test */
+    lp_texts doubts, notes; /* about no one test */
     lp_texts missing_tests, judged_programs, other_programs;
 };
 

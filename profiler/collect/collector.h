@@ -25,8 +25,8 @@ struct lp_collector_plan {
     const struct lp_symbol_options *symbols;
     lp_obstacle_finder *find_obstacle;
     struct lp_hook_planner planner;
-    void (*note_unhooked)(void *context, struct lp_catalog *catalog);     /* at the end, with the planner's context */
-    const char *const *pools;                                             /* the names of the user's, up to a NULL */
+    void (*note_unhooked)(void *context, struct lp_catalog *catalog); /* at the end, with the planner's context */
+    const char *const *pools;                                         /* the names of the user's, up to a NULL */
     bool records_zones, records_frames, records_switches;
     uint64_t min_zone;
     struct lp_sink *extra_sink; /* or NULL */

@@ -334,7 +334,8 @@ static bool read_block_note(const struct reading *reading) {
         return lp_arenas_change(reading->image, reading->stream->lane, record);
     lp_footprint_add_block(&reading->image->memory->footprint, record->address, record->value, 0);
     bool may_be_inherited = reading->image->scan.inheritance.origin;
-    if (record->value && (may_be_inherited || lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address)))
+    if (record->value &&
+        (may_be_inherited || lp_live_blocks_has(&reading->image->blocks[LP_POOL_HEAP], record->address)))
         lp_map_put(&reading->image->usable_sizes, record->address, record->value);
     return true;
 }

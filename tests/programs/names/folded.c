@@ -35,7 +35,8 @@ void *wrapper(int count) {
         sink = sink * 3 + 1;                                                                                           \
     }
 SAME(first)
-SAME(second) SAME(third) SAME(fourth) SAME(fifth)
+SAME(second)
+SAME(third) SAME(fourth) SAME(fifth)
 
     int main(int count, char **words) {
     (void)words;
