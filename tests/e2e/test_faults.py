@@ -116,20 +116,11 @@ def test_a_library_replaced_before_it_is_read_gets_no_wrong_names(shop, build_id
     flags = ["-DROOM=200", "-shared", "-fPIC", f"-Wl,--build-id={build_id}"]
     shop.build("plugins.c", "-DPLUGIN=first", *flags, output="plugin.so")
     shop.build("plugins.c", "-DPLUGIN=other", *flags, output="other.so")
-    script = """
-import ctypes, os, signal
-collector = next(int(pid) for pid in open(f"/proc/{os.getppid()}/task/{os.getppid()}/children").read().split()
-                 if open(f"/proc/{pid}/comm").read() == "limpet-collect\\n")
-os.kill(collector, signal.SIGSTOP)
-while "stopped" not in open(f"/proc/{collector}/status").read():
-    pass
-ctypes.CDLL("./plugin.so").enter()
-os.rename("other.so", "plugin.so")
-os.kill(collector, signal.SIGCONT)
-"""
-    capture = shop.record("/usr/bin/python3", "-S", "-c", script)
-    innermost = {stack[-1] for stack, count in capture.stacks().items() if "plugin.so" in stack[-1] and count == 10}
-    assert len(innermost) == 1 and capture.under("other") == 0 and capture.warnings == ["symbols"]
+    # The executable's preinit runs before the agent can tell the collector of any library.
+    program = shop.build("replaces_library.c", "./plugin.so")
+    capture = shop.record(program)
+    assert not (shop.folder / "other.so").exists()
+    assert capture.under("enter") == 10 and capture.under("other") == 0
 
 
 def test_ctrl_c_ends_the_wait_for_children(shop):

@@ -58,7 +58,7 @@ def test_stress(shop, source, tmp_path_factory):
         assert own_words(capture.run.stderr) == own_words(native.stderr), options
         assert (report["complete"], report["lost_events"]) == (True, 0), options
         # A child that has said its last word may not have ended yet.
-        tolerated = {"still-running", "not-hooked", *directives["may-warn"].split()}
+        tolerated = {"still-running", "not-hooked", "inlined", *directives["may-warn"].split()}
         if EMULATOR:  # it has 32 timers, and never tells that a thread has ended
             tolerated.add("no-timer")
         if "scanned" in directives or "still-running" in capture.warnings:

@@ -120,8 +120,11 @@ LP_EXPORT void *valloc(size_t size) {
     return enter_for(lp_next.valloc) ? leave_with(lp_next.valloc(size), size, "valloc") : lp_next.valloc(size);
 }
 
+/* jemalloc leaves this to libc, so the block may not be one of malloc's. */
 LP_EXPORT void *pvalloc(size_t size) {
-    return enter_for(lp_next.pvalloc) ? leave_with(lp_next.pvalloc(size), size, "pvalloc") : lp_next.pvalloc(size);
+    if (!enter_for(lp_next.pvalloc))
+        return lp_next.pvalloc(size);
+    return lp_new_block(lp_heap_leave_with(lp_next.pvalloc(size), size), 0, size, "pvalloc");
 }
 
 LP_EXPORT int posix_memalign(void **ret, size_t alignment, size_t size) {

@@ -4,6 +4,7 @@
 #include "agent/linux/dynamic.h"
 #include "agent/linux/leaks/requests.h"
 #include "agent/linux/next.h"
+#include "agent/linux/patching/allocators.h"
 #include "machine.h"
 #include "stubs.h"
 #include "system_call.h"
@@ -73,17 +74,35 @@ void *lp_prepare_new_block(void *block, size_t kept, size_t size, const char *fu
     return lp_clear_scratch(block, depth_to_clear());
 }
 
-/* An allocator that lacks the function leaves it to libc, which would misread its blocks. */
+static bool comes_from_allocator(const char *function) {
+    const struct link_map *after = (lp_next.is_late ? lp_first_object() : lp_own_object())->l_next;
+    return lp_object_defining(after, function) == lp_next.allocator;
+}
+
+/* malloc_usable_size() misreads a block of any other library. */
+static bool is_one_allocator(void) {
+    static const char *const functions[] = {"calloc",   "realloc", "aligned_alloc",     "posix_memalign",
+                                            "memalign", "valloc",  "malloc_usable_size"};
+    for (size_t i = 0; i < LP_COUNT(functions); i++)
+        if (!comes_from_allocator(functions[i]))
+            return false;
+    return true;
+}
+
+/* Only glibc's allocator, its debugging version and those in the table are asked. A library that wraps another may not
+ * know the size of a block that it has handed out while starting. */
 static bool can_ask_size(void) {
     enum {
         UNKNOWN,
         NO,
+        IF_PATCHED,
         YES
     };
     static _Atomic uint8_t answer;
     if (LP_UNLIKELY(LP_LOAD_RELAXED(&answer) == UNKNOWN))
-        answer = lp_object_defining(lp_next.allocator, "malloc_usable_size") == lp_next.allocator ? YES : NO;
-    return LP_LOAD_RELAXED(&answer) == YES;
+        answer = !is_one_allocator() ? NO : comes_from_allocator("mtrace") ? YES : IF_PATCHED;
+    uint8_t known = LP_LOAD_RELAXED(&answer);
+    return known == YES || (known == IF_PATCHED && lp_malloc_is_patched());
 }
 
 void *lp_prepare_malloc_block(void *block, size_t kept, size_t size, const char *function, uintptr_t return_address) {
