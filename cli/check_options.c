@@ -131,6 +131,8 @@ static const struct lp_option OPTIONS[] = {
     {"suppressions", 0, "FILE", "Leaks to excuse, in LeakSanitizer's format", take_suppressions},
     {"allow-unscanned", 0, NULL, "Excuse killed, left-running or unwatched processes",
      LP_FLAG(struct lp_check_options, gates.allows_unscanned)},
+    {"allow-inlined", 0, NULL, "Excuse inlined calls that a gate cannot see",
+     LP_FLAG(struct lp_check_options, gates.allows_inlined)},
     {LP_HEADING("Baselines and verdicts")},
     {"baseline", 0, "FILE", "The figures to compare with", take_baseline},
     {"save-baseline", 0, "FILE", "Write this run's figures", LP_FILE(struct lp_check_options, new_baseline_path)},

@@ -51,7 +51,7 @@ struct lp_zone_matcher {
 };
 
 struct lp_gates {
-    bool forbids_leaks, allows_unscanned;
+    bool forbids_leaks, allows_unscanned, allows_inlined;
     bool allows_known_leaks; /* those in the baseline */
     struct lp_suppressions suppressions;
     LP_VECTOR(struct lp_limit) heap_limits;

@@ -100,7 +100,7 @@ static lp_texts *list_for(struct lp_verdict *verdict, enum lp_zone_role role, en
     bool is_doubt = role == LP_ZONE_IS_TEST    ? is_certain && limits_zones(verdict)
                     : role == LP_ZONE_IS_TIMED ? is_certain || !has_failed
                                                : !has_failed;
-    return is_doubt ? &verdict->doubts : &verdict->notes;
+    return is_doubt && !verdict->gates->allows_inlined ? &verdict->doubts : &verdict->notes;
 }
 
 static void doubt_gate(struct lp_verdict *verdict, const struct lp_zone_gate *gate, bool has_failed,
@@ -118,13 +118,14 @@ static void doubt_gate(struct lp_verdict *verdict, const struct lp_zone_gate *ga
         const char *name = lp_catalog_text(catalog, inlined->name);
         const char *gap = blind_spot(gate->role, inlined->inlining, has_truncated);
         lp_texts *list = list_for(verdict, gate->role, inlined->inlining, has_failed);
+        const char *excuse = list == &verdict->doubts ? ", or pass --allow-inlined" : "";
         if (inlined->inlining == LP_INLINING_UNKNOWN) {
-            lp_texts_add(list, "%s: %s lacks debug information, so inlined calls cannot be found; build it with -g",
-                         gate->label, lp_path_name(lp_catalog_text(catalog, inlined->path)));
+            lp_texts_add(list, "%s: %s lacks debug information, so inlined calls cannot be found; build it with -g%s",
+                         gate->label, lp_path_name(lp_catalog_text(catalog, inlined->path)), excuse);
         } else if (gap && named.count < FUNCTIONS_NAMED && !lp_map_get(&named, inlined->name)) {
             lp_map_put(&named, inlined->name, true);
-            lp_texts_add(list, "%s: %s is inlined into %s, %s", gate->label, name,
-                         lp_catalog_text(catalog, inlined->host), gap);
+            lp_texts_add(list, "%s: %s is inlined into %s, %s%s", gate->label, name,
+                         lp_catalog_text(catalog, inlined->host), gap, excuse);
         }
     }
     lp_map_deinit(&named);

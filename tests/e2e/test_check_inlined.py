@@ -121,6 +121,20 @@ def test_without_dwarf_a_gate_can_fail_but_not_pass(shop):
     assert shop.record(program, options=["--zone", "mix"]).warnings == []
 
 
+def test_allow_inlined_makes_that_a_note(shop):
+    program = build(shop, "-g0")
+    for gate in (NONE_IN, "mix"), (TIME, "draw=1h"):
+        assert "--allow-inlined" in Verdict(shop, *gate, "--", program, "8", status=2).unknown
+        verdict = Verdict(shop, "--allow-inlined", *gate, "--", program, "8", status=0)
+        assert "lacks debug information" in verdict.json["notes"][0]
+    Verdict(shop, "--allow-inlined", NONE_IN, "grow", "--", program, "8", status=1)
+    Verdict(shop, "--allow-inlined", TIME, "absent=1h", "--", program, status=2)
+
+    program = build(shop)
+    assert "draw is inlined" in Verdict(shop, "--allow-inlined", TIME, "draw=1h", "--", program, status=0).text
+    Verdict(shop, "--allow-inlined", NONE_IN, "mix", "--", program, "8", status=1)
+
+
 def test_lost_dwarf_is_no_proof_either(shop):
     program = build(shop, "-gsplit-dwarf")
     next(shop.folder.glob("*.dwo")).unlink()
