@@ -68,6 +68,20 @@ static void print_command(const struct lp_report *report, uint32_t process) {
     free(others);
 }
 
+static bool peaks_after(const struct lp_profile *profile, uint64_t time) {
+    return profile && profile->peak_process && lp_profile_peak_time(profile) > time;
+}
+
+/* Other times count from the start of the recording, so the run's place in that is given where it shows. */
+static char *describe_duration(const struct lp_report *report, uint64_t start, uint64_t end) {
+    uint64_t duration = end - LP_MIN(end, start);
+    bool starts_late = start > duration / 20 || peaks_after(report->profile, duration) ||
+                       peaks_after(report->profile->pools[LP_POOL_MMAP], duration);
+    return starts_late && start < end ? lp_format("%s (from %s to %s)", lp_show_time(duration).text,
+                                                  lp_show_time(start).text, lp_show_time(end).text)
+                                      : lp_strdup(lp_show_time(duration).text);
+}
+
 static void print_run(const struct lp_report *report, uint32_t first, uint32_t last) {
     const struct lp_process *processes = report->catalog->processes.items;
     /* Children may have been waited for. */
@@ -75,16 +89,17 @@ static void print_run(const struct lp_report *report, uint32_t first, uint32_t l
     uint64_t end = is_known ? processes[last].end_time : report->catalog->recording.duration;
     struct lp_shown ending = lp_show_ending(&processes[last]);
     struct lp_population population = lp_profile_population(report->profile);
+    char *duration = describe_duration(report, processes[first].start_time, end);
     char *run = report->catalog->parts.count > 1
                     ? lp_format("%s captures, of up to %s", lp_show_count(report->catalog->parts.count).text,
                                 lp_show_time(report->catalog->recording.duration).text)
-                    : lp_format("%s%s%s%s", report->catalog->recording.is_attached ? "attached for " : "",
-                                lp_show_time(end - LP_MIN(end, processes[first].start_time)).text,
+                    : lp_format("%s%s%s%s", report->catalog->recording.is_attached ? "attached for " : "", duration,
                                 *ending.text ? ", " : "", ending.text);
     print_line(report, "Run", "%s; %s process%s, %s thread%s", run, lp_show_count(population.pids).text,
                lp_plural(population.pids, "es"), lp_show_count(population.threads).text,
                lp_plural(population.threads, "s"));
     free(run);
+    free(duration);
 }
 
 static bool is_of_whole_run(const struct lp_report *report) {

@@ -128,3 +128,12 @@ def test_a_range_around_the_time_of_the_peak_holds_the_peak(shop):
     assert seconds == pytest.approx(heap["peak_seconds"], rel=0.01) and seconds > 0.2
     around = "--from", f"{seconds * 0.99:.6f}s", "--to", f"{seconds * 1.01:.6f}s"
     assert capture.figures("--process", "phases", *around)["heap"]["peak_bytes"] == heap["peak_bytes"]
+
+
+def test_the_run_is_shown_on_the_clock_of_its_peak(shop):
+    capture = shop.record("sh", "-c", f"sleep 0.2; {shop.build('phases.c')}", input="hold 20000\ndrop 20000\n")
+    time = r"([\d.]+) (m?s)"
+    pattern = rf"^Run .* \(from {time} to {time}\).*^Peak .*? at {time}"
+    shown = re.search(pattern, capture.report("--process", "phases"), re.M | re.S).groups()
+    start, end, peak = (float(number) / (1000 if unit == "ms" else 1) for number, unit in zip(shown[::2], shown[1::2]))
+    assert 0.2 <= start <= peak <= end
