@@ -188,7 +188,8 @@ static bool give_verdict(struct check *check) {
     bool has_new_test = false;
     LP_VECTOR_EACH (result, &check->verdict.results)
         has_new_test |= result->is_new;
-    if (!check->options.recording.is_quiet || has_new_test || lp_verdict_outcome(&check->verdict) != LP_PASSED)
+    if (!check->options.recording.is_quiet || has_new_test || check->verdict.has_urgent_note ||
+        lp_verdict_outcome(&check->verdict) != LP_PASSED)
         lp_verdict_text(&check->verdict, stdout_is_taken ? stderr : stdout);
     fflush(stderr);
     return is_written;

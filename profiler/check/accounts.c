@@ -16,6 +16,7 @@ typedef LP_VECTOR(struct open_zone) track;
 struct account {
     uint32_t test;
     struct lp_heap_tally heap;
+    uint64_t mapped_bytes, peak_with_mappings;
     struct lp_map heap_of_test, test_of_block; /* for the zones that are tests */
     struct lp_map track_of_fiber, fiber_of_thread;
     uint64_t running_count, running_sum; /* of those tests */
@@ -137,12 +138,21 @@ static void count_free(struct account *account, const struct lp_event *event) {
         tally_free(lp_map_get_pointer(&account->heap_of_test, test), event);
 }
 
+static void count_mapping(struct account *account, const struct lp_event *event) {
+    if (event->kind == LP_EVENT_FREE)
+        account->mapped_bytes -= LP_MIN(account->mapped_bytes, event->amount);
+    else
+        account->mapped_bytes += event->amount;
+}
+
 static void take_event(struct lp_accounts *accounts, struct account *account, const struct lp_event *event) {
     bool is_of_exact_heap = event->subject == LP_POOL_HEAP && !accounts->suite->catalog->recording.heap_interval;
     if (event->kind == LP_EVENT_ALLOCATION && is_of_exact_heap) {
         count_allocation(accounts, account, event);
     } else if (event->kind == LP_EVENT_FREE && is_of_exact_heap) {
         count_free(account, event);
+    } else if (event->subject == LP_POOL_MMAP && lp_event_is_of_block(event->kind)) {
+        count_mapping(account, event);
     } else if (event->kind == LP_EVENT_LEAK) {
         uint32_t test = (uint32_t)lp_map_get(&account->test_of_block, event->address);
         lp_leaks_add(&accounts->suite->leaks, test ? test : account->test, event);
@@ -167,8 +177,11 @@ static void take(struct lp_sink *sink, uint32_t process, const struct lp_event *
         return;
     struct account *account = entry_of(&accounts->account_of_process, process, sizeof *account);
     account->test = member.test;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         take_event(accounts, account, &events[i]);
+        account->peak_with_mappings =
+            LP_MAX(account->peak_with_mappings, account->heap.live_bytes + account->mapped_bytes);
+    }
 }
 
 /* As in a report, the peak of several processes is the highest of them. */
@@ -189,7 +202,9 @@ static void close_heap(struct lp_test *test, struct lp_heap_tally *heap) {
 }
 
 static void close_account(struct lp_suite *suite, struct account *account) {
-    close_heap(&suite->tests.items[account->test], &account->heap);
+    struct lp_test *test = &suite->tests.items[account->test];
+    test->peak_with_mappings = LP_MAX(test->peak_with_mappings, account->peak_with_mappings);
+    close_heap(test, &account->heap);
     LP_MAP_EACH (entry, &account->heap_of_test) {
         struct lp_heap_tally *heap = lp_map_get_pointer(&account->heap_of_test, entry->key);
         close_heap(&suite->tests.items[entry->key], heap);

@@ -186,6 +186,7 @@ void lp_baseline_deinit(struct lp_baseline *baseline) {
     json_object_put(baseline->tests);
     json_object_put(baseline->candidates);
     json_object_put(baseline->former_names);
+    json_object_put(baseline->guesses);
     *baseline = (struct lp_baseline){0};
 }
 

@@ -10,6 +10,8 @@ struct lp_baseline {
     struct json_object *tests;
     struct json_object *candidates;   /* by name, for a test whose entry is not certain: those that may be its */
     struct json_object *former_names; /* by name, for a test whose entry has other arguments or another harness name */
+    struct json_object
+        *guesses; /* by name, for a test that may as well be new: the name of an entry that it is held to */
 };
 
 /* The fields of a test: each quantity's figure, and its shares. Those of time are the zones. */

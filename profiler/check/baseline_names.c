@@ -142,13 +142,15 @@ static void rename_entries(const struct matcher *matcher, struct lp_baseline *ba
 static void list_former_names(struct lp_baseline *baseline, const lp_claims *claims) {
     json_object_put(baseline->former_names);
     baseline->former_names = lp_allocated(json_object_new_object());
+    json_object_put(baseline->guesses);
+    baseline->guesses = lp_allocated(json_object_new_object());
     LP_VECTOR_EACH (claim, claims) {
-        if (!claim->was_named_otherwise || claim->candidates.count != 1)
+        if (!claim->is_guess && (!claim->was_named_otherwise || claim->candidates.count != 1))
             continue;
         const struct lp_entry *entry = claim->candidates.items[0];
         char *name = lp_baseline_name_to_show(entry->masked_stem);
         char *both = entry->harness_name ? lp_format("%s (%s)", name, entry->harness_name) : lp_strdup(name);
-        lp_json_set_text(baseline->former_names, claim->test->name, both);
+        lp_json_set_text(claim->is_guess ? baseline->guesses : baseline->former_names, claim->test->name, both);
         free(both);
         free(name);
     }

@@ -11,6 +11,6 @@ enum lp_match_purpose {
     LP_MATCH_TO_REPLACE
 };
 
-/* Also lists the baseline's candidates and former names. Returns whether a name held a secret.
+/* Also lists the baseline's candidates, former names and guesses. Returns whether a name held a secret.
  * pre: the suite is finished. */
 bool lp_baseline_match_names(struct lp_baseline *baseline, const struct lp_suite *suite, enum lp_match_purpose purpose);

@@ -12,6 +12,7 @@ enum likeness {
     SAME_WHEN_MASKED,
     FITS_MASKS,
     SAME_BUT_VOLATILE,
+    COULD_BE_SAME,
     SAME_PROGRAM
 };
 
@@ -29,6 +30,7 @@ static const struct rule {
     {AGREE, SAME_WHEN_MASKED},       {AGREE, SAME_BUT_VOLATILE}, {ARE_LACKING, SAME_WITH_SECRETS},
     {ARE_LACKING, SAME_WHEN_MASKED}, {ARE_LACKING, FITS_MASKS},  {ARE_LACKING, SAME_BUT_VOLATILE},
     {AGREE, SAME_PROGRAM},           {DIFFER, SAME_WHEN_MASKED}, {DIFFER, SAME_BUT_VOLATILE},
+    {ARE_LACKING, COULD_BE_SAME},    {DIFFER, COULD_BE_SAME},
 };
 
 typedef LP_VECTOR(struct lp_entry *) entry_list;
@@ -53,7 +55,7 @@ static uint64_t key_of(struct rule rule, const char *masked_name, const char *ha
 
 static void list_free_entries(struct search *search) {
     LP_VECTOR_EACH (entry, search->entries) {
-        if (entry->claims > 0)
+        if (entry->claims > 0 && !(entry->is_spare && search->rule.likeness == COULD_BE_SAME))
             continue;
         uint64_t key = key_of(search->rule, entry->masked_stem, entry->harness_name);
         entry_list *list = lp_map_get_pointer(&search->free_entries, key);
@@ -107,6 +109,9 @@ static bool is_alike(const struct search *search, const struct spellings *test, 
     case SAME_BUT_VOLATILE:
         return lp_differ_in_at_most(test->masked, entry->masked_stem, search->volatile_words) &&
                lp_variation_between(test->masked, entry->masked_stem) >= (needs_proof ? LP_MUST_VARY : LP_MAY_VARY);
+    case COULD_BE_SAME:
+        return lp_differ_in_at_most(test->masked, entry->masked_stem, search->volatile_words) &&
+               lp_loose_variation_between(test->masked, entry->masked_stem) != LP_OTHER_COMMAND;
     default:
         return true; /* by its key */
     }
@@ -119,12 +124,25 @@ static enum harness_names compare_harness_names(const char *name, const char *ot
 static void add_candidate(const struct search *search, struct lp_claim *claim, struct lp_entry *entry,
                           const struct spellings *test) {
     struct rule rule = search->rule;
+    for (size_t i = 0; rule.likeness == COULD_BE_SAME && i < claim->candidates.count; i++)
+        if (claim->candidates.items[i] == entry)
+            return;
     LP_VECTOR_PUSH(&claim->candidates, entry);
     entry->claims++;
+    entry->is_spare = false;
+    claim->is_guess |= rule.likeness == COULD_BE_SAME;
     claim->is_proven = !claim->test->is_masked || rule.likeness == SAME_WITH_SECRETS || rule.names == AGREE;
     claim->was_named_otherwise |= rule.likeness >= SAME_BUT_VOLATILE || rule.names == DIFFER;
     claim->reveals_secret |= rule.likeness < SAME_BUT_VOLATILE && strstr(test->full, LP_MASK) &&
                              !strstr(entry->stem, LP_MASK) && strcmp(entry->stem, test->name) != 0;
+}
+
+/* A wrapper cannot see that the entry's own test still runs, so it goes by the look of the numbers. */
+static bool continues_series(const char *masked_name, const entry_list *entries) {
+    LP_VECTOR_EACH (entry, entries)
+        if (lp_loose_variation_between(masked_name, (*entry)->masked_stem) == LP_NEXT_CASE)
+            return true;
+    return false;
 }
 
 static void add_candidates(const struct search *search, struct lp_claim *claim, struct lp_naming naming) {
@@ -136,6 +154,9 @@ static void add_candidates(const struct search *search, struct lp_claim *claim, 
     spellings.masked = lp_mask_stem(spellings.name);
     const entry_list *list =
         lp_map_get_pointer(&search->free_entries, key_of(search->rule, spellings.masked, test->harness_name));
+    if (list && search->rule.likeness == COULD_BE_SAME && search->purpose == LP_MATCH_TO_JUDGE_PART &&
+        continues_series(spellings.masked, list))
+        list = NULL;
     for (size_t i = 0; list && i < list->count; i++) {
         struct lp_entry *entry = list->items[i];
         if (compare_harness_names(test->harness_name, entry->harness_name) == search->rule.names &&
@@ -188,19 +209,61 @@ static void apply_with_each_naming(struct search *search) {
         apply_rule(search, &LP_NAMINGS[i]);
 }
 
+static void mark_spare_entries(struct search *search) {
+    LP_VECTOR_EACH (claim, &search->claims)
+        LP_VECTOR_EACH (candidate, &claim->candidates)
+            (*candidate)->is_spare = claim->candidates.count > (*candidate)->claims;
+}
+
 static void apply_rules(struct search *search) {
     /* The nearest come first: "case_117 --port 5001" is not the entry of case_118. */
     static const size_t word_counts[] = {1, 2, 3, SIZE_MAX};
     for (const struct rule *rule = RULES; rule < RULES + LP_COUNT(RULES); rule++) {
         if ((rule->names == DIFFER && search->purpose != LP_MATCH_TO_JUDGE_SUITE) ||
-            (rule->likeness == SAME_PROGRAM && search->purpose == LP_MATCH_TO_REPLACE))
+            (rule->likeness >= COULD_BE_SAME && search->purpose == LP_MATCH_TO_REPLACE))
             continue;
         search->rule = *rule;
-        for (size_t i = 0; i < (rule->likeness == SAME_BUT_VOLATILE ? LP_COUNT(word_counts) : 1); i++) {
+        mark_spare_entries(search);
+        bool counts_words = rule->likeness == SAME_BUT_VOLATILE || rule->likeness == COULD_BE_SAME;
+        for (size_t i = 0; i < (counts_words ? LP_COUNT(word_counts) : 1); i++) {
             search->volatile_words = word_counts[i];
             apply_with_each_naming(search);
         }
     }
+}
+
+static uint64_t distance_between(const struct lp_test *test, const struct lp_entry *entry) {
+    uint64_t distance = 0;
+    for (size_t i = 0; i < LP_HEAP_QUANTITIES; i++)
+        distance += LP_MAX(test->figures[i], entry->figures[i]) - LP_MIN(test->figures[i], entry->figures[i]);
+    return distance;
+}
+
+/* Each save would add an entry for a test with a fresh UUID or port. But those may also mark other tests, so an entry
+ * gives way only if its figures live on, or if there are many. */
+static void claim_earlier_save(struct search *search, struct lp_claim *claim) {
+    enum {
+        ENTRIES_MAX = 8
+    };
+    const struct lp_test *test = claim->test;
+    char *name = lp_test_name(search->suite->catalog, test->process, test->naming), *masked = lp_mask_stem(name);
+    struct lp_entry *nearest = NULL;
+    size_t count = 0;
+    LP_VECTOR_EACH (entry, search->entries) {
+        if (entry->claims > 0 || compare_harness_names(test->harness_name, entry->harness_name) != ARE_LACKING ||
+            lp_variation_between(masked, entry->masked_stem) < LP_LIKELY_VARIES)
+            continue;
+        count++;
+        if (!nearest || distance_between(test, entry) < distance_between(test, nearest))
+            nearest = entry;
+    }
+    if (nearest && (count >= ENTRIES_MAX || distance_between(test, nearest) == 0)) {
+        LP_VECTOR_PUSH(&claim->candidates, nearest);
+        nearest->claims++;
+        claim->is_proven = !test->is_masked;
+    }
+    free(masked);
+    free(name);
 }
 
 /* As many tests as entries, each of which may be any one's. */
@@ -313,6 +376,8 @@ lp_claims lp_find_candidates(const struct lp_suite *suite, lp_entries *entries, 
             LP_VECTOR_PUSH(&search.claims, {test});
     apply_rules(&search);
     LP_VECTOR_EACH (claim, &search.claims) {
+        if (claim->candidates.count == 0 && purpose == LP_MATCH_TO_REPLACE)
+            claim_earlier_save(&search, claim);
         if (claim->candidates.count > 1)
             pair_group_of(&search.claims, claim);
         claim->is_proven &= claim->candidates.count == 1;

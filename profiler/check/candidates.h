@@ -14,6 +14,7 @@ struct lp_entry {
     uint64_t figures[LP_HEAP_QUANTITIES];
     bool has_figures;
     size_t claims; /* how many tests it is a candidate for */
+    bool is_spare; /* those tests have more candidates than they need */
 };
 
 typedef LP_VECTOR(struct lp_entry) lp_entries;
@@ -23,6 +24,7 @@ struct lp_claim {
     LP_VECTOR(struct lp_entry *) candidates;
     bool is_proven;           /* its one candidate is no other test's with the same masked name */
     bool was_named_otherwise; /* in its candidates, beyond secrets and folders */
+    bool is_guess;            /* it may as well be a new test */
     bool reveals_secret;      /* a candidate's name has what the test's masks */
 };
 

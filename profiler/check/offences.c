@@ -2,6 +2,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "profiler/check/verdict.h"
@@ -87,6 +88,16 @@ static struct lp_offence *hold_to(struct lp_verdict *verdict, struct lp_result *
         return NULL;
     lp_verdict_need_names(verdict);
     offence.message = describe_excess(limit, &offence);
+    const char *whole = verdict->suite->tests.items[result->test->whole].name;
+    const char *guess = json_object_get_string(json_object_object_get(verdict->baseline->guesses, whole));
+    if (guess && limit->kind != LP_LIMIT_ABSOLUTE) {
+        lp_texts_add(&result->doubts,
+                     "%s, if it is the baseline's %s; if it is, name it by LIMPET_TEST or keep its arguments the same; "
+                     "either way, save the baseline again, without --baseline",
+                     offence.message, guess);
+        free(offence.message);
+        return NULL;
+    }
     return add_offence(result, offence);
 }
 
@@ -199,6 +210,33 @@ static bool lacks_figures(const struct lp_verdict *verdict, const struct lp_resu
     return verdict->baseline->tests && !result->is_new;
 }
 
+/* The limit is on the heap alone, but to pass in silence would suggest that the test needs no more memory. */
+static void warn_of_mappings(struct lp_verdict *verdict, const struct lp_limit *limit) {
+    const struct lp_test *largest = NULL;
+    size_t count = 0;
+    LP_VECTOR_EACH (result, &verdict->results) {
+        const struct lp_test *test = result->test;
+        struct lp_figure_range range;
+        bool has_figure = lp_baseline_figure(verdict->baseline, test->name, limit->quantity, NULL, &range);
+        uint64_t most = lp_limit_value(limit, range.most);
+        if (test->is_split || (limit->kind != LP_LIMIT_ABSOLUTE && !has_figure) ||
+            test->figures[limit->quantity] > most || test->peak_with_mappings <= most)
+            continue;
+        count++;
+        if (!largest || test->peak_with_mappings > largest->peak_with_mappings)
+            largest = test;
+    }
+    if (!largest)
+        return;
+    char *others = count > 1 ? lp_format(", as would %zu other test%s", count - 1, lp_plural(count - 1, "s")) : NULL;
+    lp_texts_add(
+        &verdict->notes,
+        "%s holds %s with its mappings, and so would be over --max-peak %s%s; that gate leaves out the pool mmap",
+        largest->name, lp_show_bytes(largest->peak_with_mappings).text, limit->text, others ? others : "");
+    verdict->has_urgent_note = true;
+    free(others);
+}
+
 static void judge_heap(struct lp_verdict *verdict, const struct lp_limit *limit) {
     size_t candidates = 0, compared = 0;
     LP_VECTOR_EACH (result, &verdict->results) {
@@ -217,6 +255,8 @@ static void judge_heap(struct lp_verdict *verdict, const struct lp_limit *limit)
     }
     if (candidates > 0 && compared == 0)
         lp_texts_add(&verdict->doubts, "none of the tests that ran is in the baseline; save it again");
+    if (limit->quantity == LP_QUANTITY_PEAK_BYTES)
+        warn_of_mappings(verdict, limit);
 }
 
 static void judge_time(struct lp_verdict *verdict, const struct lp_zone_gate *gate) {

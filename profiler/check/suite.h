@@ -46,6 +46,7 @@ struct lp_test {
     bool lacks_heap, lacks_scan; /* one of its processes does; not set for a zone */
 
     uint64_t figures[LP_HEAP_QUANTITIES];
+    uint64_t peak_with_mappings;                 /* of the heap and the pool mmap together; not set for a zone */
     lp_stack_amounts stacks[LP_HEAP_QUANTITIES]; /* that add up to the figures; one may come twice */
     lp_stack_amounts longest_calls, forbidden_allocations;
     lp_stack_amounts other_allocations; /* if some are forbidden: those made outside any such zone */

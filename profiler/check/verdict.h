@@ -83,6 +83,7 @@ struct lp_verdict {
     LP_VECTOR(struct lp_cause) causes;   /* that of the most tests first */
     struct lp_repository repository;
     lp_texts doubts, notes; /* about no one test */
+    bool has_urgent_note;   /* one that even a quiet check prints */
     lp_texts missing_tests, judged_programs, other_programs;
 };
 

@@ -96,6 +96,14 @@ static size_t differing_length(const char *a, const char *b) {
     return end - first;
 }
 
+/* One from the range that kernels hand out, or an unprivileged one behind -p or a colon. */
+static bool looks_like_port(const char *token, const char *context) {
+    static const char *const leads[] = {"*-p-", "*:", NULL};
+    char *end;
+    uint64_t number = strtoull(token, &end, 10);
+    return !*end && number <= UINT16_MAX && number >= (lp_glob_matches_any(leads, context) ? 1024U : 32768U);
+}
+
 /* `context` is as context_of() gives it. */
 static enum lp_variation compare_tokens(const char *a, const char *b, const char *context, bool is_time) {
     static const char *const of_ports[] = {"*-port-", "*-pid-", "*-fd-", "*-localhost:", "*-0-0-0-0:", NULL};
@@ -104,10 +112,12 @@ static enum lp_variation compare_tokens(const char *a, const char *b, const char
         return LP_SAME_COMMAND;
     bool has_odd_number = false;
     if (uuid_length(a) && uuid_length(b))
-        return strstr(context, "tmp") ? LP_MUST_VARY : LP_MAY_VARY;
+        return strstr(context, "tmp") ? LP_MUST_VARY : LP_LIKELY_VARIES;
     if (differ_in_numbers(a, b, &has_odd_number)) {
         if (lp_glob_matches_any(of_ports, context))
             return LP_MUST_VARY;
+        if (has_odd_number && looks_like_port(a, context) && looks_like_port(b, context))
+            return LP_LIKELY_VARIES;
         return has_odd_number || is_time || lp_glob_matches_any(of_seeds, context) ? LP_MAY_VARY : LP_OTHER_COMMAND;
     }
     bool is_made_up = differing_length(a, b) >= 4;
@@ -187,6 +197,96 @@ enum lp_variation lp_variation_between(const char *name, const char *other) {
         }
         a = token + length;
         b = other_token + other_length;
+    }
+    return *a || *b ? LP_OTHER_COMMAND : least;
+}
+
+static bool is_round(uint64_t number) {
+    return number < 10 || number % 10 == 0 || (number & (number - 1)) == 0;
+}
+
+/* LP_OTHER_COMMAND unless they are alike but for their numbers and the signs of those. */
+static enum lp_variation compare_numbers(const char *a, const char *b) {
+    enum lp_variation variation = LP_NEXT_CASE;
+    while (*a && *b) {
+        const char *digits = a + (*a == '-'), *other_digits = b + (*b == '-');
+        size_t length = strspn(digits, DIGITS), other_length = strspn(other_digits, DIGITS);
+        if (!length || !other_length) {
+            if (*a++ != *b++)
+                return LP_OTHER_COMMAND;
+            continue;
+        }
+        uint64_t number = strtoull(digits, NULL, 10), other = strtoull(other_digits, NULL, 10);
+        if (LP_MAX(number, other) - LP_MIN(number, other) > 1 && !(is_round(number) && is_round(other)))
+            variation = LP_COULD_VARY;
+        a = digits + length;
+        b = other_digits + other_length;
+    }
+    return *a || *b ? LP_OTHER_COMMAND : variation;
+}
+
+/* Whether it reads as words with punctuation between them. A word may end in a number, as sha256 does. */
+static bool is_plain(const char *text, size_t length) {
+    char *copy = lp_memdup(text, length);
+    bool has_both_cases = strpbrk(copy, LOWER) && strpbrk(copy, UPPER), are_words = true;
+    for (size_t at = 0; at < length && are_words; at++) {
+        char *word = copy + at;
+        size_t size = strspn(word, DIGITS LOWER UPPER);
+        word[size] = '\0';
+        are_words = !isdigit((unsigned char)*word) && !looks_random(word) &&
+                    !(has_both_cases && size > 0 && strcspn(word, DIGITS) < LP_MAX(2, LP_MIN(size, 3)));
+        at += size;
+    }
+    free(copy);
+    return are_words;
+}
+
+/* Only what lies between their common start and end counts. Made-up names are mostly of one length. */
+static bool differ_in_plain_words(const char *a, const char *b) {
+    size_t start = 0, end = strlen(a), other_end = strlen(b);
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        start = isalnum((unsigned char)a[i]) ? start : i + 1;
+    for (size_t i = end, j = other_end; i > start && j > start && a[i - 1] == b[j - 1]; i--, j--) {
+        if (!isalnum((unsigned char)a[i - 1])) {
+            end = i - 1;
+            other_end = j - 1;
+        }
+    }
+    bool is_first_plain = is_plain(a + start, end - start), is_second_plain = is_plain(b + start, other_end - start);
+    return end == other_end ? is_first_plain && is_second_plain : is_first_plain || is_second_plain;
+}
+
+/* `before` is the name up to these two words. */
+static enum lp_variation compare_words_loosely(const char *before, const char *a, const char *b) {
+    enum lp_variation variation = compare_numbers(a, b);
+    if (variation == LP_COULD_VARY || (variation == LP_OTHER_COMMAND && !differ_in_plain_words(a, b)))
+        return LP_COULD_VARY;
+    char *name = lp_format("%s%s", before, a), *other = lp_format("%s%s", before, b);
+    variation = lp_variation_between(name, other) >= LP_MAY_VARY ? LP_COULD_VARY : variation;
+    free(other);
+    free(name);
+    return variation;
+}
+
+enum lp_variation lp_loose_variation_between(const char *name, const char *other) {
+    size_t program = strcspn(name, " ");
+    if (strncmp(name, other, program + 1) != 0)
+        return LP_OTHER_COMMAND;
+    enum lp_variation least = LP_COULD_VARY;
+    const char *a = name + program, *b = other + program;
+    while (*a && *b && least != LP_OTHER_COMMAND) {
+        size_t length = strcspn(++a, " "), other_length = strcspn(++b, " ");
+        if (length != other_length || strncmp(a, b, length) != 0) {
+            char *before = lp_memdup(name, (size_t)(a - name));
+            char *word = lp_memdup(a, length), *other_word = lp_memdup(b, other_length);
+            enum lp_variation variation = compare_words_loosely(before, word, other_word);
+            least = LP_MIN(least, variation);
+            free(other_word);
+            free(word);
+            free(before);
+        }
+        a += length;
+        b += other_length;
     }
     return *a || *b ? LP_OTHER_COMMAND : least;
 }

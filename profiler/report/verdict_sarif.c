@@ -225,6 +225,12 @@ static void add_problem(struct sarif *sarif, const struct lp_gate_info *rule, co
                      lp_strdup(rule->option), NULL);
 }
 
+static void add_notification(struct json_object *notifications, const char *level, const char *text) {
+    struct json_object *notification = lp_json_append_object(notifications);
+    lp_json_set_text(notification, "level", level);
+    set_message(notification, text);
+}
+
 /* GitHub closes no alert after a run that was not successful. The result is for readers that only count those. */
 static void add_invocation(struct sarif *sarif, struct json_object *run) {
     struct lp_verdict *verdict = sarif->verdict;
@@ -240,11 +246,11 @@ static void add_invocation(struct sarif *sarif, struct json_object *run) {
     if (doubts.count > 0)
         add_problem(sarif, &MISSING_DATA, doubts.items[0]);
     LP_VECTOR_EACH (doubt, &doubts) {
-        struct json_object *notification = lp_json_append_object(notifications);
-        lp_json_set_text(notification, "level", "error");
-        set_message(notification, *doubt);
+        add_notification(notifications, "error", *doubt);
         free(*doubt);
     }
+    LP_VECTOR_EACH (note, &verdict->notes)
+        add_notification(notifications, "note", *note);
     LP_VECTOR_DEINIT(&doubts);
 }
 

@@ -292,3 +292,25 @@ def test_names_outlast_a_program_that_is_deleted(shop, acts):
     stack = [frame["function"] for frame in verdict.places("brief")[0]["stack"]]
     assert stack[:2] == ["leak", "main"] and any(name.startswith("__libc_start") for name in stack)
     Verdict(shop, "--no-leaks", "--suppressions", "known", *command, status=0, acts="leak=9")
+
+
+MAPPER = """
+#include <sys/mman.h>
+int main(void) {
+    for (int i = 0; i < 3; i++) {
+        char *pages = mmap(0, 30 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        munmap(pages, 10 << 20);
+        munmap(pages + (10 << 20), 20 << 20);
+    }
+}
+"""
+
+
+def test_mappings_that_would_be_over_the_limit_get_a_note(shop):
+    (shop.folder / "mapper.c").write_text(MAPPER)
+    program = shop.build(shop.folder / "mapper.c")
+    forms = "junit", "markdown", "sarif"
+    verdict = Verdict(shop, "-q", "--max-peak", "20M", *(f"--{form}={form}" for form in forms), "--", program, status=0)
+    for text in verdict.text, *verdict.json["notes"], *((shop.folder / form).read_text() for form in forms):
+        assert "30.0 MiB with its mappings" in " ".join(text.split())
+    assert Verdict(shop, "-q", "--max-peak", "31M", "--", program, status=0).text == ""

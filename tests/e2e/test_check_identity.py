@@ -44,10 +44,30 @@ def test_an_argument_that_varies_hides_no_regression(shop, acts, before, after):
     Verdict(shop, "--as-wrapper", *CHECK, "--", acts, *after.split(), status=1, acts="churn=10000")
 
 
+@pytest.mark.parametrize("before, after", [("-s 12", "-s 57"), ("a-Zk_3x", "aQ9-x_1"), ("-s 12 41234", "-s -7 5001")])
+def test_an_argument_that_could_vary_hides_none_either(shop, acts, before, after):
+    Verdict(shop, *SAVE, *script((10, before)), status=0)
+    Verdict(shop, *CHECK, *script((10, after)), status=0)
+    unknown = Verdict(shop, *CHECK, *script((10000, after)), status=2).unknown
+    assert f"acts {before}" in unknown and "LIMPET_TEST" in unknown
+    Verdict(shop, "--as-wrapper", *CHECK, "--", acts, *after.split(), status=2, acts="churn=10000")
+    Verdict(shop, "--baseline", "base.json", "--max-allocations", "10", *script((11, after)), status=1)
+
+
+def test_an_entry_that_another_test_can_spare_is_not_overlooked(shop, acts):
+    Verdict(shop, *SAVE, *script((10, "k3J9aQ"), (20, "Zx81bb")), status=0)
+    Verdict(shop, *CHECK, *script((10, "p7Xq2c"), (20, "Q9-x_1")), status=0)
+    Verdict(shop, *CHECK, *script((10, "p7Xq2c"), (20000, "Q9-x_1")), status=2)
+
+
 def test_a_new_case_is_still_new(shop, acts):
-    Verdict(shop, *SAVE, *script((10, "--size 1000"), (10, "4121")), status=0)
-    verdict = Verdict(shop, *CHECK, *script((99, "--size 2000"), (10, "4121"), (99, "4123")), status=0)
-    assert [name for name, test in verdict.tests.items() if test["new"]] == ["acts --size 2000", "acts 4123"]
+    old = (10, "--size 1000"), (10, "4121"), (10, "-n 11"), (10, "-n 12")
+    Verdict(shop, *SAVE, *script(*old, (10, "parse-json")), status=0)
+    new = ["--size 2000", "-n 13", "4123", "read_input"]
+    verdict = Verdict(shop, *CHECK, *script(*old, *((99, words) for words in new)), status=0)
+    assert [name for name, test in verdict.tests.items() if test["new"]] == [f"acts {words}" for words in new]
+    for words in "--size 2000", "-n 13", "read_input":
+        Verdict(shop, "--as-wrapper", *CHECK, "--", acts, *words.split(), status=0, acts="churn=99")
 
 
 def test_the_nearest_entry_comes_first(shop, acts):
@@ -95,6 +115,17 @@ def test_saving_one_test_replaces_only_what_is_surely_its_own(shop, acts):
     for arguments in "--port 41234", "--port 5001", "4121", "4123", "--seed 1", "--seed 2":
         Verdict(shop, *SAVE, "--", acts, *arguments.split(), status=0)
     assert list(saved(shop)) == ["acts --port 5001", "acts --seed 1", "acts --seed 2", "acts 4121", "acts 4123"]
+
+
+@pytest.mark.parametrize("pattern", ["4123{}", "-p 812{}", "1f79aa0d-4ec8-4a5c-aa83-5e8dc2f3657{}"])
+def test_saving_one_test_again_and_again_does_not_fill_the_baseline(shop, acts, pattern):
+    def save(number, count):
+        words = pattern.format(number).split()
+        Verdict(shop, "--as-wrapper", *SAVE, "--", acts, *words, status=0, acts=f"churn={count}")
+        return sorted(entry["allocations"] for entry in saved(shop).values())
+
+    assert [save(0, 10), save(1, 10), save(2, 20)] == [[10], [10], [10, 20]]
+    assert [save(number, number * 10) for number in range(3, 10)][-1] == [10, 20, 30, 40, 50, 60, 70, 90]
 
 
 def test_a_variable_names_the_tests_of_a_wrapper(shop, acts):

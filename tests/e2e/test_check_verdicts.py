@@ -215,7 +215,8 @@ def test_sarif_is_clean_only_if_the_check_passes(shop, arguments, scene, status,
     run = sarif_of(shop, *arguments, status=status, acts=scene)
     assert [result["ruleId"] for result in run["results"]] == rules
     (invocation,) = run["invocations"]
-    assert invocation["executionSuccessful"] == (status != 2) != bool(invocation["toolExecutionNotifications"])
+    has_error = any(each["level"] == "error" for each in invocation["toolExecutionNotifications"])
+    assert invocation["executionSuccessful"] == (status != 2) != has_error
 
 
 def test_a_failed_test_has_the_name_that_its_harness_gives_it(shop):
