@@ -71,10 +71,15 @@ struct lp_shown lp_show_metric(const struct lp_profile *profile, enum lp_metric 
 struct lp_shown lp_show_with_error(const struct lp_profile *profile, const struct lp_costs *costs,
                                    enum lp_metric metric) {
     struct lp_shown shown = lp_show_metric(profile, metric, costs->of[metric]);
-    size_t length = strlen(shown.text);
-    if (lp_profile_estimates(profile, metric) && costs->of[metric] > 0)
-        snprintf(shown.text + length, sizeof shown.text - length, " ±%.0f%%",
-                 ceil(100 * (double)lp_profile_error(profile, costs, metric) / (double)costs->of[metric]));
+    uint64_t value = costs->of[metric];
+    if (!lp_profile_estimates(profile, metric) || value == 0)
+        return shown;
+    uint64_t error = lp_profile_error(profile, costs, metric);
+    size_t length = strlen(shown.text), room = sizeof shown.text - length;
+    /* An error that reaches below zero says only how high the figure may be. */
+    if (error <= value ||
+        (size_t)snprintf(shown.text + length, room, " (up to %s)", show_plainly(metric, value + error).text) >= room)
+        snprintf(shown.text + length, room, " ±%.0f%%", ceil(100 * (double)error / (double)value));
     return shown;
 }
 

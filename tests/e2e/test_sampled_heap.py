@@ -1,6 +1,7 @@
 """--heap SIZE: estimates that have no bias, keep to their stated error, and are never shown as exact."""
 
 import json
+import math
 import re
 import signal
 import statistics
@@ -73,8 +74,9 @@ def test_errors_cover_blocks_that_got_no_sample_and_the_highest_of_many_estimate
             for where, each in ("total", heap), ("site", heap["by_allocations"][0]):
                 misses[where, figure] += abs(each[figure] - truth[figure]) > each["errors"][figure]
             misses["diff", figure] += not diff[figure]["is_noise"]
-        count, percent = re.search(r"^Heap +~([\d,]+) ±(\d+)%", capture.run.stderr, re.M).groups()
-        misses["text"] += abs(truth["allocations"] / int(count.replace(",", "")) - 1) > int(percent) / 100
+        count, error = heap["allocations"], heap["errors"]["allocations"]
+        shown = f"(up to {count + error:,})" if error > count else f"±{math.ceil(100 * error / count)}%"
+        assert f"Heap    ~{count:,} {shown} allocations" in capture.run.stderr
     assert max(misses.values()) <= 2, misses
 
 
