@@ -8,6 +8,7 @@
 #include "agent/linux/next.h"
 #include "agent/linux/process.h"
 #include "agent/linux/signals.h"
+#include "descriptor.h"
 #include "system_call.h"
 
 enum claim {
@@ -128,17 +129,31 @@ static void declare_memory(struct lp_ring *ring, enum lp_mapping_change owner, u
 
 extern void *__libc_stack_end;
 
-/* So that the collector does not take it for memory that has passed the hooks. */
-static void declare_thread_memory(struct lp_area *area) {
+/* Of a thread that libc has started for itself. pthread_getattr_np() would allocate and lock. But the descriptor has
+ * the stack's start and then its size, at a place that varies, and only those add up to just above the descriptor. */
+static struct lp_range find_stack_in_descriptor(void) {
     enum {
         USUAL_STACK_SIZE = 8 << 20
     };
+    uintptr_t self = (uintptr_t)pthread_self(), end = self + lp_descriptor_size();
+    uintptr_t top = end + lp_tls_above_descriptor(), sp = (uintptr_t)__builtin_frame_address(0);
+    bool is_readable = lp_os_can_read(self) && lp_os_can_read(end - 1); /* a bare clone may have no descriptor */
+    for (uintptr_t at = self; is_readable && at + 2 * sizeof at <= end; at += sizeof at) {
+        uintptr_t start = lp_word_at(at), size = lp_word_at(at + sizeof at);
+        if (start && start < sp && size < start && start + size - top < lp_page_size())
+            return (struct lp_range){start, self};
+    }
+    return (struct lp_range){self - USUAL_STACK_SIZE, self};
+}
+
+/* So that the collector does not take it for memory that has passed the hooks. */
+static void declare_thread_memory(struct lp_area *area) {
     struct lp_ring *ring = &area->thread.events;
     struct lp_range stack = lp_self.home;
     if (stack.end == (uintptr_t)__libc_stack_end)
         stack.start = stack.end;
-    else if (!stack.end) /* libc has started the thread for itself */
-        stack = (struct lp_range){(uintptr_t)pthread_self() - USUAL_STACK_SIZE, (uintptr_t)pthread_self()};
+    else if (!stack.end)
+        stack = find_stack_in_descriptor();
     declare_memory(ring, LP_MAPPING_OF_STACK, stack.start, stack.end - stack.start);
     declare_memory(ring, LP_MAPPING_OF_AGENT, (uintptr_t)area, lp_area_size());
     declare_memory(ring, LP_MAPPING_OF_AGENT, (uintptr_t)lp_area_signal_stack(area), LP_SIGNAL_STACK_SIZE);

@@ -146,7 +146,7 @@ def assert_quiet(shop, *command, options=(), **run_options):
 @pytest.mark.parametrize(
     "way",
     """bss thread_stacks fragmented arenas tiny_blocks freed_blocks growing_block mapping reservation private_file
-    unmapped_file system_v forked daemonized""".split(),
+    unmapped_file system_v forked daemonized timer_stack""".split(),
 )
 def test_ordinary_memory_is_explained(shop, ordinary, way):
     capture = assert_quiet(shop, ordinary, way, options=["--wait-children"] if way == "daemonized" else [])

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -70,6 +71,28 @@ static void *deep_thread(void *unused) {
 
 static void thread_stacks(void) {
     in_threads(deep_thread);
+}
+
+static volatile bool timer_is_done;
+
+static void deep_callback(union sigval unused) {
+    (void)unused;
+    use_stack(SIZE);
+    usleep(60000);
+    timer_is_done = true;
+}
+
+// libc starts this thread without a call of pthread_create.
+static void timer_stack(void) {
+    pthread_attr_t attributes;
+    CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, SIZE + 16 * MIB) == 0);
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD, .sigev_notify_function = deep_callback, .sigev_notify_attributes = &attributes};
+    timer_t timer;
+    CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) == 0);
+    while (!timer_is_done)
+        usleep(1000);
 }
 
 // A few small blocks keep the pages of many that are freed.
@@ -203,7 +226,7 @@ int main(int argc, char **argv) {
     } ways[] = {WAY(bss),     WAY(tls),         WAY(main_stack),   WAY(thread_stacks), WAY(fragmented),
                 WAY(arenas),  WAY(tiny_blocks), WAY(freed_blocks), WAY(growing_block), WAY(sparse_blocks),
                 WAY(mapping), WAY(reservation), WAY(private_file), WAY(unmapped_file), WAY(system_v),
-                WAY(forked),  WAY(daemonized)};
+                WAY(forked),  WAY(daemonized),  WAY(timer_stack)};
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++) {
         if (strcmp(argv[1], ways[i].name) == 0) {
             ways[i].take();
