@@ -43,6 +43,20 @@ const char *lp_object_soname(const struct link_map *object) {
     return names ? names + dynamic_value(object, DT_SONAME) : "";
 }
 
+static const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool lp_object_needs(const struct link_map *object, const struct link_map *library) {
+    const char *names = dynamic_table(object, DT_STRTAB);
+    for (const Elf64_Dyn *entry = object->l_ld; names && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            lp_names_match(file_name(names + entry->d_un.d_val), file_name(library->l_name)))
+            return true;
+    return false;
+}
+
 struct search {
     const char *name, *names;
     const Elf64_Sym *symbols;

@@ -34,6 +34,9 @@ const Elf64_Dyn *lp_object_entry(const struct link_map *object, Elf64_Sxword tag
 /* Empty if there is none. */
 const char *lp_object_soname(const struct link_map *object);
 
+/* Whether `object` lists `library` among its dependencies. */
+bool lp_object_needs(const struct link_map *object, const struct link_map *library);
+
 /* The default version of a symbol that `object` defines, or NULL. */
 const Elf64_Sym *lp_object_symbol(const struct link_map *object, const char *name);
 

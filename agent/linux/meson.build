@@ -47,6 +47,7 @@ agent_sources += unwinder_sources + files(
   'hooks/heap_hooks.c',
   'hooks/jump_hooks.c',
   'hooks/kill_hooks.c',
+  'hooks/libc_heap_hooks.c',
   'hooks/loader_hooks.c',
   'hooks/lock_hooks.c',
   'hooks/mapping_hooks.c',

@@ -235,6 +235,33 @@ def test_a_plugin_that_passes_the_hooks_of_an_unknown_malloc(shop, binding):
     assert shop.record(host, plugin, "-").warnings == ["own-allocator"]
 
 
+def build_past_the_hooks(shop, name, *flags):
+    return shop.build(SOURCES / "past_the_hooks.c", *flags, "-shared", "-fPIC", output=name)
+
+
+def figures_of_work(capture):
+    return capture.under("work"), capture.under("work", "unfreed-bytes")
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+@pytest.mark.parametrize("way", ["-UNEXT", "-DNEXT"])
+def test_a_library_that_calls_libcs_malloc_itself(shop, way, is_linked):
+    plugin = build_past_the_hooks(shop, "plugin.so", way)
+    host = shop.build(SOURCES / "host.c", *(["-Wl,--no-as-needed", plugin] if is_linked else []))
+    capture = shop.record(host, plugin, options=LEAKS)
+    assert (figures_of_work(capture), lost(capture.json["heap"]), capture.warnings) == ((3, 111), [0, 0], [])
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize("way", ["-UNEXT", "-DNEXT"])
+def test_a_malloc_that_forwards_to_libcs_counts_each_block_once(shop, way, is_shared):
+    wrapper = [SOURCES / "past_the_hooks.c", "-DWRAPPER", way]
+    if is_shared:
+        wrapper = ["-Wl,--no-as-needed", build_past_the_hooks(shop, "libwrapper.so", "-DWRAPPER", way)]
+    capture = shop.record(shop.build(SOURCES / "host.c", *wrapper), build_past_the_hooks(shop, "plugin.so"))
+    assert (figures_of_work(capture), capture.warnings) == ((3, 111), [])
+
+
 def test_no_exit_over_an_unknown_malloc_waits_for_the_loader(shop):
     library = shop.build(SOURCES / "stranger.c", "-DLIBRARY", "-shared", "-fPIC", output="libstranger.so")
     capture = shop.record(shop.build(SOURCES / "locked_loader.c", "-Wl,--no-as-needed", library))
@@ -276,8 +303,9 @@ def test_memory_where_an_allocator_was_is_a_root(shop):
     assert (capture.under("hold", "unfreed-bytes"), lost(capture.json["heap"])) == (100, [0, 0])
 
 
-def test_onetbbs_containers_make_no_false_leak_and_are_no_site(shop):
-    program = shop.build(SOURCES / "tbb_containers.cpp", *flags_of(shop, "tbb"), "-ltbb")
+@pytest.mark.parametrize("allocator", ["tbb::cache_aligned_allocator", "tbb::scalable_allocator", "std::allocator"])
+def test_onetbbs_containers_make_no_false_leak_and_are_no_site(shop, allocator):
+    program = shop.build(SOURCES / "tbb_containers.cpp", f"-DALLOCATOR={allocator}", *flags_of(shop, "tbb"), "-ltbb")
     capture = shop.record(program, options=LEAKS)
     assert capture.under("keep_one", "unfreed-bytes") > 32000 and capture.under("keep_one", "leaked-bytes") == 0
     assert not [site for site in capture.json["heap"]["by_allocations"] if "tbb::" in site["function"]]

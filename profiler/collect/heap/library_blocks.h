@@ -1,4 +1,4 @@
-/* Blocks whose pointers the scan for leaks would miss, known by the library that has allocated them. Both functions go
+/* Blocks whose pointers the scan for leaks would miss, known by the code that has allocated them. Both functions go
  * by the live blocks that the image's scan has listed. Context: the collector's thread. */
 #pragma once
 

@@ -36,6 +36,15 @@ static struct lp_binary *binary_of(struct lp_scan_helper *helper, const struct l
     return helper->binary;
 }
 
+bool lp_frame_is_in(struct lp_image *image, const struct lp_frame *frame, const char *const *functions) {
+    struct lp_binary *binary = binary_of(&image->collection->leaks.helper, image->space.index, frame->module);
+    struct lp_symbols symbols = binary ? lp_binary_symbolize(binary, frame->address) : (struct lp_symbols){0};
+    for (size_t i = 0; i < symbols.count; i++)
+        if (lp_glob_matches_any(functions, symbols.items[i].function))
+            return true;
+    return false;
+}
+
 static struct char_arrays *find_char_arrays(struct lp_binary *binary, uint64_t address) {
     struct char_arrays *arrays = LP_NEW(struct char_arrays);
     lp_local_arrays found = binary ? lp_binary_char_arrays(binary, address) : (lp_local_arrays){0};

@@ -7,6 +7,7 @@
 #include "symbolizer/symbolizer.h"
 #include "wire/arena.h"
 
+struct lp_frame;
 struct lp_image;
 
 /* Of a recording. The tests of a suite ask the same questions, so the answers are kept. */
@@ -19,6 +20,9 @@ struct lp_scan_helper {
 };
 
 void lp_scan_helper_deinit(struct lp_scan_helper *helper);
+
+/* Whether the function of this frame, or one that is inlined there, matches one of the globs, which end in NULL. */
+bool lp_frame_is_in(struct lp_image *image, const struct lp_frame *frame, const char *const *functions);
 
 /* Each fills the mailbox in. */
 void lp_answer_char_arrays(struct lp_image *image, struct lp_mailbox *mailbox, uint64_t pc);

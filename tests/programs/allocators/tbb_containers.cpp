@@ -1,9 +1,14 @@
 // oneTBB's containers keep each segment's address less its size. One vector is kept to the end, and one is lost.
 #include <oneapi/tbb/concurrent_vector.h>
+#include <oneapi/tbb/scalable_allocator.h>
 
 #include "frames.h"
 
-using Vector = tbb::concurrent_vector<char *>;
+#ifndef ALLOCATOR
+#define ALLOCATOR tbb::cache_aligned_allocator
+#endif
+
+using Vector = tbb::concurrent_vector<char *, ALLOCATOR<char *>>;
 
 static Vector *volatile kept;
 
