@@ -31,7 +31,7 @@ CANNOT_RUN = {
         stress::stress[own_rt_signals] stress::stress[raw_signals] launcher::each_signal_arrives
         confinement::a_child_with_no_memory leaks::a_process_that_was_not_scanned_is_never_clean[unseen
         confinement::the_first_process crashes::the_core cpu::system_time faults::a_stopped_collector_loses
-        losses::a_collector_that_runs_out losses::a_large_collector kernel_limits""",
+        losses::a_collector_that_runs_out losses::a_large_collector kernel_limits read_only""",
     "/proc shows qemu-user's own system calls, and no script's name": """
         locks::a_wait_behind locks::less_plain locks::a_recursive tree::a_script_is_selected
         check_gates::a_chosen_shell_script check_gates::a_script_""",
@@ -63,6 +63,8 @@ CANNOT_RUN = {
         symbolize_debug_files::debuginfod check_gates::a_test_that_went_unrecorded check_gates::a_program_of_the_system
         tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example starting::a_program_for_musl
         starting::programs_run_under_gvisor""",
+    "the libraries are installed only for this machine": """
+        sites::containers sites::glib sites::the_standard_library sites::rust sites::the_allocation_wrappers""",
     "it expects a program to start, and to be sampled, on time": """
         puffin::without_frames tracy::each_version_live""",
     "it takes many minutes under an emulator": """

@@ -7,12 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGENT, EMULATOR, LIMPET
+from harness import AGENT, LIMPET
 
-pytestmark = [
-    pytest.mark.skipif(EMULATOR, reason="qemu-user has threads, so it cannot enter a user namespace"),
-    pytest.mark.plain_only,
-]
+pytestmark = pytest.mark.plain_only
 
 
 def confined(shop, *command, writable=(), acts="", **options):

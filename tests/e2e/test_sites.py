@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from gates import Verdict
-from harness import EMULATOR, PROGRAMS
+from harness import PROGRAMS
 
-native_only = pytest.mark.skipif(EMULATOR, reason="needs this machine's own libraries")
 USERS = {"uses_lists", "uses_maps", "uses_strings"}
 FORWARDERS = {"uses_checked", "uses_never_empty", "uses_zeroed", "uses_resized", "uses_nested"}
 
@@ -35,7 +34,6 @@ def without_dwarf(shop, program):
     return program
 
 
-@native_only
 @pytest.mark.parametrize(
     "source, packages, own",
     [
@@ -53,7 +51,6 @@ def test_containers_are_looked_through(shop, source, packages, own):
     check_sites(shop, without_dwarf(shop, program), USERS | own | {"Item::Item"})
 
 
-@native_only
 def test_glib_is_looked_through(shop):
     program = shop.build("sites/glib.c", *flags_of(shop, "glib-2.0"))
     expected = {"uses_hash_table", "uses_arrays", "uses_strings", "uses_list", "g_list_of_users_visit"}
@@ -61,7 +58,6 @@ def test_glib_is_looked_through(shop):
     check_sites(shop, without_dwarf(shop, program), expected)
 
 
-@native_only
 def test_the_standard_library_is_looked_through_at_any_path(shop):
     moved = [f"-fdebug-prefix-map={path}=/opt/stl" for path in Path("/usr/include/c++").iterdir()]
     program = shop.build("sites/standard.cpp", "-O0", *moved)
@@ -70,7 +66,6 @@ def test_the_standard_library_is_looked_through_at_any_path(shop):
     check_sites(shop, without_dwarf(shop, program), USERS | {"Item::Item", "core::Engine::start"})
 
 
-@native_only
 @pytest.mark.parametrize("mangling", [[], ["-Csymbol-mangling-version=v0"]], ids=["legacy", "v0"])
 def test_rust_is_looked_through_without_dwarf(shop, mangling):
     shop.run("rustc", *mangling, "-Cstrip=debuginfo", "--crate-name=app", PROGRAMS / "sites/standard.rs")
@@ -94,7 +89,6 @@ def test_a_function_with_a_name_is_a_site_even_if_it_only_forwards(shop):
     assert {"checked", "zeroed", "resized"} <= sites and not sites & FORWARDERS
 
 
-@native_only
 def test_the_allocation_wrappers_of_git_are_looked_through(shop):
     shop.run("git", "init", "-q")
     capture = shop.record("git", "status", options=["--cpu", "off"])

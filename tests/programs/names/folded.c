@@ -34,11 +34,13 @@ void *wrapper(int count) {
     __attribute__((noinline)) void name(void) {                                                                        \
         sink = sink * 3 + 1;                                                                                           \
     }
-SAME(first)
-SAME(second)
-SAME(third) SAME(fourth) SAME(fifth)
+SAME(first);
+SAME(second);
+SAME(third);
+SAME(fourth);
+SAME(fifth);
 
-    int main(int count, char **words) {
+int main(int count, char **words) {
     (void)words;
     free(rarely_used(count));
     for (int i = 0; i < 1000; i++)
