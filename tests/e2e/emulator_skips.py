@@ -53,6 +53,7 @@ CANNOT_RUN = {
     "it takes programs or libraries that are here only for this machine's processor": """
         cpu::gprof allocator_apis allocators::a_prefixed allocators::pauses allocators::the_peak
         allocators::a_jemalloc_with_any
+        sites::containers sites::glib sites::the_standard_library sites::rust sites::the_allocation_wrappers
         names::a_region names::a_function_that_must names::fortran names::rust names_round_trip
         real_ workloads benchmarks check_harnesses install packaging readme confinement::a_program_in_another_root
         confinement::a_child_with_another hooking::rust hooking::the_counts_are_uftraces
@@ -63,8 +64,6 @@ CANNOT_RUN = {
         symbolize_debug_files::debuginfod check_gates::a_test_that_went_unrecorded check_gates::a_program_of_the_system
         tracy::a_process_goes_on tracy_viewer::tracys_own zone_socket::the_example starting::a_program_for_musl
         starting::programs_run_under_gvisor""",
-    "the libraries are installed only for this machine": """
-        sites::containers sites::glib sites::the_standard_library sites::rust sites::the_allocation_wrappers""",
     "it expects a program to start, and to be sampled, on time": """
         puffin::without_frames tracy::each_version_live""",
     "it takes many minutes under an emulator": """
