@@ -150,7 +150,8 @@ def assert_rows_are_recorded(capture):
 def test_a_prefixed_jemalloc_in_a_rust_program(shop):
     assert_rows_are_recorded(shop.record(program := build_rust(shop), options=LEAKS))
     shop.run("strip", program)
-    assert shop.record(program).warnings == ["unseen-memory"]
+    [warning] = shop.record(program).json["warnings"]
+    assert warning["code"] == "unseen-memory" and "prefixed has a copy of jemalloc" in warning["message"]
     shop.limpet("check", "--max-allocations", "2000", "--", program, status=2)
 
 

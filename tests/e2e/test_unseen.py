@@ -10,7 +10,7 @@ import pytest
 
 from attaching import Target
 from gates import Verdict
-from harness import EMULATOR, LIBRARIES, PROGRAMS, Workshop, wait_until
+from harness import EMULATOR, Workshop, wait_until
 from steering import play
 
 MIB = 1 << 20
@@ -203,19 +203,6 @@ def test_a_reservation_counts_once_it_is_usable_and_the_peak_names_the_mappings(
     assert capture.under("reservation", "allocations", "--pool", "mmap") == 65
     assert re.search(r"^(Peak)? +64\.0 MiB of mappings at .*--pool mmap", capture.run.stderr, re.M)
     assert "of mappings" not in shop.record(ordinary, "growing_block").run.stderr
-
-
-@needs_tools
-def test_a_stripped_jemalloc_is_recognised_whatever_the_amount(shop):
-    names = "malloc calloc realloc free posix_memalign aligned_alloc memalign valloc sdallocx malloc_usable_size"
-    renames = [f"--redefine-sym={name}=_rjem_{name}" for name in names.split()]
-    shop.run("objcopy", *renames, LIBRARIES / "libjemalloc_pic.a", "libprefixed.a")
-    source = PROGRAMS / "memory" / "prefixed_jemalloc.rs"
-    shop.run("rustc", "-O", "-g", source, "-L.", "-lstatic=prefixed", "-o", "rows")
-    capture = assert_quiet(shop, "./rows")
-    assert capture.under("prefixed_jemalloc::rows") == 1001
-    shop.run("strip", "rows")
-    assert_recognised(shop, "rows has a copy of jemalloc", "./rows")
 
 
 @needs_tools
