@@ -55,7 +55,9 @@ def test_nginx_with_workers_and_a_reload(shop):
 def run_cpython(shop, module, *recorder):
     """The status, and what became of each test."""
     results = shop.folder / "results.xml"
-    command = [*recorder, "/usr/bin/python3", "-m", "test", "--junit-xml", results, module]
+    # It names its folder by its pid, which is the same in each namespace.
+    options = ["--tempdir", shop.folder, "--junit-xml", results]
+    command = [*recorder, "/usr/bin/python3", "-m", "test", *options, module]
     status = run_apart(shop, *command, status=None).returncode
     cases = ElementTree.parse(results).iter("testcase")
     outcomes = {case.get("name"): {part.tag for part in case} & {"skipped", "failure", "error"} for case in cases}

@@ -1,6 +1,6 @@
 #!/bin/sh
 # usage: redis_attached.sh LIMPET..., in a network namespace of its own
-# Attaches 20 times to a server under load. After each, it counts the server's files and mappings.
+# Attaches 20 times to a server under load. After each, it prints the server's number of files and its address space.
 set -e
 ask() {
     redis-cli -h 127.0.0.1 -p 7379 "$@"
@@ -18,7 +18,9 @@ done &
 load=$!
 for cycle in $(seq 20); do
     "$@" attach -q --for 200ms --zone processCommand --zone 'dict*' -o "$cycle.limpet" "$server"
-    echo "$(find "/proc/$server/fd" -type l ! -lname 'socket:*' | wc -l) $(wc -l <"/proc/$server/maps")"
+    # Sockets close while find looks.
+    files=$(find "/proc/$server/fd" -type l ! -lname 'socket:*' 2>/dev/null | wc -l)
+    echo "$files $(grep VmSize "/proc/$server/status")"
 done
 touch enough
 wait "$load"
