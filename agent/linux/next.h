@@ -83,6 +83,9 @@ extern LP_INTERNAL struct lp_libc lp_libc;
 /* Fills in both tables. lp_agent_catch_up() sees to this, so a hook that has called that can use them. */
 void lp_next_resolve(void);
 
+/* The library whose definition of this name comes next, or NULL. pre: lp_next_resolve() has been called. */
+const struct link_map *lp_next_object(const char *name);
+
 /* The code at `patched` has been hooked. If it begins one of lp_libc's functions, the agent goes straight to `body`. */
 void lp_libc_bypass(uintptr_t patched, uintptr_t body);
 

@@ -289,14 +289,12 @@ static bool is_instance_of(const char *name, const char *shortened) {
 }
 
 bool lp_choice_matches(const struct lp_hook_choice *choice, const char *function) {
-    char *plain = lp_name_without_tags(function), *readable = lp_readable_name(choice->glob);
+    char *readable = lp_readable_name(choice->glob);
     char *host = choice->includes_regions ? lp_region_host(function) : NULL;
-    bool matches = lp_glob_matches(choice->glob, function) || lp_glob_matches(choice->glob, plain) ||
-                   strcmp(readable, function) == 0 ||
+    bool matches = lp_glob_matches_name(choice->glob, function) || strcmp(readable, function) == 0 ||
                    (host && (lp_choice_matches(choice, host) || is_instance_of(readable, host)));
     free(host);
     free(readable);
-    free(plain);
     return matches;
 }
 

@@ -53,7 +53,7 @@ static const struct lp_hook_choice *find_choice(const struct search *search, con
     const struct lp_hook_choice *found =
         lp_map_get_pointer(&search->choice_of_exact_name, lp_strings_find(&search->exact_names, plain));
     LP_VECTOR_EACH (choice, &search->wide_choices)
-        if (!found && (lp_glob_matches((*choice)->glob, function) || lp_glob_matches((*choice)->glob, plain)))
+        if (!found && lp_glob_matches_name((*choice)->glob, function))
             found = *choice;
     free(plain);
     return found;

@@ -113,13 +113,6 @@ static void match_names(struct matcher *matcher) {
     }
 }
 
-static bool glob_matches(const char *glob, const char *name) {
-    char *plain = strchr(name, '[') ? lp_name_without_tags(name) : NULL;
-    bool matches = lp_glob_matches(glob, name) || (plain && lp_glob_matches(glob, plain));
-    free(plain);
-    return matches;
-}
-
 static void match_glob(struct matcher *matcher, struct attempt *attempt) {
     const char *glob = attempt->choice->glob;
     LP_VECTOR_EACH (function, &matcher->functions) {
@@ -127,7 +120,7 @@ static void match_glob(struct matcher *matcher, struct attempt *attempt) {
         /* Otherwise a glob would find its letters in the types of a mangled name's parameters. */
         bool tries_symbol =
             lp_symbol_is_mangled(symbol) ? lp_symbol_is_mangled(glob) : function->is_region || strstr(symbol, "_MOD_");
-        if (glob_matches(glob, function->name)) {
+        if (lp_glob_matches_name(glob, function->name)) {
             take(matcher, attempt, function, function->name);
         } else if (tries_symbol && lp_glob_matches(glob, symbol)) {
             char *name = name_by_symbol(function);
@@ -208,7 +201,7 @@ static void match_source_names(struct matcher *matcher, struct attempt *attempt,
     struct outline outline = outline_of(choice);
     LP_VECTOR_EACH (function, &matcher->functions) {
         const char *name = may_have_other_name(matcher, &outline, function) ? source_name_of(matcher, function) : NULL;
-        if (name && (as_glob ? glob_matches(choice->glob, name) : has_name(choice, name)))
+        if (name && (as_glob ? lp_glob_matches_name(choice->glob, name) : has_name(choice, name)))
             take(matcher, attempt, function, name);
     }
 }

@@ -106,3 +106,10 @@ char *lp_name_without_tags(const char *name) {
         memmove(tag, end + 1, strlen(end));
     return plain;
 }
+
+bool lp_glob_matches_name(const char *glob, const char *name) {
+    char *plain = strchr(name, '[') ? lp_name_without_tags(name) : NULL;
+    bool matches = lp_glob_matches(glob, name) || (plain && lp_glob_matches(glob, plain));
+    free(plain);
+    return matches;
+}

@@ -27,3 +27,6 @@ char *lp_literal_name(const char *text);
 
 /* As in name[abi:cxx11], which nobody writes in the source. */
 char *lp_name_without_tags(const char *name);
+
+/* Whether the glob matches the name, with or without those tags. */
+bool lp_glob_matches_name(const char *glob, const char *name);

@@ -44,7 +44,7 @@ static uint32_t find_forbidder(const struct lp_verdict *verdict, struct lp_map *
 void lp_find_inlined_allocations(struct lp_verdict *verdict) {
     LP_VECTOR_EACH (gate, &verdict->gates->zones)
         if (gate->role == LP_ZONE_MUST_NOT_ALLOCATE && lp_gate_is_inlined(verdict, gate))
-            verdict->names.find(verdict->names.context); /* the capture has those of all but the system's libraries */
+            lp_verdict_need_names(verdict); /* the capture has those of all but the system's libraries */
     struct lp_map known = {0};
     LP_VECTOR_EACH (inlined, &verdict->suite->catalog->inlined)
         if (inlined->source_name && must_not_allocate(verdict, inlined->name, inlined->path))

@@ -14,8 +14,7 @@ __typeof__(free) __libc_free;
 
 static LP_OUT_OF_LINE void *find_next(_Atomic(void *) *cache, const char *name) {
     lp_next_resolve();
-    const struct link_map *after = (lp_next.is_late ? lp_first_object() : lp_own_object())->l_next;
-    void *function = lp_object_function(lp_object_defining(after, name), name);
+    void *function = lp_object_function(lp_next_object(name), name);
     *cache = function;
     return function;
 }

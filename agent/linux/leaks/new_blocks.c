@@ -1,7 +1,6 @@
 #include "agent/linux/leaks/new_blocks.h"
 
 #include "agent/linux/calls.h"
-#include "agent/linux/dynamic.h"
 #include "agent/linux/leaks/requests.h"
 #include "agent/linux/next.h"
 #include "agent/linux/patching/allocators.h"
@@ -75,8 +74,7 @@ void *lp_prepare_new_block(void *block, size_t kept, size_t size, const char *fu
 }
 
 static bool comes_from_allocator(const char *function) {
-    const struct link_map *after = (lp_next.is_late ? lp_first_object() : lp_own_object())->l_next;
-    return lp_object_defining(after, function) == lp_next.allocator;
+    return lp_next_object(function) == lp_next.allocator;
 }
 
 /* malloc_usable_size() misreads a block of any other library. */

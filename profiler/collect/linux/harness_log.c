@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/json.h"
+#include "base/linux/files.h"
 #include "base/memory.h"
 #include "base/os.h"
 #include "base/text.h"
@@ -42,7 +43,7 @@ static bool is_written_by(struct lp_harness_run run, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    uint64_t time = (uint64_t)status.st_mtim.tv_sec * LP_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t time = lp_modified_at(&status);
     return time + FILE_CLOCK_LAG >= run.start && time <= run.end + CLOCK_ERROR;
 }
 
